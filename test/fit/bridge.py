@@ -1,0 +1,93 @@
+"""Builds the runtime with its fitted constants as variables, and calls it."""
+
+import ctypes
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+RUNTIME = CHECKOUT / "library/runtime"
+FITTED = ("cost.cpp", "rough_cost.cpp", "families/wgmma_pace.cpp")
+CONSTANT = re.compile(r"^constexpr float (k\w+) = ([\d.e-]+);", re.MULTILINE)
+LAYOUTS = ("nn", "nt", "tn", "tt")
+SPLITS = ("auto", "none", "serial", "parallel", "stream", "cluster")
+AUTOMATIC, PEER, PEER_IN_F16 = -1, -2, -3
+SHAPE = ["m", "n", "k", "layout"]
+PLAN = ["kernel", "width", "cluster_m", "cluster_n", "split", "count"]
+TRIAL = np.dtype(
+    [(name, "i4") for name in (*SHAPE, *PLAN, "raster", "band", "launches")]
+    + [("microseconds", "f4")]
+)
+
+
+def build(folder):
+    """`folder` holds a build's products. Only the kernels are taken from it."""
+    library, runtime = CHECKOUT / "library", RUNTIME
+    parts = []
+    for path in (*sorted(runtime.glob("*.cpp")), *sorted(runtime.glob("families/*.cpp"))):
+        text = path.read_text()
+        if str(path.relative_to(runtime)) in FITTED:
+            text = CONSTANT.sub(r'__attribute__((used)) float \1 asm("\1") = \2; asm(".globl \1");', text)
+        parts.append(text)
+    (folder / "fit_runtime.cpp").write_text("\n".join(parts))
+    cuda = Path(shutil.which("nvcc")).resolve().parents[1]
+    flags = ["-std=c++20", "-fPIC", "-DTILEWRIGHT_HAS_CUBLASLT", "-DFMT_HEADER_ONLY"]
+    flags += [f"-I{path}" for path in (library, library / "include", CHECKOUT / "test")]
+    flags += [f"-I{cuda}/include", f"-I{cuda}/include/cccl"]
+    clients = [*(CHECKOUT / "test/fit").glob("*.cpp")]
+    clients += [library / "profiler/cublaslt.cpp", library / "profiler/graph.cpp"]
+    objects = []
+    for source in (folder / "fit_runtime.cpp", *clients):
+        objects.append(folder / f"fit_{source.stem}.o")
+        if not objects[-1].exists() or objects[-1].stat().st_mtime < source.stat().st_mtime:
+            subprocess.run(["g++", *flags, "-O2", "-c", source, "-o", objects[-1]], check=True)
+    archives = [folder / "lib/libtilewright_util.a", folder / "lib/libtilewright.a"]
+    link = ["g++", "-shared", "-s", "-Wl,-Bsymbolic", "-o", folder / "libfit.so", *objects, *archives]
+    link += [f"-L{cuda}/lib64", f"-Wl,-rpath,{cuda}/lib64", "-lcudart_static", "-lcublasLt"]
+    subprocess.run(link, check=True)
+
+
+class Kernel(ctypes.Structure):
+    _fields_ = (("size", ctypes.c_size_t), ("name", ctypes.c_char_p))
+
+
+class Runtime:
+    def __init__(self, folder):
+        self.library = ctypes.CDLL(str(folder / "libfit.so"))
+        self.library.tw_kernel_at.restype = ctypes.POINTER(Kernel)
+        self.library.fit_time.restype = ctypes.c_bool
+        self.kernels = [
+            self.library.tw_kernel_at(ctypes.c_size_t(i)).contents.name.decode()
+            for i in range(self.library.tw_kernel_count())
+        ]
+
+    def constant(self, name):
+        return ctypes.c_float.in_dll(self.library, name)
+
+    def estimate(self, trials):
+        return self._update(self.library.fit_estimate, trials)["microseconds"]
+
+    def choose(self, shapes):
+        return self._update(self.library.fit_choose, shapes)
+
+    def weigh(self, wishes):
+        found = np.zeros(64 * len(wishes), TRIAL)
+        return found[: self.library.fit_weigh(*_span(wishes), *_span(found))]
+
+    def time(self, trials):
+        timed = trials.copy()
+        if not self.library.fit_time(*_span(timed)):
+            raise RuntimeError(f"could not time {trials[0]}")
+        return timed
+
+    def _update(self, function, trials):
+        updated = trials.copy()
+        function(*_span(updated))
+        return updated
+
+
+def _span(trials):
+    return ctypes.c_void_p(trials.ctypes.data), ctypes.c_size_t(len(trials))

@@ -1,0 +1,156 @@
+"""Fits the selector's constants to the timings of sweep.py, and writes them into the sources."""
+
+import argparse
+from pathlib import Path
+
+import bridge
+import numpy as np
+from bridge import AUTOMATIC, CONSTANT, PEER, RUNTIME
+from scipy.optimize import minimize
+
+FULL_MODEL = ("cost.cpp", "families/wgmma_pace.cpp")
+HELD = {"kPowerPerCacheRead"}  # Short turns do not reach the power limit.
+TURN_OVERHEAD = 4.5  # Microseconds that a turn takes beside its launches.
+DOUBT = 0.012  # Plans whose estimates are about this close may each be chosen.
+OUTLIER = 0.06  # Greater errors count linearly.
+LEAST_GAIN = 1e-5
+PAR = np.log(1.02)  # To be slower than this beside cuBLASLt costs extra.
+
+
+class Sweep:
+    """Times are logarithms. The trials of a shape lie together."""
+
+    def __init__(self, runtime, paths):
+        trials = np.concatenate([self._read(runtime, path) for path in paths])
+        times = np.log((trials["microseconds"] - TURN_OVERHEAD) / trials["launches"])
+        shape = np.cumsum(trials["kernel"] == AUTOMATIC) - 1
+        self.peer = np.full(shape[-1] + 1, np.inf)
+        np.minimum.at(self.peer, shape[trials["kernel"] <= PEER], times[trials["kernel"] <= PEER])
+        plans = trials["kernel"] >= 0
+        self.trials, self.times, self.shape = trials[plans], times[plans], shape[plans]
+        self.starts = np.searchsorted(self.shape, np.arange(len(self.peer)))
+        self.best = np.minimum.reduceat(self.times, self.starts)
+        behind = np.maximum(self.times - self.peer[self.shape] - PAR, 0)
+        lost = self.times - self.best[self.shape]
+        self.pain = lost + 2 * lost**2 + 2 * behind + 30 * np.minimum(behind, 0.3) ** 2
+
+    @staticmethod
+    def _read(runtime, path):
+        stored = np.load(path)
+        places = {name: i for i, name in enumerate(runtime.kernels)}
+        trials = stored["trials"]
+        now = np.array([places.get(name, len(places)) for name in stored["kernels"]])
+        plans = trials["kernel"] >= 0
+        trials["kernel"][plans] = now[trials["kernel"][plans]]
+        trials = trials[trials["kernel"] < len(places)]
+        shape = np.cumsum(trials["kernel"] == AUTOMATIC)
+        return trials[np.isin(shape, shape[trials["kernel"] >= 0])]
+
+    def loss(self, estimates, weight_of_choices):
+        """Its value and its gradient: the error of the estimates, and the pain of the choices."""
+        error = estimates - self.times
+        size = np.sqrt(OUTLIER**2 + error**2)
+        least = np.minimum.reduceat(estimates, self.starts)[self.shape]
+        odds = np.exp((least - estimates) / DOUBT)
+        odds /= np.add.reduceat(odds, self.starts)[self.shape]
+        pain = np.add.reduceat(odds * self.pain, self.starts)
+        of_choices = odds * (pain[self.shape] - self.pain) / DOUBT / len(pain)
+        return (
+            size.mean() + weight_of_choices * pain.mean(),
+            error / size / len(error) + weight_of_choices * of_choices,
+        )
+
+    def report(self, estimates, among=slice(None)):
+        chosen = np.lexsort((estimates, self.shape))[self.starts]
+        ratios = np.exp(self.peer - self.times[chosen])[among]
+        return (
+            f"error {np.std(estimates - self.times):.3f}, "
+            f"choice {np.exp(np.mean((self.best - self.times[chosen])[among])):.4f} of the best, "
+            f"under 0.90 and 0.95 of cuBLASLt: {sum(ratios < 0.9)} and {sum(ratios < 0.95)}"
+        )
+
+
+def names_in(sources):
+    texts = ((RUNTIME / source).read_text() for source in sources)
+    return [name for text in texts for name, _ in CONSTANT.findall(text) if name not in HELD]
+
+
+def fit_full_model(runtime, sweep, weight_of_choices, rounds):
+    """Each round takes the model as linear in the constants' logarithms, within a shrinking reach."""
+    constants = [runtime.constant(name) for name in names_in(FULL_MODEL)]
+
+    def estimates_at(point):
+        for constant, value in zip(constants, np.exp(point), strict=True):
+            constant.value = value
+        return np.log(runtime.estimate(sweep.trials))
+
+    point, reach, nudge = np.log([constant.value for constant in constants]), 0.4, 0.02
+    for _ in range(rounds):
+        here = estimates_at(point)
+        slopes = np.array([estimates_at(point + step) - here for step in nudge * np.eye(len(point))])
+        slopes /= nudge
+        scale = 1 / (0.004 + slopes.std(axis=1))  # Evens out the steepness.
+
+        def linear(step, here=here, slopes=slopes, scale=scale):
+            step = (step * scale).astype("f4")
+            value, gradient = sweep.loss(here + step @ slopes, weight_of_choices)
+            return value, scale * (slopes @ gradient.astype("f4"))
+
+        while reach > 0.01:
+            bounds = np.outer(reach / scale, [-1, 1])
+            step = minimize(linear, 0 * point, jac=True, bounds=bounds, options={"maxiter": 40}).x
+            there = estimates_at(point + step * scale)
+            if sweep.loss(there, weight_of_choices)[0] < sweep.loss(here, weight_of_choices)[0]:
+                point = point + step * scale
+                break
+            reach /= 2
+        print(sweep.report(estimates_at(point)), flush=True)
+
+
+def fit_rough_model(runtime, sweep, rounds):
+    """A search along one constant at a time, for choices that the full model finds fast."""
+    shapes = sweep.trials[sweep.starts]
+    weights = np.where(sweep.best > sweep.peer - 0.1, 3, 1)
+    least = np.minimum.reduceat(np.log(runtime.estimate(sweep.trials)), sweep.starts)
+
+    def loss():
+        lost = np.log(runtime.estimate(runtime.choose(shapes))) - least
+        return np.average(lost + 10 * np.maximum(lost, 0) ** 2, weights=weights)
+
+    best = loss()
+    for stride in np.geomspace(1.5, 1.08, rounds):
+        for constant in map(runtime.constant, names_in(["rough_cost.cpp"])):
+            for factor in (stride, 1 / stride):
+                constant.value *= factor
+                while (tried := loss()) < best - LEAST_GAIN:
+                    best = tried
+                    constant.value *= factor
+                constant.value /= factor
+        print(f"the rough model loses {best:.4f}", flush=True)
+
+
+def write_constants(runtime):
+    def line(match):
+        value = np.format_float_positional(runtime.constant(match[1]).value, 3, False, False, "-")
+        return f"constexpr float {match[1]} = {value};"
+
+    for source in bridge.FITTED:
+        (RUNTIME / source).write_text(CONSTANT.sub(line, (RUNTIME / source).read_text()))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="a default build's products")
+    parser.add_argument("sweeps", type=Path, nargs="*", help="with none, it only builds libfit.so")
+    parser.add_argument("--rounds", type=int, nargs=3, default=(4, 6, 5), help="of the three fits")
+    options = parser.parse_args()
+    bridge.build(options.build)
+    if options.sweeps:
+        runtime = bridge.Runtime(options.build)
+        runtime.library.fit_set_clusters_of_four(int(np.load(options.sweeps[0])["fours"]))
+        sweep = Sweep(runtime, options.sweeps)
+        print(sweep.report(np.log(runtime.estimate(sweep.trials))))
+        fit_full_model(runtime, sweep, 0, options.rounds[0])
+        fit_full_model(runtime, sweep, 1, options.rounds[1])
+        fit_rough_model(runtime, sweep, options.rounds[2])
+        write_constants(runtime)

@@ -1,0 +1,91 @@
+// The selector's model, for Python to question. It needs no GPU.
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "fit/trial.hpp"
+#include "host/fakes.hpp"
+
+namespace tilewright::fit {
+namespace {
+
+Device& gpu() {
+  static Device device = test::fake::h100();
+  return device;
+}
+
+const Lineup& lineup_of(const Trial& trial, const Problem& problem) {
+  static std::map<int32_t, Lineup> lineups;
+  return lineups.try_emplace(trial.layout, Lineup::Kind(problem), gpu(), built_kernels())
+      .first->second;
+}
+
+Trial with_plan(Trial trial, const Strategy& plan, float cycles) {
+  const Registry all = built_kernels();
+  trial.kernel = static_cast<int32_t>(std::ranges::find(all, plan.entry) - all.begin());
+  trial.width = plan.blocking.tile_width;
+  trial.cluster_m = plan.blocking.cluster.m;
+  trial.cluster_n = plan.blocking.cluster.n;
+  trial.split = plan.split.mode;
+  trial.count = plan.split.count;
+  trial.microseconds = cycles / real(gpu().cycles_per_microsecond);
+  return trial;
+}
+
+Strategy strategy_of(const Trial& trial) {
+  return {.entry = built_kernels()[trial.kernel],
+          .split = {trial.split, trial.count},
+          .blocking = {trial.width, {trial.cluster_m, trial.cluster_n, 1}}};
+}
+
+}  // namespace
+
+// H100s differ in this.
+FIT_API int fit_count_clusters_of_four() { return current_device().clusters[4]; }
+FIT_API void fit_set_clusters_of_four(int count) { gpu().clusters[4] = count; }
+
+// The plans must be complete.
+FIT_API void fit_estimate(Trial* trials, size_t count) {
+  Problem problem{};
+  const Trial* admitted = nullptr;
+  for (Trial& trial : std::span(trials, count)) {
+    if (!admitted || admitted->shape() != trial.shape()) {
+      problem = admit(trial.product(), Purpose::kPlanning);
+      admitted = &trial;
+    }
+    const Strategy plan = strategy_of(trial);
+    const tw_kernel& kernel = plan.entry->description;
+    const Panel panel = PanelChooser(problem).choose(kernel);
+    const Tiling tiling = tiling_of(kernel, plan.blocking, panel, problem.k());
+    const Estimate cycles =
+        CostModel(*plan.entry, problem, panel, tiling, gpu()).estimate(plan.split);
+    trial.microseconds = cycles.total / real(gpu().cycles_per_microsecond);
+  }
+}
+
+// Lists the plans that the selector weighs for each wish, at most `room`. Returns how many.
+FIT_API size_t fit_weigh(const Trial* wishes, size_t count, Trial* found, size_t room) {
+  size_t used = 0;
+  for (const Trial& wish : std::span(wishes, count)) {
+    const Problem problem = admit(wish.product(), Purpose::kPlanning);
+    std::vector<Candidate> weighed;
+    at_the_door([&] {  // A wish that is refused adds nothing.
+      select(problem, admit(wish.plan(), problem, built_kernels()), gpu(), lineup_of(wish, problem),
+             &weighed);
+    });
+    for (const Candidate& one : weighed) {
+      if (used < room) found[used++] = with_plan(wish, one.plan, one.cycles.total);
+    }
+  }
+  return used;
+}
+
+// Fills in the selector's own choice.
+FIT_API void fit_choose(Trial* trials, size_t count) {
+  for (Trial& trial : std::span(trials, count)) {
+    const Problem problem = admit(trial.product(), Purpose::kPlanning);
+    trial = with_plan(trial, select(problem, {}, gpu(), lineup_of(trial, problem)), 0);
+  }
+}
+
+}  // namespace tilewright::fit
