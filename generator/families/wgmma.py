@@ -194,7 +194,7 @@ def derive(name: KernelName, target: Target) -> Description:
 
     registers, sums = register_plans(name)[consumers], sums_per_thread(tile, groups)
     results = size_in_bytes(name.types.output, sums) // 4
-    narrows = groups.n == 1 and not name.unaligned
+    narrows = groups.n == 1
     chooses_cluster = alone and not name.unaligned
     widths = instruction_widths(instruction.n)[: None if narrows else 1]
     least_tile = tile.swapped(name.swap)._replace(n=WIDTH_UNIT).swapped(name.swap)

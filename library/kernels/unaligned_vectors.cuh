@@ -5,6 +5,10 @@
 
 namespace tilewright {
 
+__device__ inline void prefetch_to_l2(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 // Vectors that lie a multiple of 16 bytes apart, so that one shift aligns them all. Starting and
 // finishing are apart, and starting has no branch, so that a thread can have many reads in flight.
 template <int kCount>
@@ -37,7 +41,7 @@ class UnalignedVectors {
     const uint8_t* next = first_ + distance;
 #pragma unroll
     for (int i = 0; i < kCount; ++i, next += stride_) {
-      if (i < count && wanted_ > 0) asm volatile("prefetch.global.L2 [%0];" ::"l"(next));
+      if (i < count && wanted_ > 0) prefetch_to_l2(next);
     }
   }
 

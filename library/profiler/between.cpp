@@ -6,7 +6,7 @@
 namespace tilewright::profiler {
 namespace {
 
-constexpr double kWidestGap = 1.6;  // As a ratio of sizes.
+constexpr double kWidestGap = 1.3;  // As a ratio of sizes.
 constexpr int64_t kAlignedElements = 8;
 constexpr int64_t kNarrowestTile = 16;  // Smaller sizes all run alike.
 

@@ -9,44 +9,52 @@ namespace tilewright {
 namespace {
 
 // Fitted on an H100, as docs/architecture.md describes. These are cycles.
-constexpr float kLaunch = 2170;
-constexpr float kClusterPlacement = 201;
-constexpr float kWaitForRoom = 869;
-constexpr float kRepackLaunch = 3030;
-constexpr float kPerCacheRead = 3.22;
+constexpr float kLaunch = 2060;
+constexpr float kClusterPlacement = 218;
+constexpr float kWaitForRoom = 546;
+constexpr float kRepackLaunch = 2610;
+constexpr float kPerCacheRead = 2.73;
 constexpr float kPowerPerCacheRead = 0.25;
-constexpr float kMergingReach = 4.18;
-constexpr float kNeverMerged = 0.144;
-constexpr float kStreamMisses = 0.0477;
-constexpr float kLoadContention = 0.305;
-constexpr float kBetweenTiles = 1530;
+constexpr float kMergingReach = 11.8;
+constexpr float kNeverMerged = 0.664;
+constexpr float kStreamMisses = 0.114;
+constexpr float kLoadContention = 0.368;
+constexpr float kBetweenTiles = 695;
 
 // What it takes to add the parts of a split k. Bytes are those of partial sums.
-struct Meeting {
-  float fixed;
-  float per_slice;
-  float per_byte;       // Of one tile.
-  float per_byte_read;  // By the block or the kernel that adds them.
-};
-constexpr Meeting kInCluster{1400, 32.2, 0.11, 0.0261};
-constexpr Meeting kInMemory{5740, 0, 0.0301, 0.0568};
-constexpr Meeting kInSecondKernel{2020, 219, 0, 0.00136};
+constexpr float kInCluster = 1190;
+constexpr float kInClusterPerSlice = 85.8;
+constexpr float kInClusterPerByte = 0.101;
+constexpr float kInClusterPerByteRead = 0.0265;
+constexpr float kInMemory = 6310;
+constexpr float kInMemoryPerByte = 0.00982;
+constexpr float kInMemoryPerByteRead = 0.0547;
+constexpr float kSecondKernel = 3050;
+constexpr float kSecondKernelPerSlice = 12.6;
+constexpr float kSecondKernelPerByteRead = 0.00123;
 
 // These are factors.
-constexpr float kClusterCrowding = 0.652;  // A cluster's SMs share their way to the cache.
-constexpr float kTilesInPairs = 2;         // Partners never ask for the same lines, so fewer merge.
+constexpr float kClusterCrowding = 0.122;  // A cluster's SMs share their way to the cache.
+constexpr float kTilesInPairs = 1.5;         // Partners never ask for the same lines, so fewer merge.
 constexpr float kSplitSteps = 1.05;        // Blocks at different k share less through the cache.
-constexpr float kStreamSteps = 1.05;
+constexpr float kStreamSteps = 0.988;
 constexpr float kReadingC = 1.87;      // Of the time to store a tile.
-constexpr float kShortReads = 0.0399;  // In runs of 128 bytes.
-constexpr float kSharedLines = 5.33;   // These two are divided by the rows that a cluster writes.
-constexpr float kSharedSectors = 35.3;
-constexpr float kIdleReaders = 0.0809;  // Fewer SMs draw less from memory.
-constexpr float kLoneBlocks = 1.05;     // Outside clusters, they draw less too.
+constexpr float kShortReads = 0.0643;  // In runs of 128 bytes.
+constexpr float kSharedLines = 0.203;   // These two are divided by the rows that a cluster writes.
+constexpr float kSharedSectors = 6.03;
+constexpr float kIdleReaders = 0.00233;  // Fewer SMs draw less from memory.
+constexpr float kLoneBlocks = 1.08;     // Outside clusters, they draw less too.
 constexpr float kLargeClusters = 1.02;  // Of more than four blocks, which wait for each other.
-constexpr float kCopy = 1.69;
-constexpr float kStepContention = 0.11;
-constexpr float kMemoryContention = 0.192;
+constexpr float kClustersOfFour = 0.998;
+constexpr float kPerByteRead = 1.04;
+constexpr float kPerByteWritten = 0.716;
+constexpr float kStraddledReads = 0.067;
+constexpr float kStraddledSplit = 0.0539;
+constexpr float kReadApart = 0.0183;
+constexpr float kLaterWaves = 0.0205;
+constexpr float kCopy = 1.77;
+constexpr float kStepContention = 0.0783;
+constexpr float kMemoryContention = 0.251;
 
 // Two things that run side by side hold each other up, the more so the closer their times are.
 float side_by_side(float one, float other, float contention) {
@@ -64,15 +72,22 @@ float memory_bytes(const Problem& problem, const Tiling& tiling) {
   const float shortness =
       run < larger.ld ? 128 / real(std::max<int64_t>(larger.bytes(run), 128)) : 0;
 
+  // Clusters drift apart in k, so what two of them read may leave the cache between the two.
+  const int across = side * (a_is_larger ? tiling.cluster.m : tiling.cluster.n);
+  const bool straddles = larger.row_major != a_is_larger && larger.aligned_to(kVectorBytes) &&
+                         !(larger.aligned_to(kCacheLineBytes) && larger.bytes(across) % kCacheLineBytes == 0);
+  const float readers = real(a_is_larger ? tiling.along_n : tiling.along_m);
+  const float again = (straddles ? kStraddledReads * 64 / real(across) : 0) + kReadApart * (1 - 1 / readers);
+
   const Matrix& d = problem.d;
-  const float read = real(problem.a.size_bytes() + problem.b.size_bytes()) +
+  const float read = real(problem.a.size_bytes() + problem.b.size_bytes()) + again * real(larger.size_bytes()) +
                      (problem.beta != 0 ? real(d.size_bytes()) : 0);
   // What two clusters write in part may leave the cache between the two.
   const bool whole_lines = d.aligned_to(kCacheLineBytes) && d.bytes(tile.m) % kCacheLineBytes == 0;
   const float shared =
       d.aligned_to(kSectorBytes) ? (whole_lines ? 0 : kSharedLines) : kSharedSectors;
   const float rewritten = shared / real(tile.m * tiling.cluster.m);
-  return read * (1 + kShortReads * shortness) + real(d.size_bytes()) * (1 + rewritten);
+  return read * (kPerByteRead + kShortReads * shortness) + real(d.size_bytes()) * (kPerByteWritten + rewritten);
 }
 
 }  // namespace
@@ -124,6 +139,10 @@ Estimate CostModel::estimate(Split split) const {
 
   Estimate estimate = fixed_;
   estimate.memory *= (1 + kIdleReaders * (1 - busy)) * (cluster == 1 ? kLoneBlocks : 1);
+  const bool a_is_larger = problem_.m() >= problem_.n();
+  const Matrix& larger = a_is_larger ? problem_.a : problem_.b;
+  if (split.count > 1 && larger.row_major != a_is_larger && larger.aligned_to(kVectorBytes) && !larger.aligned_to(kCacheLineBytes)) estimate.memory *= 1 + kStraddledSplit;
+  estimate.memory *= 1 + kLaterWaves * (1 - 1 / waves);
   float overlapped = 0;
   const auto add = [&](float blocks, float share_of_work) {
     estimate.blocks += blocks;
@@ -152,7 +171,7 @@ Estimate CostModel::estimate(Split split) const {
     add(steps * step(last * share, cluster, parts) + reading_c, last / works);
   }
   estimate.blocks += pace_.start + store;
-  if (cluster > 4) overlapped *= kLargeClusters;
+  if (cluster > 2) overlapped *= cluster > 4 ? kLargeClusters : kClustersOfFour;
 
   // Blocks set themselves up while the last kernel ends, but only where there is room for both.
   if (!pace_.shares_sm && 2 * works > places) estimate.launches += kWaitForRoom;
@@ -187,17 +206,18 @@ float CostModel::meeting(Split split, float waves) const {
   const float sum_bytes = real(facts_of(kernel_.accumulator).bits) / 8;
   const float bytes = sum_bytes * real(kernel_.tile.m * kernel_.tile.n);
   const float parts = real(split.count);
-  const auto cycles = [&](const Meeting& meeting, float times, float read) {
-    return meeting.fixed + meeting.per_slice * parts +
-           times * (meeting.per_byte * bytes + meeting.per_byte_read * read);
+  const auto in_memory = [&](float others) {
+    return kInMemory + waves * bytes * (kInMemoryPerByte + kInMemoryPerByteRead * others);
   };
   switch (split.mode) {
     case TW_SPLIT_CLUSTER:
-      return waves * cycles(kInCluster, 1, parts * bytes / real(pace_.store_parts));
-    case TW_SPLIT_SERIAL: return cycles(kInMemory, waves, (parts - 1) * bytes);
-    case TW_SPLIT_STREAM: return cycles(kInMemory, waves, rounded_up(parts / tiles_) * bytes);
+      return waves * (kInCluster + kInClusterPerSlice * parts + kInClusterPerByte * bytes +
+                      kInClusterPerByteRead * parts * bytes / real(pace_.store_parts));
+    case TW_SPLIT_SERIAL: return in_memory(parts - 1);
+    case TW_SPLIT_STREAM: return in_memory(rounded_up(parts / tiles_));
     case TW_SPLIT_PARALLEL:
-      return cycles(kInSecondKernel, 1, parts * sum_bytes * outputs_) + waves * pace_.store_sums;
+      return kSecondKernel + waves * pace_.store_sums +
+             parts * (kSecondKernelPerSlice + kSecondKernelPerByteRead * sum_bytes * outputs_);
     default: return 0;
   }
 }

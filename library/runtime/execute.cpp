@@ -54,10 +54,11 @@ void reduce(const Problem& problem, const View& sums, int slices, const Queue& q
     fail(TW_NO_KERNEL, "no kernel has accumulator ", tw_type_name(problem.accumulator),
          " and d.type ", tw_type_name(problem.d.type));
   }
-  const helpers::ReduceParams params{problem.output(),  sums,  problem.m(), problem.n(),
-                                     problem.batches(), slices};
+  helpers::ReduceParams params{problem.output(),  sums,   problem.m(), problem.n(),
+                               problem.batches(), slices, 0};
+  params.team_bits = helpers::reduce_team_bits(params.runs(), slices, queue.device->sm_count);
   const Grid grid{.function = function,
-                  .useful_clusters = ceil_div<int64_t>(params.runs(), helpers::kReduceThreads),
+                  .useful_clusters = ceil_div<int64_t>(params.threads(), helpers::kReduceThreads),
                   .threads = helpers::kReduceThreads};
   Launcher(grid, queue).launch(&params);
 }

@@ -39,15 +39,28 @@ __global__ void __launch_bounds__(kReduceThreads) tilewright_reduce(const Reduce
   using Storage = typename Result::Storage;
   using Sum = typename Result::Wide;
   const LinearCombination<Sum> combine(params.output);
-  for_each_in_grid(params.runs(), [&](int64_t index) {
+  const int team = 1 << params.team_bits;
+  const int runs_in_warp = 32 >> params.team_bits;
+  const int member = static_cast<int>(threadIdx.x % 32) >> (5 - params.team_bits);
+  for_each_in_grid(params.threads(), [&](int64_t thread) {
+    const int64_t index = thread / 32 * runs_in_warp + (thread & (runs_in_warp - 1));
+    const bool exists = index < params.runs();
     const int64_t line = index / params.runs_in_column();
     const int64_t row = (index - line * params.runs_in_column()) * kReduceRows;
     const int64_t batch = params.batches == 1 ? 0 : line / params.n;
     const int64_t column = line - batch * params.n;
     await_previous_kernel();  // After the divisions, which are much of a small sum's time.
     admit_next_kernel();
-    const Run<Sum> total = add_slices(params.partials.at<Sum>(row, column, batch * params.slices),
-                                      params.partials.batch_stride, params.slices);
+    Run<Sum> total =
+        add_slices(params.partials.at<Sum>(row, column, batch * params.slices + member),
+                   params.partials.batch_stride * team,
+                   exists ? (params.slices - member + team - 1) >> params.team_bits : 0);
+#pragma unroll 1
+    for (int apart = runs_in_warp; apart < 32; apart *= 2) {
+#pragma unroll
+      for (Sum& value : total.values) value += __shfl_xor_sync(~0U, value, apart);
+    }
+    if (!exists || member != 0) return;
     const Storage* c = params.output.c.at<Storage>(row, column, batch);
     Storage* d = params.output.d.at<Storage>(row, column, batch);
 #pragma unroll

@@ -10,6 +10,19 @@ namespace tilewright::helpers {
 constexpr int kReduceThreads = 128;
 constexpr int kReduceRows = 4;  // For each thread. The partial sums' ld is a multiple of it.
 
+// A thread that adds many slices waits for the cache many times, so they are dealt among several
+// threads of a warp, as long as these all run at once.
+constexpr int reduce_team_bits(int64_t runs, int slices, int sm_count) {
+  constexpr int kMostBits = 4;  // A warp still reads whole sectors.
+  constexpr int kSlicesAtOnce = 4;
+  int bits = 0;
+  while (bits < kMostBits && slices > kSlicesAtOnce << bits &&
+         runs << bits <= sm_count * 2 * kReduceThreads) {
+    ++bits;
+  }
+  return bits;
+}
+
 // Adds the slices of a parallel split and runs the epilogue. With none, D = beta * C.
 struct ReduceParams {
   Output output;  // Its sides are not used, because these may not fit an int.
@@ -18,11 +31,15 @@ struct ReduceParams {
   int64_t n;
   int64_t batches;
   int slices;
+  int team_bits;  // A run's slices are dealt among two to the power of this many threads.
 
   [[nodiscard]] constexpr int64_t runs_in_column() const {
     return ceil_div<int64_t>(m, kReduceRows);
   }
   [[nodiscard]] constexpr int64_t runs() const { return runs_in_column() * n * batches; }
+  [[nodiscard]] constexpr int64_t threads() const {
+    return round_up<int64_t>(runs() << team_bits, 32);
+  }
 };
 
 // Null if there is none for these types.

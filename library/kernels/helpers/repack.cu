@@ -18,6 +18,8 @@ __device__ void copy_piece(const RepackJob& job, int64_t piece) {
     const int64_t left = index < job.vectors ? job.line_bytes - start : 0;
     from[i] = job.from.bytes.at<uint8_t>(start, line - batch * job.lines, batch);
     wanted[i] = static_cast<int>(lesser<int64_t>(left, kVectorBytes));
+    // Safe while the previous kernel still writes: L2 sees all writes, so it is never stale.
+    if (left > 0) prefetch_to_l2(from[i]);
   }
 
   await_previous_kernel();  // After the divisions, which are much of a small copy's time.

@@ -70,6 +70,8 @@ class Kernel {
           producer.warm_caches(work, job);
           Start::leave(T::cluster(params).blocks());
         }
+      } else {
+        producer.warm_caches(work, job);
       }
       Start::end_in_producer(T::cluster(params).blocks());
       if (!producer.loads_constants()) await_previous_kernel();

@@ -7,7 +7,7 @@
 
 namespace tilewright::wgmma {
 
-// Where a tile starts in its operand, and where the operand ends.
+// Where a tile starts in its operand, and where the tile or the operand ends.
 struct Window {
   int side;
   int side_end;
@@ -72,6 +72,26 @@ class Units {
   int byte_;
   int line_;  // Beyond the tile, if the thread has nothing to do in this round.
 };
+
+// Asks the L2 cache for all of a window, and for nothing beyond it.
+template <OperandTile kTile>
+__device__ void prefetch_window(const Source& source, const Window& window) {
+  constexpr bool kKMajor = kTile.k_major;
+  constexpr int kElementBytes = kTile.element_bytes;
+  constexpr int kRequestBytes = 128;
+  const auto [side, side_end, k, k_end, batch] = window;
+  const int bytes = (kKMajor ? k_end - k : side_end - side) * kElementBytes;
+#pragma unroll 1
+  for (int line = (kKMajor ? side : k) + static_cast<int>(threadIdx.x);
+       line < (kKMajor ? side_end : k_end); line += kGroupThreads) {
+    const auto* first =
+        source.bytes.at<uint8_t>(int64_t{kKMajor ? k : side} * kElementBytes, line, batch);
+#pragma unroll 1
+    for (int byte = 0; byte < bytes + kRequestBytes - 1; byte += kRequestBytes) {
+      prefetch_to_l2(first + lesser(byte, bytes - 1));
+    }
+  }
+}
 
 // One round of reads through registers, which suits any alignment.
 template <OperandTile kTile, int kInFlight>

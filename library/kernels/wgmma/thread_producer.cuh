@@ -19,15 +19,26 @@ class ThreadProducer {
 
   static __device__ bool loads_constants() { return false; }
 
+  // Safe while the previous kernel still writes: L2 sees all writes, so it is never stale.
+  __device__ void warm_caches(const Work& first, const Corner& corner) const {
+    const Position end = corner.at + T::room_of(params_, corner, 0);
+    const int k = first.first_step * T::kTileK;
+    const int k_end = lesser(k + lesser(first.steps * T::kTileK, +kEarlyDepth), params_.k);
+    if (first.steps == 0) return;
+    prefetch_window<T::kA>(params_.a_source, {corner.at.m, end.m, k, k_end, corner.batch});
+    prefetch_window<T::kB>(params_.b_source, {corner.at.n, end.n, k, k_end, corner.batch});
+  }
+
   __device__ void load(const Work& work, const Corner& corner) {
+    const Position end = corner.at + T::room_of(params_, corner, 0);
     const auto for_each_step = [&](auto load_step) {
 #pragma unroll 1
       for (int step = 0; step < work.steps; ++step, ring_.advance()) {
         const int k = (work.first_step + step) * T::kTileK;
         // A prefetch of a partial step could stray beyond the operand.
         const bool prefetch = step + 1 < work.steps && params_.k - k >= 2 * T::kTileK;
-        load_step(Window{corner.at.m, params_.output.m, k, params_.k, corner.batch},
-                  Window{corner.at.n, params_.output.n, k, params_.k, corner.batch}, prefetch);
+        load_step(Window{corner.at.m, end.m, k, params_.k, corner.batch},
+                  Window{corner.at.n, end.n, k, params_.k, corner.batch}, prefetch);
         ring_.full().arrive();
       }
     };
@@ -42,6 +53,8 @@ class ThreadProducer {
   __device__ void finish() const { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
  private:
+  static constexpr int kEarlyDepth = 128;
+
   __device__ void copy(const Window& a, const Window& b) const {
     ring_.await_empty();
     start_word_copies<T::kA>(params_.a_source, a, shared_ + ring_.offset());

@@ -29,7 +29,7 @@ class TmaProducer {
   // Safe while the previous kernel still writes: L2 sees all writes, so what it holds is never
   // stale. The clusters that read one tile take turns, and none fetches more than two steps.
   __device__ void warm_caches(const Work& first, const Feed& feed) const {
-    if (feed.bytes() == 0 || loads_constants()) return;
+    if (feed.bytes() == 0) return;
     if (elect_one()) feed.prefetch_maps();
     const int turns = params_.loading[operand_].turns;
     const int reader = of_a() ? first.tile.cluster.n : first.tile.cluster.m;

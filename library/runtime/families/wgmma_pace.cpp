@@ -10,36 +10,41 @@ namespace tilewright::wgmma {
 namespace {
 
 // In cycles, fitted on an H100 as docs/architecture.md describes. A request is a row of a panel.
-constexpr float kPerRequestMade = 1.42;
-constexpr float kPerRequestReceived = 0.817;
-constexpr float kSharedWrites = 0.363;
-constexpr float kPerZerosCrowded = 0.738;
-constexpr float kPerStepOfProducer = 237;
-constexpr float kLoadLatency = 1650;
-constexpr float kPerSharedRead = 0.27;
-constexpr float kUnalignedStep = 1030;
-constexpr float kUnalignedPerByte = 0.0442;
-constexpr float kCopiedStep = 59.5;
-constexpr float kCopiedPerByte = 0.0356;
-constexpr float kPerFirstRequest = 0.197;
-constexpr float kPerSum = 10.4;
-constexpr float kPerReaderOfALine = 6;   // At the start, all ask for the same lines.
-constexpr float kPerSwappedSum = 0.414;  // That a parallel split stores.
-constexpr float kPerChunk = 444;
-constexpr float kPerStoreRequest = 1.03;
+constexpr float kPerRequestMade = 1.63;
+constexpr float kPerRequestReceived = 0.94;
+constexpr float kSharedWrites = 0.336;
+constexpr float kPerZerosCrowded = 3.03;
+constexpr float kPerStepOfProducer = 257;
+constexpr float kLoadLatency = 1680;
+constexpr float kPerSharedRead = 0.19;
+constexpr float kUnalignedStep = 832;
+constexpr float kUnalignedPerByte = 0.0458;
+constexpr float kUnalignedPerRequest = 1.26;
+constexpr float kCopiedPerRequest = 0.0618;
+constexpr float kPerConsumer = 226;
+constexpr float kPowerPerMultiply = 0.0296;
+constexpr float kUnalignedStart = 163;
+constexpr float kCopiedStep = 88.5;
+constexpr float kCopiedPerByte = 0.0327;
+constexpr float kPerFirstRequest = 0.642;
+constexpr float kPerSum = 10.2;
+constexpr float kPerReaderOfALine = 4.05;   // At the start, all ask for the same lines.
+constexpr float kPerSwappedSum = 0.296;  // That a parallel split stores.
+constexpr float kPerChunk = 324;
+constexpr float kPerStoreRequest = 1.6;
 
 // Factors.
-constexpr float kStraddling = 0.995;   // Added to a request that straddles cache lines.
-constexpr float kPartSectors = 0.726;  // And to one that may straddle sectors.
-constexpr float kPartSectorsRead = 0.0666;
-constexpr float kStraddlingReceived = 0.716;
-constexpr float kPartSectorsReceived = 0.508;
-constexpr float kStraddlingStored = 0.285;
-constexpr float kStraddlingSwapped = 1.21;
-constexpr float kPartSectorsStored = 0.647;
-constexpr float kUnalignedStore = 2.08;
-constexpr float kUnalignedSwappedStore = 2.36;
-constexpr float kDeferredStoreSeen = 0.453;
+constexpr float kStraddling = 0.555;   // Added to a request that straddles cache lines.
+constexpr float kPartSectors = 0.579;  // And to one that may straddle sectors.
+constexpr float kPartSectorsRead = 0.0627;
+constexpr float kStraddlingReceived = 0.734;
+constexpr float kPartSectorsReceived = 0.343;
+constexpr float kStraddlingStored = 0.125;
+constexpr float kStraddlingSwapped = 0.46;
+constexpr float kPartSectorsStored = 1.26;
+constexpr float kUnalignedStore = 2.02;
+constexpr float kUnalignedSwappedStore = 2.16;
+constexpr float kDeferredStoreSeen = 0.802;
 
 // The rows of panels that cover some lines.
 struct Rows {
@@ -80,6 +85,7 @@ struct Loads {
 // How the blocks of a call read an operand.
 struct Reading {
   int side;  // Of a tile.
+  int whole_side;  // Before it was narrowed.
   int swizzle;
   int sharers;      // Blocks of a cluster that receive the same loads.
   int64_t tiles;    // Along the side.
@@ -89,13 +95,13 @@ struct Reading {
 // `operand` has the tile's side along its rows.
 Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& reading,
                const Tiling& tiling, int sms) {
-  const auto [side, swizzle, sharers, tiles, readers] = reading;
+  const auto [side, whole_side, swizzle, sharers, tiles, readers] = reading;
   const int within_side = static_cast<int>(std::min<int64_t>(side, operand.rows));
   const int within_k = static_cast<int>(std::min<int64_t>(kernel.tile.k, operand.columns));
   const bool k_major = operand.row_major;
   const int lines = k_major ? within_side : within_k;
   const auto bytes = static_cast<int>(operand.bytes(k_major ? within_k : within_side));
-  const int box_side = kernel.alignment >= kVectorBytes ? within_side : side;
+  const int box_side = kernel.alignment >= kVectorBytes ? within_side : whole_side;
   const int shift = std::countr_zero<unsigned>(swizzle);
 
   const Matrix& read = operand.aligned_to(kernel.alignment) ? operand : packed(operand, nullptr);
@@ -136,9 +142,9 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const int consumers = kernel.threads / kGroupThreads - 1;
   const bool uses_tma = kernel.alignment >= kVectorBytes;
 
-  const Reading of_a{m, policy.a_swizzle, tiling.cluster.n, tiling.along_m * tiling.cluster.m,
+  const Reading of_a{m, kernel.tile.m, policy.a_swizzle, tiling.cluster.n, tiling.along_m * tiling.cluster.m,
                      tiling.along_n};
-  const Reading of_b{n, policy.b_swizzle, tiling.cluster.m, tiling.along_n * tiling.cluster.n,
+  const Reading of_b{n, kernel.tile.n, policy.b_swizzle, tiling.cluster.m, tiling.along_n * tiling.cluster.n,
                      tiling.along_m};
   const Loads a = loads_of(problem.a, kernel, of_a, tiling, device.sm_count);
   const Loads b = loads_of(problem.b.transposed(), kernel, of_b, tiling, device.sm_count);
@@ -147,8 +153,8 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
       {kPerRequestMade * (a.requests + b.requests), kPerRequestReceived * (a.received + b.received),
        kPerStepOfProducer, kLoadLatency / static_cast<float>(kernel.stages - 1)});
   const float by_threads = problem.operands_are_made_of(kWordBytes)
-                               ? kCopiedStep + kCopiedPerByte * bytes
-                               : kUnalignedStep + kUnalignedPerByte * bytes;
+                               ? kCopiedStep + kCopiedPerByte * bytes + kCopiedPerRequest * (a.reads + b.reads)
+                               : kUnalignedStep + kUnalignedPerByte * bytes + kUnalignedPerRequest * (a.reads + b.reads);
 
   const Matrix& d = problem.d;
   const auto rows = static_cast<int>(std::min<int64_t>(m, d.rows));
@@ -177,8 +183,8 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
           .load_alone = uses_tma ? by_tma : by_threads,
           .a = {a.fill * a.reads + kPerZerosCrowded * a.rows_of_zeros, a.tiles},
           .b = {b.fill * b.reads + kPerZerosCrowded * b.rows_of_zeros, b.tiles},
-          .power = kPerSharedRead * reading,
-          .start = kPerFirstRequest * (a.requests + b.requests) +
+          .power = kPerSharedRead * reading + kPowerPerMultiply * multiply,
+          .start = kPerConsumer * static_cast<float>(consumers) + (uses_tma ? 0 : kUnalignedStart) + kPerFirstRequest * (a.requests + b.requests) +
                    kPerSum * static_cast<float>(sums_of_a_thread) +
                    kPerReaderOfALine * std::max(a.readers_of_a_line, b.readers_of_a_line),
           .store = store,
