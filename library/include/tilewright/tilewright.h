@@ -68,10 +68,19 @@ typedef enum tw_order TW_INT32 {
 
 /** What is done to an operand before it is multiplied. */
 typedef enum tw_op TW_INT32 {
-  TW_OP_N = 0, /**< Nothing. */
-  TW_OP_T = 1, /**< Transposed. */
-  TW_OP_C = 2  /**< Transposed and conjugated; the same as TW_OP_T for real types. */
+  TW_OP_N = 0,        /**< Nothing. */
+  TW_OP_T = 1,        /**< Transposed. */
+  TW_OP_C = 2,        /**< Transposed and conjugated; the same as TW_OP_T for real types. */
+  TW_OP_CONJUGATE = 3 /**< Conjugated alone; the same as TW_OP_N for real types. */
 } tw_op;
+
+/** How elements are multiplied and summed, where their types leave a choice. */
+typedef enum tw_arithmetic TW_INT32 {
+  TW_ARITHMETIC_DEFAULT = 0, /**< At the types' full precision. The product of two bits is xor. */
+  TW_ARITHMETIC_FASTACC = 1, /**< fp8 sums may stay in the tensor cores' short accumulator. */
+  TW_ARITHMETIC_TF32X3 = 2,  /**< f32 may be multiplied on tensor cores, as three tf32 products. */
+  TW_ARITHMETIC_AND = 3      /**< The product of two bits is their and. */
+} tw_arithmetic;
 
 /** A cudaStream_t, without the need for CUDA's headers. */
 typedef struct CUstream_st* tw_stream;
@@ -111,10 +120,17 @@ static inline tw_scalar tw_real(double value) {
   return scalar;
 }
 
+/** The complex scalar with these parts. */
+static inline tw_scalar tw_complex(double real, double imag) {
+  const tw_scalar scalar = {TW_SCALAR_VALUE, real, imag};
+  return scalar;
+}
+
 /** How many products a call holds. It tells an empty batch from a count that was left out. */
 typedef enum tw_batching TW_INT32 {
-  TW_BATCH_NONE = 0,   /**< One product. */
-  TW_BATCH_STRIDED = 1 /**< `batch_count` products, each matrix `batch_stride` after the last. */
+  TW_BATCH_NONE = 0,    /**< One product. */
+  TW_BATCH_STRIDED = 1, /**< `batch_count` products, each matrix `batch_stride` after the last. */
+  TW_BATCH_POINTERS = 2 /**< Each `data` is an array of `batch_count` pointers, on the device. */
 } tw_batching;
 
 /** Where scratch memory comes from, for the plans that need any. */
@@ -163,6 +179,7 @@ typedef struct tw_gemm_args {
   tw_stream stream;       /**< The stream that orders the work; of the current device. */
   tw_constant constant;   /**< These may be fetched before the stream's last kernel has ended. */
   tw_determinism determinism; /**< TW_BATCH_INVARIANT never splits k. */
+  tw_arithmetic arithmetic;   /**< Must suit the inputs' type. */
 } tw_gemm_args;
 
 /** Three extents, along m, n and k. */
@@ -201,7 +218,10 @@ typedef struct tw_kernel {
   int32_t shared_bytes; /**< Shared memory of a block. */
   int32_t alignment;    /**< A or B is repacked first unless aligned to this many bytes. */
   tw_shape least_tile;  /**< Less than `tile` along the one side, if any, that a plan may narrow. */
-  tw_shape most_cluster; /**< If not `cluster`: a plan may choose any cluster within this. */
+  tw_shape most_cluster;    /**< If not `cluster`: a plan may choose any cluster within this. */
+  tw_arithmetic arithmetic; /**< The variant in its name, if any. */
+  int32_t any_layout;       /**< Not 0: it serves the other layouts too, by a transposing repack. */
+  int32_t has_ptx;          /**< Not 0: the driver can compile it for any later architecture. */
 } tw_kernel;
 
 /** The direction in which bands of tiles run, in the caller's terms. */
@@ -279,6 +299,9 @@ TW_API const char* tw_status_name(tw_status status);
 
 /** The name of a way to split k, such as "serial"; null if it is not one. */
 TW_API const char* tw_split_name(tw_split split);
+
+/** The name of an arithmetic, such as "tf32x3" or "default"; null if it is not one. */
+TW_API const char* tw_arithmetic_name(tw_arithmetic arithmetic);
 
 /** The name of a type, such as "bf16"; null if it is not one. */
 TW_API const char* tw_type_name(tw_type type);
