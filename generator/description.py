@@ -1,26 +1,27 @@
 """What a family derives from a kernel's name, and what a family must provide."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Protocol
 
 from .errors import ConfigureError
 from .names import KernelName, Shape, Types
 from .targets import Target
 
 
-class Wrapper(NamedTuple):
-    """An instruction that needs an emitted header, because its operand list varies."""
+class Wrapper(Protocol):
+    """An instruction that needs an emitted header, because its operand list varies.
 
-    math: str
-    shape: Shape
-    input: str
-    accumulator: str
+    Its family gives it whatever other fields its template reads, where it is called `wrapper`.
+    """
 
     @property
     def name(self) -> str:
-        m, n, k = self.shape
-        return f"{self.math}_m{m}n{n}k{k}_{self.accumulator}_{self.input}"
+        """Of the header, and of the struct in tilewright::instructions."""
+
+    @property
+    def template(self) -> str:
+        """A file in templates/."""
 
 
 @dataclass(frozen=True)
@@ -29,15 +30,18 @@ class Description:
 
     name: KernelName
     target: Target
-    warps: Shape
+    warps: Shape  # Its k is the number of slices.
     instruction: Shape
     stages: int
     threads: int
     shared_bytes: int
     alignment: int
     blocks_per_sm: int
-    policy: dict[str, int | bool]  # The fields of the family's C++ Policy, in their order.
-    wrappers: tuple[Wrapper, ...] = ()  # The widest first.
+    policy: dict[str, int | bool | str]  # The fields of the family's C++ Policy, in their order.
+    wrappers: tuple[Wrapper, ...] = ()
+    headers: tuple[str, ...] = ()  # Under library/; included after the kernel's own.
+    aliases: dict[str, str] = field(default_factory=dict)  # C++ types that the kernel is given.
+    any_layout: bool = False  # The other layouts reach it through a transposing repack.
     least_tile: Shape | None = None  # If a plan may narrow the tile.
     most_cluster: Shape | None = None  # If a plan may choose the cluster.
 
@@ -50,6 +54,14 @@ class Family:
     types: tuple[Types, ...]
     derive: Callable[[KernelName, Target], Description]
     sources: tuple[str, ...]  # Under library/; linked only if a kernel of this family is.
+    kernel: str = ""  # Its C++ namespace and its folder in library/kernels, if they are not `math`.
+    host: str = "kFamily"  # Its host half, in that namespace.
+    arithmetics: tuple[str, ...] = ()  # Those that it has, beside the default.
+    has_slices: bool = False
+
+    @property
+    def namespace(self) -> str:
+        return self.kernel or self.math
 
     @property
     def name(self) -> str:
@@ -58,11 +70,20 @@ class Family:
     def builds_for(self, target: Target) -> bool:
         return self.oldest <= target.number <= (self.newest or target.number)
 
+    def embeds_ptx(self, target: Target) -> bool:
+        """PTX is of use only if later architectures have the family's instructions too."""
+        return target.ptx and self.newest is None
+
     def describe(self, name: KernelName, target: Target) -> Description:
         """Raises ConfigureError, with the arithmetic, if the kernel is impossible."""
         if name.types not in self.types:
             known = " ".join(map(str, self.types))
             raise ConfigureError(f"{self.name} has no types {name.types}; it has {known}")
+        require(
+            name.arithmetic in (None, *self.arithmetics),
+            f"{self.name} has no variant '{name.arithmetic}'",
+        )
+        require(name.slices == 1 or self.has_slices, f"{self.name} cannot slice k among its warps")
         return self.derive(name, target)
 
 

@@ -37,9 +37,9 @@ def render_sources(instances: list[Instance]) -> dict[str, str]:
     files = {REGISTRY: render("registry.cpp.in", kernels=instances)}
     for kernel, family in instances:
         files[kernel_path(kernel)] = render("kernel.cu.in", kernel=kernel, family=family)
-    for wrapper in sorted({wrapper for kernel, _ in instances for wrapper in kernel.wrappers}):
-        path = f"emitted/instructions/{wrapper.name}.cuh"
-        files[path] = render(f"{wrapper.math}.cuh.in", wrapper=wrapper)
+    wrappers = {wrapper.name: wrapper for kernel, _ in instances for wrapper in kernel.wrappers}
+    for name, wrapper in wrappers.items():
+        files[f"emitted/instructions/{name}.cuh"] = render(wrapper.template, wrapper=wrapper)
     for kernel in _deepest(kernel for kernel, _ in instances):
         files[unit_test_path(kernel)] = render("test.cpp.in", kernel=kernel)
     return files

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .description import require
 from .errors import ConfigureError
@@ -35,11 +35,7 @@ class Entry:
 @dataclass(frozen=True)
 class Tile:
     shape: Shape
-    cluster: Shape
-    stages: int | None
-    warps: int | None
-    unaligned: bool
-    swap: bool
+    variants: dict[str, Any]  # Fields of KernelName.
     default: bool
     origin: str
 
@@ -61,8 +57,10 @@ def tile(
     cluster: tuple[int, int] = (1, 1),
     stages: int | None = None,
     warps: int | None = None,
+    slices: int = 1,
     swap: bool = False,
     unaligned: bool = False,
+    arithmetic: str | None = None,
     default: bool = True,
 ) -> Tile:
     """What a block multiplies in one step. Stages and warps are derived unless they are given."""
@@ -71,16 +69,17 @@ def tile(
     require_within_limit(reading.tile_count)
     if not isinstance(cluster, tuple | list) or len(cluster) != 2:
         raise ConfigureError(f"cluster must be a pair such as (2, 1), not {cluster!r}")
-    return Tile(
-        Shape(_count("m", m), _count("n", n), _count("k", k)),
-        Shape(*(_count("a cluster's side", side) for side in cluster)),
-        None if stages is None else _count("stages", stages),
-        None if warps is None else _count("warps", warps),
-        _of_type("unaligned", unaligned, bool),
-        _of_type("swap", swap, bool),
-        _of_type("default", default, bool),
-        _caller(),
-    )
+    shape = Shape(_count("m", m), _count("n", n), _count("k", k))
+    variants = {
+        "cluster": Shape(*(_count("a cluster's side", side) for side in cluster)),
+        "stages": None if stages is None else _count("stages", stages),
+        "warps": None if warps is None else _count("warps", warps),
+        "slices": _count("slices", slices),
+        "swap": _of_type("swap", swap, bool),
+        "unaligned": _of_type("unaligned", unaligned, bool),
+        "arithmetic": None if arithmetic is None else _of_type("arithmetic", arithmetic, str),
+    }
+    return Tile(shape, variants, _of_type("default", default, bool), _caller())
 
 
 def kernels(
@@ -102,8 +101,7 @@ def kernels(
     entries = _reading.get().entries
     require_within_limit(len(entries) + len(types) * len(layouts) * len(tiles))
     for parsed, layout, one in itertools.product(map(Types.parse, types), layouts, tiles):
-        variants = one.cluster, one.stages, one.warps, one.unaligned, one.swap
-        name = KernelName(family, parsed, layout, one.shape, *variants)
+        name = KernelName(family, parsed, layout, one.shape, **one.variants)
         entries.append(Entry(name, one.origin, default and one.default, fallback))
 
 

@@ -9,12 +9,18 @@ from .errors import ConfigureError
 
 LAYOUTS = ("nn", "nt", "tn", "tt")
 GRAMMAR = "sm<arch>_<math>_<input>_<accumulator>_<output>_<layout>_<M>x<N>x<K>[_<variant>...]"
-VARIANTS = "c<M>x<N>, swap, unaligned, stages<count>, warps<count>"
+# Each arithmetic, and the inputs for which it has a meaning.
+ARITHMETICS = {"fastacc": ("e4m3", "e5m2"), "tf32x3": ("f32",), "and": ("b1",)}
+VARIANTS = (
+    f"c<M>x<N>, slice<count>, swap, unaligned, {' or '.join(ARITHMETICS)}, "
+    "stages<count>, warps<count>"
+)
 
 _COUNT = r"([1-9][0-9]{0,5})"
 _STEM = re.compile(rf"(sm[0-9]+_[a-z]+)_(\w+?)_([a-z]{{2}})_{_COUNT}x{_COUNT}x{_COUNT}(_\w+)?")
 _VARIANTS = re.compile(
-    rf"(?:_c{_COUNT}x{_COUNT})?(?:_swap)?(?:_unaligned)?(?:_stages{_COUNT})?(?:_warps{_COUNT})?"
+    rf"(?:_c{_COUNT}x{_COUNT})?(?:_slice{_COUNT})?(_swap)?(_unaligned)?"
+    rf"(?:_({'|'.join(ARITHMETICS)}))?(?:_stages{_COUNT})?(?:_warps{_COUNT})?"
 )
 
 
@@ -68,21 +74,38 @@ class KernelName:
     warps: int | None = None
     unaligned: bool = False
     swap: bool = False
+    slices: int = 1  # Groups of warps that divide a step's k.
+    arithmetic: str | None = None
 
     def __post_init__(self) -> None:
         if self.layout not in LAYOUTS:
             raise ConfigureError(
                 f"unknown layout '{self.layout}'; the layouts are {' '.join(LAYOUTS)}"
             )
+        if self.arithmetic is None:
+            return
+        if self.arithmetic not in ARITHMETICS:
+            raise ConfigureError(
+                f"unknown arithmetic '{self.arithmetic}'; it is one of {' '.join(ARITHMETICS)}"
+            )
+        inputs = ARITHMETICS[self.arithmetic]
+        if self.types.a not in inputs or self.types.b not in inputs:
+            raise ConfigureError(
+                f"{self.arithmetic} is for {' and '.join(inputs)} inputs, not for {self.types}"
+            )
 
     def __str__(self) -> str:
         text = f"{self.family}_{self.types}_{self.layout}_{self.tile}"
         if self.cluster != Shape(1, 1):
             text += f"_c{self.cluster.m}x{self.cluster.n}"
+        if self.slices != 1:
+            text += f"_slice{self.slices}"
         if self.swap:
             text += "_swap"
         if self.unaligned:
             text += "_unaligned"
+        if self.arithmetic:
+            text += f"_{self.arithmetic}"
         if self.stages is not None:
             text += f"_stages{self.stages}"
         if self.warps is not None:
@@ -100,11 +123,20 @@ class KernelName:
             raise ConfigureError(
                 f"'{text}' has unknown variants '{suffix[1:]}'; they are, in order: {VARIANTS}"
             )
-        cluster_m, cluster_n, stages, warps = (int(v) if v else None for v in variants.groups())
-        tile = Shape(int(m), int(n), int(k))
-        cluster = Shape(cluster_m or 1, cluster_n or 1)
-        flags = "_unaligned" in suffix, "_swap" in suffix
-        name = cls(family, Types.parse(types), layout, tile, cluster, stages, warps, *flags)
+        cluster_m, cluster_n, slices, swap, unaligned, arithmetic, stages, warps = variants.groups()
+        name = cls(
+            family,
+            Types.parse(types),
+            layout,
+            tile=Shape(int(m), int(n), int(k)),
+            cluster=Shape(int(cluster_m or 1), int(cluster_n or 1)),
+            stages=int(stages) if stages else None,
+            warps=int(warps) if warps else None,
+            unaligned=bool(unaligned),
+            swap=bool(swap),
+            slices=int(slices or 1),
+            arithmetic=arithmetic,
+        )
         if str(name) != text:
             raise ConfigureError(f"'{text}' spells out a default; its name is '{name}'")
         return name

@@ -9,6 +9,7 @@ KIB = 1024
 class Target:
     number: int  # Compute capability: 90 is 9.0.
     shared_bytes: int  # The most shared memory that one block may have.
+    ptx: bool = False  # Whether PTX is embedded too, for later architectures.
 
     @property
     def code(self) -> str:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..description import Description, Family, Wrapper, require, round_up
+from ..description import Description, Family, require, round_up
 from ..elements import size_in_bytes
 from ..names import KernelName, Shape, Types
 from ..targets import Target
@@ -42,6 +42,18 @@ REGISTERS = {
 UNALIGNED_REGISTERS = {1: Registers(0, 248), 2: Registers(0, 168)}
 READS_IN_FLIGHT = {1: 8, 2: 4}  # Of each operand; a read holds 8 registers.
 CONSUMER_COUNTS = (2, 3, 1, 4)  # In order of preference.
+
+
+class Wrapper(NamedTuple):
+    shape: Shape
+    input: str
+    accumulator: str
+    template: str = "wgmma.cuh.in"
+
+    @property
+    def name(self) -> str:
+        m, n, k = self.shape
+        return f"wgmma_m{m}n{n}k{k}_{self.accumulator}_{self.input}"
 
 
 class Operand(NamedTuple):
@@ -198,6 +210,10 @@ def derive(name: KernelName, target: Target) -> Description:
     chooses_cluster = alone and not name.unaligned
     widths = instruction_widths(instruction.n)[: None if narrows else 1]
     least_tile = tile.swapped(name.swap)._replace(n=WIDTH_UNIT).swapped(name.swap)
+    wrappers = tuple(
+        Wrapper(instruction._replace(n=n), name.types.a, name.types.accumulator) for n in widths
+    )
+    instructions = ", ".join(f"instructions::{wrapper.name}" for wrapper in wrappers)
     return Description(
         name=name,
         target=target,
@@ -227,10 +243,8 @@ def derive(name: KernelName, target: Target) -> Description:
             "producer_registers": registers.producer,
             "consumer_registers": registers.consumer,
         },
-        wrappers=tuple(
-            Wrapper("wgmma", instruction._replace(n=n), name.types.a, name.types.accumulator)
-            for n in widths
-        ),
+        wrappers=wrappers,
+        aliases={"Instructions": f"wgmma::WidestFirst<{instructions}>"},
         least_tile=least_tile if narrows else None,
         most_cluster=Shape(b.most_sharers, a.most_sharers) if chooses_cluster else None,
     )

@@ -36,6 +36,13 @@ def test_swap_comes_between_the_cluster_and_unaligned():
     assert not KernelName.parse(f"{STEM}_swap").unaligned
 
 
+def test_slices_follow_the_cluster_and_the_arithmetic_precedes_the_overrides():
+    text = "sm80_mma_b1_s32_s32_tn_64x64x512_c2x1_slice2_swap_unaligned_and_stages3"
+    name = KernelName.parse(text)
+    assert (name.slices, name.arithmetic, name.stages) == (2, "and", 3)
+    assert str(name) == text
+
+
 def test_unlike_inputs_are_joined_by_x():
     types = Types.parse("e4m3xe5m2_f32_bf16")
     assert (types.a, types.b) == ("e4m3", "e5m2")
@@ -63,6 +70,10 @@ def test_every_shipped_name_reads_back_as_its_kernel():
         (f"{STEM}_unaligned_unaligned", "in order"),
         (f"{STEM}_swap_c2x1", "in order"),
         (f"{STEM}_unaligned_swap", "in order"),
+        (f"{STEM}_swap_slice2", "in order"),
+        (f"{STEM}_fastacc_tf32x3", "in order"),
+        (f"{STEM}_fastacc", "fastacc is for e4m3 and e5m2 inputs, not for bf16_f32_bf16"),
+        (f"{STEM}_slice1", f"its name is '{STEM}'"),
         (f"{STEM}_c1x1", f"its name is '{STEM}'"),
         ("sm90_wgmma_bf16xbf16_f32_bf16_tn_128x256x64", f"its name is '{STEM}'"),
     ],
