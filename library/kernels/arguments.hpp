@@ -3,10 +3,13 @@
 
 #include <cstdint>
 
+#include "kernels/complex.hpp"
+
 namespace tilewright {
 
-// A batch of matrices in global memory, each made of contiguous lines. Distances are in elements.
-struct View {
+// Equally spaced matrices in global memory, each made of contiguous lines. Distances are in
+// elements, or in bytes where elements are smaller than that.
+struct Strided {
   void* data;
   int64_t ld;
   int64_t batch_stride;
@@ -17,27 +20,54 @@ struct View {
   }
 };
 
+// A caller's matrices, which may also be given as an array of pointers. The previous kernel may
+// write that array, so await it before calling anything here.
+struct View {
+  void* data;  // With `addresses`, only the distance from each to the first element.
+  int64_t ld;
+  int64_t batch_stride;  // 0 with `addresses`.
+  // Integers, because a pointer that was loaded might be to any kind of memory, and every access
+  // through the view would then be a generic one.
+  const uintptr_t* addresses = nullptr;
+
+  [[nodiscard]] constexpr uintptr_t displacement(int64_t batch) const {
+    return addresses ? addresses[batch] : 0;
+  }
+
+  template <class T>
+  [[nodiscard]] constexpr T* at(int64_t along_line, int64_t line, int64_t batch) const {
+    const Strided moved{static_cast<char*>(data) + displacement(batch), ld, batch_stride};
+    return moved.at<T>(along_line, line, batch);
+  }
+};
+
 constexpr int kVectorBytes = 16;
 
 // An operand that threads read, whatever its alignment.
 struct Source {
   View bytes;       // Its distances are in bytes.
   const void* end;  // Of its last line.
+
+  // For reading that batch: it has no `addresses`, so `bytes.data` and `end` bound what is there.
+  [[nodiscard]] constexpr Source of_batch(int64_t batch) const {
+    const uintptr_t displacement = bytes.displacement(batch);
+    return {{static_cast<char*>(bytes.data) + displacement, bytes.ld, bytes.batch_stride},
+            static_cast<const char*>(end) + displacement};
+  }
 };
 
-// Held in both precisions, so that a kernel reads its own straight from constant memory.
-struct Scalar {
-  double as_double;
-  float as_float;
+// Held in the type of the epilogue's arithmetic, so that a kernel reads it straight from constant
+// memory.
+union Scalar {
+  Complex<double> wide;
+  Complex<float> narrow;
+  int32_t whole;
 
-  template <class Sum>
-  [[nodiscard]] constexpr Sum as() const {
-    if constexpr (sizeof(Sum) == sizeof(double)) {
-      return as_double;
-    } else {
-      return as_float;
-    }
-  }
+  constexpr explicit operator double() const { return wide.real; }
+  constexpr explicit operator float() const { return narrow.real; }
+  constexpr explicit operator int32_t() const { return whole; }
+  constexpr explicit operator Complex<double>() const { return wide; }
+  constexpr explicit operator Complex<float>() const { return narrow; }
 };
 
 // All that an epilogue needs. C and D are column-major.
@@ -53,11 +83,11 @@ struct Output {
 // A team is the threads of a block that finish their sums together.
 constexpr int kMostTeams = 4;
 
-// Scratch memory for a split k, in the accumulator's type.
+// Scratch memory for a split k, in the type of the sums.
 struct Partials {
   // Parallel: a column-major matrix for each slice of each batch. Serial and stream: a slot of a
   // cluster's tile for each slice, in the order of its threads' registers; the strides are unused.
-  View sums;
+  Strided sums;
   uint32_t* arrivals;  // Serial and stream: kMostTeams zeros for each block of each split tile.
 };
 

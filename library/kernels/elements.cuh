@@ -4,18 +4,29 @@
 
 #include <cstdint>
 
+#include "kernels/complex.hpp"
 #include "tilewright/tilewright.h"
 
 namespace tilewright {
 
-// Each has the type that is stored, widen() to the type of its sums, and narrow() back, which
-// rounds to nearest even. The 16-bit ones can also narrow two at once, `low` into the low half.
+// Each has kBits and the type that is stored. One that a result can have also has widen() to the
+// type of the epilogue's arithmetic, and narrow() back, which rounds to nearest even. The 16-bit
+// ones can narrow two at once, `low` into the low half.
 template <tw_type kType>
 struct Element;
 
-template <class T>
-struct NativeElement {
+// What a kernel holds once its mainloop has ended, and what the parts of a split k are kept in.
+template <tw_type kAccumulator>
+using SumOf = typename Element<kAccumulator>::Wide;
+
+template <class T, int kWidth = 8 * sizeof(T)>
+struct StoredAs {
   using Storage = T;
+  static constexpr int kBits = kWidth;
+};
+
+template <class T>
+struct NativeElement : StoredAs<T> {
   using Wide = T;
   static __device__ T widen(T value) { return value; }
   static __device__ T narrow(T value) { return value; }
@@ -28,8 +39,67 @@ template <>
 struct Element<TW_F32> : NativeElement<float> {};
 
 template <>
-struct Element<TW_F16> {
-  using Storage = uint16_t;
+struct Element<TW_S32> : NativeElement<int32_t> {};
+
+template <>
+struct Element<TW_CF32> : NativeElement<Complex<float>> {};
+
+template <>
+struct Element<TW_CF64> : NativeElement<Complex<double>> {};
+
+template <>
+struct Element<TW_E4M3> : StoredAs<uint8_t> {};
+
+template <>
+struct Element<TW_E5M2> : StoredAs<uint8_t> {};
+
+template <>
+struct Element<TW_S4> : StoredAs<uint8_t, 4> {};
+
+template <>
+struct Element<TW_U4> : StoredAs<uint8_t, 4> {};
+
+template <>
+struct Element<TW_B1> : StoredAs<uint8_t, 1> {};
+
+template <>
+struct Element<TW_TF32> : StoredAs<float> {
+  // To nearest, with ties away from zero. The tensor cores by themselves would truncate.
+  static __device__ uint32_t round(uint32_t bits) {
+    asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(__uint_as_float(bits)));
+    return bits;
+  }
+};
+
+// These two saturate, and turn NaN into 0.
+template <>
+struct Element<TW_S8> : StoredAs<int8_t> {
+  using Wide = float;
+
+  static __device__ float widen(int8_t value) { return value; }
+
+  static __device__ int8_t narrow(float value) {
+    int32_t whole;
+    asm("cvt.rni.sat.s8.f32 %0, %1;" : "=r"(whole) : "f"(value));
+    return static_cast<int8_t>(whole);
+  }
+};
+
+template <>
+struct Element<TW_U8> : StoredAs<uint8_t> {
+  using Wide = float;
+
+  static __device__ float widen(uint8_t value) { return value; }
+
+  static __device__ uint8_t narrow(float value) {
+    uint32_t whole;
+    asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(whole) : "f"(value));
+    return static_cast<uint8_t>(whole);
+  }
+};
+
+template <>
+struct Element<TW_F16> : StoredAs<uint16_t> {
   using Wide = float;
 
   static __device__ float widen(uint16_t bits) {
@@ -45,15 +115,18 @@ struct Element<TW_F16> {
   }
 
   static __device__ uint32_t narrow(float low, float high) {
+#if __CUDA_ARCH__ >= 800
     uint32_t bits;
     asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
     return bits;
+#else
+    return narrow(low) | uint32_t{narrow(high)} << 16;
+#endif
   }
 };
 
 template <>
-struct Element<TW_BF16> {
-  using Storage = uint16_t;
+struct Element<TW_BF16> : StoredAs<uint16_t> {
   using Wide = float;
 
   static __device__ float widen(uint16_t bits) { return __uint_as_float(uint32_t{bits} << 16); }
@@ -66,10 +139,28 @@ struct Element<TW_BF16> {
   }
 
   static __device__ uint32_t narrow(float low, float high) {
+#if __CUDA_ARCH__ >= 800
     uint32_t bits;
     asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
     return bits;
+#else
+    return narrow(low) | uint32_t{narrow(high)} << 16;
+#endif
   }
 };
+
+// a * b + c, in every type of sums. Integers wrap.
+__device__ inline float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
+__device__ inline double multiply_add(double a, double b, double c) { return fma(a, b, c); }
+
+__device__ inline int32_t multiply_add(int32_t a, int32_t b, int32_t c) {
+  return static_cast<int32_t>(static_cast<uint32_t>(a) * b + c);
+}
+
+template <class T>
+__device__ Complex<T> multiply_add(Complex<T> a, Complex<T> b, Complex<T> c) {
+  return {multiply_add(-a.imag, b.imag, multiply_add(a.real, b.real, c.real)),
+          multiply_add(a.imag, b.real, multiply_add(a.real, b.imag, c.imag))};
+}
 
 }  // namespace tilewright

@@ -40,7 +40,7 @@ struct Spill {
   // Only negative zero leaves every number that is added to it as it was.
   static __device__ void clear(Sum (&sums)[kSums]) {
 #pragma unroll
-    for (int i = 0; i < kSums; ++i) sums[i] = -Sum{0};
+    for (int i = 0; i < kSums; ++i) sums[i] = -Sum{};
   }
 };
 

@@ -130,12 +130,13 @@ Problem admit(const tw_gemm_args& args, Purpose purpose) {
                   .c = shape(output, args.m, args.n, TW_OP_N),
                   .d = shape(output, args.m, args.n, TW_OP_N),
                   .accumulator = sums,
-                  .alpha = admit_scalar("alpha", args.alpha, 1, sums),
-                  .beta = admit_scalar("beta", args.beta, 0, sums),
+                  .arithmetic = args.arithmetic,
+                  .alpha = {admit_scalar("alpha", args.alpha, 1, sums), 0},
+                  .beta = {admit_scalar("beta", args.beta, 0, sums), 0},
                   .flipped = false,
                   .batch_invariant = args.determinism == TW_BATCH_INVARIANT,
                   .resources = admit_resources(args, purpose)};
-  if (args.k == 0) problem.alpha = 0;  // Or a NaN in it would reach D.
+  if (args.k == 0) problem.alpha = {};  // Or a NaN in it would reach D.
 
   if (problem.multiplies()) {
     locate(problem.a, "a", args.a, purpose);

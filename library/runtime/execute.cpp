@@ -48,7 +48,7 @@ void clear(uint32_t* words, size_t bytes, const Queue& queue) {
   Launcher(grid, queue).launch(&params);
 }
 
-void reduce(const Problem& problem, const View& sums, int slices, const Queue& queue) {
+void reduce(const Problem& problem, const Strided& sums, int slices, const Queue& queue) {
   const void* function = helpers::reduce_kernel(problem.d.type, problem.accumulator);
   if (!function) {
     fail(TW_NO_KERNEL, "no kernel has accumulator ", tw_type_name(problem.accumulator),
@@ -72,7 +72,7 @@ void multiply_panel(const Problem& part, const Strategy& plan, std::byte* sums,
                           reinterpret_cast<uint32_t*>(sums + plan.split_scratch.sums_bytes)};
   if (schedule.split() == TW_SPLIT_PARALLEL) {
     Problem without_c = part;
-    without_c.beta = 0;
+    without_c.beta = {};
     entry.family->launch(entry, without_c, tiling, schedule, partials, queue);
     reduce(part, partials.sums, plan.split.count, queue);
     return;

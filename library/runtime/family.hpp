@@ -38,7 +38,8 @@ struct Repack {
 };
 
 struct Family {
-  float products_per_cycle;  // Multiply-adds of one SM, roughly.
+  // An SM's multiply-adds of the kernel's elements, roughly. A complex one counts once.
+  float (*products_per_cycle)(const tw_kernel& kernel, const Device& device);
 
   Pace (*pace)(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
                const Device& device);

@@ -23,7 +23,7 @@ std::vector<const KernelEntry*> kernels_for(Lineup::Kind kind, const Device& dev
 }
 
 // Of the first ones.
-Outlines outlines_of(Registry entries) {
+Outlines outlines_of(Registry entries, const Device& device) {
   Outlines outlines{};
   for (size_t lane = 0; lane < kLanes; ++lane) {
     const KernelEntry& entry = *entries[std::min(lane, entries.size() - 1)];
@@ -32,7 +32,7 @@ Outlines outlines_of(Registry entries) {
     outlines.rows[lane] = real(narrows_m ? kernel.tile.n : kernel.tile.m);
     outlines.widest[lane] = real(narrows_m ? kernel.tile.m : kernel.tile.n);
     outlines.depth[lane] = real(kernel.tile.k);
-    outlines.products_per_cycle[lane] = entry.family->products_per_cycle;
+    outlines.products_per_cycle[lane] = entry.family->products_per_cycle(kernel, device);
     outlines.narrows[lane] = width_of(kernel.tile, kernel) != 0;
     outlines.narrows_m[lane] = narrows_m;
     outlines.loads_vectors[lane] = kernel.alignment >= kVectorBytes;
@@ -51,11 +51,12 @@ Lineup::Kind::Kind(const Problem& problem)
                           : std::min<int64_t>(problem.resources.sm_limit, kLargestCluster)) {}
 
 Lineup::Lineup(Kind kind, const Device& device, Registry registry)
-    : Lineup(kernels_for(kind, device, registry)) {}
+    : Lineup(kernels_for(kind, device, registry), device) {}
 
-Lineup::Lineup(std::vector<const KernelEntry*> entries) : kernels(std::move(entries)) {
+Lineup::Lineup(std::vector<const KernelEntry*> entries, const Device& device)
+    : kernels(std::move(entries)) {
   for (size_t i = 0; i < kernels.size(); i += kLanes) {
-    outlines.push_back(outlines_of(Registry(kernels).subspan(i)));
+    outlines.push_back(outlines_of(Registry(kernels).subspan(i), device));
   }
 }
 

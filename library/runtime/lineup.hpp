@@ -34,7 +34,7 @@ struct Lineup {
   };
 
   Lineup(Kind kind, const Device& device, Registry registry);
-  explicit Lineup(std::vector<const KernelEntry*> entries);
+  Lineup(std::vector<const KernelEntry*> entries, const Device& device);
 
   std::vector<const KernelEntry*> kernels;
   std::vector<Outlines> outlines;

@@ -27,21 +27,38 @@ struct Matrix {
   bool row_major;
   int64_t ld;
   int64_t batch_stride;
-  bool constant = false;  // No work that is still queued writes it.
+  bool constant = false;    // No work that is still queued writes it.
+  bool conjugated = false;  // Its elements are, before they are multiplied. Never for real types.
+  bool indirect = false;    // `data` is an array of a pointer for each batch, on the device.
+  int64_t offset = 0;       // Bytes from each of those pointers to the first element.
 
-  // A line is a contiguous column, or row.
+  // A line is a contiguous column, or row. It starts on a whole byte.
   [[nodiscard]] int64_t line_length() const { return row_major ? columns : rows; }
   [[nodiscard]] int64_t line_count() const { return row_major ? rows : columns; }
-  [[nodiscard]] int64_t distinct_batches() const { return batch_stride == 0 ? 1 : batches; }
+  [[nodiscard]] bool is_shared() const { return batch_stride == 0 && !indirect; }
+  [[nodiscard]] int64_t distinct_batches() const { return is_shared() ? 1 : batches; }
   [[nodiscard]] bool empty() const { return rows == 0 || columns == 0 || batches == 0; }
-  [[nodiscard]] int64_t bytes(int64_t elements) const { return elements * facts_of(type).bits / 8; }
   [[nodiscard]] int64_t size_bytes() const { return bytes(rows * columns * distinct_batches()); }
-  [[nodiscard]] uintptr_t address() const { return reinterpret_cast<uintptr_t>(data); }
-  [[nodiscard]] View view() const { return {data, ld, batch_stride}; }
+
+  // A byte that is only partly filled counts.
+  [[nodiscard]] int64_t bytes(int64_t elements) const {
+    return (elements * facts_of(type).bits + 7) >> 3;
+  }
+
+  // Of the first element. Behind pointers, a stand-in with the only alignment that is certain.
+  [[nodiscard]] uintptr_t address() const {
+    return indirect ? bytes(1) : reinterpret_cast<uintptr_t>(data);
+  }
+
+  [[nodiscard]] View view() const {
+    return facts_of(type).bits < 8 ? view_with(bytes(ld), bytes(batch_stride))
+                                   : view_with(ld, batch_stride);
+  }
 
   [[nodiscard]] Source source() const {
+    const View view = view_with(bytes(ld), bytes(batch_stride));
     const int64_t last_line = (batches - 1) * batch_stride + (line_count() - 1) * ld;
-    return {{data, bytes(ld), bytes(batch_stride)}, data + bytes(last_line + line_length())};
+    return {view, static_cast<std::byte*>(view.data) + bytes(last_line + line_length())};
   }
 
   // Whether every line starts on a multiple of `alignment` bytes. An alignment of whole vectors is
@@ -54,18 +71,37 @@ struct Matrix {
   }
 
   [[nodiscard]] Matrix transposed() const {
-    return {data, type, columns, rows, batches, !row_major, ld, batch_stride, constant};
+    Matrix result = *this;
+    result.rows = columns;
+    result.columns = rows;
+    result.row_major = !row_major;
+    return result;
   }
 
   [[nodiscard]] Matrix block(Range row, Range column, Range batch) const {
+    Matrix result = *this;
+    result.rows = row.count;
+    result.columns = column.count;
+    result.batches = batch.count;
+    if (!data) return result;
     const int64_t in_matrix =
         row_major ? row.start * ld + column.start : column.start * ld + row.start;
-    std::byte* first = data ? data + bytes(batch.start * batch_stride + in_matrix) : nullptr;
-    return {first,     type, row.count,    column.count, batch.count,
-            row_major, ld,   batch_stride, constant};
+    if (indirect) {
+      result.data += batch.start * sizeof(void*);
+      result.offset += bytes(in_matrix);
+    } else {
+      result.data += bytes(batch.start * batch_stride + in_matrix);
+    }
+    return result;
   }
 
   bool operator==(const Matrix&) const = default;
+
+ private:
+  [[nodiscard]] View view_with(int64_t line_step, int64_t batch_step) const {
+    if (!indirect) return {data, line_step, batch_step};
+    return {reinterpret_cast<void*>(offset), line_step, 0, reinterpret_cast<uintptr_t*>(data)};
+  }
 };
 
 }  // namespace tilewright

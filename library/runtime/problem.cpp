@@ -1,6 +1,18 @@
 #include "runtime/problem.hpp"
 
 namespace tilewright {
+namespace {
+
+Scalar scalar_for(tw_type output, Complex<double> value) {
+  switch (facts_of(output).scalar) {
+    case TW_F64:
+    case TW_CF64: return {.wide = value};
+    case TW_S32: return {.whole = static_cast<int32_t>(value.real)};
+    default: return {.narrow = {static_cast<float>(value.real), static_cast<float>(value.imag)}};
+  }
+}
+
+}  // namespace
 
 Problem Problem::part(Range rows, Range columns, Range batch) const {
   Problem result = *this;
@@ -14,8 +26,8 @@ Problem Problem::part(Range rows, Range columns, Range batch) const {
 Output Problem::output() const {
   return {.c = c.view(),
           .d = d.view(),
-          .alpha = {alpha, static_cast<float>(alpha)},
-          .beta = {beta, static_cast<float>(beta)},
+          .alpha = scalar_for(d.type, alpha),
+          .beta = scalar_for(d.type, beta),
           .m = static_cast<int>(m()),
           .n = static_cast<int>(n())};
 }

@@ -24,8 +24,9 @@ struct Problem {
   Matrix c;
   Matrix d;
   tw_type accumulator;
-  double alpha;  // 0 if k is. Both are rounded to the accumulator's type.
-  double beta;
+  tw_arithmetic arithmetic;
+  Complex<double> alpha;  // 0 if k is. Both are rounded to the type of the epilogue's arithmetic.
+  Complex<double> beta;
   bool flipped;  // The caller's m is our n, and their A our B.
   bool batch_invariant;
   Resources resources;

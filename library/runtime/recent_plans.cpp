@@ -20,8 +20,8 @@ Problem essence_of(const Problem& problem) {
   for (Matrix* matrix : {&essence.a, &essence.b, &essence.c, &essence.d}) {
     matrix->data = reinterpret_cast<std::byte*>(matrix->address() % kCacheLineBytes);
   }
-  essence.alpha = problem.alpha != 0 ? 1 : 0;
-  essence.beta = problem.beta != 0 ? 1 : 0;
+  essence.alpha = {problem.alpha != 0 ? 1.0 : 0.0, 0};
+  essence.beta = {problem.beta != 0 ? 1.0 : 0.0, 0};
   essence.resources.workspace = nullptr;
   essence.resources.stream = nullptr;
   return essence;

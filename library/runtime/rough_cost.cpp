@@ -91,7 +91,7 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
 
   std::vector<Lanes> glances(lineup.outlines.size());
   std::ranges::transform(lineup.outlines, glances.begin(), [&](const Outlines& tile) {
-    const auto extent = [&](float Extent::* field) {
+    const auto extent = [&](float Extent::*field) {
       return tile.loads_vectors ? all_lanes(by_vectors.*field) : all_lanes(by_threads.*field);
     };
     const Lanes rows = tile.narrows_m ? extent(&Extent::n) : extent(&Extent::m);
@@ -146,7 +146,7 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
   const float steps = real(ceil_div<uint32_t>(problem_.k(), tile.k));
   const float rows = std::min(rigid.extent, rigid.tile);
   const float sums = rigid.tile * narrow.tile;
-  const float per_column = depth * rigid.tile / entry.family->products_per_cycle;
+  const float per_column = depth * rigid.tile / entry.family->products_per_cycle(kernel, device_);
   const float least_multiplied =
       std::max(narrow.tile - kInstructionSpan, std::min<float>(narrow.tile, kInstructionRows));
   const float per_line =

@@ -181,7 +181,7 @@ Strategy select(const Problem& problem, const Strategy& wanted, const Device& de
   require_runs_on(wanted.entry->description, device);
   require_serves(wanted.entry->description, problem);
   require_room_for(cluster_of(wanted.entry->description, wanted.blocking), problem, device);
-  return search(problem, wanted, device, Lineup({wanted.entry}), weighed);
+  return search(problem, wanted, device, Lineup({wanted.entry}, device), weighed);
 }
 
 }  // namespace tilewright

@@ -26,21 +26,21 @@ Split feasible(Split split, const Tiling& tiling) {
 SplitScratch scratch_of(Split split, const tw_kernel& kernel, const Panel& panel,
                         const Tiling& tiling) {
   if (split.mode == TW_SPLIT_NONE || split.mode == TW_SPLIT_CLUSTER) return {};
-  const size_t sum_bytes = facts_of(kernel.accumulator).bits / 8;
+  const size_t bytes = sum_bytes(kernel.accumulator);
   if (split.mode == TW_SPLIT_PARALLEL) {
     const size_t matrix = parallel_sums(panel.m, panel.n, nullptr).batch_stride;
-    return {.sums_bytes = matrix * panel.batches * split.count * sum_bytes};
+    return {.sums_bytes = matrix * panel.batches * split.count * bytes};
   }
   const bool streams = split.mode == TW_SPLIT_STREAM;
   const size_t tiles =
       streams ? std::min<int64_t>(tiling.tiles(), 2 * split.count - 1) : tiling.tiles();
   const size_t slots = streams ? tiles + split.count - 1 : tiles * split.count;
   const size_t blocks = tiling.blocks();
-  return {.sums_bytes = slots * blocks * kernel.tile.m * kernel.tile.n * sum_bytes,
+  return {.sums_bytes = slots * blocks * kernel.tile.m * kernel.tile.n * bytes,
           .arrivals_bytes = tiles * blocks * kMostTeams * sizeof(uint32_t)};
 }
 
-View parallel_sums(int64_t m, int64_t n, std::byte* data) {
+Strided parallel_sums(int64_t m, int64_t n, std::byte* data) {
   const auto ld = round_up<int64_t>(m, 8);  // Whole sectors of the cache.
   return {data, ld, ld * n};
 }

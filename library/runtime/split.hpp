@@ -25,6 +25,6 @@ SplitScratch scratch_of(Split split, const tw_kernel& kernel, const Panel& panel
                         const Tiling& tiling);
 
 // The layout of a parallel split's sums at `data`.
-View parallel_sums(int64_t m, int64_t n, std::byte* data);
+Strided parallel_sums(int64_t m, int64_t n, std::byte* data);
 
 }  // namespace tilewright

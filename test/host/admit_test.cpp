@@ -79,8 +79,9 @@ TEST(Admit, NamesAMatrixThatCannotBeThere) {
 TEST(Admit, KeepsDApartFromWhatIsRead) {
   expect_invalid("d shares an element with a", [](Gemm& args) { args.a.data = args.d.data; });
   expect_invalid("d shares an element with b", [](Gemm& args) { args.b.data = args.d.data; });
-  expect_invalid("d shares an element with c",
-                 [](Gemm& args) { args.c = {args.d.data, TW_BF16, 11, 300}; });
+  expect_invalid("d shares an element with c", [](Gemm& args) {
+    args.c = {args.d.data, TW_BF16, 11, 300};
+  });
   expect_invalid("d.batch_stride is 0", [](Gemm& args) { args.d.batch_stride = 0; });
   expect_invalid("d.batch_stride is 199", [](Gemm& args) { args.d.batch_stride = 199; });
 
@@ -122,7 +123,8 @@ TEST(Admit, FillsInTheDefaults) {
   EXPECT_EQ(std::tuple(problem.b.type, problem.d.type, problem.accumulator),
             std::tuple(TW_F16, TW_F16, TW_F32));
   EXPECT_EQ(std::tuple(problem.a.ld, problem.b.ld, problem.d.ld), std::tuple(10, 30, 10));
-  EXPECT_EQ(std::tuple(problem.alpha, problem.beta, problem.batches()), std::tuple(1.0, 0.0, 1));
+  EXPECT_EQ(std::tuple(problem.alpha.real, problem.beta.real, problem.batches()),
+            std::tuple(1.0, 0.0, 1));
   EXPECT_EQ(problem.resources.scratch_limit, std::nullopt);
   args.a.type = TW_F64;
   EXPECT_EQ(problem_of(args).accumulator, TW_F64);

@@ -103,7 +103,7 @@ void check_parallel_sums(const Strategy& plan, const Problem& part) {
   const Schedule schedule = schedule_for(plan, part);
   ASSERT_EQ(static_cast<int>(schedule.parts()), plan.split.count);  // The second kernel adds these.
   if (plan.split.count == 1) return;
-  const View sums = parallel_sums(part.m(), part.n(), nullptr);
+  const Strided sums = parallel_sums(part.m(), part.n(), nullptr);
   ASSERT_GE(sums.ld, part.m());
   ASSERT_GE(sums.batch_stride, sums.ld * part.n());
   ASSERT_LE(sums.batch_stride * part.batches() * plan.split.count * sizeof(float),

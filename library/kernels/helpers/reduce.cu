@@ -38,7 +38,7 @@ __global__ void __launch_bounds__(kReduceThreads) tilewright_reduce(const Reduce
   using Result = Element<kType>;
   using Storage = typename Result::Storage;
   using Sum = typename Result::Wide;
-  const LinearCombination<Sum> combine(params.output);
+  const LinearCombination<kType, kType> combine(params.output);
   for_each_in_grid(params.runs(), [&](int64_t index) {
     const int64_t line = index / params.runs_in_column();
     const int64_t row = (index - line * params.runs_in_column()) * kReduceRows;

@@ -13,7 +13,7 @@ constexpr int kReduceRows = 4;  // For each thread. The partial sums' ld is a mu
 // Adds the slices of a parallel split and runs the epilogue. With none, D = beta * C.
 struct ReduceParams {
   Output output;  // Its sides are not used, because these may not fit an int.
-  View partials;
+  Strided partials;
   int64_t m;
   int64_t n;
   int64_t batches;

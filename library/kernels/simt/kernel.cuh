@@ -170,7 +170,7 @@ class Kernel {
   static __device__ void epilogue(const Output& output, int batch, Position first,
                                   const Sums& sums) {
     using Storage = typename Result::Storage;
-    const LinearCombination<Sum> combine(output);
+    const LinearCombination<kKernel.accumulator, kKernel.d_type> combine(output);
     const Storage* c = output.c.at<Storage>(first.m, first.n, batch);
     Storage* d = output.d.at<Storage>(first.m, first.n, batch);
     for_each_sum(output, first, sums, [&](Position place, Sum sum) {

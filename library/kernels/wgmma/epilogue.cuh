@@ -188,7 +188,7 @@ class Epilogue {
 
   const Params& params_;
   Staging<T> staging_;
-  LinearCombination<float> combine_;
+  LinearCombination<T::kKernel.accumulator, T::kKernel.d_type> combine_;
   Position part_;
   Words results_[kChunks];  // Only if it defers.
   Corner results_tile_{};

@@ -42,7 +42,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
 
 }  // namespace
 
-const Family kFamily{.products_per_cycle = 100,
+const Family kFamily{.products_per_cycle = [](const tw_kernel&, const Device&) { return 100.0F; },
                      .pace = pace,
                      .splits_in_cluster = [](const KernelEntry&) { return false; },
                      .launch = launch,

@@ -98,7 +98,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
 
 }  // namespace
 
-const Family kFamily{.products_per_cycle = 2048,
+const Family kFamily{.products_per_cycle = [](const tw_kernel&, const Device&) { return 2048.0F; },
                      .pace = pace,
                      .splits_in_cluster = splits_in_cluster,
                      .launch = launch,
