@@ -31,12 +31,7 @@ class Build:
     def check(self) -> None:
         """Refuses now what Ninja would only fail at later."""
         for target in self.options.targets:
-            require(
-                target.number in self.toolchain.architectures,
-                f"{self.toolchain.nvcc} cannot build for sm_{target.number}, only for "
-                f"{' '.join(map(str, sorted(self.toolchain.architectures)))}. "
-                "Set CUDA_HOME to a toolkit that can: CUDA 12.9 starts at sm_50.",
-            )
+            self.toolchain.require_architecture(target.number)
         if self.options.test:
             require(not self._lacks("tests", "pytest"), self._lacks("tests", "pytest"))
 
@@ -79,7 +74,7 @@ class Build:
             products=layout.from_top(layout.products),
             python=sys.executable,
             version=_version(),
-            kernels=[(Source(kernel_path(kernel)), kernel) for kernel in kernels],
+            kernels=[(Source(kernel_path(kernel)), kernel, family) for kernel, family in instances],
             shipped=self.selection.shipped,
             tables=tables,
             unit_tests=list(map(Source, dict.fromkeys(map(unit_test_path, kernels)))),

@@ -54,7 +54,7 @@ def _configure(options: Options) -> None:
     selection = _choose(options)
     if options.setup:
         numbers = [target.number for target in options.targets]
-        setup.set_up(layout.environment, numbers, tests=options.test)
+        setup.set_up(layout.environment, numbers, tests=options.test, own_cuda=bool(options.cuda))
 
     # Jinja2 is imported only here, because --list and --setup run without it.
     if not importlib.util.find_spec("jinja2"):
@@ -62,7 +62,7 @@ def _configure(options: Options) -> None:
     from .build import Build
     from .emit import render_sources, render_tuning
 
-    toolchain = find_toolchain()
+    toolchain = find_toolchain(options.cuda)
     build = Build(options, selection, toolchain)
     build.check()
     sources = render_sources(selection.instances) | render_tuning(selection)

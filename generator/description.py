@@ -70,6 +70,10 @@ class Family:
     def builds_for(self, target: Target) -> bool:
         return self.oldest <= target.number <= (self.newest or target.number)
 
+    def offers(self, name: KernelName) -> bool:
+        """Whether it has the types and the arithmetic of this kernel, of whichever family."""
+        return name.types in self.types and name.arithmetic in (None, *self.arithmetics)
+
     def embeds_ptx(self, target: Target) -> bool:
         """PTX is of use only if later architectures have the family's instructions too."""
         return target.ptx and self.newest is None

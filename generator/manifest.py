@@ -56,7 +56,7 @@ kernels(
     tiles=[
         tile(128, 256, 64),
         tile(128, 128, 64),
-        tile(128, 128, 64, swap=True),
+        tile(128, 128, 64, swap=True, default=False),
         tile(64, 64, 128),
         tile(64, 32, 128),
         tile(64, 32, 64, unaligned=True),

@@ -5,14 +5,14 @@ import re
 import shlex
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
 from .description import require
 from .errors import ConfigureError
 from .layout import Layout
-from .targets import TARGETS, Target
+from .targets import PTX_SUFFIX, TARGETS, Target
 from .toolchain import gpus_present
 
 DEFAULT_ARCHITECTURE = 90
@@ -21,6 +21,7 @@ DEFAULT_PREFIX = "/usr/local"
 EXAMPLES = """examples:
   python3 configure.py --list --kernels '*'
   python3 configure.py --setup --build --kernels 'sm90_wgmma_bf16_f32_bf16_tn_*'
+  python3 configure.py --build --arch 70,80,89+ptx --cuda /usr/local/cuda-12.9
   python3 configure.py --build --tuned mine.json
   python3 configure.py --setup --test --kernels-file test/smoke.kernels"""
 
@@ -37,6 +38,7 @@ class Options:
     test_level: int
     layout: Layout
     prefix: Path
+    cuda: Path | None
     launcher: list[str]
     list_only: bool
     setup: bool
@@ -47,7 +49,7 @@ class Options:
         """The arguments that configure the same build again, from build.ninja's folder."""
         from_top = self.layout.from_top
         return [
-            "--arch=" + ",".join(str(target.number) for target in self.targets),
+            "--arch=" + ",".join(map(str, self.targets)),
             *(f"--kernels={_one_line(globs)}" for globs in self.kernels),
             *(f"--exclude={_one_line(globs)}" for globs in self.exclude),
             *(f"--kernels-file={from_top(path)}" for path in self.kernels_files),
@@ -56,6 +58,7 @@ class Options:
             f"--test-level={self.test_level}",
             *(["--build-dir=."] if self.layout.build_dir else []),
             f"--prefix={self.prefix}",
+            *([f"--cuda={self.cuda}"] if self.cuda else []),
             *([f"--launcher={shlex.join(self.launcher)}"] if self.launcher else []),
         ]
 
@@ -74,7 +77,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     choose = parser.add_argument_group("choosing kernels (each of these may be repeated)")
     for flag, metavar, text in (
-        ("--arch", "80,90", "GPU architectures; default: the GPUs present, or else 90"),
+        ("--arch", "80,89+ptx", "GPU architectures; default: the GPUs present, or else 90"),
         ("--kernels", "GLOBS", "comma-separated patterns or full names; default: the default set"),
         ("--exclude", "GLOBS", "patterns to leave out"),
         ("--kernels-file", "FILE", "patterns in a file, one a line; # starts a comment"),
@@ -104,6 +107,9 @@ def _parser() -> argparse.ArgumentParser:
         default=DEFAULT_PREFIX,
         help="where 'ninja install' puts things; default: %(default)s",
     )
+    build.add_argument(
+        "--cuda", metavar="DIR", help="the CUDA toolkit; architectures under 75 need CUDA 12"
+    )
     build.add_argument("--launcher", metavar="COMMAND", help="run compilers through it: ccache")
 
     actions = parser.add_argument_group("actions")
@@ -125,12 +131,13 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
     )
     require(given.build_dir != "", "--build-dir is empty")
     require(given.prefix != "", "--prefix is empty")
+    require(given.cuda != "", "--cuda is empty")
     require("" not in given.tuned, "--tuned is empty")
     require(len(given.tuned) <= 1, "--tuned takes one file; give the profiler all the workloads")
     build_dir = _path(given.build_dir) if given.build_dir else None
     targets, source = _targets(given.arch)
     return Options(
-        targets=sorted(set(targets), key=lambda target: target.number),
+        targets=_each_once(targets),
         targets_source=source,
         kernels=given.kernels,
         exclude=given.exclude,
@@ -140,6 +147,7 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
         test_level=given.test_level,
         layout=Layout(build_dir),
         prefix=_path(given.prefix),
+        cuda=_path(given.cuda) if given.cuda else None,
         launcher=_launcher(given.launcher or ""),
         list_only=given.list,
         setup=given.setup,
@@ -149,13 +157,22 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
 
 
 def parse_architecture(text: str) -> Target:
-    """Takes 90, 90a, sm_90 and 9.0 alike."""
-    code = re.sub(r"^sm_?|\.(?=\da?$)", "", text.strip().lower())
+    """Takes 90, 90a, sm_90 and 9.0 alike, each with or without +ptx."""
+    spelled = text.strip().lower()
+    code = re.sub(r"^sm_?|\.(?=\da?$)", "", spelled.removesuffix(PTX_SUFFIX))
     for target in TARGETS.values():
         if code in (str(target.number), target.code):
-            return target
+            return replace(target, ptx=spelled.endswith(PTX_SUFFIX))
     known = " ".join(map(str, sorted(TARGETS)))
-    raise ConfigureError(f"unknown architecture '{text}'; --arch takes {known}")
+    raise ConfigureError(
+        f"unknown architecture '{text}'; --arch takes {known}, each alone or as in 89{PTX_SUFFIX}"
+    )
+
+
+def _each_once(targets: list[Target]) -> list[Target]:
+    """In order. One that is given both with PTX and without has it."""
+    ordered = sorted(targets, key=lambda target: (target.number, target.ptx))
+    return list({target.number: target for target in ordered}.values())
 
 
 def _targets(values: list[str]) -> tuple[list[Target], str]:

@@ -30,7 +30,7 @@ def summary(options: Options, selection: Selection, left_out: Iterable[str] = ()
         count += " (the default set)"
     if len(options.targets) > 1:
         counts = Counter(kernel.target for kernel, _ in selection.instances)
-        count += "; " + ", ".join(f"{counts[t]:,} for sm_{t.code}" for t in options.targets)
+        count += "; " + ", ".join(f"{counts[t]:,} for {t}" for t in options.targets)
     yield f"Kernels:      {count}"
     notes = selection.notes[:MOST_NOTES]
     if tuning := selection.tuning:

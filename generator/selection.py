@@ -1,6 +1,7 @@
 """From the catalogue, the targets and the filters to the kernels that get built."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -72,29 +73,60 @@ def select(
         f"--exclude '{','.join(pattern.text for pattern in exclude)}' leaves none of the "
         f"{len(wanted.keys() & buildable)} chosen kernels",
     )
-    require(
-        bool(include) or len(names) <= MOST_DEFAULT_KERNELS,
-        f"the default set has {len(names):,} kernels, and the limit is {MOST_DEFAULT_KERNELS}: "
-        "mark some default=False, or choose with --kernels ('*' takes all)",
-    )
+    if not include:
+        _require_small_default_set(target for name in names for target in wanted[name])
 
-    instances, notes = [], []
-    if foreign := names - buildable:
-        families = " and ".join(sorted({entries[name].name.family for name in foreign}))
-        notes.append(f"{len(foreign)} matches: {families} does not build for {spell(targets)}")
+    instances, misfits = [], []
+    named = {pattern.text for pattern in include}
     for name in sorted(names & buildable):
         entry, results = entries[name], [outcomes[name][target] for target in wanted[name]]
-        misfits = [result for result in results if isinstance(result, str)]
-        if len(misfits) == len(results):
-            raise _impossible(entry, misfits[0])
-        notes += [f"{name} on one target: {reason}" for reason in misfits]
+        reasons = [result for result in results if isinstance(result, str)]
+        if name in named and len(reasons) == len(results):
+            raise _impossible(entry, reasons[0])
+        misfits += [(entry, reason) for reason in reasons]
         family = FAMILIES[entry.name.family]
         instances += [Instance(one, family) for one in results if isinstance(one, Description)]
+    if not instances:
+        raise _impossible(*misfits[0])
+
+    notes = [
+        *_foreign_notes([entries[name] for name in names - buildable], targets),
+        *_ptx_notes(instances),
+        *(f"{entry.name} where it does not fit: {reason}" for entry, reason in misfits),
+    ]
     return Selection(instances, len(entries), catalogue.shipped, notes, tuning)
 
 
 def spell(targets: Sequence[Target]) -> str:
-    return ", ".join(f"sm_{target.code}" for target in targets)
+    return ", ".join(map(str, targets))
+
+
+def _require_small_default_set(target_of_each_kernel: Iterable[Target]) -> None:
+    for target, count in Counter(target_of_each_kernel).most_common(1):
+        require(
+            count <= MOST_DEFAULT_KERNELS,
+            f"the default set for {target} has {count:,} kernels, and the limit is "
+            f"{MOST_DEFAULT_KERNELS}: mark some default=False, or choose with --kernels "
+            "('*' takes all)",
+        )
+
+
+def _foreign_notes(foreign: Iterable[Entry], targets: Sequence[Target]) -> Iterator[str]:
+    for family, count in sorted(Counter(entry.name.family for entry in foreign).items()):
+        yield f"{count} matches: {family} does not build for {spell(targets)}"
+
+
+def _ptx_notes(instances: Iterable[Instance]) -> Iterator[str]:
+    bound = Counter(
+        (family.name, kernel.target.code)
+        for kernel, family in instances
+        if kernel.target.ptx and not family.embeds_ptx(kernel.target)
+    )
+    for (family, code), count in bound.items():
+        yield (
+            f"the PTX of {count} kernels: {family} runs on sm_{code} alone. "
+            "For later GPUs, add --arch 89+ptx"
+        )
 
 
 def _unlisted(catalogue: Catalogue, include: Sequence[Pattern]) -> dict[str, Entry]:
@@ -159,6 +191,6 @@ def _is_default(entry: Entry, target: Target) -> bool:
     best = next(
         family
         for family in reversed(FAMILIES.values())
-        if family.builds_for(target) and entry.name.types in family.types
+        if family.builds_for(target) and family.offers(entry.name)
     )
     return entry.default and best.name == entry.name.family

@@ -18,7 +18,6 @@ PYTHON_TOOLS = ("jinja2>=3", "ninja>=1.11", "pytest>=7")
 # NVIDIA's wheels have nvcc from CUDA 13 on. 13.0 runs on every driver that any of them runs on.
 CUDA_WHEELS_RELEASE = "13.0.2"
 CUDA_WHEELS_OLDEST_DRIVER = 580
-CUDA_WHEELS_OLDEST_ARCHITECTURE = 75
 
 # Written last, so that an environment whose making was cut short is never entered.
 READY = "tilewright-ready"
@@ -72,10 +71,12 @@ PACKAGE_MANAGERS = (
 )
 
 
-def set_up(environment: Path, architectures: list[int], *, tests: bool) -> None:
+def set_up(
+    environment: Path, architectures: list[int], *, tests: bool, own_cuda: bool = False
+) -> None:
     """Installs what the build lacks. What only tests need is required only with `tests`."""
     cxx = toolchain.find_cxx()
-    cuda = [] if _has_cuda(tests=tests) else [_cuda_wheels(architectures, tests=tests)]
+    cuda = [] if own_cuda or _has_cuda(tests=tests) else [_cuda_wheels(architectures, tests=tests)]
     modules = ("jinja2", "pytest") if tests else ("jinja2",)
     if cuda or not toolchain.find_ninja() or not all(map(importlib.util.find_spec, modules)):
         _fill_environment(environment, [*PYTHON_TOOLS, *cuda])
@@ -119,7 +120,7 @@ def _has_cuda(*, tests: bool) -> bool:
 
 def _cuda_wheels(architectures: list[int], *, tests: bool) -> str:
     """The pip requirement for a toolkit. Its meta-package holds every part to one release."""
-    cure = "Install CUDA 12.8 or 12.9, from NVIDIA or conda-forge, and set CUDA_HOME to it."
+    cure = "Install CUDA 12.8 or 12.9, from NVIDIA or conda-forge, and name it with --cuda DIR."
     driver = toolchain.driver_release()
     if driver and driver < CUDA_WHEELS_OLDEST_DRIVER:
         raise ConfigureError(
@@ -127,7 +128,7 @@ def _cuda_wheels(architectures: list[int], *, tests: bool) -> str:
             f"{CUDA_WHEELS_OLDEST_DRIVER} or later, but this machine has {driver}. {cure}"
         )
     oldest = min(architectures)
-    if oldest < CUDA_WHEELS_OLDEST_ARCHITECTURE:
+    if oldest < toolchain.OLDEST_TARGET_OF_CUDA_13:
         raise ConfigureError(
             f"found no recent nvcc, and NVIDIA's wheels of it cannot build for sm_{oldest}. {cure}"
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 KIB = 1024
+PTX_SUFFIX = "+ptx"
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,9 @@ class Target:
         """The name that nvcc knows it by, without `sm_`. Only 90a has wgmma."""
         return "90a" if self.number == 90 else str(self.number)
 
+    def __str__(self) -> str:
+        return f"sm_{self.code}{PTX_SUFFIX * self.ptx}"
+
 
 TARGETS = {
     number: Target(number, kib * KIB)
@@ -23,9 +27,9 @@ TARGETS = {
         (48, (50, 52, 53, 60, 61, 62)),
         (64, (75,)),
         (96, (70, 72)),
-        (99, (86, 89, 120, 121)),
+        (99, (86, 88, 89, 120, 121)),
         (163, (80, 87)),
-        (227, (90, 100, 103, 110)),
+        (227, (90, 100, 101, 103, 110)),
     )
     for number in numbers
 }

@@ -15,6 +15,7 @@ from pathlib import Path
 from .errors import ConfigureError
 
 OLDEST_CUDA = (12, 8)
+OLDEST_TARGET_OF_CUDA_13 = 75
 SYSTEM_HEADERS = Path("/usr/include")
 USUAL_NVCC = Path("/usr/local/cuda/bin/nvcc")
 USUAL_CHART_JS = Path("/usr/share/javascript/chart.js/chart.min.js")
@@ -39,6 +40,7 @@ TITLES = {
 @dataclass(frozen=True)
 class Toolchain:
     nvcc: Path
+    release: tuple[int, int]  # Of CUDA.
     cxx: Path
     architectures: frozenset[int]  # What this nvcc can target.
     cuda_headers: list[Path]  # For the C++ compiler.
@@ -48,14 +50,29 @@ class Toolchain:
     ninja: Path
     packages: frozenset[str]  # Those present among gtest, cli11, fmt, json and pytest.
 
+    def require_architecture(self, number: int) -> None:
+        if number in self.architectures:
+            return
+        major, minor = self.release
+        toolkit = f"{self.nvcc} is CUDA {major}.{minor}"
+        if number < OLDEST_TARGET_OF_CUDA_13:
+            raise ConfigureError(
+                f"sm_{number} needs CUDA 12, and {toolkit}, which starts at "
+                f"sm_{min(self.architectures)}. Install CUDA 12.9, and name it with --cuda DIR."
+            )
+        raise ConfigureError(
+            f"{toolkit}, which cannot build for sm_{number}, only for "
+            f"{' '.join(map(str, sorted(self.architectures)))}. Name another with --cuda DIR."
+        )
 
-def find_toolchain() -> Toolchain:
+
+def find_toolchain(cuda: Path | None = None) -> Toolchain:
     cxx = find_cxx()
-    nvcc = find_installed_nvcc() or _program(WHEEL_TOOLKIT / "bin/nvcc")
+    nvcc = _nvcc_in(cuda) if cuda else find_installed_nvcc() or _program(WHEEL_TOOLKIT / "bin/nvcc")
     if nvcc is None:
         raise ConfigureError(
             "found no nvcc of CUDA 12.8 or later. "
-            "Set CUDA_HOME to such a toolkit, or add --setup to install one."
+            "Name such a toolkit with --cuda DIR, or add --setup to install one."
         )
     ninja = find_ninja()
     if ninja is None:
@@ -68,12 +85,14 @@ def find_toolchain() -> Toolchain:
     # The wheels' nvcc looks in lib64, but their libraries are in lib.
     library_dirs = [*_directories(dry_run, "LIBRARIES", "-L"), include.parent / "lib"]
     cudart = _toolkit_file(nvcc, "libcudart_static.a", library_dirs)
-    cublaslt = cudart.with_name(f"libcublasLt.so.{_cuda_version(nvcc)[0]}")
+    release = _cuda_version(nvcc)
+    cublaslt = cudart.with_name(f"libcublasLt.so.{release[0]}")
 
     _check_host_compiler(cxx, include, dry_run)
     python_packages = {"pytest"} if importlib.util.find_spec("pytest") else set()
     return Toolchain(
         nvcc=nvcc,
+        release=release,
         cxx=cxx,
         architectures=frozenset(map(int, re.findall(r"\d+", _output(nvcc, "--list-gpu-arch")))),
         # Naming the system's own folder again breaks the C++ library's #include_next.
@@ -116,11 +135,7 @@ def find_installed_nvcc() -> Path | None:
         found = [_named_program("CUDA_HOME", Path(home, "bin/nvcc"))]
     else:
         found = list(filter(None, (_program("nvcc"), _program(USUAL_NVCC))))
-    for nvcc in found:
-        if _cuda_version(nvcc) >= OLDEST_CUDA:
-            # Run through a link, nvcc misses its toolkit. A link to ccache must stay a link.
-            return nvcc.resolve() if nvcc.resolve().name == "nvcc" else nvcc
-    return None
+    return next((_unlinked(nvcc) for nvcc in found if _cuda_version(nvcc) >= OLDEST_CUDA), None)
 
 
 def find_cxx_packages(cxx: Path) -> frozenset[str]:
@@ -158,6 +173,21 @@ def _ask_driver(field: str) -> list[tuple[int, int]]:
     except ConfigureError:
         return []
     return [(int(major), int(minor)) for major, minor in re.findall(r"(?m)^(\d+)\.(\d+)", answer)]
+
+
+def _nvcc_in(toolkit: Path) -> Path:
+    nvcc = _program(toolkit / "bin/nvcc")
+    if nvcc is None:
+        raise ConfigureError(f"--cuda: {toolkit} is not a CUDA toolkit: it has no bin/nvcc")
+    major, minor = _cuda_version(nvcc)
+    if (major, minor) < OLDEST_CUDA:
+        raise ConfigureError(f"--cuda: {toolkit} is CUDA {major}.{minor}; 12.8 or later is needed")
+    return _unlinked(nvcc)
+
+
+def _unlinked(nvcc: Path) -> Path:
+    """Run through a link, nvcc misses its toolkit. A link to ccache must stay a link."""
+    return nvcc.resolve() if nvcc.resolve().name == "nvcc" else nvcc
 
 
 def _cuda_version(nvcc: Path) -> tuple[int, int]:

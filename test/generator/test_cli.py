@@ -32,6 +32,11 @@ def test_an_architecture_has_several_spellings(text):
     assert parse_architecture(text).code == "90a"
 
 
+def test_an_architecture_given_with_ptx_and_without_has_it():
+    result = configure("--list", f"--kernels={SIMT}", "--arch=8.9+PTX,50,89")
+    assert "Architecture: sm_50, sm_89+ptx, sm_90a (from --arch)" in result.stderr
+
+
 def test_the_summary_says_what_was_chosen_and_what_to_run(tmp_path):
     checkout = copy_checkout(tmp_path)
     before = snapshot(checkout)
@@ -61,6 +66,9 @@ def last_build(tmp_path_factory):
         (["--manifest=broken.py"], {}, "broken.py:1: SyntaxError"),
         (["--manifest=absent.py"], {}, "there is no manifest file"),
         (["--arch=91"], {}, "unknown architecture '91'"),
+        (["--arch=+ptx"], {}, "each alone or as in 89+ptx"),
+        (["--cuda=absent"], {}, "absent is not a CUDA toolkit: it has no bin/nvcc"),
+        (["--cuda="], {}, "--cuda is empty"),
         (["--test-level=3"], {}, "--test-level: invalid choice"),
         (["--launcher=absent-cache"], {}, "there is no program 'absent-cache'"),
         (["--list", "--build"], {}, "--list writes nothing"),

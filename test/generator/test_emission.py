@@ -1,6 +1,7 @@
 """What configure writes, and what it leaves alone."""
 
 import json
+import re
 import resource
 import shutil
 from pathlib import Path
@@ -17,7 +18,9 @@ from commands import (
     snapshot,
 )
 
+from generator.layout import CHECKOUT
 from generator.outputs import write_outputs
+from generator.toolchain import find_toolchain
 
 
 def emit(top, kernels, *more):
@@ -40,6 +43,36 @@ def test_a_kernel_gets_a_source_for_each_target_and_one_test(tmp_path):
         f"emitted/tests/{SIMT}.cpp",
         f"emitted/tests/{WGMMA}.cpp",
     }
+
+
+def test_ptx_is_embedded_in_all_but_the_kernels_that_only_hopper_runs(tmp_path):
+    result = configure("--build-dir", tmp_path, f"--kernels={SIMT},{WGMMA}", "--arch=80,90+ptx")
+    assert "the PTX of 1 kernels: sm90_wgmma runs on sm_90a alone" in output_of(result)
+    entries = json.loads((tmp_path / "compile_commands.json").read_text())
+    codes = {Path(one["file"]): re.findall(r",code=(\w+)", one["command"]) for one in entries}
+    assert codes[CHECKOUT / "library/kernels/helpers/reduce.cu"] == ["sm_80", "sm_90", "compute_90"]
+    for source, expected in (
+        (Path(f"emitted/kernels/sm80/{SIMT}.cu"), ["sm_80"]),
+        (Path(f"emitted/kernels/sm90/{SIMT}.cu"), ["sm_90", "compute_90"]),
+        (Path(f"emitted/kernels/sm90/{WGMMA}.cu"), ["sm_90a"]),
+    ):
+        assert codes[source] == expected
+        assert (".has_ptx = 1" in (tmp_path / source).read_text()) == ("compute_90" in expected)
+
+
+def test_the_toolkit_and_the_ptx_outlast_a_regeneration(tmp_path):
+    toolkit = find_toolchain().nvcc.parent.parent
+    before = emit(tmp_path, SIMT, "--arch=80+ptx", "--cuda", toolkit)
+    (tmp_path / "emitted/registry.cpp").touch()
+    assert "CONFIGURE" in output_of(ninja(tmp_path, "build.ninja", env={"CUDACXX": "/absent"}))
+    assert (tmp_path / "build.ninja").read_bytes() == contents(before)[Path("build.ninja")]
+
+
+def test_a_toolkit_that_is_too_old_is_refused(tmp_path, write):
+    (tmp_path / "bin").mkdir()
+    write("bin/nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release 11.8'\n").chmod(0o755)
+    result = configure("--build-dir", tmp_path, "--cuda", tmp_path)
+    assert "is CUDA 11.8; 12.8 or later is needed" in refusal(result)
 
 
 def test_a_second_run_writes_nothing(tmp_path):

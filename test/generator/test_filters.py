@@ -82,6 +82,18 @@ def test_a_kernel_that_fits_only_some_targets_is_reported(choose):
     assert "sm_50 has 49152" in selection.notes[0]
 
 
+def test_a_tile_too_large_for_the_one_target_is_reported_unless_nothing_else_will_do(choose):
+    large = "sm50_simt_f32_f32_f32_nn_64x64x64"
+    more = f'kernel("{large}")'
+    for include in (None, "sm50_*"):
+        selection = choose(include, arch=(50,), more=more)
+        assert names(selection, 50) == [FALLBACK, PLAIN]
+        assert [note.split()[0] for note in selection.notes] == [large]
+    for include in (f"{PLAIN},{large}", f"{large}*"):
+        with pytest.raises(ConfigureError, match=r"is impossible: .* sm_50 has 49152"):
+            choose(include, arch=(50,), more=more)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -104,7 +116,7 @@ def test_a_bad_choice_is_named(choose, arguments, message):
 def test_the_default_set_has_a_limit(choose):
     tiles = "[tile(m, 32, k) for m in range(8, 65, 8) for k in range(1, 41)]"
     more = f'kernels("sm50_simt", ["f32_f32_f32"], ["tt"], {tiles})'
-    with pytest.raises(ConfigureError, match="has 322 kernels, and the limit is 300"):
+    with pytest.raises(ConfigureError, match="for sm_90a has 322 kernels, and the limit is 300"):
         choose(more=more)
     assert choose("*", more=more).count == 324
 

@@ -85,6 +85,13 @@ def test_asking_for_tests_without_their_packages_is_an_error(tmp_path):
         build_with(tmp_path, "--test", packages=frozenset({"gtest"}))
 
 
-def test_an_architecture_that_nvcc_lacks_is_an_error(tmp_path):
-    with pytest.raises(ConfigureError, match="cannot build for sm_90, only for 75 80"):
-        build_with(tmp_path, architectures=frozenset({75, 80}))
+@pytest.mark.parametrize(
+    ("architecture", "message"),
+    [
+        (70, r"sm_70 needs CUDA 12, .* is CUDA 13\.0, which starts at sm_75\. .* --cuda DIR"),
+        (80, "cannot build for sm_80, only for 75 90"),
+    ],
+)
+def test_an_architecture_that_nvcc_lacks_is_an_error(tmp_path, architecture, message):
+    with pytest.raises(ConfigureError, match=message):
+        build_with(tmp_path, f"--arch={architecture}", release=(13, 0), architectures={75, 90})

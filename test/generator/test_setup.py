@@ -64,6 +64,12 @@ def test_wheels_that_would_not_work_are_not_installed(
     assert commands == []
 
 
+@pytest.mark.usefixtures("without_nvcc")
+def test_no_toolkit_is_installed_beside_one_that_is_named(commands, tmp_path):
+    setup.set_up(tmp_path, [50], tests=True, own_cuda=True)
+    assert commands == []
+
+
 @pytest.mark.usefixtures("without_googletest")
 def test_root_installs_only_the_missing_package(commands, tmp_path):
     setup.set_up(tmp_path, [90], tests=True)

@@ -1,0 +1,82 @@
+"""Renders docs/kernels.md from the shipped manifest. Run: python3 -m generator.overview"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .catalogue import Catalogue, read_catalogue
+from .emit import render
+from .entries import Entry
+from .families import FAMILIES
+from .layout import CHECKOUT
+from .names import KernelName
+from .selection import select
+from .targets import TARGETS
+
+PAGE = CHECKOUT / "docs/kernels.md"
+
+
+class Group(NamedTuple):
+    """Kernels of one family that differ only in their types."""
+
+    layouts: tuple[str, ...]
+    tiles: tuple[tuple[str, bool], ...]  # As in a name, and whether it may be a default.
+
+
+class DefaultSet(NamedTuple):
+    size: int
+    families: dict[str, str]  # By precision.
+
+
+def render_page() -> str:
+    catalogue = read_catalogue()
+    entries = catalogue.entries.values()
+    columns = [
+        (default_set, list(numbers))
+        for default_set, numbers in itertools.groupby(
+            sorted(TARGETS), key=lambda number: _default_set(catalogue, number)
+        )
+    ]
+    return render(
+        "kernels.md.in",
+        count=len(entries),
+        precisions=list(dict.fromkeys(precision_of(entry.name) for entry in entries)),
+        columns=columns,
+        families=[
+            (family, _groups(entry for entry in entries if entry.name.family == name))
+            for name, family in FAMILIES.items()
+        ],
+    )
+
+
+def precision_of(name: KernelName) -> str:
+    """What is multiplied and how it is summed, whatever the output."""
+    inputs_and_sums = str(name.types).rpartition("_")[0]
+    return f"{inputs_and_sums} {name.arithmetic}" if name.arithmetic else inputs_and_sums
+
+
+def _default_set(catalogue: Catalogue, number: int) -> DefaultSet:
+    selection = select(catalogue, [TARGETS[number]])
+    families = {precision_of(kernel.name): family.name for kernel, family in selection.instances}
+    return DefaultSet(selection.count, families)
+
+
+def _groups(entries: Iterable[Entry]) -> dict[Group, list[str]]:
+    """The types of each group, in the manifest's order."""
+    layouts: dict[tuple[str, tuple[str, bool]], list[str]] = defaultdict(list)
+    for entry in entries:
+        name = entry.name
+        tile = str(name).partition(f"_{name.layout}_")[2]
+        layouts[str(name.types), (tile, entry.default)].append(name.layout)
+    tiles = defaultdict(list)
+    for (types, marked_tile), its_layouts in layouts.items():
+        tiles[types, tuple(its_layouts)].append(marked_tile)
+    groups = defaultdict(list)
+    for (types, shared_layouts), its_tiles in tiles.items():
+        groups[Group(shared_layouts, tuple(its_tiles))].append(types)
+    return groups
+
+
+if __name__ == "__main__":
+    PAGE.write_text(render_page(), encoding="utf-8")
