@@ -47,6 +47,12 @@ inline void require_all_values(const HostMatrix& matrix) {
     throw Error(TW_INVALID_ARGUMENT, "a host matrix of " + shape_of(matrix) + " holds " +
                                          std::to_string(matrix.values.size()) + " values");
   }
+  require(matrix.imag.empty() || matrix.imag.size() == matrix.values.size(),
+          "a host matrix must have an imaginary part for every value, or none");
+}
+
+inline bool has_imag(const HostMatrix& matrix) {
+  return !matrix.imag.empty() || is_complex(matrix.type);
 }
 
 }  // namespace tilewright::util

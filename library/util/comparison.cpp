@@ -11,7 +11,7 @@ namespace {
 
 std::ostream& operator<<(std::ostream& out, const Mismatch& wrong) {
   return out << "row " << wrong.row << ", column " << wrong.column << ", batch " << wrong.batch
-             << std::setprecision(17) << ": got " << wrong.got << ", expected " << wrong.expected
+             << (wrong.imaginary ? ", imaginary part" : "") << std::setprecision(17) << ": got " << wrong.got << ", expected " << wrong.expected
              << std::setprecision(3) << " (off by " << std::abs(wrong.got - wrong.expected)
              << ", allowed " << wrong.bound << ")";
 }
@@ -33,7 +33,7 @@ Comparison compare(const HostMatrix& got, const HostMatrix& expected, const Clos
   const Layout packed{.rows = got.rows, .columns = got.columns};
   Comparison whole{};
   for (int64_t item = 0; item < std::ssize(got.values); ++item) {
-    join(whole, compare_element(got.values[item], expected.values[item], closeness,
+    join(whole, compare_element(value_at(got, item), value_at(expected, item), closeness,
                                 place_of(packed, item)));
   }
   return whole;

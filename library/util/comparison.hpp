@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "elements.hpp"
 #include "places.hpp"
 #include "tilewright/util/compare.hpp"
 
@@ -12,12 +13,12 @@ namespace tilewright::util {
 
 void require_valid(const Closeness& closeness);
 
-__host__ __device__ inline Comparison compare_element(double got, double expected,
-                                                      const Closeness& closeness, const Place& at) {
-  if (got == expected) return {};
-  Mismatch wrong{at.batch, at.row, at.column, got, expected, 0};
+__host__ __device__ inline Comparison compare_part(double got, double expected,
+    const Closeness& closeness, const Place& at, bool imaginary) {
+  const auto [epsilon, floor, nan_matches_nan] = closeness;
+  if (got == expected || (nan_matches_nan && std::isnan(got) && std::isnan(expected))) return {};
+  Mismatch wrong{at.batch, at.row, at.column, got, expected, 0, imaginary};
   if (std::isfinite(got) && std::isfinite(expected)) {
-    const auto [epsilon, floor] = closeness;
     const bool near_zero = got == 0 || expected == 0 || fabs(got) + fabs(expected) < floor;
     // Each is scaled first, because their sum may overflow.
     wrong.bound = near_zero ? epsilon * floor : epsilon * fabs(got) + epsilon * fabs(expected);
@@ -37,6 +38,18 @@ __host__ __device__ inline bool is_worse(const Mismatch& one, const Mismatch& ot
   if (std::isnan(excess) != std::isnan(other_excess)) return std::isnan(excess);
   // Ties go to the earlier, so that the outcome does not depend on the order of joining.
   return excess > other_excess || (!(excess < other_excess) && is_earlier(one, other));
+}
+
+// A complex element counts once.
+__host__ __device__ inline Comparison worse_part(const Comparison& real, const Comparison& imag) {
+  if (imag.mismatches == 0) return real;
+  return real.mismatches == 0 || is_worse(imag.worst, real.worst) ? imag : real;
+}
+
+__host__ __device__ inline Comparison compare_element(const Value& got, const Value& expected,
+                                                      const Closeness& closeness, const Place& at) {
+  return worse_part(compare_part(got.real, expected.real, closeness, at, false),
+                    compare_part(got.imag, expected.imag, closeness, at, true));
 }
 
 __host__ __device__ inline void join(Comparison& whole, const Comparison& part) {

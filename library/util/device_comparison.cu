@@ -13,23 +13,20 @@ namespace {
 __device__ Comparison block_comparisons[kMostBlocks];
 __device__ unsigned found_non_finite;
 
-__device__ double element(const MatrixView& matrix, const Place& at) {
-  return load(matrix.layout.type, matrix.data, offset_of(matrix.layout, at));
-}
-
 __global__ void __launch_bounds__(kThreads)
     compare_elements(MatrixView got, MatrixView expected, int64_t count, Closeness closeness) {
   Comparison found{};
   for (int64_t item = first_item(); item < count; item += item_stride()) {
     const Place at = place_of(got.layout, item);
-    join(found, compare_element(element(got, at), element(expected, at), closeness, at));
+    join(found, compare_element(load(got, at), load(expected, at), closeness, at));
   }
   report(block_comparisons[blockIdx.x], found);
 }
 
 __global__ void find_non_finite(MatrixView matrix, int64_t count) {
   for (int64_t item = first_item(); item < count; item += item_stride()) {
-    if (!std::isfinite(element(matrix, place_of(matrix.layout, item)))) {
+    const Value value = load(matrix, place_of(matrix.layout, item));
+    if (!std::isfinite(value.real) || !std::isfinite(value.imag)) {
       atomicOr(&found_non_finite, 1U);
       return;
     }

@@ -23,28 +23,50 @@ __device__ double normal(uint64_t bits) {
   return sqrt(-2 * log(1 - unit(bits))) * cospi(2 * unit(random_bits(bits, 0)));
 }
 
-__device__ double draw(const Distribution& from, uint64_t sequence, const Layout& layout,
-                       const Place& at) {
-  using Kind = Distribution::Kind;
-  const int64_t index = packed_index(layout, at);
-  const uint64_t bits = random_bits(sequence, index);
-  switch (from.kind) {
-    case Kind::kUniform: return from.shift + from.scale * unit(bits);
-    case Kind::kIntegers: return from.shift + floor(from.scale * unit(bits));
-    case Kind::kNormal: return from.shift + from.scale * normal(bits);
-    case Kind::kIdentity: return from.shift + (at.row == at.column ? from.scale : 0);
-    default: return from.shift + from.scale * static_cast<double>(index);
+__device__ double standard_form(Distribution::Kind kind, uint64_t bits, int64_t index,
+                                const Place& at) {
+  switch (kind) {
+    case Distribution::Kind::kNormal: return normal(bits);
+    case Distribution::Kind::kIdentity: return at.row == at.column ? 1 : 0;
+    case Distribution::Kind::kSequential: return static_cast<double>(index);
+    default: return unit(bits);
   }
 }
 
-__global__ void fill_elements(MatrixView matrix, int64_t count, Distribution from, uint64_t seed) {
+__device__ double draw(const Distribution& from, uint64_t sequence, const Layout& layout,
+                       const Place& at) {
+  const int64_t index = packed_index(layout, at);
+  const double scaled =
+      from.scale * standard_form(from.kind, random_bits(sequence, index), index, at);
+  const double value =
+      from.shift + (from.kind == Distribution::Kind::kIntegers ? floor(scaled) : scaled);
+  return from.step != 0 ? from.step * round(value / from.step) : value;
+}
+
+constexpr bool is_random(const Distribution& from) {
+  return from.scale != 0 && from.kind != Distribution::Kind::kIdentity &&
+         from.kind != Distribution::Kind::kSequential;
+}
+
+// A thread writes all the elements that share a byte. `groups` has an element for each such group.
+__global__ void fill_elements(MatrixView matrix, Layout groups, Distribution from, uint64_t seed) {
   const Layout& layout = matrix.layout;
+  const int64_t count = groups.rows * groups.columns * groups.batches;
+  const int group = elements_per_byte(layout.type);
+  const bool by_rows = layout.order == TW_ROW_MAJOR;
   const uint64_t sequence = random_bits(seed, 0);  // Near seeds give unrelated matrices.
   for (int64_t item = first_item(); item < count; item += item_stride()) {
-    const Place at = place_of(layout, item);
-    double value = draw(from, sequence, layout, at);
-    if (from.step != 0) value = from.step * round(value / from.step);
-    store(layout.type, matrix.data, offset_of(layout, at), value);
+    const Place first = place_of(groups, item);
+    for (int i = 0; i < group; ++i) {
+      const Place at{by_rows ? first.row : first.row * group + i,
+                     by_rows ? first.column * group + i : first.column, first.batch};
+      if (at.row == layout.rows || at.column == layout.columns) break;
+      Value value{draw(from, sequence, layout, at), 0};
+      if (is_complex(layout.type) && (is_random(from) || isnan(value.real))) {
+        value.imag = draw(from, random_bits(seed, 1), layout, at);
+      }
+      store(matrix, at, value);
+    }
   }
 }
 
@@ -52,11 +74,13 @@ __global__ void fill_elements(MatrixView matrix, int64_t count, Distribution fro
 
 void fill(const MatrixView& matrix, const Distribution& distribution, uint64_t seed,
           tw_stream stream) {
-  const Layout& layout = matrix.layout;
-  if (layout.bytes() == 0) return;
-  const int64_t count =
-      layout.rows * layout.columns * (layout.batch_stride == 0 ? 1 : layout.batches);
-  fill_elements<<<blocks_for(count), kThreads, 0, stream>>>(matrix, count, distribution, seed);
+  Layout groups = matrix.layout;
+  if (groups.bytes() == 0) return;
+  (groups.order == TW_ROW_MAJOR ? groups.columns : groups.rows) =
+      divide_up(groups.line_length(), elements_per_byte(groups.type));
+  if (groups.batch_stride == 0 && !matrix.indirect) groups.batches = 1;
+  const unsigned blocks = blocks_for(groups.rows * groups.columns * groups.batches);
+  fill_elements<<<blocks, kThreads, 0, stream>>>(matrix, groups, distribution, seed);
   check_cuda(cudaGetLastError(), "fill");
 }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "checks.hpp"
 #include "elements.hpp"
 #include "findings.hpp"
 #include "grid.cuh"
@@ -29,7 +30,19 @@ __global__ void find_changed(const unsigned char* bytes, int64_t count) {
 double guard_value(tw_type type) {
   alignas(double) unsigned char bytes[sizeof(double)];
   std::memset(bytes, kGuardByte, sizeof(bytes));
-  return load(type, bytes, 0);
+  return load_real(type, bytes, 0);
+}
+
+// The bytes that hold the elements, as real numbers of whole bytes.
+MatrixView as_plain_numbers(MatrixView matrix) {
+  Layout& layout = matrix.layout;
+  const tw_type plain = elements_per_byte(layout.type) > 1 ? TW_U8 : part_of(layout.type);
+  const auto count = [&](int64_t elements) { return layout.bytes_of(elements) * 8 / bits_of(plain); };
+  layout.ld = count(layout.line_stride());
+  layout.batch_stride = count(layout.batch_stride);
+  (layout.order == TW_ROW_MAJOR ? layout.columns : layout.rows) = count(layout.line_length());
+  layout.type = plain;
+  return matrix;
 }
 
 Region region_of(const DeviceMatrix& matrix) {
@@ -38,16 +51,20 @@ Region region_of(const DeviceMatrix& matrix) {
 
 }  // namespace
 
+double poison_of(tw_type type) { return is_integer(type) ? guard_value(type) : NAN; }
+
 void poison(const MatrixView& matrix, const Region& region, tw_stream stream) {
   if (region.bytes == 0) return;
   check_cuda(cudaMemsetAsync(region.begin, kGuardByte, region.bytes, stream), "cudaMemsetAsync");
-  fill(matrix, Distribution::constant(NAN), 0, stream);
+  if (!is_integer(matrix.layout.type)) fill(matrix, Distribution::constant(NAN), 0, stream);
 }
 
 std::optional<int64_t> find_stray_write(const MatrixView& matrix, const Region& region,
                                         tw_stream stream) {
+  require(!matrix.indirect, "a stray write has no place in a view through an array of pointers");
   if (region.bytes == 0) return std::nullopt;
-  fill(matrix, Distribution::constant(guard_value(matrix.layout.type)), 0, stream);
+  const MatrixView numbers = as_plain_numbers(matrix);
+  fill(numbers, Distribution::constant(guard_value(numbers.layout.type)), 0, stream);
 
   const auto count = static_cast<int64_t>(region.bytes);
   const auto launch = [&] {

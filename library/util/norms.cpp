@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "checks.hpp"
+#include "elements.hpp"
 
 namespace tilewright::util {
 
@@ -11,8 +12,9 @@ Norms norms(const HostMatrix& matrix) {
   long double sum = 0;
   long double squares = 0;  // Its range holds the square of every double.
   double largest = 0;
-  for (const double value : matrix.values) {
-    const double magnitude = std::abs(value);
+  for (size_t i = 0; i < matrix.values.size(); ++i) {
+    const auto [real, imag] = value_at(matrix, i);
+    const double magnitude = std::isnan(real) || std::isnan(imag) ? NAN : std::hypot(real, imag);
     sum += magnitude;
     squares += static_cast<long double>(magnitude) * magnitude;
     if (magnitude > largest || std::isnan(magnitude)) largest = magnitude;
@@ -26,6 +28,8 @@ Norms norms_of_difference(const HostMatrix& one, const HostMatrix& other) {
   require_all_values(other);
   HostMatrix difference = one;
   for (size_t i = 0; i < other.values.size(); ++i) difference.values[i] -= other.values[i];
+  if (!other.imag.empty()) difference.imag.resize(other.imag.size());
+  for (size_t i = 0; i < other.imag.size(); ++i) difference.imag[i] -= other.imag[i];
   return norms(difference);
 }
 

@@ -19,10 +19,6 @@ constexpr Place place_of(const Layout& layout, int64_t item) {
   return layout.order == TW_ROW_MAJOR ? Place{line, along, batch} : Place{along, line, batch};
 }
 
-constexpr int64_t offset_of(const Layout& layout, const Place& at) {
-  return layout.offset(at.row, at.column, at.batch);
-}
-
 // Where it stands in HostMatrix::values, for a Layout or a HostMatrix.
 template <class Matrix>
 constexpr int64_t packed_index(const Matrix& matrix, const Place& at) {

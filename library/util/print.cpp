@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "checks.hpp"
+#include "elements.hpp"
 #include "places.hpp"
 
 namespace tilewright::util {
@@ -16,9 +17,15 @@ std::ostream& operator<<(std::ostream& out, const HostMatrix& matrix) {
   number.copyfmt(out);
   std::vector<std::string> cells;
   size_t width = 0;
-  for (const double value : matrix.values) {
+  for (size_t i = 0; i < matrix.values.size(); ++i) {
+    const auto [real, imag] = value_at(matrix, i);
     number.str("");
-    number << value;
+    if (is_integer(matrix.type)) {
+      number << static_cast<int64_t>(round_to(matrix.type, real));
+    } else {
+      number << real;
+    }
+    if (has_imag(matrix)) number << (imag < 0 ? '-' : '+') << std::abs(imag) << 'i';
     width = std::max(width, cells.emplace_back(number.str()).size());
   }
 

@@ -1,210 +1,174 @@
 #include <algorithm>
 
+#include "checks.hpp"
 #include "comparison.cuh"
 #include "elements.hpp"
 #include "findings.hpp"
 #include "grid.cuh"
 #include "places.hpp"
-#include "sum.cuh"
+#include "scalars.hpp"
+#include "tile_product.cuh"
 #include "tilewright/util/cuda_error.hpp"
 #include "tilewright/util/reference.hpp"
 
 namespace tilewright::util {
 namespace {
 
-constexpr int kSide = 16;  // Threads along each side of a tile.
-constexpr int kOwn = 4;    // A thread's elements along each side.
-constexpr int kTile = kSide * kOwn;
-constexpr int kDepth = 16;
 constexpr int kMostResults = 16;  // In one launch.
-static_assert(kSide * kSide == kThreads);
+
+// From here on, the worst that a run's own rounding can do is an eighth of the bound.
+constexpr int64_t kLeastDepthForRuns = 1024;
 
 __device__ Comparison findings[kMostResults * kMostBlocks];  // Of each block in each result.
 
-struct Strided {
-  void* data;
-  tw_type type;
-  int64_t rows, row_stride, column_stride, batch_stride;
-
-  [[nodiscard]] __device__ int64_t offset(int64_t row, int64_t column, int64_t batch) const {
-    return row * row_stride + column * column_stride + batch * batch_stride;
-  }
-};
-
 struct Problem {
-  Strided a, b, c;  // B is transposed, so that it is read as A is.
-  Strided results[kMostResults];
+  Factor a, b;
+  MatrixView c;
+  MatrixView results[kMostResults];
   int result_count;
   bool compare;  // Or else the results are written.
-  int64_t m, n, k, tiles;
-  double alpha, beta;
+  int64_t down, across, tiles;
+  Value alpha, beta;
   Tolerance tolerance;
-  double sum_roundoff;  // The bound's factor of the magnitude.
-  Precision output;
+  SumErrors errors;
 };
 
+// An element of D.
 struct Expected {
-  PairSum value;
-  double magnitude;
+  PairSum real, imag;
+  double doubt;  // What a kernel's arithmetic may cost it, before it is rounded.
 };
 
-using Panel = double[kDepth][kTile + 1];
+__device__ double size_of(const Value& value) { return fabs(value.real) + fabs(value.imag); }
 
-template <tw_type kType>
-__device__ void stage_as(Panel& panel, const Strided& from, const Place& corner, int64_t k) {
-  const bool along_k = from.column_stride == 1;  // Neighbouring threads read neighbours.
-#pragma unroll
-  for (int pass = 0; pass < kTile * kDepth / kThreads; ++pass) {
-    const int item = pass * kThreads + static_cast<int>(threadIdx.x);
-    const int row = along_k ? item / kDepth : item % kTile;
-    const int column = along_k ? item % kDepth : item / kTile;
-    const int64_t offset = from.offset(corner.row + row, corner.column + column, corner.batch);
-    const bool inside = corner.row + row < from.rows && corner.column + column < k;
-    panel[column][row] = inside ? load(kType, from.data, offset) : 0;
-  }
+__device__ Expected of_integers(const Problem& problem, double sum, double c) {
+  const tw_type output = problem.results[0].layout.type;
+  const double alpha = problem.alpha.real;
+  const double beta = problem.beta.real;
+  if (problem.a.as_signs) sum = (static_cast<double>(problem.a.matrix.layout.columns) - sum) / 2;
+  const double doubt = 4 * precision_of(TW_F32).roundoff * (fabs(alpha * sum) + fabs(beta * c));
+  return {{0, scale_integers(output, alpha, sum, beta, c)}, {}, output == TW_S32 ? 0 : doubt};
 }
 
-// The type is chosen outside the loop so that its loads overlap.
-__device__ void stage(Panel& panel, const Strided& from, const Place& corner, int64_t k) {
-  switch (from.type) {
-    case TW_F64: return stage_as<TW_F64>(panel, from, corner, k);
-    case TW_F32: return stage_as<TW_F32>(panel, from, corner, k);
-    case TW_F16: return stage_as<TW_F16>(panel, from, corner, k);
-    default: return stage_as<TW_BF16>(panel, from, corner, k);
-  }
-}
-
-// Where in its tile this thread's element number `own` lies.
-__device__ int own_row(int own) {
-  return static_cast<int>(threadIdx.x % kSide) + own % kOwn * kSide;
-}
-
-__device__ int own_column(int own) {
-  return static_cast<int>(threadIdx.x / kSide) + own / kOwn * kSide;
-}
-
-template <class Sum>
-__device__ void multiply(const Problem& problem, const Place& tile, Expected* products) {
-  __shared__ Panel a, b;
-  Sum sums[kOwn * kOwn];
-  double magnitudes[kOwn * kOwn] = {};
-  for (int64_t start = 0; start < problem.k; start += kDepth) {
-    stage(a, problem.a, {tile.row, start, tile.batch}, problem.k);
-    stage(b, problem.b, {tile.column, start, tile.batch}, problem.k);
-    __syncthreads();
-#pragma unroll 2
-    for (int i = 0; i < kDepth; ++i) {
-#pragma unroll
-      for (int own = 0; own < kOwn * kOwn; ++own) {
-        const double left = a[i][own_row(own)];
-        const double right = b[i][own_column(own)];
-        sums[own].add(left, right);
-        magnitudes[own] = fma(fabs(left), fabs(right), magnitudes[own]);
-      }
-    }
-    __syncthreads();
-  }
-#pragma unroll
-  for (int own = 0; own < kOwn * kOwn; ++own) {
-    products[own] = {{sums[own].low, sums[own].high}, magnitudes[own]};
-  }
-}
-
-__device__ Expected scale_and_add(const Problem& problem, const Expected& product,
-                                  const Place& at) {
-  const Strided& from = problem.c;
-  const double c =
-      problem.beta == 0 ? 0 : load(from.type, from.data, from.offset(at.row, at.column, at.batch));
-  PairSum value{problem.alpha * product.value.low, 0};
-  value.add(problem.alpha, product.value.high);
-  value.add(problem.beta, c);
+// One part of `alpha * sum + beta * c`; `turned` is that of the same times i.
+__device__ PairSum combine(const Problem& problem, const PairSum& sum, const PairSum& turned_sum,
+                           double c, double turned_c) {
+  PairSum value;
+  value.add(problem.alpha.real, sum);
+  value.add(problem.beta.real, c);
+  if (problem.alpha.imag != 0) value.add(problem.alpha.imag, turned_sum);
+  if (problem.beta.imag != 0) value.add(problem.beta.imag, turned_c);
   value.normalise();
-  return {value, fabs(problem.alpha) * product.magnitude + fabs(problem.beta * c)};
+  return value;
 }
 
-__device__ Comparison judge(const Problem& problem, const Expected& expected, tw_type type,
-                            double got, const Place& at) {
-  const double exact = expected.value.high;
-  Mismatch wrong{at.batch, at.row, at.column, got, round_to(type, exact), 0};
+__device__ Expected expect(const Problem& problem, const Product& real, const Product& imag,
+                           const Place& at) {
+  const Value c = is_zero(problem.beta) ? Value{} : load(problem.c, at);
+  if (is_integer(problem.a.matrix.layout.type)) return of_integers(problem, real.sum.high, c.real);
+  const double magnitude = size_of(problem.alpha) * (real.magnitude + imag.magnitude) +
+                           size_of(problem.beta) * size_of(c);
+  return {combine(problem, real.sum, {-imag.sum.low, -imag.sum.high}, c.real, -c.imag),
+          combine(problem, imag.sum, real.sum, c.imag, c.real),
+          problem.errors.relative * magnitude + size_of(problem.alpha) * problem.errors.absolute};
+}
+
+__device__ Comparison judge(const Problem& problem, const PairSum& expected, double doubt,
+                            double got, const Place& at, bool imaginary) {
+  const tw_type type = problem.results[0].layout.type;
+  const double exact = expected.high;
+  Mismatch wrong{at.batch, at.row, at.column, got, round_to(type, exact), 0, imaginary};
   if (got == wrong.expected || (isnan(got) && isnan(exact))) return {};
-  if (problem.tolerance == Tolerance::kBounded && isfinite(exact)) {
+  if (problem.tolerance == Tolerance::kExact || !isfinite(exact)) return {1, wrong, wrong};
+  if (is_integer(type)) {
+    if (round_to(type, exact - doubt) <= got && got <= round_to(type, exact + doubt)) return {};
+  } else {
+    const Precision output = precision_of(type);
     wrong.expected = exact;
-    wrong.bound = problem.sum_roundoff * expected.magnitude +
-                  problem.output.roundoff * fabs(exact) + problem.output.tiny;
-    if (fabs(got - exact - expected.value.low) <= wrong.bound) return {};
+    wrong.bound = doubt + output.roundoff * fabs(exact) + output.tiny;
+    if (fabs(got - exact - expected.low) <= wrong.bound) return {};
   }
   return {1, wrong, wrong};
 }
 
 __device__ void finish(const Problem& problem, int index, const Place& tile,
-                       const Expected* products) {
-  const Strided& d = problem.results[index];
+                                    const Product* products) {
+  const MatrixView& d = problem.results[index];
+  const tw_type input = problem.a.matrix.layout.type;
   Comparison found{};
 #pragma unroll 1
   for (int own = 0; own < kOwn * kOwn; ++own) {
     const Place at{tile.row + own_row(own), tile.column + own_column(own), tile.batch};
-    if (at.row >= problem.m || at.column >= problem.n) continue;
-    const Expected expected = scale_and_add(problem, products[own], at);
-    const int64_t offset = d.offset(at.row, at.column, at.batch);
-    if (problem.compare) {
-      join(found, judge(problem, expected, d.type, load(d.type, d.data, offset), at));
-    } else {
-      store(d.type, d.data, offset, expected.value.high);
+    if (own_row(own) >= tile_rows(input)) continue;
+    if (at.row >= d.layout.rows || at.column >= d.layout.columns) continue;
+    const Product imag = is_complex(input) ? products[own + kOwn / 2] : Product{};
+    const Expected expected = expect(problem, products[own], imag, at);
+    if (!problem.compare) {
+      store(d, at, {expected.real.high, expected.imag.high});
+      continue;
     }
+    const Value got = load(d, at);
+    Comparison outcome = judge(problem, expected.real, expected.doubt, got.real, at, false);
+    if (is_complex(input)) {
+      outcome = worse_part(outcome, judge(problem, expected.imag, expected.doubt, got.imag, at, true));
+    }
+    join(found, outcome);
   }
   report(findings[index * gridDim.x + blockIdx.x], found);
 }
 
 template <class Sum>
 __global__ void __launch_bounds__(kThreads) reference(const Problem problem) {
-  const int64_t down = divide_up(problem.m, kTile);
-  const int64_t across = divide_up(problem.n, kTile);
   for (int64_t index = blockIdx.x; index < problem.tiles; index += gridDim.x) {
-    const Place tile{index % down * kTile, index / down % across * kTile, index / down / across};
-    Expected products[kOwn * kOwn];
-    multiply<Sum>(problem, tile, products);
+    const Place tile{index % problem.down * tile_rows(problem.a.matrix.layout.type),
+                     index / problem.down % problem.across * kTile,
+                     index / problem.down / problem.across};
+    Product products[kOwn * kOwn];
+    multiply<Sum>(problem.a, problem.b, tile, products);
     for (int result = 0; result < problem.result_count; ++result) {
       finish(problem, result, tile, products);
     }
   }
 }
 
-Strided strided(const MatrixView& matrix) {
-  const Layout& layout = matrix.layout;
-  static_cast<void>(layout.bytes());  // Refuses unknown types and impossible sizes.
-  return {matrix.data,         layout.type,         layout.rows,
-          layout.offset(1, 0), layout.offset(0, 1), layout.batch_stride};
+MatrixView checked(const MatrixView& matrix) {
+  static_cast<void>(matrix.layout.bytes());  // Refuses unknown types and impossible sizes.
+  return matrix;
 }
 
 Problem problem_of(const tw_gemm_args& args) {
-  const Operands operands = operands_of(args);
-  const tw_type by_default = args.a.type == TW_F64 ? TW_F64 : TW_F32;
-  const tw_type accumulator = args.accumulator != TW_TYPE_DEFAULT ? args.accumulator : by_default;
-  const auto value = [&](const tw_scalar& scalar, double unless_set) {
-    return scalar.source == TW_SCALAR_DEFAULT ? unless_set : round_to(accumulator, scalar.real);
-  };
+  const auto [a, b, c, d] = operands_of(args);
+  const auto [alpha, beta] = scalars_of(args);
+  const tw_type input = a.layout.type;
+  require(elements_per_byte(d.layout.type) == 1, "the elements of D must be whole bytes");
+  require(input != TW_S32 || is_zero(alpha), "s32 is a type of results, not of A and B");
+  require(is_complex(input) == is_complex(b.layout.type) &&
+              is_complex(input) == is_complex(d.layout.type),
+          "A, B and D must be all real or all complex");
 
+  const bool by_xor = input == TW_B1 && args.arithmetic != TW_ARITHMETIC_AND;
   Problem problem{};
-  problem.a = strided(operands.a);
-  problem.b = strided(operands.b);
-  problem.b.rows = args.n;
-  std::swap(problem.b.row_stride, problem.b.column_stride);
-  problem.m = args.m;
-  problem.n = args.n;
-  problem.alpha = args.k == 0 ? 0 : value(args.alpha, 1);
-  problem.beta = value(args.beta, 0);
-  if (problem.beta != 0) problem.c = strided(operands.c);  // Or else it may be anything.
-  problem.k = problem.alpha == 0 ? 0 : args.k;
-  problem.tiles = divide_up(args.m, kTile) * divide_up(args.n, kTile) * operands.d.layout.batches;
-  problem.sum_roundoff =
-      (4 * std::sqrt(static_cast<double>(args.k)) + 4) * precision_of(accumulator).roundoff;
-  problem.output = precision_of(operands.d.layout.type);
+  problem.a = {checked(a), true, by_xor};
+  problem.b = {checked(b), false, by_xor};
+  Layout& transposed = problem.b.matrix.layout;
+  std::swap(transposed.rows, transposed.columns);
+  transposed.order = order_of(TW_OP_T, transposed.order);
+  if (is_zero(alpha)) problem.a.matrix.layout.columns = 0;
+  if (!is_zero(beta)) problem.c = checked(c);  // Or else it may be anything.
+  problem.down = divide_up(args.m, tile_rows(input));
+  problem.across = divide_up(args.n, kTile);
+  problem.tiles = problem.down * problem.across * d.layout.batches;
+  problem.alpha = alpha;
+  problem.beta = beta;
+  problem.errors = errors_of_sums(args);
   return problem;
 }
 
 void launch(const Problem& problem, tw_stream stream) {
-  const bool wide = problem.a.type == TW_F64 || problem.b.type == TW_F64;
-  const auto kernel = wide ? reference<PairSum> : reference<PlainSum>;
+  const Layout& a = problem.a.matrix.layout;
+  const bool wide = part_of(a.type) == TW_F64 || problem.b.matrix.layout.type == TW_F64;
+  const auto of_wide = a.columns < kLeastDepthForRuns ? reference<PairSum> : reference<RunSum>;
+  const auto kernel = wide ? of_wide : reference<PlainSum>;
   kernel<<<blocks_for(problem.tiles, 1), kThreads, 0, stream>>>(problem);
   check_cuda(cudaGetLastError(), "the reference product");
 }
@@ -232,8 +196,8 @@ std::vector<Comparison> compare_with_reference(const tw_gemm_args& args,
       const tw_matrix& result = results[first + i];
       d.data = result.data;
       d.layout.ld = result.ld;
-      d.layout.batch_stride = result.batch_stride;
-      problem.results[i] = strided(d);
+      d.layout.batch_stride = d.indirect ? 0 : result.batch_stride;
+      problem.results[i] = checked(d);
     }
     launch_and_gather(problem, args.stream, &outcomes[first]);
   }
@@ -246,7 +210,7 @@ Comparison compare_with_reference(const tw_gemm_args& args, Tolerance tolerance)
 
 void reference_gemm(const tw_gemm_args& args) {
   Problem problem = problem_of(args);
-  problem.results[0] = strided(operands_of(args).d);
+  problem.results[0] = checked(operands_of(args).d);
   problem.result_count = 1;
   if (problem.tiles != 0) launch(problem, args.stream);
 }

@@ -61,7 +61,7 @@ TEST(Compare, L0_locates_the_first_and_the_worst_on_the_host) {
   const HostMatrix got{2, 3, 2, {0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 9, 2}};
   const HostMatrix zeros{2, 3, 2, std::vector<double>(12)};
   EXPECT_THAT(util::compare(got, zeros),
-              FieldsAre(3, FieldsAre(0, 1, 1, 1, 0, 0), FieldsAre(1, 0, 2, 9, 0, 0)));
+              FieldsAre(3, FieldsAre(0, 1, 1, 1, 0, 0, false), FieldsAre(1, 0, 2, 9, 0, 0, false)));
 }
 
 TEST(Compare, L0_refuses_unlike_shapes_and_a_bad_closeness) {
@@ -99,7 +99,7 @@ DEVICE_TEST(Compare, L0_locates_mismatches_across_types_orders_and_strides) {
   util::fill(got.block(5, 499, 1, 1), Distribution::sequential(16, 16), 0, stream.get());
   const auto any = testing::_;
   EXPECT_THAT(compare(),
-              FieldsAre(6, FieldsAre(0, 599, 7, 8, any, 0), FieldsAre(1, 5, 499, 32, any, 0)));
+              FieldsAre(6, FieldsAre(0, 599, 7, 8, any, 0, false), FieldsAre(1, 5, 499, 32, any, 0, false)));
 }
 
 }  // namespace

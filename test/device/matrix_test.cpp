@@ -34,9 +34,8 @@ TEST(Layout, L0_refuses_what_it_cannot_size) {
   EXPECT_THAT([] { return (util::Layout{TW_F32, -1, 5}.bytes()); }, throws(TW_INVALID_ARGUMENT));
   EXPECT_THAT([] { return (util::Layout{TW_F32, kHuge, kHuge}.bytes()); },
               throws(TW_INVALID_ARGUMENT));
-  EXPECT_THAT([] { return (util::Layout{TW_S4, 1, 1}.bytes()); }, throws(TW_UNSUPPORTED, "not s4"));
   EXPECT_THAT([] { return (util::Layout{TW_TYPE_DEFAULT, 1, 1}.bytes()); },
-              throws(TW_UNSUPPORTED, "not type 0"));
+              throws(TW_UNSUPPORTED, "no type 0"));
 }
 
 TEST(Layout, L0_refuses_lines_that_overlap) {

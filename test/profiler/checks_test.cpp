@@ -14,9 +14,9 @@ bool accepts(const util::Closeness& closeness, double got, double expected) {
 
 TEST(ProfilerChecks, TakeTheFlagsAsTheyAre) {
   const Problem problem = problem_labelled("");
-  EXPECT_THAT(options_of({"--epsilon=0"}).checks.closeness(problem), FieldsAre(0, 1.0 / 256));
+  EXPECT_THAT(options_of({"--epsilon=0"}).checks.closeness(problem), FieldsAre(0, 1.0 / 256, testing::_));
   EXPECT_THAT(options_of({"--epsilon=0.1", "--nonzero-floor=2"}).checks.closeness(problem),
-              FieldsAre(0.1, 2));
+              FieldsAre(0.1, 2, testing::_));
 }
 
 TEST(ProfilerChecks, AllowRoundingButNotAMissingTerm) {

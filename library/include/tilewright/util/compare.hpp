@@ -13,28 +13,14 @@ namespace tilewright::util {
 /** How near two elements x and y must be, in the terms of cutlass_profiler's flags of these names.
  *
  * They match if they are equal, or if `|x - y| < epsilon * (|x| + |y|)`. Where either is zero, or
- * that sum is below `nonzero_floor`, the floor takes the sum's place. NaN matches nothing.
+ * that sum is below `nonzero_floor`, the floor takes the sum's place. Complex elements match
+ * if both of their parts do.
  */
 struct Closeness {
   double epsilon = 0;               /**< The relative difference allowed; 0 asks for equality. */
   double nonzero_floor = 1.0 / 256; /**< The magnitude that stands in for those near zero. */
+  bool nan_matches_nan = false;     /**< Or else NaN matches nothing. */
 };
-
-/** How finely a floating-point type holds numbers. */
-struct Precision {
-  double roundoff; /**< The largest relative error of rounding to the nearest. */
-  double tiny;     /**< The smallest subnormal. */
-};
-
-/** The precision of f64, f32, f16 or bf16. */
-constexpr Precision precision_of(tw_type type) {
-  switch (type) {
-    case TW_F64: return {0x1p-53, 0x1p-1074};
-    case TW_F32: return {0x1p-24, 0x1p-149};
-    case TW_F16: return {0x1p-11, 0x1p-24};
-    default: return {0x1p-8, 0x1p-133};
-  }
-}
 
 /** An element that is not what it should be. */
 struct Mismatch {
@@ -44,6 +30,7 @@ struct Mismatch {
   double got;      /**< Its value. */
   double expected; /**< What it was compared with. */
   double bound;    /**< The difference allowed; 0 if it had to be equal. */
+  bool imaginary;  /**< Whether the three values are those of its imaginary part. */
 };
 
 /** The outcome of comparing every element. */

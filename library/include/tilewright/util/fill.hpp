@@ -46,6 +46,12 @@ struct Distribution {
     return {Kind::kIntegers, 1.0 * min, 1.0 + max - min};
   }
 
+  /** Every value of an integer type. */
+  static constexpr Distribution all_of(tw_type integer) {
+    const Range range = range_of(integer);
+    return integers(static_cast<int>(range.least), static_cast<int>(range.most));
+  }
+
   /** The Gaussian distribution of this mean and standard deviation. */
   static constexpr Distribution normal(double mean = 0, double deviation = 1) {
     return {Kind::kNormal, mean, deviation};
@@ -60,10 +66,12 @@ struct Distribution {
   }
 };
 
-/** Queues a fill of the elements, each rounded to their type; padding and gaps are not touched.
+/** Queues a fill of the elements, each rounded() to their type; padding and gaps are not touched.
  *
  * A value depends only on the seed, the shape, and its batch, row and column. So equal seeds give
  * equal matrices, whatever their order and strides.
+ *
+ * The two parts of a random complex element are drawn apart. Other values are real, except NaN.
  */
 void fill(const MatrixView& matrix, const Distribution& distribution, uint64_t seed = 0,
           tw_stream stream = nullptr);

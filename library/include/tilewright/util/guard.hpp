@@ -11,7 +11,10 @@
 
 namespace tilewright::util {
 
-/** Queues a fill of the elements with NaN, and of padding, gaps and margins with guard bytes. */
+/** What poison() leaves in an element of whole bytes: NaN, or an integer made of guard bytes. */
+double poison_of(tw_type type);
+
+/** Queues a fill of the elements with poison, and of padding, gaps and margins with guard bytes. */
 void poison(const DeviceMatrix& matrix, tw_stream stream = nullptr);
 
 /** The first guard byte changed since poison(), as bytes from `matrix.data`; may be negative.
@@ -26,7 +29,7 @@ struct Region {
   size_t bytes = 0;           /**< The number of bytes. */
 };
 
-/** As poison() above; the guard bytes are all of `region` but the elements. */
+/** As poison() above; the guard bytes are all those of `region` that hold no element. */
 void poison(const MatrixView& matrix, const Region& region, tw_stream stream = nullptr);
 
 /** As find_stray_write() above, within `region`. */

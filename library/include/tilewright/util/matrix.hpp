@@ -1,5 +1,5 @@
 /** @file
- * Batches of matrices whose element type is chosen at run time: f64, f32, f16 or bf16.
+ * Batches of matrices whose element type is chosen at run time.
  */
 #pragma once
 
@@ -9,10 +9,14 @@
 
 #include "tilewright/tilewright.hpp"
 #include "tilewright/util/device_memory.hpp"
+#include "tilewright/util/types.hpp"
 
 namespace tilewright::util {
 
-/** The shape of a batch of matrices, and where each element lies. Distances are in elements. */
+/** The shape of a batch of matrices, and where each element lies. Distances are in elements.
+ *
+ * Elements that share a byte fill it from its low bits, and their lines start on whole bytes.
+ */
 struct Layout {
   tw_type type = TW_F32;            /**< The type of the elements. */
   int64_t rows = 0;                 /**< Rows of each matrix. */
@@ -33,7 +37,10 @@ struct Layout {
   }
 
   /** `ld`, with its default worked out. */
-  [[nodiscard]] constexpr int64_t line_stride() const { return ld != 0 ? ld : line_length(); }
+  [[nodiscard]] constexpr int64_t line_stride() const {
+    const int unit = elements_per_byte(type);
+    return ld != 0 ? ld : line_length() + (-line_length() & (unit - 1));
+  }
 
   /** The distance from the first element to this one. */
   [[nodiscard]] constexpr int64_t offset(int64_t row, int64_t column, int64_t batch = 0) const {
@@ -41,25 +48,32 @@ struct Layout {
            (order == TW_ROW_MAJOR ? row * line_stride() + column : column * line_stride() + row);
   }
 
-  /** The size of an element. Throws for a type that the utilities do not know. */
+  /** The size of an element. Throws unless that is a whole number of bytes. */
   [[nodiscard]] int64_t element_bytes() const;
+
+  /** The bytes that this many elements take, rounded up. Throws if that overflows. */
+  [[nodiscard]] int64_t bytes_of(int64_t elements) const;
 
   /** Bytes from the first element to the end of the last.
    *
-   * Throws if a size is negative or overflows, or if `ld` is shorter than a line.
+   * Throws if a size is negative or overflows, if `ld` is shorter than a line, or if a line would
+   * start within a byte.
    */
   [[nodiscard]] size_t bytes() const;
 };
 
 /** The order in which op(X) lies, if X lies in `order`. */
 constexpr tw_order order_of(tw_op op, tw_order order) {
-  return (op == TW_OP_N) == (order == TW_COLUMN_MAJOR) ? TW_COLUMN_MAJOR : TW_ROW_MAJOR;
+  const bool kept = op == TW_OP_N || op == TW_OP_CONJUGATE;
+  return kept == (order == TW_COLUMN_MAJOR) ? TW_COLUMN_MAJOR : TW_ROW_MAJOR;
 }
 
 /** Matrices in device memory that something else owns. */
 struct MatrixView {
   void* data = nullptr; /**< The first element. */
   Layout layout;        /**< Where the others are. */
+  bool conjugated = false; /**< Elements are read and written as their conjugates. */
+  bool indirect = false; /**< `data` is an array, on the device, of each matrix's first element. */
 
   /** The view as A, B or C of a product. */
   [[nodiscard]] tw_const_matrix input() const {
@@ -71,13 +85,22 @@ struct MatrixView {
     return {data, layout.type, layout.ld, layout.batch_stride};
   }
 
-  /** The `rows` x `columns` part of each matrix that starts at (`row`, `column`). */
+  /** The `rows` x `columns` part of each matrix that starts at (`row`, `column`).
+   *
+   * It must start on a whole byte, and the view must not be indirect.
+   */
   [[nodiscard]] MatrixView block(int64_t row, int64_t column, int64_t rows, int64_t columns) const;
+
+  /** `count` of the matrices, from number `first` on. */
+  [[nodiscard]] MatrixView batches(int64_t first, int64_t count = 1) const;
 };
+
+/** The address of each matrix, as an array on the device, for TW_BATCH_POINTERS. */
+device_memory::allocation<void*> pointers_to(const MatrixView& matrices);
 
 /** Room that a DeviceMatrix leaves round its elements. */
 struct Margins {
-  size_t offset = 0;      /**< Elements before the first, to misalign it. */
+  size_t offset = 0;      /**< Elements before the first, to misalign it; whole bytes. */
   size_t guard_bytes = 0; /**< Bytes on either side; a multiple of 256 keeps the alignment. */
 };
 
@@ -101,18 +124,28 @@ struct HostMatrix {
   int64_t batches = 1;        /**< The number of matrices. */
   std::vector<double> values; /**< Packed and column-major, one matrix after another. */
   tw_type type = TW_F64;      /**< The type that they stand for, which download() sets. */
+  std::vector<double> imag{};  /**< The imaginary part of each of `values`; empty if real. */
 
-  /** One element. Throws if there is none there. */
+  /** One element, or its real part. Throws if there is none there. */
   [[nodiscard]] double at(int64_t row, int64_t column, int64_t batch = 0) const;
 
   /** The same, to be written. */
   [[nodiscard]] double& at(int64_t row, int64_t column, int64_t batch = 0);
+
+  /** The imaginary part of one element; 0 in a real matrix. */
+  [[nodiscard]] double imag_at(int64_t row, int64_t column, int64_t batch = 0) const;
+
+  /** Sets one element. An imaginary part other than 0 makes the matrix complex. */
+  void set(int64_t row, int64_t column, int64_t batch, double real, double imaginary);
 };
 
 /** Copies the elements to the host, on the default stream. */
 HostMatrix download(const MatrixView& from);
 
-/** Rounds `from`, of the same shape, into `to`, on the default stream. Padding is kept. */
+/** Rounds `from`, of the same shape, into `to`, on the default stream. Padding is kept.
+ *
+ * Imaginary parts need a complex type.
+ */
 void upload(const MatrixView& to, const HostMatrix& from);
 
 /** Matrices with a copy on the device and a copy on the host. Both start as zeros.
@@ -144,7 +177,7 @@ class MirroredMatrix {
   HostMatrix host_;
 };
 
-/** The matrices of a product, with transposition and every default of tw_gemm_args worked out. */
+/** The matrices of a product, with its ops, its batching and every default worked out. */
 struct Operands {
   MatrixView a; /**< op(A), m x k. */
   MatrixView b; /**< op(B), k x n. */

@@ -7,7 +7,10 @@
 
 namespace tilewright::util {
 
-/** Norms of all the elements of all the batches, taken as one vector. A NaN makes each NaN. */
+/** Norms of all the elements of all the batches, taken as one vector. A NaN makes each NaN.
+ *
+ * The magnitude of a complex element is its modulus.
+ */
 struct Norms {
   double absolute_sum = 0; /**< The sum of the magnitudes. */
   double frobenius = 0;    /**< The square root of the sum of the squares. */

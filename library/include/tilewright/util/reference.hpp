@@ -1,12 +1,16 @@
 /** @file
  * Reference products, and the comparison of a result with one.
  *
- * The device reference shares no code with the library's kernels. It rounds alpha and beta to the
- * accumulator's type and sums in f64, or in pairs of f64 for f64 inputs. It honours every default
- * of tw_gemm_args, has no limit on sizes, and assumes that the arguments are valid.
+ * The references share no code with the library's kernels. The one on the device sums in f64, or in
+ * pairs of f64 for f64 and cf64 inputs. It honours every field and default of tw_gemm_args, has no
+ * limit on sizes, and assumes that the arguments are valid.
+ *
+ * Both round tf32 inputs to the nearest, and wrap integer sums modulo 2^32. An s32 result wraps
+ * likewise. Other results of integer sums are `fma(beta, c, alpha * float(sum))`, rounded().
  */
 #pragma once
 
+#include <complex>
 #include <vector>
 
 #include "tilewright/util/compare.hpp"
@@ -21,14 +25,31 @@ enum class Tolerance {
 
   /** d is exact, or within the rounding error of a sum of terms whose mean is zero:
    *
-   *     |d - r| <= (4 sqrt(k) + 4) u_acc (|alpha| sum|a||b| + |beta||c|) + u_out |r| + tiny
+   *     |d - r| <= relative (|alpha| sum|a||b| + |beta||c|) + |alpha| absolute + u |r| + tiny
    *
-   * u is the unit roundoff of the accumulator's type and of D's: 2^-53 for f64, 2^-24 for f32,
-   * 2^-11 for f16 and 2^-8 for bf16. tiny is the smallest subnormal of D's type. Errors in terms of
-   * one sign can grow as k rather than sqrt(k), so the bound is not meant for them.
+   * `relative` and `absolute` are those of errors_of_sums(), and u and tiny are the precision_of()
+   * D's type. Errors in terms of one sign grow faster with k, so the bound is not meant for them.
+   *
+   * Each part of a complex element is judged so, with |x| as |real| + |imaginary|. An s32 result
+   * must be exact. An 8-bit one may round either way where f32's own errors leave that in doubt.
    */
   kBounded
 };
+
+/** What the arithmetic of a product may cost. All are 0 for integers. */
+struct SumErrors {
+  double roundoff; /**< Of one addition, where sums are shortest: 2^-13 for fp8's tensor cores. */
+  double inputs;   /**< Of one product, from rounding its inputs: 2^-9 for tf32, 2^-20 for tf32x3. */
+
+  /** `(4 sqrt(k) + 4) u + inputs`, where u is the unit roundoff of f32 or f64, whichever adds last.
+   * Sums in f16, and of fp8, add `16 roundoff`.
+   */
+  double relative;
+  double absolute; /**< From underflow: k times the accumulator's smallest subnormal. */
+};
+
+/** The errors that the types, the arithmetic and the k of `args` allow. */
+SumErrors errors_of_sums(const tw_gemm_args& args);
 
 /** Compares `args.d` with the reference, on `args.stream`, and waits for the outcome.
  *
@@ -45,8 +66,17 @@ std::vector<Comparison> compare_with_reference(const tw_gemm_args& args,
 /** Queues the reference on `args.stream`, and rounds it once into `args.d`. */
 void reference_gemm(const tw_gemm_args& args);
 
-/** `alpha * a * b + beta * c` by three plain loops in long double. `c` is unused if beta is 0. */
-HostMatrix host_reference_gemm(double alpha, const HostMatrix& a, const HostMatrix& b,
-                               double beta = 0, const HostMatrix& c = {});
+/** `alpha * a * b + beta * c` by three plain loops in long double. `c` is unused if beta is 0.
+ *
+ * The types of `a` and `b` say how they multiply. `output` matters only to integers, for which it is
+ * s32 by default; other results are left unrounded.
+ */
+HostMatrix host_reference_gemm(std::complex<double> alpha, const HostMatrix& a, const HostMatrix& b,
+                               std::complex<double> beta = 0, const HostMatrix& c = {},
+                               tw_type output = TW_TYPE_DEFAULT,
+                               tw_arithmetic arithmetic = TW_ARITHMETIC_DEFAULT);
+
+/** The same for the product that `args` describes, whose operands it downloads. D is not used. */
+HostMatrix host_reference_gemm(const tw_gemm_args& args);
 
 }  // namespace tilewright::util
