@@ -1,8 +1,11 @@
 // The checks at the door.
 #include <algorithm>
+#include <utility>
 
+#include "kernels/arithmetic.hpp"
 #include "runtime/error.hpp"
 #include "runtime/overlap.hpp"
+#include "runtime/precision.hpp"
 #include "runtime/problem.hpp"
 #include "runtime/types.hpp"
 
@@ -12,39 +15,16 @@ namespace {
 // Far beyond any memory, and small enough that offsets in bits cannot overflow.
 constexpr double kMostElements = 0x1p52;
 
-void require_count(const char* name, int64_t value) {
-  require(value >= 0, name, " is ", value, ", and must not be negative");
-}
-
 void require_enum(const char* name, int value, int last) {
   require(value >= 0 && value <= last, name, " is ", value, ", which is not one of its values");
 }
 
-tw_type admit_type(const char* name, tw_type type, tw_type otherwise) {
-  if (type == TW_TYPE_DEFAULT) type = otherwise;
-  require(type != TW_TYPE_DEFAULT, name, " is required");
-  require(tw_type_name(type) != nullptr, name, " is ", type, ", which is not a tw_type");
-  return type;
-}
-
-double admit_scalar(const char* name, const tw_scalar& scalar, double otherwise, tw_type sums) {
-  if (scalar.source == TW_SCALAR_DEFAULT) {
-    require(scalar.real == 0 && scalar.imag == 0, name,
-            " has a value but no source: set it with tw_real()");
-    return otherwise;
-  }
-  require(scalar.source == TW_SCALAR_VALUE, name, ".source is ", scalar.source,
-          ", which is not one of its values");
-  require(scalar.imag == 0, name, ".imag is ", scalar.imag, ", and must be 0 for real types");
-  return sums == TW_F32 ? static_cast<float>(scalar.real) : scalar.real;
-}
-
 int64_t admit_batches(const tw_gemm_args& args) {
-  require_enum("batching", args.batching, TW_BATCH_STRIDED);
+  require_enum("batching", args.batching, TW_BATCH_POINTERS);
   require_count("batch_count", args.batch_count);
-  if (args.batching == TW_BATCH_STRIDED) return args.batch_count;
+  if (args.batching != TW_BATCH_NONE) return args.batch_count;
   require(args.batch_count <= 1, "batch_count is ", args.batch_count,
-          ", but batching is not TW_BATCH_STRIDED");
+          ", but batching is TW_BATCH_NONE");
   return 1;
 }
 
@@ -67,6 +47,26 @@ Resources admit_resources(const tw_gemm_args& args, Purpose purpose) {
   return resources;
 }
 
+void require_address(const Matrix& matrix, const char* name, const tw_const_matrix& given) {
+  const int64_t unit = matrix.indirect ? int64_t{sizeof(void*)} : matrix.bytes(1);
+  require((reinterpret_cast<uintptr_t>(given.data) & (unit - 1)) == 0, name,
+          ".data is not aligned to its ", matrix.indirect ? "pointers" : "elements", " of ", unit,
+          " bytes");
+  require(!matrix.indirect || given.batch_stride == 0, name, ".batch_stride is ",
+          given.batch_stride, ", and must be 0 under TW_BATCH_POINTERS");
+}
+
+// For elements that are smaller than a byte. A matrix of them is A or B.
+void pack_bytes(Matrix& matrix, const char* name, const tw_const_matrix& given) {
+  const int64_t in_byte = 8 / facts_of(matrix.type).bits;
+  if (given.ld == 0) matrix.ld = round_up(matrix.ld, in_byte);
+  for (const auto& [field, stride] :
+       {std::pair(".ld", matrix.ld), std::pair(".batch_stride", matrix.batch_stride)}) {
+    require(stride % in_byte == 0, name, field, " is ", stride, ", and must be a multiple of ",
+            in_byte, ", so that lines of ", tw_type_name(matrix.type), " start on whole bytes");
+  }
+}
+
 // Adds the caller's pointer and strides to a matrix of which only the shape is known.
 void locate(Matrix& matrix, const char* name, const tw_const_matrix& given, Purpose purpose) {
   const int64_t length = matrix.line_length();
@@ -75,9 +75,7 @@ void locate(Matrix& matrix, const char* name, const tw_const_matrix& given, Purp
   require(given.batch_stride >= 0, name, ".batch_stride is ", given.batch_stride,
           ", and must not be negative");
   require(given.data || purpose == Purpose::kPlanning, name, ".data is null");
-  const int64_t element = std::max<int64_t>(matrix.bytes(1), 1);
-  require(reinterpret_cast<uintptr_t>(given.data) % element == 0, name,
-          ".data is not aligned to its elements of ", element, " bytes");
+  require_address(matrix, name, given);
 
   matrix.data = static_cast<std::byte*>(const_cast<void*>(given.data));
   matrix.ld = matrix.line_count() == 1 ? 0 : std::max(given.ld, length);
@@ -91,6 +89,20 @@ void locate(Matrix& matrix, const char* name, const tw_const_matrix& given, Purp
                        static_cast<double>(matrix.line_count()) * static_cast<double>(length);
   const double elements = std::max(span(matrix.batches, matrix.batch_stride) + one, apart);
   require(elements <= kMostElements, name, " spans ", elements, " elements, and the limit is 2^52");
+  if (facts_of(matrix.type).bits < 8) pack_bytes(matrix, name, given);
+}
+
+void locate_operands(Problem& problem, const tw_gemm_args& args, Purpose purpose) {
+  Matrix& a = problem.a;
+  Matrix& b = problem.b;
+  require(facts_of(a.type).bits >= 8 || (a.row_major && !b.row_major), "op_a and op_b must be ",
+          args.order == TW_ROW_MAJOR ? "TW_OP_N and TW_OP_T" : "TW_OP_T and TW_OP_N", ", because ",
+          tw_type_name(a.type), " elements are packed along k");
+  locate(a, "a", args.a, purpose);
+  locate(b, "b", args.b, purpose);
+  // A kernel could not read the array of pointers any earlier.
+  a.constant = (args.constant & TW_CONSTANT_A) != 0 && !a.indirect;
+  b.constant = (args.constant & TW_CONSTANT_B) != 0 && !b.indirect;
 }
 
 void require_separate_output(const Problem& problem) {
@@ -101,7 +113,7 @@ void require_separate_output(const Problem& problem) {
           "d shares an element with c, but is not the same matrix with the same strides");
   if (d.batches == 1) return;
   const auto batches = [&](Range range) { return d.block({0, d.rows}, {0, d.columns}, range); };
-  require(d.batch_stride != 0 && !provably_overlap(batches({0, 1}), batches({1, d.batches - 1})),
+  require(!d.is_shared() && !provably_overlap(batches({0, 1}), batches({1, d.batches - 1})),
           "d.batch_stride is ", d.batch_stride, ", so the batches of d share elements");
 }
 
@@ -112,38 +124,40 @@ Problem admit(const tw_gemm_args& args, Purpose purpose) {
   require_count("n", args.n);
   require_count("k", args.k);
   require_enum("order", args.order, TW_ROW_MAJOR);
-  require_enum("op_a", args.op_a, TW_OP_C);
-  require_enum("op_b", args.op_b, TW_OP_C);
+  require_enum("op_a", args.op_a, TW_OP_CONJUGATE);
+  require_enum("op_b", args.op_b, TW_OP_CONJUGATE);
   require_enum("constant", args.constant, TW_CONSTANT_BOTH);
   require_enum("determinism", args.determinism, TW_BATCH_INVARIANT);
   const int64_t batches = admit_batches(args);
   const auto shape = [&](tw_type type, int64_t rows, int64_t columns, tw_op op) {
-    const bool row_major = (args.order == TW_ROW_MAJOR) == (op == TW_OP_N);
-    return Matrix{nullptr, type, rows, columns, batches, row_major, 0, 0};
+    const bool transposed = op == TW_OP_T || op == TW_OP_C;
+    return Matrix{.data = nullptr,
+                  .type = type,
+                  .rows = rows,
+                  .columns = columns,
+                  .batches = batches,
+                  .row_major = (args.order == TW_ROW_MAJOR) != transposed,
+                  .ld = 0,
+                  .batch_stride = 0,
+                  .conjugated = is_complex(type) && (op == TW_OP_C || op == TW_OP_CONJUGATE),
+                  .indirect = args.batching == TW_BATCH_POINTERS};
   };
 
-  const tw_type input = admit_type("a.type", args.a.type, TW_TYPE_DEFAULT);
-  const tw_type output = admit_type("d.type", args.d.type, input);
-  const tw_type sums = admit_type("accumulator", args.accumulator, facts_of(input).accumulator);
-  Problem problem{.a = shape(input, args.m, args.k, args.op_a),
-                  .b = shape(admit_type("b.type", args.b.type, input), args.k, args.n, args.op_b),
+  const auto [a_type, b_type, accumulator, output] = admit_precision(args);
+  Problem problem{.a = shape(a_type, args.m, args.k, args.op_a),
+                  .b = shape(b_type, args.k, args.n, args.op_b),
                   .c = shape(output, args.m, args.n, TW_OP_N),
                   .d = shape(output, args.m, args.n, TW_OP_N),
-                  .accumulator = sums,
+                  .accumulator = accumulator,
                   .arithmetic = args.arithmetic,
-                  .alpha = {admit_scalar("alpha", args.alpha, 1, sums), 0},
-                  .beta = {admit_scalar("beta", args.beta, 0, sums), 0},
+                  .alpha = admit_scalar("alpha", args.alpha, 1, output),
+                  .beta = admit_scalar("beta", args.beta, 0, output),
                   .flipped = false,
                   .batch_invariant = args.determinism == TW_BATCH_INVARIANT,
                   .resources = admit_resources(args, purpose)};
   if (args.k == 0) problem.alpha = {};  // Or a NaN in it would reach D.
 
-  if (problem.multiplies()) {
-    locate(problem.a, "a", args.a, purpose);
-    locate(problem.b, "b", args.b, purpose);
-    problem.a.constant = (args.constant & TW_CONSTANT_A) != 0;
-    problem.b.constant = (args.constant & TW_CONSTANT_B) != 0;
-  }
+  if (problem.multiplies()) locate_operands(problem, args, purpose);
   if (!problem.d.empty()) {
     if (problem.beta != 0) {
       require(admit_type("c.type", args.c.type, output) == output, "c.type must be d's type, ",

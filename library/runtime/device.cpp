@@ -10,6 +10,14 @@
 namespace tilewright {
 namespace {
 
+// The architecture that the helper kernels were compiled for; 0 if none of them runs here.
+int target_of_helpers() {
+  cudaFuncAttributes attributes{};
+  if (cudaFuncGetAttributes(&attributes, helpers::clear_kernel()) != cudaSuccess)
+    cudaGetLastError();
+  return attributes.ptxVersion;
+}
+
 Device describe(int ordinal) {
   cudaDeviceProp properties{};
   check_cuda(cudaGetDeviceProperties(&properties, ordinal), "cudaGetDeviceProperties");
@@ -29,6 +37,9 @@ Device describe(int ordinal) {
                 .cycles_per_microsecond = clock / 1000,
                 .memory_bytes_per_cycle = properties.memoryBusWidth / 8.0 * transfers / clock,
                 .clusters = {0, properties.multiProcessorCount}};
+  if (device.capability < kFirstToStartEarly || target_of_helpers() < kFirstToStartEarly)
+    return device;
+  device.starts_early = true;
   // Any kernel can stand for ours, if it is given a whole SM's shared memory.
   for (int size = 2; properties.clusterLaunch != 0 && size <= kLargestCluster; ++size) {
     const Grid probe{helpers::clear_kernel(), 1, helpers::kClearThreads, size, device.shared_bytes};

@@ -11,6 +11,9 @@ namespace tilewright {
 
 constexpr int kLargestCluster = 8;
 
+// Code for an older target does not await the previous kernel, even on a GPU that could.
+constexpr int kFirstToStartEarly = 90;
+
 struct Device {
   int ordinal;
   std::string name;
@@ -23,6 +26,9 @@ struct Device {
 
   // By size, with a block on each SM. A cluster lies within one group of SMs, so some may be idle.
   std::array<int, kLargestCluster + 1> clusters;
+
+  // The GPU can, and so can the helper kernels that it runs.
+  bool starts_early = false;
 
   // Those that can run at once under a caller's limit, which is 0 for none.
   [[nodiscard]] int64_t resident_clusters(int size, int64_t sm_limit) const {

@@ -32,6 +32,10 @@ void require(bool holds, const Parts&... parts) {
   if (!holds) fail(TW_INVALID_ARGUMENT, parts...);
 }
 
+inline void require_count(const char* name, int64_t value) {
+  require(value >= 0, name, " is ", value, ", and must not be negative");
+}
+
 // What tw_last_error() returns to this thread.
 std::string& last_error();
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "kernels/helpers/reduce.hpp"
-#include "runtime/error.hpp"
 #include "runtime/family.hpp"
 #include "runtime/scratch.hpp"
 
@@ -22,21 +21,25 @@ void for_each_range(int64_t whole, int64_t part, Visit visit) {
 }
 
 // An operand's place in scratch memory, which remembers what it holds.
-class AlignedCopy {
+class OperandCopy {
  public:
-  AlignedCopy(std::byte* data, size_t bytes) : data_(bytes > 0 ? data : nullptr) {}
+  // `transposed` says that k runs along the operand's rows, as it does in B.
+  OperandCopy(std::byte* data, size_t bytes, bool transposed)
+      : data_(bytes > 0 ? data : nullptr), transposed_(transposed) {}
 
   // Points `operand` at its copy, if it needs one, and returns the copying that is left to do.
-  Repack redirect(Matrix& operand) {
+  Repack redirect(Matrix& operand, const tw_kernel& kernel) {
     if (!data_) return {};
     const bool held = operand == source_;
     source_ = operand;
-    operand = packed(source_, data_);
+    operand = transposed_ ? packed(source_.transposed(), kernel, data_).transposed()
+                          : packed(source_, kernel, data_);
     return held ? Repack{} : Repack{source_, operand};
   }
 
  private:
   std::byte* data_;
+  bool transposed_;
   Matrix source_{};
 };
 
@@ -49,20 +52,15 @@ void clear(uint32_t* words, size_t bytes, const Queue& queue) {
 }
 
 void reduce(const Problem& problem, const Strided& sums, int slices, const Queue& queue) {
-  const void* function = helpers::reduce_kernel(problem.d.type, problem.accumulator);
-  if (!function) {
-    fail(TW_NO_KERNEL, "no kernel has accumulator ", tw_type_name(problem.accumulator),
-         " and d.type ", tw_type_name(problem.d.type));
-  }
-  const helpers::ReduceParams params{problem.output(),  sums,  problem.m(), problem.n(),
-                                     problem.batches(), slices};
-  const Grid grid{.function = function,
+  const helpers::ReduceParams params{problem.output(),  sums,   problem.m(),   problem.n(),
+                                     problem.batches(), slices, problem.d.type};
+  const Grid grid{.function = helpers::reduce_kernel(problem.accumulator),
                   .useful_clusters = ceil_div<int64_t>(params.runs(), helpers::kReduceThreads),
                   .threads = helpers::kReduceThreads};
   Launcher(grid, queue).launch(&params);
 }
 
-// For a panel whose operands are aligned.
+// For a panel whose operands the kernel can read.
 void multiply_panel(const Problem& part, const Strategy& plan, std::byte* sums,
                     const Queue& queue) {
   const KernelEntry& entry = *plan.entry;
@@ -88,15 +86,15 @@ void multiply(const Problem& problem, const Strategy& plan, const Device& device
   const Panel& panel = plan.panel;
   const Queue queue = queue_of(problem, device);
   const Scratch scratch(plan.scratch_bytes(), problem.resources, device);
-  AlignedCopy a(scratch.data(), panel.a_bytes);
-  AlignedCopy b(scratch.data() + panel.a_bytes, panel.b_bytes);
+  OperandCopy a(scratch.data(), panel.a_bytes, false);
+  OperandCopy b(scratch.data() + panel.a_bytes, panel.b_bytes, true);
 
   for_each_range(problem.batches(), panel.batches, [&](Range batches) {
     for_each_range(problem.m(), panel.m, [&](Range rows) {
       for_each_range(problem.n(), panel.n, [&](Range columns) {
         Problem part = problem.part(rows, columns, batches);
-        const Repack of_a = a.redirect(part.a);
-        const Repack of_b = b.redirect(part.b);
+        const Repack of_a = a.redirect(part.a, plan.entry->description);
+        const Repack of_b = b.redirect(part.b, plan.entry->description);
         if (of_a.to.data || of_b.to.data) plan.entry->family->repack(of_a, of_b, queue);
         multiply_panel(part, plan, scratch.data() + panel.scratch_bytes(), queue);
       });
@@ -105,6 +103,7 @@ void multiply(const Problem& problem, const Strategy& plan, const Device& device
 }
 
 void scale(const Problem& problem, const Device& device) {
+  if (problem.beta == 1 && problem.c == problem.d) return;
   reduce(problem, {}, 0, queue_of(problem, device));
 }
 

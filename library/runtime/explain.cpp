@@ -14,8 +14,12 @@ constexpr size_t kRunnersUp = 3;
 std::string describe(const Problem& problem) {
   const Problem own = problem.flipped ? flip(problem) : problem;
   return concat(own.m(), 'x', own.n(), 'x', own.k(), problem.flipped ? " row-major" : "",
-                own.batches() == 1 ? "" : concat(" in ", own.batches(), " batches"), ", as ",
-                signature_of(problem), problem.batch_invariant ? ", batch-invariant" : "");
+                own.batches() == 1 ? "" : concat(" in ", own.batches(), " batches"),
+                own.d.indirect ? " by pointers" : "", ", as ", signature_of(problem),
+                problem.arithmetic == TW_ARITHMETIC_DEFAULT
+                    ? ""
+                    : concat(" with ", tw_arithmetic_name(problem.arithmetic)),
+                problem.batch_invariant ? ", batch-invariant" : "");
 }
 
 std::string kernel_and_split(const Strategy& plan) {

@@ -46,11 +46,11 @@ struct Family {
 
   bool (*splits_in_cluster)(const KernelEntry& entry);
 
-  // The sides fit an int, and A and B have the kernel's alignment.
+  // The sides fit an int, and A and B have the kernel's layout and alignment.
   void (*launch)(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
                  const Schedule& schedule, const Partials& partials, const Queue& queue);
 
-  // Null where kernels take any alignment. A pointer, so that only builds that need it link it.
+  // Null where no kernel needs a copy. A pointer, so that only builds that need it link it.
   void (*repack)(const Repack& a, const Repack& b, const Queue& queue);
 };
 

@@ -8,8 +8,13 @@ namespace tilewright {
 namespace {
 
 // Machine code runs on later minor versions of its architecture.
-bool has_code_for(const tw_kernel& kernel, const Device& device) {
+bool has_machine_code_for(const tw_kernel& kernel, const Device& device) {
   return kernel.target / 10 == device.capability / 10 && kernel.target <= device.capability;
+}
+
+bool has_code_for(const tw_kernel& kernel, const Device& device) {
+  return kernel.has_ptx != 0 ? kernel.target <= device.capability
+                             : has_machine_code_for(kernel, device);
 }
 
 }  // namespace
@@ -17,6 +22,11 @@ bool has_code_for(const tw_kernel& kernel, const Device& device) {
 bool runs_on(const tw_kernel& kernel, const Device& device) {
   return has_code_for(kernel, device) && kernel.shared_bytes <= device.shared_bytes &&
          device.clusters.at(blocks_in(kernel.cluster)) > 0;
+}
+
+// Machine code, if any runs, is also for a newer target than all the PTX that does.
+bool runs_better(const tw_kernel& one, const tw_kernel& other, const Device& device) {
+  return runs_on(one, device) && (!runs_on(other, device) || one.target > other.target);
 }
 
 bool can_split_in_cluster(const KernelEntry& entry, int size, const Problem& problem,
@@ -39,10 +49,15 @@ void require_runs_on(const tw_kernel& kernel, const Device& device) {
 }
 
 void require_serves(const tw_kernel& kernel, const Problem& problem) {
-  if (!matches(kernel, problem)) {
+  const Signature signature(problem);
+  if (!signature.has_types_of(kernel) || !signature.has_layout_of(kernel)) {
     fail(TW_UNSUPPORTED, kernel.name, " has other types or another layout than this product, ",
          "which needs a kernel of ", signature_of(problem),
          problem.flipped ? " (a row-major product runs with A and B exchanged)" : "");
+  }
+  if (!signature.allows(kernel.arithmetic)) {
+    fail(TW_UNSUPPORTED, "arithmetic is ", tw_arithmetic_name(problem.arithmetic), ", and that of ",
+         kernel.name, " is ", tw_arithmetic_name(kernel.arithmetic));
   }
   if (problem.resources.sm_limit != 0 && problem.resources.sm_limit < blocks_in(kernel.cluster)) {
     fail(TW_UNSUPPORTED, "sm_limit is ", problem.resources.sm_limit, ", and a cluster of ",
@@ -57,12 +72,15 @@ void require_room_for(tw_shape cluster, const Problem& problem, const Device& de
        limit != 0 ? concat("sm_limit is ", limit) : "this GPU has no room for one");
 }
 
-std::string signature_of(const Problem& problem) {
-  const auto letter = [](const Matrix& operand) { return operand.row_major ? 't' : 'n'; };
+std::string types_of(const Problem& problem) {
   std::string inputs = tw_type_name(problem.a.type);
   if (problem.b.type != problem.a.type) inputs += concat('x', tw_type_name(problem.b.type));
-  return concat(inputs, '_', tw_type_name(problem.accumulator), '_', tw_type_name(problem.d.type),
-                '_', letter(problem.a), letter(problem.b));
+  return concat(inputs, '_', tw_type_name(problem.accumulator), '_', tw_type_name(problem.d.type));
+}
+
+std::string signature_of(const Problem& problem) {
+  const auto letter = [](const Matrix& operand) { return operand.row_major ? 't' : 'n'; };
+  return concat(types_of(problem), '_', letter(problem.a), letter(problem.b));
 }
 
 }  // namespace tilewright

@@ -12,18 +12,34 @@ namespace tilewright {
 
 bool runs_on(const tw_kernel& kernel, const Device& device);
 
-// The types and layout that a problem needs.
+// Of two builds of one kernel, whether the first is the one to use on this device.
+bool runs_better(const tw_kernel& one, const tw_kernel& other, const Device& device);
+
+// The types, layout and arithmetic that a problem needs.
 class Signature {
  public:
   explicit Signature(const Problem& problem)
       : types_{problem.a.type, problem.b.type, problem.accumulator, problem.d.type},
         op_a_(problem.a.row_major ? TW_OP_T : TW_OP_N),
-        op_b_(problem.b.row_major ? TW_OP_T : TW_OP_N) {}
+        op_b_(problem.b.row_major ? TW_OP_T : TW_OP_N),
+        arithmetic_(problem.arithmetic) {}
 
   [[nodiscard]] bool is_of(const tw_kernel& kernel) const {
-    return kernel.op_a == op_a_ && kernel.op_b == op_b_ && kernel.a_type == types_[0] &&
-           kernel.b_type == types_[1] && kernel.accumulator == types_[2] &&
-           kernel.d_type == types_[3];
+    return has_types_of(kernel) && has_layout_of(kernel) && allows(kernel.arithmetic);
+  }
+
+  [[nodiscard]] bool has_types_of(const tw_kernel& kernel) const {
+    return types_ == std::array{kernel.a_type, kernel.b_type, kernel.accumulator, kernel.d_type};
+  }
+
+  [[nodiscard]] bool has_layout_of(const tw_kernel& kernel) const {
+    return kernel.any_layout != 0 || (kernel.op_a == op_a_ && kernel.op_b == op_b_);
+  }
+
+  // All but `and` only permit a kernel to be less exact.
+  [[nodiscard]] bool allows(tw_arithmetic arithmetic) const {
+    return arithmetic == arithmetic_ ||
+           (arithmetic == TW_ARITHMETIC_DEFAULT && arithmetic_ != TW_ARITHMETIC_AND);
   }
 
   auto operator<=>(const Signature&) const = default;
@@ -32,6 +48,7 @@ class Signature {
   std::array<tw_type, 4> types_;
   tw_op op_a_;
   tw_op op_b_;
+  tw_arithmetic arithmetic_;
 };
 
 inline bool matches(const tw_kernel& kernel, const Problem& problem) {
@@ -47,7 +64,8 @@ void require_runs_on(const tw_kernel& kernel, const Device& device);
 void require_serves(const tw_kernel& kernel, const Problem& problem);
 void require_room_for(tw_shape cluster, const Problem& problem, const Device& device);
 
-// The part of a kernel's name that the problem fixes, such as "bf16_f32_bf16_tn".
+// Parts of a kernel's name that the problem fixes, such as "bf16_f32_bf16" and "bf16_f32_bf16_tn".
+std::string types_of(const Problem& problem);
 std::string signature_of(const Problem& problem);
 
 }  // namespace tilewright

@@ -48,7 +48,8 @@ Grid grid_of(const KernelEntry& entry, int blocks_in_cluster, const Schedule& sc
           .useful_clusters = schedule.size() / slices,
           .threads = kernel.threads,
           .cluster_size = blocks_in_cluster * slices,
-          .shared_bytes = kernel.shared_bytes};
+          .shared_bytes = kernel.shared_bytes,
+          .awaits = kernel.target >= kFirstToStartEarly};
 }
 
 int count_resident_clusters(const Grid& grid) {
@@ -75,7 +76,7 @@ void Launcher::launch(const void* params) const {
   Configuration configuration(grid_, clusters);
   configuration.stream = queue_.stream;
   // Under a limit, a grid that started early would wait on SMs that are not ours to hold.
-  if (queue_.device->capability >= 90 && queue_.sm_limit == 0) {
+  if (queue_.device->starts_early && grid_.awaits && queue_.sm_limit == 0) {
     configuration.add(cudaLaunchAttributeProgrammaticStreamSerialization)
         .programmaticStreamSerializationAllowed = 1;
   }

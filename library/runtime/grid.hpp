@@ -24,6 +24,7 @@ struct Grid {
   int cluster_size = 1;
   int shared_bytes = 0;
   bool persistent = false;  // Launch no more clusters than can run at once.
+  bool awaits = true;  // Its code awaits the previous kernel wherever that of the helpers does.
 };
 
 Grid grid_of(const KernelEntry& entry, int blocks_in_cluster, const Schedule& schedule);

@@ -10,7 +10,7 @@ using namespace tilewright;
 
 namespace {
 
-// A name may have been built for several targets. The last that runs here is the nearest.
+// A name may have been built for several targets.
 const tw_kernel* find_kernel(std::string_view name) {
   const Device* device = nullptr;
   try {
@@ -21,7 +21,9 @@ const tw_kernel* find_kernel(std::string_view name) {
   const tw_kernel* found = nullptr;
   for (const KernelEntry* entry : built_kernels()) {
     const tw_kernel& kernel = entry->description;
-    if (name == kernel.name && (!found || (device && runs_on(kernel, *device)))) found = &kernel;
+    if (name == kernel.name && (!found || (device && runs_better(kernel, *found, *device)))) {
+      found = &kernel;
+    }
   }
   if (found) return found;
   fail(TW_NO_KERNEL, "this library has no kernel ", name, "; configure with --kernels ", name);

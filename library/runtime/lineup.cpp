@@ -1,24 +1,47 @@
 #include "runtime/lineup.hpp"
 
 #include <algorithm>
+#include <string_view>
+#include <tuple>
 
 #include "runtime/cost.hpp"
 
 namespace tilewright {
 namespace {
 
+// Kernels for which this is equal round their sums alike. The greatest is likely the fastest.
+auto rounding_of(const tw_kernel& kernel) {
+  // These add up a step's products apart, before they join the sums.
+  const bool by_steps = kernel.warps.k > 1 || splits_operands(kernel) ||
+                        (tw_type_bits(kernel.a_type) == 8 && kernel.math == TW_MATH_WGMMA &&
+                         kernel.arithmetic == TW_ARITHMETIC_DEFAULT);
+  return std::tuple(kernel.math, kernel.arithmetic, kernel.instruction.k, -kernel.warps.k,
+                    by_steps ? -kernel.tile.k : 0);
+}
+
+void keep_one_rounding(std::vector<const KernelEntry*>& kernels) {
+  if (kernels.empty() || kernels[0]->description.accumulator == TW_S32) return;  // They are exact.
+  const auto rounding = [](const KernelEntry* entry) { return rounding_of(entry->description); };
+  const auto kept = rounding(std::ranges::max(kernels, {}, rounding));
+  std::erase_if(kernels, [&](const KernelEntry* entry) { return rounding(entry) != kept; });
+}
+
 std::vector<const KernelEntry*> kernels_for(Lineup::Kind kind, const Device& device,
                                             Registry registry) {
   std::vector<const KernelEntry*> kernels;
-  // Families round their sums differently, so only one of them can keep results the same.
-  tw_math oldest = TW_MATH_SIMT;
   for (const KernelEntry* entry : registry) {
     const tw_kernel& kernel = entry->description;
     if (!kind.signature.is_of(kernel) || !runs_on(kernel, device)) continue;
-    if (kind.batch_invariant) oldest = std::max(oldest, kernel.math);
-    if (blocks_in(kernel.cluster) <= kind.largest_cluster) kernels.push_back(entry);
+    if (kernels.empty() || std::string_view(kernels.back()->description.name) != kernel.name) {
+      kernels.push_back(entry);
+    } else if (runs_better(kernel, kernels.back()->description, device)) {
+      kernels.back() = entry;
+    }
   }
-  std::erase_if(kernels, [&](const auto* entry) { return entry->description.math < oldest; });
+  if (kind.batch_invariant) keep_one_rounding(kernels);  // First, so that no limit changes it.
+  std::erase_if(kernels, [&](const KernelEntry* entry) {
+    return blocks_in(entry->description.cluster) > kind.largest_cluster;
+  });
   return kernels;
 }
 

@@ -57,10 +57,19 @@ bool ends_meet(const Matrix& one, const Matrix& other) {
 
 int64_t end_of(const Matrix& matrix) { return lines_of(matrix, matrix.batches - 1).end(); }
 
+// The pointers themselves are on the device, so all that can be seen is whether any is in both.
+bool arrays_meet(const Matrix& left, const Matrix& right) {
+  const auto end = [](const Matrix& matrix) {
+    return matrix.data + matrix.batches * sizeof(void*);
+  };
+  return left.data < end(right) && right.data < end(left);
+}
+
 }  // namespace
 
 bool provably_overlap(const Matrix& left, const Matrix& right) {
   if (!left.data || !right.data || left.empty() || right.empty()) return false;
+  if (left.indirect) return arrays_meet(left, right);
   if (end_of(left) <= lines_of(right, 0).start || end_of(right) <= lines_of(left, 0).start) {
     return false;
   }

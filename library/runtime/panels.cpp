@@ -9,46 +9,30 @@ namespace {
 
 constexpr size_t kMostCopyBytes = size_t{1} << 30;  // The pool keeps what it is asked for.
 
-size_t copy_bytes(const Matrix& matrix) {
-  const Matrix copy = packed(matrix, nullptr);
-  return copy.bytes(copy.ld * copy.line_count() * matrix.distinct_batches());
-}
-
 }  // namespace
 
-Matrix packed(const Matrix& matrix, std::byte* data) {
-  // Lines that start on a cache line are read fastest, but short ones would be mostly padding.
-  const int64_t alignment = matrix.bytes(matrix.line_length()) > 512 ? 128 : 16;
-  Matrix copy = matrix;
-  copy.data = data;
-  copy.constant = false;
-  copy.ld = round_up(matrix.line_length(), 8 * alignment / tw_type_bits(matrix.type));
-  copy.batch_stride = matrix.batch_stride == 0 ? 0 : copy.ld * copy.line_count();
-  return copy;
-}
-
-Panel PanelChooser::measured(Panel panel, int alignment) const {
-  const auto bytes = [&](const Matrix& whole, Range rows, Range columns) {
-    return whole.aligned_to(alignment) ? 0
-                                       : copy_bytes(whole.block(rows, columns, {0, panel.batches}));
+Panel PanelChooser::measured(Panel panel, const tw_kernel& kernel) const {
+  const auto bytes = [&](const Matrix& whole, int64_t side) {
+    if (!needs_copy(whole, kernel)) return size_t{0};
+    return copy_bytes(whole.block({0, side}, {0, problem_.k()}, {0, panel.batches}), kernel);
   };
-  panel.a_bytes = bytes(problem_.a, {0, panel.m}, {0, problem_.k()});
-  panel.b_bytes = bytes(problem_.b, {0, problem_.k()}, {0, panel.n});
+  panel.a_bytes = bytes(problem_.a, panel.m);
+  panel.b_bytes = bytes(problem_.b.transposed(), panel.n);
   return panel;
 }
 
 Panel PanelChooser::search(const tw_kernel& kernel) {
   const size_t limit =
       std::min(problem_.resources.scratch_limit.value_or(SIZE_MAX), kMostCopyBytes);
-  const Panel whole = measured({problem_.m(), problem_.n(), problem_.batches()}, kernel.alignment);
+  const Panel whole = measured({problem_.m(), problem_.n(), problem_.batches()}, kernel);
   if (whole.scratch_bytes() <= limit && whole.m * whole.n * whole.batches <= kMostWork) {
-    known_for(kernel) = {kernel.alignment, whole};
+    known_for(kernel) = {&kernel, whole};
     return whole;
   }
 
   const int64_t tile_m = kernel.tile.m;
   const int64_t tile_n = kernel.tile.n;
-  for (Panel panel = whole;; panel = measured(panel, kernel.alignment)) {
+  for (Panel panel = whole;; panel = measured(panel, kernel)) {
     const int64_t tiles_m = ceil_div(panel.m, tile_m);
     const int64_t tiles_n = ceil_div(panel.n, tile_n);
     const bool too_many = tiles_m * tiles_n * panel.batches > kMostWork;

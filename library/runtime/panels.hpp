@@ -1,6 +1,7 @@
 // Cuts a problem into parts that fit a kernel's 32-bit indices, and the scratch for repacking.
 #pragma once
 
+#include "runtime/copies.hpp"
 #include "runtime/problem.hpp"
 
 namespace tilewright {
@@ -14,7 +15,7 @@ struct Panel {
   int64_t m;
   int64_t n;
   int64_t batches;
-  size_t a_bytes = 0;  // Scratch for the aligned copy; 0 if the operand needs none.
+  size_t a_bytes = 0;  // Scratch for the copy; 0 if the operand needs none.
   size_t b_bytes = 0;
 
   [[nodiscard]] size_t scratch_bytes() const { return a_bytes + b_bytes; }
@@ -27,13 +28,13 @@ class PanelChooser {
   // The largest panel that fits the problem's scratch limit or, if none does, the smallest.
   Panel choose(const tw_kernel& kernel) {
     const Known& known = known_for(kernel);
-    return known.alignment == kernel.alignment ? known.whole : search(kernel);
+    return known.kernel && read_alike(*known.kernel, kernel) ? known.whole : search(kernel);
   }
 
  private:
-  // A problem that is one panel for a kernel is so for all that have its alignment.
+  // A problem that is one panel for a kernel is so for all that read alike.
   struct Known {
-    int alignment = 0;
+    const tw_kernel* kernel = nullptr;
     Panel whole{};
   };
 
@@ -42,14 +43,11 @@ class PanelChooser {
   }
 
   Panel search(const tw_kernel& kernel);
-  [[nodiscard]] Panel measured(Panel panel, int alignment) const;
+  [[nodiscard]] Panel measured(Panel panel, const tw_kernel& kernel) const;
 
   const Problem& problem_;
   Known of_threads_;
   Known of_vectors_;
 };
-
-// The layout of an aligned copy of `matrix` at `data`.
-Matrix packed(const Matrix& matrix, std::byte* data);
 
 }  // namespace tilewright

@@ -5,7 +5,10 @@ namespace {
 
 size_t slot_of(const Problem& problem) {
   constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;  // It spreads round numbers well.
-  const int64_t kind = 4 * problem.d.type + 2 * problem.a.row_major + problem.b.row_major;
+  const int64_t types =
+      (problem.arithmetic * std::ssize(kTypes) + problem.a.type) * std::ssize(kTypes) +
+      problem.d.type;
+  const int64_t kind = 4 * types + 2 * problem.a.row_major + problem.b.row_major;
   uint64_t hash = 0;
   for (const int64_t field : {problem.m(), problem.n(), problem.k(), problem.batches(), kind}) {
     hash = ((hash ^ hash >> 32) + field) * kGoldenRatio;
@@ -20,6 +23,7 @@ Problem essence_of(const Problem& problem) {
   for (Matrix* matrix : {&essence.a, &essence.b, &essence.c, &essence.d}) {
     matrix->data = reinterpret_cast<std::byte*>(matrix->address() % kCacheLineBytes);
   }
+  essence.a.conjugated = essence.b.conjugated = false;
   essence.alpha = {problem.alpha != 0 ? 1.0 : 0.0, 0};
   essence.beta = {problem.beta != 0 ? 1.0 : 0.0, 0};
   essence.resources.workspace = nullptr;

@@ -9,8 +9,8 @@
 
 namespace tilewright {
 
-// The problem without all that no plan depends on: the stream, the values of the scalars, and of
-// the addresses everything but their alignment. It cannot be launched.
+// The problem without all that no plan depends on: the stream, conjugation, the values of the
+// scalars, and of the addresses everything but their alignment. It cannot be launched.
 Problem essence_of(const Problem& problem);
 
 // Of one device. A plan may be forgotten at any time.

@@ -19,21 +19,32 @@ namespace tilewright {
 namespace {
 
 constexpr std::string_view kHeader = "m,n,k,type,layout,output,beta,order,batches,lda,ldb,ldd";
+// A file that was begun without these takes the rows that leave them empty.
+constexpr std::string_view kLaterColumns = ",accumulator,arithmetic,batching";
+constexpr std::string_view kLaterDefaults = ",,,";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Only whether C is read affects speed, and a beta that drifts would otherwise fill the file.
 std::string row_of(const tw_gemm_args& args, const Problem& problem) {
   const Problem own = problem.flipped ? flip(problem) : problem;
-  const auto letter = [](tw_op op) { return op == TW_OP_N ? 'n' : 't'; };
-  const auto ld = [](const Matrix& matrix) {
-    return matrix.ld > matrix.line_length() ? std::to_string(matrix.ld) : "";
+  const auto letter = [&](const Matrix& operand) {
+    const bool transposed = operand.row_major != own.d.row_major;
+    return (operand.conjugated ? "rc" : "nt")[transposed ? 1 : 0];
   };
+  const auto ld = [](const Matrix& matrix) {
+    const bool padded = matrix.bytes(matrix.ld) > matrix.bytes(matrix.line_length());
+    return padded ? std::to_string(matrix.ld) : "";
+  };
+  const bool usual_sums = own.accumulator == facts_of(own.a.type).accumulator;
   std::string type = tw_type_name(own.a.type);
   if (own.b.type != own.a.type) type.append("x").append(tw_type_name(own.b.type));
-  return concat(args.m, ',', args.n, ',', args.k, ',', type, ',', letter(args.op_a),
-                letter(args.op_b), ',', tw_type_name(own.d.type), ',', own.beta != 0 ? 1 : 0, ',',
+  return concat(args.m, ',', args.n, ',', args.k, ',', type, ',', letter(own.a), letter(own.b), ',',
+                tw_type_name(own.d.type), ',', own.beta != 0 ? 1 : 0, ',',
                 args.order == TW_ROW_MAJOR ? "row" : "column", ',', own.batches(), ',', ld(own.a),
-                ',', ld(own.b), ',', ld(own.d));
+                ',', ld(own.b), ',', ld(own.d), ',',
+                usual_sums ? "" : tw_type_name(own.accumulator), ',',
+                own.arithmetic == TW_ARITHMETIC_DEFAULT ? "" : tw_arithmetic_name(own.arithmetic),
+                ',', own.d.indirect ? "pointers" : "");
 }
 
 // It is opened for each new row, because a forked child would share a kept descriptor's lock.
@@ -50,17 +61,25 @@ class RecordFile {
     close(descriptor_);
   }
 
-  void add(const std::string& row) const {
+  void add(std::string row) const {
     check(TEMP_FAILURE_RETRY(flock(descriptor_, LOCK_EX)));
     std::string text = contents();
     const auto length = static_cast<off_t>(text.size());
     if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
     std::erase(text, '\r');
 
+    const std::string header = concat(kHeader, kLaterColumns);
     std::string addition;
-    if (!text.ends_with('\n')) addition = text.empty() ? concat(kHeader, '\n') : "\n";
+    if (!text.ends_with('\n')) addition = text.empty() ? header + '\n' : "\n";
     text += addition;
-    if (!text.starts_with(concat(kHeader, '\n'))) refuse(concat("its line 1 is not ", kHeader));
+    if (text.starts_with(concat(kHeader, '\n'))) {
+      if (!row.ends_with(kLaterDefaults)) {
+        refuse(concat("it lacks the columns ", kLaterColumns.substr(1), "; record in a new file"));
+      }
+      row.resize(row.size() - kLaterDefaults.size());
+    } else if (!text.starts_with(header + '\n')) {
+      refuse("its line 1 is not " + header);
+    }
     if (text.find('\n' + row + '\n') == std::string::npos) append(addition + row + '\n', length);
   }
 
@@ -75,7 +94,7 @@ class RecordFile {
   }
 
   [[nodiscard]] std::string contents() const {
-    struct stat status{};
+    struct stat status {};
     check(fstat(descriptor_, &status));
     if (!S_ISREG(status.st_mode)) refuse("it is not a regular file");
     std::string text(status.st_size, '\0');

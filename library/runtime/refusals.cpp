@@ -6,6 +6,33 @@
 #include "runtime/fit.hpp"
 
 namespace tilewright {
+namespace {
+
+// The first architecture that has an instruction for the product.
+int oldest_gpu_for(const Problem& problem) {
+  if (problem.arithmetic == TW_ARITHMETIC_AND) return 80;
+  if (problem.accumulator == TW_F16) return 60;
+  if (problem.a.type == TW_S8 && problem.b.type == TW_S8) return 61;
+  if (problem.accumulator == TW_S32) return 75;
+  if (problem.a.type == TW_TF32) return 80;
+  return tw_type_bits(problem.a.type) == 8 ? 89 : 50;
+}
+
+// For the narrow types, the best kernel for any layout may be one whose name says tn.
+std::string filter_for(const Problem& problem) {
+  const bool any_layout = tw_type_bits(problem.a.type) <= 8 || problem.a.type == TW_TF32;
+  return concat("'*_", any_layout ? types_of(problem) : signature_of(problem),
+                problem.arithmetic == TW_ARITHMETIC_AND ? "_*_and*'" : "_*'");
+}
+
+std::string why_copied(const Matrix& operand, const tw_kernel& kernel) {
+  if (splits_operands(kernel)) return "must be split into tf32 parts";
+  if (needs_transposing(operand, kernel)) return "must be transposed";
+  return concat(operand.indirect ? "is given by pointers that may not be" : "is not",
+                " aligned to ", kernel.alignment, " bytes");
+}
+
+}  // namespace
 
 void refuse_for_scratch(const Strategy& nearest, const Strategy& wanted, const Problem& problem) {
   const tw_kernel& kernel = nearest.entry->description;
@@ -16,10 +43,18 @@ void refuse_for_scratch(const Strategy& nearest, const Strategy& wanted, const P
     fail(TW_WORKSPACE_TOO_SMALL, "for a ", tw_split_name(nearest.split.mode), " split in ",
          nearest.split.count, ", ", shortage);
   }
-  const bool callers_a = (nearest.panel.a_bytes > 0) != problem.flipped;
-  const std::string cause = concat(callers_a ? "a" : "b", " is not aligned to ", kernel.alignment,
-                                   " bytes, so ", shortage);
+  const bool of_a = nearest.panel.a_bytes > 0;
+  const Matrix operand = of_a ? problem.a : problem.b.transposed();
+  const std::string cause =
+      concat(of_a != problem.flipped ? "a " : "b ", why_copied(operand, kernel), ", so ", shortage);
   if (wanted.entry) fail(TW_WORKSPACE_TOO_SMALL, cause);
+  if (splits_operands(kernel)) {
+    fail(TW_NO_KERNEL, cause,
+         "; allow more, or add a kernel that needs none with --kernels '*_simt_",
+         signature_of(problem), "_*'");
+  }
+  if (kernel.math != TW_MATH_WGMMA || kernel.any_layout != 0)
+    fail(TW_NO_KERNEL, cause, "; allow more");
   fail(TW_NO_KERNEL, cause, "; allow more, or add a kernel that needs none with --kernels '*_",
        signature_of(problem), "_*_unaligned'");
 }
@@ -35,9 +70,15 @@ void refuse_for_kernels(const Strategy& wanted, const Problem& problem, const De
          "sums, and a split_count of at most ",
          kLargestCluster, limit == 0 ? "" : " and at most sm_limit");
   }
-  fail(TW_NO_KERNEL, "this library has no ", signature, " kernel for sm_", device.capability,
+  const std::string kind =
+      concat(signature, problem.arithmetic == TW_ARITHMETIC_AND ? " 'and'" : "", " kernel");
+  if (const int oldest = oldest_gpu_for(problem); device.capability < oldest) {
+    fail(TW_NO_KERNEL, "a ", kind, " needs sm_", oldest, " or later, and this GPU is sm_",
+         device.capability);
+  }
+  fail(TW_NO_KERNEL, "this library has no ", kind, " for sm_", device.capability,
        limit == 0 ? "" : " whose clusters fit sm_limit", "; configure with --arch ",
-       device.capability, " --kernels '*_", signature, "_*'");
+       device.capability, " --kernels ", filter_for(problem));
 }
 
 }  // namespace tilewright

@@ -14,7 +14,7 @@ auto sides_of(const TunedChoice& choice) {
   return std::tuple(choice.problem.m, choice.problem.n, choice.problem.k);
 }
 
-TunedProblem as_tuned(const Problem& problem) {
+TunedProblem as_tuned(const Problem& problem, const tw_kernel& kernel) {
   return {.m = problem.m(),
           .n = problem.n(),
           .k = problem.k(),
@@ -22,7 +22,11 @@ TunedProblem as_tuned(const Problem& problem) {
           .reads_c = problem.beta != 0,
           .unaligned_a = !problem.a.aligned_to(kAlignment),
           .unaligned_b = !problem.b.aligned_to(kAlignment),
-          .unaligned_d = !problem.d.aligned_to(kAlignment)};
+          .unaligned_d = !problem.d.aligned_to(kAlignment),
+          .transposed_a = kernel.any_layout != 0 && problem.a.row_major,
+          .transposed_b = kernel.any_layout != 0 && problem.b.row_major,
+          .arithmetic = problem.arithmetic,
+          .pointers = problem.d.indirect};
 }
 
 // Worked out here and not stored in the file, because a later release may need another amount.
@@ -30,12 +34,13 @@ bool has_scratch_for(const TunedChoice& choice, const Problem& problem) {
   const std::optional<size_t> limit = problem.resources.scratch_limit;
   const bool keeps_sums =
       choice.split.mode != TW_SPLIT_NONE && choice.split.mode != TW_SPLIT_CLUSTER;
-  if (!limit || !(keeps_sums || choice.problem.unaligned_a || choice.problem.unaligned_b)) {
+  const tw_kernel& kernel = choice.entry->description;
+  if (!limit || !(keeps_sums || needs_copy(problem.a, kernel) ||
+                  needs_copy(problem.b.transposed(), kernel))) {
     return true;
   }
   Problem unlimited = problem;  // Under the limit, it would be cut into slower panels.
   unlimited.resources.scratch_limit.reset();
-  const tw_kernel& kernel = choice.entry->description;
   Strategy plan{.panel = PanelChooser(unlimited).choose(kernel)};
   const Tiling tiling = tiling_of(kernel, choice.blocking, plan.panel, problem.k());
   // The selector would narrow the tiles to make up the count, and those may need more.
@@ -64,7 +69,8 @@ std::optional<Strategy> look_up(const Tuning& tuning, const Problem& problem,
   const std::tuple sides(problem.m(), problem.n(), problem.k());
   for (auto choice = std::ranges::lower_bound(tuning.choices, sides, {}, sides_of);
        choice != tuning.choices.end() && sides_of(*choice) == sides; ++choice) {
-    if (matches(choice->entry->description, problem) && choice->problem == as_tuned(problem) &&
+    const tw_kernel& kernel = choice->entry->description;
+    if (matches(kernel, problem) && choice->problem == as_tuned(problem, kernel) &&
         can_run(*choice, problem, device)) {
       return Strategy{.entry = choice->entry,
                       .split = choice->split,

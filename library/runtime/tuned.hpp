@@ -10,7 +10,7 @@
 
 namespace tilewright {
 
-// What sets a problem apart, beyond the types and the layout that its kernel has.
+// What sets a problem apart, beyond the types and layout that its kernel has.
 struct TunedProblem {
   int64_t m;
   int64_t n;
@@ -20,6 +20,10 @@ struct TunedProblem {
   bool unaligned_a = false;
   bool unaligned_b = false;
   bool unaligned_d = false;
+  bool transposed_a = false;  // These two count only for a kernel that serves any layout.
+  bool transposed_b = false;
+  tw_arithmetic arithmetic = TW_ARITHMETIC_DEFAULT;  // What the call allowed.
+  bool pointers = false;
 
   bool operator==(const TunedProblem&) const = default;
 };

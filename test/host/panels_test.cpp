@@ -44,8 +44,8 @@ TEST(Panels, CopiesAreAlignedAndFitTheLimit) {
 
     const Problem part = problem_of(args).part({0, panel.m}, {0, panel.n}, {0, panel.batches});
     auto* scratch = static_cast<std::byte*>(pointer(4096));
-    const Matrix a = packed(part.a, scratch);
-    const Matrix b = packed(part.b, scratch + panel.a_bytes);
+    const Matrix a = packed(part.a, kWide.description, scratch);
+    const Matrix b = packed(part.b.transposed(), kWide.description, scratch + panel.a_bytes);
     EXPECT_TRUE(a.aligned_to(16) && b.aligned_to(16));
     EXPECT_LE(a.source().end, b.data);
     EXPECT_LE(b.source().end, scratch + panel.scratch_bytes());
@@ -76,7 +76,7 @@ TEST(Panels, ACopyOfAConstantOperandIsNotConstant) {
   args.constant = TW_CONSTANT_BOTH;
   const Matrix a = problem_of(args).a;
   ASSERT_TRUE(a.constant);
-  EXPECT_FALSE(packed(a, nullptr).constant);
+  EXPECT_FALSE(packed(a, kWide.description, nullptr).constant);
 }
 
 }  // namespace

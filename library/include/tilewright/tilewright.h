@@ -85,7 +85,11 @@ typedef enum tw_arithmetic TW_INT32 {
 /** A cudaStream_t, without the need for CUDA's headers. */
 typedef struct CUstream_st* tw_stream;
 
-/** A matrix in device memory that is only read. */
+/** A matrix in device memory that is only read.
+ *
+ * Elements of under a byte fill it from its low bits, and `ld` and `batch_stride` are whole bytes
+ * of them. Under TW_BATCH_POINTERS, `batch_stride` must be 0.
+ */
 typedef struct tw_const_matrix {
   const void* data;     /**< The first element, aligned to its own size. */
   tw_type type;         /**< See tw_gemm_args for the default. */
@@ -107,7 +111,10 @@ typedef enum tw_scalar_source TW_INT32 {
   TW_SCALAR_VALUE = 1    /**< The fields `real` and `imag`. */
 } tw_scalar_source;
 
-/** Alpha or beta. Make one with tw_real(). It is rounded to the accumulator's type. */
+/** Alpha or beta. Make one with tw_real() or tw_complex().
+ *
+ * It is rounded to f32, unless D is f64 or cf64. For an s32 D it must be a whole number that fits.
+ */
 typedef struct tw_scalar {
   tw_scalar_source source; /**< Must be set if `real` or `imag` is. */
   double real;             /**< The real part. */
@@ -154,7 +161,11 @@ typedef enum tw_determinism TW_INT32 {
   TW_BATCH_INVARIANT = 1 /**< For the same row of op(A) and column of op(B), in any such call. */
 } tw_determinism;
 
-/** A product, and the resources that it may use. Start from `{sizeof(tw_gemm_args)}`. */
+/** A product, and the resources that it may use. Start from `{sizeof(tw_gemm_args)}`.
+ *
+ * By default D has A's type, but f32 for tf32, bf16 for 8-bit floats, and s32 for integers and
+ * bits.
+ */
 typedef struct tw_gemm_args {
   size_t size;            /**< sizeof(tw_gemm_args). */
   int64_t m;              /**< Rows of op(A), C and D. */
@@ -163,14 +174,14 @@ typedef struct tw_gemm_args {
   tw_order order;         /**< Column-major by default. */
   tw_op op_a;             /**< Applied to A. */
   tw_op op_b;             /**< Applied to B. */
-  tw_type accumulator;    /**< By default f64 for f64 inputs, and f32 for the narrower floats. */
+  tw_type accumulator;    /**< By default s32 for integers, f32 for narrow floats, or A's type. */
   tw_const_matrix a;      /**< Its type is required. Not read if k or alpha is 0. */
   tw_const_matrix b;      /**< Has A's type by default. Not read if k or alpha is 0. */
   tw_const_matrix c;      /**< Has D's type, and may be D itself. Not read if beta is 0. */
-  tw_matrix d;            /**< Has A's type by default. Shares no element with A or B. */
+  tw_matrix d;            /**< Shares no element with A or B. For its type, see above. */
   tw_scalar alpha;        /**< 1 by default. */
   tw_scalar beta;         /**< 0 by default. */
-  int64_t batch_count;    /**< The number of products under TW_BATCH_STRIDED; may be 0. */
+  int64_t batch_count;    /**< The number of products, if `batching` is set; may be 0. */
   tw_batching batching;   /**< One product by default. */
   tw_scratch scratch;     /**< Where scratch memory comes from. */
   void* workspace;        /**< Device memory, 16-byte aligned, whose contents do not matter. */
@@ -205,7 +216,7 @@ typedef struct tw_kernel {
   tw_math math;         /**< Its kind of instruction. */
   tw_type a_type;       /**< The type of A. */
   tw_type b_type;       /**< The type of B. */
-  tw_type accumulator;  /**< The type of the sums, and of the epilogue's arithmetic. */
+  tw_type accumulator;  /**< The type of the sums. */
   tw_type d_type;       /**< The type of C and D. */
   tw_op op_a;           /**< The first letter of its layout. */
   tw_op op_b;           /**< The second letter of its layout. */
@@ -278,6 +289,16 @@ TW_API tw_status tw_sgemm(char transa, char transb, int64_t m, int64_t n, int64_
 TW_API tw_status tw_dgemm(char transa, char transb, int64_t m, int64_t n, int64_t k, double alpha,
                           const double* a, int64_t lda, const double* b, int64_t ldb, double beta,
                           double* c, int64_t ldc, tw_stream stream);
+
+/** BLAS's CGEMM, like tw_sgemm(). Elements, and the scalars on the host, are pairs of floats. */
+TW_API tw_status tw_cgemm(char transa, char transb, int64_t m, int64_t n, int64_t k,
+                          const void* alpha, const void* a, int64_t lda, const void* b, int64_t ldb,
+                          const void* beta, void* c, int64_t ldc, tw_stream stream);
+
+/** BLAS's ZGEMM, like tw_dgemm(). Elements, and the scalars on the host, are pairs of doubles. */
+TW_API tw_status tw_zgemm(char transa, char transb, int64_t m, int64_t n, int64_t k,
+                          const void* alpha, const void* a, int64_t lda, const void* b, int64_t ldb,
+                          const void* beta, void* c, int64_t ldc, tw_stream stream);
 
 /** The number of kernels; one built for two architectures counts twice. Needs no GPU. */
 TW_API size_t tw_kernel_count(void);

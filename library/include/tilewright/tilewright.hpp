@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <complex>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -12,6 +13,10 @@
 // CUDA's own names, declared so that this header needs none of CUDA's.
 struct __half;         // NOLINT(bugprone-reserved-identifier)
 struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier)
+struct __nv_fp8_e4m3;  // NOLINT(bugprone-reserved-identifier)
+struct __nv_fp8_e5m2;  // NOLINT(bugprone-reserved-identifier)
+struct float2;         // NOLINT(readability-identifier-naming)
+struct double2;        // NOLINT(readability-identifier-naming)
 
 namespace tilewright {
 
@@ -35,11 +40,20 @@ inline void check(tw_status status) {
 }
 
 /** @{ */
-/** The element type that a pointer points to. */
+/** The element type that a pointer points to. For tf32, s4, u4 and b1, set `type` yourself. */
 constexpr tw_type type_of(const double*) { return TW_F64; }
 constexpr tw_type type_of(const float*) { return TW_F32; }
 constexpr tw_type type_of(const __half*) { return TW_F16; }
 constexpr tw_type type_of(const __nv_bfloat16*) { return TW_BF16; }
+constexpr tw_type type_of(const __nv_fp8_e4m3*) { return TW_E4M3; }
+constexpr tw_type type_of(const __nv_fp8_e5m2*) { return TW_E5M2; }
+constexpr tw_type type_of(const int32_t*) { return TW_S32; }
+constexpr tw_type type_of(const int8_t*) { return TW_S8; }
+constexpr tw_type type_of(const uint8_t*) { return TW_U8; }
+constexpr tw_type type_of(const float2*) { return TW_CF32; }
+constexpr tw_type type_of(const double2*) { return TW_CF64; }
+constexpr tw_type type_of(const std::complex<float>*) { return TW_CF32; }
+constexpr tw_type type_of(const std::complex<double>*) { return TW_CF64; }
 /** @} */
 
 /** Describes A, B or C. A leading dimension of 0 means packed. */
@@ -52,6 +66,18 @@ tw_const_matrix input(const T* data, int64_t ld = 0, int64_t batch_stride = 0) {
 template <class T>
 tw_matrix output(T* data, int64_t ld = 0, int64_t batch_stride = 0) {
   return {data, type_of(data), ld, batch_stride};
+}
+
+/** Describes A, B or C under TW_BATCH_POINTERS, by an array of pointers on the device. */
+template <class T>
+tw_const_matrix inputs(const T* const* pointers, int64_t ld = 0) {
+  return {pointers, type_of(static_cast<const T*>(nullptr)), ld, 0};
+}
+
+/** Describes D under TW_BATCH_POINTERS. The array itself is only read. */
+template <class T>
+tw_matrix outputs(T* const* pointers, int64_t ld = 0) {
+  return {const_cast<T**>(pointers), type_of(static_cast<T*>(nullptr)), ld, 0};
 }
 
 /** A tw_plan that knows its size. Whatever stays zero is chosen for you. */

@@ -33,12 +33,30 @@ __device__ Run<Sum> add_slices(const Sum* first, int64_t stride, int slices) {
   return total;
 }
 
-template <tw_type kType>
+struct Place {
+  int64_t row;
+  int64_t column;
+  int64_t batch;
+};
+
+template <tw_type kAccumulator, tw_type kOutput>
+__device__ void store(const ReduceParams& params, Place first,
+                      const Run<SumOf<kAccumulator>>& run) {
+  using Storage = typename Element<kOutput>::Storage;
+  const LinearCombination<kAccumulator, kOutput> combine(params.output);
+  const Storage* c = params.output.c.at<Storage>(first.row, first.column, first.batch);
+  Storage* d = params.output.d.at<Storage>(first.row, first.column, first.batch);
+#pragma unroll
+  for (int i = 0; i < kReduceRows; ++i) {
+    if (first.row + i >= params.m) break;
+    d[i] = combine.result(run.values[i], c + i);
+  }
+}
+
+// One kernel serves all the outputs of its sums, because every library holds all of these.
+template <tw_type kAccumulator, tw_type... kOutputs>
 __global__ void __launch_bounds__(kReduceThreads) tilewright_reduce(const ReduceParams params) {
-  using Result = Element<kType>;
-  using Storage = typename Result::Storage;
-  using Sum = typename Result::Wide;
-  const LinearCombination<kType, kType> combine(params.output);
+  using Sum = SumOf<kAccumulator>;
   for_each_in_grid(params.runs(), [&](int64_t index) {
     const int64_t line = index / params.runs_in_column();
     const int64_t row = (index - line * params.runs_in_column()) * kReduceRows;
@@ -48,14 +66,9 @@ __global__ void __launch_bounds__(kReduceThreads) tilewright_reduce(const Reduce
     admit_next_kernel();
     const Run<Sum> total = add_slices(params.partials.at<Sum>(row, column, batch * params.slices),
                                       params.partials.batch_stride, params.slices);
-    const Storage* c = params.output.c.at<Storage>(row, column, batch);
-    Storage* d = params.output.d.at<Storage>(row, column, batch);
-#pragma unroll
-    for (int i = 0; i < kReduceRows; ++i) {
-      if (row + i >= params.m) break;
-      d[i] = Result::narrow(combine.reads_c() ? combine(total.values[i], Result::widen(c[i]))
-                                              : combine(total.values[i]));
-    }
+    const Place first{row, column, batch};
+    ((params.d_type == kOutputs ? store<kAccumulator, kOutputs>(params, first, total) : void()),
+     ...);
   });
 }
 
@@ -65,19 +78,21 @@ __global__ void __launch_bounds__(kClearThreads) tilewright_clear(const ClearPar
   for_each_in_grid(params.count, [&](int64_t index) { params.words[index] = 0; });
 }
 
-template <tw_type kType>
+template <tw_type... kTypes>
 const void* instance() {
-  return reinterpret_cast<const void*>(tilewright_reduce<kType>);
+  return reinterpret_cast<const void*>(tilewright_reduce<kTypes...>);
 }
 
 }  // namespace
 
-const void* reduce_kernel(tw_type output, tw_type accumulator) {
-  if (accumulator == TW_F64 && output == TW_F64) return instance<TW_F64>();
-  if (accumulator == TW_F32 && output == TW_F32) return instance<TW_F32>();
-  if (accumulator == TW_F32 && output == TW_F16) return instance<TW_F16>();
-  if (accumulator == TW_F32 && output == TW_BF16) return instance<TW_BF16>();
-  return nullptr;
+const void* reduce_kernel(tw_type accumulator) {
+  switch (accumulator) {
+    case TW_F64: return instance<TW_F64, TW_F64>();
+    case TW_CF32: return instance<TW_CF32, TW_CF32>();
+    case TW_CF64: return instance<TW_CF64, TW_CF64>();
+    case TW_S32: return instance<TW_S32, TW_S32, TW_S8, TW_U8>();
+    default: return instance<TW_F32, TW_F32, TW_F16, TW_BF16>();
+  }
 }
 
 const void* clear_kernel() { return reinterpret_cast<const void*>(tilewright_clear); }

@@ -18,6 +18,7 @@ struct ReduceParams {
   int64_t n;
   int64_t batches;
   int slices;
+  tw_type d_type;
 
   [[nodiscard]] constexpr int64_t runs_in_column() const {
     return ceil_div<int64_t>(m, kReduceRows);
@@ -25,8 +26,7 @@ struct ReduceParams {
   [[nodiscard]] constexpr int64_t runs() const { return runs_in_column() * n * batches; }
 };
 
-// Null if there is none for these types.
-const void* reduce_kernel(tw_type output, tw_type accumulator);
+const void* reduce_kernel(tw_type accumulator);
 
 constexpr int kClearThreads = 256;
 

@@ -98,7 +98,7 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const int box_side = kernel.alignment >= kVectorBytes ? within_side : side;
   const int shift = std::countr_zero<unsigned>(swizzle);
 
-  const Matrix& read = operand.aligned_to(kernel.alignment) ? operand : packed(operand, nullptr);
+  const Matrix& read = needs_copy(operand, kernel) ? packed(operand, kernel, nullptr) : operand;
   const uint64_t starts = start_bits(read) | (k_major || side >= operand.rows ? 0 : bytes);
   const float share = 1 / static_cast<float>(sharers);
   const Rows rows = rows_of(lines, bytes, swizzle, starts);
