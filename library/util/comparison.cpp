@@ -11,9 +11,9 @@ namespace {
 
 std::ostream& operator<<(std::ostream& out, const Mismatch& wrong) {
   return out << "row " << wrong.row << ", column " << wrong.column << ", batch " << wrong.batch
-             << (wrong.imaginary ? ", imaginary part" : "") << std::setprecision(17) << ": got " << wrong.got << ", expected " << wrong.expected
-             << std::setprecision(3) << " (off by " << std::abs(wrong.got - wrong.expected)
-             << ", allowed " << wrong.bound << ")";
+             << (wrong.imaginary ? ", imaginary part" : "") << std::setprecision(17) << ": got "
+             << wrong.got << ", expected " << wrong.expected << std::setprecision(3) << " (off by "
+             << std::abs(wrong.got - wrong.expected) << ", allowed " << wrong.bound << ")";
 }
 
 }  // namespace

@@ -14,7 +14,8 @@ namespace tilewright::util {
 void require_valid(const Closeness& closeness);
 
 __host__ __device__ inline Comparison compare_part(double got, double expected,
-    const Closeness& closeness, const Place& at, bool imaginary) {
+                                                   const Closeness& closeness, const Place& at,
+                                                   bool imaginary) {
   const auto [epsilon, floor, nan_matches_nan] = closeness;
   if (got == expected || (nan_matches_nan && std::isnan(got) && std::isnan(expected))) return {};
   Mismatch wrong{at.batch, at.row, at.column, got, expected, 0, imaginary};

@@ -24,7 +24,8 @@ struct Value {
 template <class To, class From>
 __host__ __device__ To reinterpreted(From from) {
   To to{};
-  std::memcpy(static_cast<void*>(&to), &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+  std::memcpy(static_cast<void*>(&to), &from,
+              sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
   return to;
 }
 
@@ -77,11 +78,11 @@ __host__ __device__ inline double round_to(tw_type type, double value) {
   return decode(part_of(type), encode(part_of(type), value), 0);
 }
 
-// The nearest number with 10 bits of fraction; the even one of two.
+// The nearest number with 10 bits of fraction; of two, the one further from zero.
 __host__ __device__ inline double round_to_tf32(double value) {
   const auto bits = reinterpreted<uint32_t>(static_cast<float>(value));
   if (std::isnan(value)) return value;
-  return reinterpreted<float>((bits + 0xfff + (bits >> 13 & 1)) & ~0x1fffU);
+  return reinterpreted<float>((bits + 0x1000) & ~0x1fffU);
 }
 
 __host__ __device__ inline double load_real(tw_type type, const void* data, int64_t index) {

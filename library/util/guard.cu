@@ -37,7 +37,9 @@ double guard_value(tw_type type) {
 MatrixView as_plain_numbers(MatrixView matrix) {
   Layout& layout = matrix.layout;
   const tw_type plain = elements_per_byte(layout.type) > 1 ? TW_U8 : part_of(layout.type);
-  const auto count = [&](int64_t elements) { return layout.bytes_of(elements) * 8 / bits_of(plain); };
+  const auto count = [&](int64_t elements) {
+    return layout.bytes_of(elements) * 8 / bits_of(plain);
+  };
   layout.ld = count(layout.line_stride());
   layout.batch_stride = count(layout.batch_stride);
   (layout.order == TW_ROW_MAJOR ? layout.columns : layout.rows) = count(layout.line_length());

@@ -78,7 +78,8 @@ HostMatrix host_reference_gemm(std::complex<double> alpha, const HostMatrix& a, 
     require_all_values(c);
   }
   d.values.resize(static_cast<size_t>(element_count(d)));
-  if (has_imag(a) || has_imag(b) || (adds && has_imag(c)) || alpha.imag() != 0 || beta.imag() != 0) {
+  if (has_imag(a) || has_imag(b) || (adds && has_imag(c)) || alpha.imag() != 0 ||
+      beta.imag() != 0) {
     d.type = TW_CF64;
     d.imag.resize(d.values.size());
   }
@@ -110,10 +111,9 @@ HostMatrix host_reference_gemm(const tw_gemm_args& args) {
     operands.a.layout.columns = 0;
     operands.b.layout.rows = 0;
   }
-  return host_reference_gemm({alpha.real, alpha.imag}, download(operands.a), download(operands.b),
-                             {beta.real, beta.imag},
-                             is_zero(beta) ? HostMatrix() : download(operands.c),
-                             operands.d.layout.type, args.arithmetic);
+  return host_reference_gemm(
+      {alpha.real, alpha.imag}, download(operands.a), download(operands.b), {beta.real, beta.imag},
+      is_zero(beta) ? HostMatrix() : download(operands.c), operands.d.layout.type, args.arithmetic);
 }
 
 }  // namespace tilewright::util

@@ -42,14 +42,15 @@ void visit_on_host(const MatrixView& matrices, bool writes, Visit visit) {
         for (int64_t row = 0; row < piece.rows; ++row) visit(copy, {row, column, batch}, index++);
       }
     }
-    if (writes) device_memory::copy_to_device(static_cast<std::byte*>(start), bytes.data(), bytes.size());
+    if (writes)
+      device_memory::copy_to_device(static_cast<std::byte*>(start), bytes.data(), bytes.size());
   }
 }
 
 HostMatrix zeros(const Layout& shape) {
   const std::vector<double> parts(static_cast<size_t>(element_count(shape)));
-  return {shape.rows, shape.columns, shape.batches, parts, shape.type,
-          is_complex(shape.type) ? parts : std::vector<double>()};
+  return {shape.rows, shape.columns, shape.batches,
+          parts,      shape.type,    is_complex(shape.type) ? parts : std::vector<double>()};
 }
 
 // Of a distance at which something starts.
@@ -108,7 +109,8 @@ MatrixView MatrixView::batches(int64_t first, int64_t count) const {
           "the view has no such batches");
   MatrixView some = *this;
   some.layout.batches = count;
-  some.data = indirect ? static_cast<void*>(static_cast<void**>(data) + first) : start_of(*this, first);
+  some.data =
+      indirect ? static_cast<void*>(static_cast<void**>(data) + first) : start_of(*this, first);
   return some;
 }
 

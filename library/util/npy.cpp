@@ -35,8 +35,7 @@ std::string header(const HostMatrix& matrix, const Layout& line) {
   constexpr std::string_view kMagic{"\x93NUMPY\1\0", 8};
   constexpr size_t kAlignment = 64;
   constexpr size_t kLengthBytes = 2;
-  std::string text = "{'descr': '" + descriptor(line) +
-                     "', 'fortran_order': False, 'shape': (" +
+  std::string text = "{'descr': '" + descriptor(line) + "', 'fortran_order': False, 'shape': (" +
                      (matrix.batches == 1 ? "" : std::to_string(matrix.batches) + ", ") +
                      std::to_string(matrix.rows) + ", " + std::to_string(matrix.columns) + ")}";
   text.append(kAlignment - 1 - (kMagic.size() + kLengthBytes + text.size()) % kAlignment, ' ');

@@ -92,7 +92,7 @@ __device__ Comparison judge(const Problem& problem, const PairSum& expected, dou
 }
 
 __device__ void finish(const Problem& problem, int index, const Place& tile,
-                                    const Product* products) {
+                       const Product* products) {
   const MatrixView& d = problem.results[index];
   const tw_type input = problem.a.matrix.layout.type;
   Comparison found{};
@@ -110,7 +110,8 @@ __device__ void finish(const Problem& problem, int index, const Place& tile,
     const Value got = load(d, at);
     Comparison outcome = judge(problem, expected.real, expected.doubt, got.real, at, false);
     if (is_complex(input)) {
-      outcome = worse_part(outcome, judge(problem, expected.imag, expected.doubt, got.imag, at, true));
+      outcome =
+          worse_part(outcome, judge(problem, expected.imag, expected.doubt, got.imag, at, true));
     }
     join(found, outcome);
   }

@@ -16,8 +16,8 @@ constexpr bool is_zero(const Value& value) { return value.real == 0 && value.ima
 
 // With nothing to multiply, alpha is 0 whatever was given.
 inline Scalars scalars_of(const tw_gemm_args& args) {
-  const bool exact = part_of(accumulator_of(args)) == TW_F64 ||
-                     operands_of(args).d.layout.type == TW_S32;
+  const bool exact =
+      part_of(accumulator_of(args)) == TW_F64 || operands_of(args).d.layout.type == TW_S32;
   const tw_type type = exact ? TW_F64 : TW_F32;
   const auto value = [&](const tw_scalar& scalar, double unless_set) {
     if (scalar.source == TW_SCALAR_DEFAULT) return Value{unless_set, 0};

@@ -27,7 +27,8 @@ SumErrors errors_of_sums(const tw_gemm_args& args) {
   const tw_type accumulator = part_of(accumulator_of(args));
   const Precision own = precision_of(accumulator);
   const double last = precision_of(accumulator == TW_F64 ? TW_F64 : TW_F32).roundoff;
-  const double shortest = is_fp8(args.a.type) ? std::fmax(kFp8Roundoff, own.roundoff) : own.roundoff;
+  const double shortest =
+      is_fp8(args.a.type) ? std::fmax(kFp8Roundoff, own.roundoff) : own.roundoff;
   const auto k = static_cast<double>(args.k);
   const double inputs = error_of_inputs(args);
   const double of_short_sums = shortest > last ? kShortSumGrowth * shortest : 0;

@@ -98,8 +98,8 @@ DEVICE_TEST(Compare, L0_locates_mismatches_across_types_orders_and_strides) {
   util::fill(got.block(599, 7, 1, 2), Distribution::constant(8), 0, stream.get());
   util::fill(got.block(5, 499, 1, 1), Distribution::sequential(16, 16), 0, stream.get());
   const auto any = testing::_;
-  EXPECT_THAT(compare(),
-              FieldsAre(6, FieldsAre(0, 599, 7, 8, any, 0, false), FieldsAre(1, 5, 499, 32, any, 0, false)));
+  EXPECT_THAT(compare(), FieldsAre(6, FieldsAre(0, 599, 7, 8, any, 0, false),
+                                   FieldsAre(1, 5, 499, 32, any, 0, false)));
 }
 
 }  // namespace

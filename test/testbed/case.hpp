@@ -13,25 +13,30 @@ namespace tilewright::test {
 enum class Pitch {
   kPacked,   // No padding, and no gap between batches.
   kAligned,  // Padded, by at least one element, to a multiple of 16 bytes.
-  kOdd       // Padded to an odd number of elements.
+  kOdd       // Padded to an odd number of elements, or of bytes if elements share them.
 };
 
-// How a matrix lies in memory. Distances are in elements.
+// How a matrix lies in memory. Distances are in elements, or in bytes if elements share them.
 struct Storage {
   Pitch pitch = Pitch::kAligned;
-  int64_t ld = 0;       // Overrides the pitch.
-  int64_t offset = 0;   // From an aligned address to the first element.
-  int64_t gap = 0;      // Added to the batch stride.
-  bool shared = false;  // A batch stride of 0.
+  int64_t ld = 0;           // Overrides the pitch.
+  int64_t offset = 0;       // From an aligned address to the first element.
+  int64_t gap = 0;          // Added to the batch stride.
+  bool shared = false;      // A batch stride of 0.
+  bool turned = false;      // For A and B: transposed, against the kernel's layout.
+  bool conjugated = false;  // For A and B.
 };
 
 constexpr Storage kPacked{.pitch = Pitch::kPacked};
 constexpr Storage kAligned{.pitch = Pitch::kAligned};
 constexpr Storage kOdd{.pitch = Pitch::kOdd};
 
+// Integer types take their whole range, and are compared exactly, unless the data are kOnes.
 enum class Data {
   kIntegers,  // Small enough for every sum to be exact; alpha and beta must keep it so.
-  kReals      // Compared within the rounding bound.
+  kWide,      // The same, but with every bit that tf32 keeps; k must be 3 or less.
+  kReals,     // Compared within the rounding bound.
+  kOnes       // Every term is 1, and C is 3.
 };
 
 inline constexpr std::array kSplitModes = {TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL, TW_SPLIT_STREAM,
@@ -44,11 +49,14 @@ struct Case {
   int64_t batches = 1;
   double alpha = 1;
   double beta = 0;
+  double alpha_imag = 0;  // Only complex kernels take these two.
+  double beta_imag = 0;
   Storage a{};
   Storage b{};
   Storage c{};
   Storage d{};
   bool in_place = false;  // C is D.
+  bool pointers = false;  // The batches are given as arrays of pointers, each in its own order.
   bool tight = false;     // Inputs get allocations of exactly their size, for the sanitizer.
   tw_order order = TW_COLUMN_MAJOR;
   Data data = Data::kIntegers;
@@ -64,10 +72,10 @@ struct Case {
   tw_constant constant = TW_CONSTANT_NONE;
   bool workspace = false;  // The call is lent junk, of exactly the size that tw_select() gives.
 
-  // This case with all four matrices stored in one way.
+  // This case with all four matrices stored in one way. Their ops stay as they are.
   [[nodiscard]] Case stored(const Storage& storage) const;
 
-  // This case with alpha 2 and beta -1.
+  // This case with alpha 2 and beta -1, or 2 + i and -1 + 2i.
   [[nodiscard]] Case with_c() const;
 
   [[nodiscard]] Case split_in(int32_t count, tw_split mode) const;
@@ -77,6 +85,11 @@ struct Case {
 constexpr int32_t whole_width(const auto& kernel) {
   if (kernel.least_tile.m < kernel.tile.m) return kernel.tile.m;
   return kernel.least_tile.n < kernel.tile.n ? kernel.tile.n : 0;
+}
+
+// An offset, a gap or an ld of Storage, in elements.
+constexpr int64_t in_elements(tw_type type, int64_t distance) {
+  return distance * util::elements_per_byte(type);
 }
 
 // The case with the k of every tile in this many parts; whole under TW_SPLIT_NONE.

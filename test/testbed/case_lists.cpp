@@ -1,5 +1,6 @@
 #include "testbed/case_lists.hpp"
 
+#include <algorithm>
 #include <array>
 #include <set>
 #include <utility>
@@ -63,8 +64,9 @@ Case in_workspace(Case product) {
 }
 
 // An `unaligned` kernel loads in another way where all lines are whole words.
-Case even(Case product) {
-  for (int64_t* side : {&product.m, &product.n, &product.k}) *side += *side % 2;
+Case in_words(const Geometry& kernel, Case product) {
+  const int64_t word = std::max(2, 32 / tw_type_bits(kernel.described->a_type));
+  for (int64_t* side : {&product.m, &product.n, &product.k}) *side += -*side & (word - 1);
   return product.stored(kPacked);
 }
 
@@ -107,8 +109,8 @@ Cases one_tile(const Geometry& kernel) {
 
 Cases ragged_edges(const Geometry& kernel) {
   const Case product = ragged(kernel);
-  return tight(
-      {product, on_reals(product.with_c()), product.with_c().stored(kPacked), even(product)});
+  return tight({product, on_reals(product.with_c()), product.with_c().stored(kPacked),
+                in_words(kernel, product)});
 }
 
 Cases tiles_in_turn(const Geometry& kernel) {
@@ -136,6 +138,34 @@ Cases in_a_cluster(const Geometry& kernel) {
     add_clustered(cases, clusters.at(clusters.size() / 2), kernel, make);
   }
   return cases;
+}
+
+// Three batches, the second and third aligned only to their elements.
+Case by_pointers(const Geometry& kernel, int64_t steps = 2) {
+  Case product = ragged(kernel, 2, 1, steps).stored({.gap = 1});
+  product.batches = 3;
+  product.pointers = true;
+  return product;
+}
+
+Cases one_array_of_pointers(const Geometry& kernel) {
+  return tight({by_pointers(kernel).with_c()});
+}
+
+// The product with this flag set for A, for B, and for both.
+void add_flagged(Cases& cases, bool Storage::* flag, Case product) {
+  for (const int which : {1, 2, 3}) {
+    product.a.*flag = (which & 1) != 0;
+    product.b.*flag = (which & 2) != 0;
+    cases.push_back(product);
+  }
+}
+
+template <bool Storage::* kFlag>
+Cases each_op(const Geometry& kernel) {
+  Cases cases;
+  add_flagged(cases, kFlag, ragged(kernel).with_c().stored(kPacked));
+  return tight(cases);
 }
 
 // ---- Level 1
@@ -198,12 +228,14 @@ Cases each_stored(const Case& aligned, const Storage& storage) {
 }
 
 Cases aligned_padding(const Geometry& kernel) {
+  const tw_type input = kernel.described->a_type;
+  const int64_t places = tw_type_bits(input) <= 8 ? 16 : 8;
   Cases cases;
-  for (int64_t rest = 1; rest < 8; ++rest) {  // Where in 16 bytes a line ends.
+  for (int64_t rest = 1; rest < places; ++rest) {  // Where in 16 bytes a line ends.
     Case product = whole(kernel, 1, 1, 1);
     product.m += rest;
-    product.n += 8 - rest;
-    product.k += rest;
+    product.n += places - rest;
+    product.k += in_elements(input, rest);
     add_both(cases, product);
     cases.push_back(product.stored({.offset = rest}));  // And where it starts.
   }
@@ -244,7 +276,7 @@ Cases batches(const Geometry& kernel) {
   Cases cases = each_stored(product, {.gap = 1});  // Only the batch stride is unaligned.
   add_both(cases, product);
   cases.push_back(product.with_c().stored(kPacked));
-  cases.push_back(even(product));
+  cases.push_back(in_words(kernel, product));
   cases.push_back(in_place(product.with_c()));
   cases.push_back(on_clusters(1, kernel, product));
   for (const Storage& storage : {kAligned, kOdd}) {
@@ -295,7 +327,7 @@ Cases many_tiles_a_block(const Geometry& kernel) {
     product.sm_limit = 3 * cluster_size(kernel);  // The clusters get unequal shares.
     cases.push_back(product);
     cases.push_back(in_place(product.with_c()));
-    cases.push_back(even(product));
+    cases.push_back(in_words(kernel, product));
     product.d = kOdd;
     add_both(cases, product);
     std::swap(product.c, product.d);
@@ -323,7 +355,7 @@ Cases splits(const Geometry& kernel) {
           in_workspace(batched.split_in(4, kMode)),
           in_place(by_rows.stored(kPacked).split_in(2, kMode)),
           on_clusters(1, kernel, deep.split_in(2, kMode)),
-          on_clusters(1, kernel, even(deep).split_in(2, kMode)),
+          on_clusters(1, kernel, in_words(kernel, deep).split_in(2, kMode)),
           on_clusters(2, kernel, ragged(kernel, 5, 1, 3).with_c().split_in(3, kMode))};
 }
 
@@ -374,6 +406,125 @@ Cases every_cluster(const Geometry& kernel) {
   return cases;
 }
 
+Cases arrays_of_pointers(const Geometry& kernel) {
+  const Case product = by_pointers(kernel);
+  Case alone = product;
+  alone.batches = 1;
+  Case sharing = product.with_c().stored(kAligned);
+  sharing.a.shared = sharing.c.shared = true;
+  Case by_rows = product.with_c().stored(kOdd);
+  by_rows.order = TW_ROW_MAJOR;
+  Case only_c = product;
+  only_c.alpha = 0;
+  only_c.beta = 2;
+  Cases cases = {product,
+                 alone,
+                 sharing,
+                 by_rows,
+                 only_c,
+                 product.stored(kAligned),
+                 in_place(product.with_c()),
+                 on_clusters(1, kernel, product.stored({.offset = 1}))};
+  for (const tw_split mode : kSplitModes) {
+    cases.push_back(in_workspace(by_pointers(kernel, 4).with_c().split_in(3, mode)));
+  }
+  return cases;
+}
+
+// Other layouts and conjugates, on each path that an operand can take.
+template <bool Storage::* kFlag>
+Cases ops(const Geometry& kernel) {
+  Case batched = ragged(kernel, 2, 1, 2).with_c();
+  batched.batches = 3;
+  batched.b.shared = true;
+  Case by_rows = ragged(kernel, 1, 2).with_c();
+  by_rows.order = TW_ROW_MAJOR;
+  Cases cases;
+  for (const Case& product :
+       {Case{.m = 2, .n = 4, .k = 3}, whole(kernel, 2, 1, kernel.stages + 1),
+        on_reals(ragged(kernel).stored(kOdd)), ragged(kernel).stored({.offset = 1}), batched,
+        by_rows, by_pointers(kernel),
+        in_workspace(ragged(kernel, 2, 1, 4).split_in(3, TW_SPLIT_SERIAL))}) {
+    add_flagged(cases, kFlag, product);
+  }
+  return cases;
+}
+
+// A scalar whose real part is 0 is not 0.
+Cases complex_scalars(const Geometry& kernel) {
+  Cases cases;
+  for (const auto& [alpha, beta] : {std::pair(1, 0), std::pair(0, -1), std::pair(-2, 3)}) {
+    Case product = ragged(kernel);
+    product.alpha = 0;
+    product.alpha_imag = alpha;
+    product.beta_imag = beta;
+    cases.push_back(product);
+    cases.push_back(in_place(product.stored(kOdd)));
+    for (const tw_split mode : kSplitModes) cases.push_back(product.split_in(2, mode));
+  }
+  return cases;
+}
+
+// An s32 result wraps, and a narrower one saturates at both ends.
+Cases overflows(const Geometry& kernel) {
+  const bool wraps = kernel.described->d_type == TW_S32;
+  Cases cases;
+  for (const double sign : {1, -1}) {
+    Case product = ragged(kernel);
+    product.alpha = sign * (wraps ? INT32_MAX - 2 : 6.3);
+    cases.push_back(product);
+    product.beta = wraps ? INT32_MIN + 123'456'789 : -sign * 1.5;
+    cases.push_back(product.stored(kOdd));
+    product.alpha *= wraps ? 1 : 1e12;  // Beyond what a conversion to s32 holds.
+    cases.push_back(product);
+    for (const tw_split mode : kSplitModes) cases.push_back(product.split_in(2, mode));
+    product.alpha = 0;
+    cases.push_back(product);
+  }
+  return cases;
+}
+
+// Where in its last byte a line ends.
+Cases junk_beyond_k(const Geometry& kernel) {
+  const int group = util::elements_per_byte(kernel.described->a_type);
+  Cases cases;
+  for (int rest = 1; rest < group; ++rest) {
+    for (const Storage& storage : {kAligned, kPacked, kOdd}) {
+      Case product = ragged(kernel, 1, 1, 1).stored(storage);
+      for (const int before : {0, (2 * rest + 1) * group, 2 * kernel.tile.k - group}) {
+        product.k = before + rest;
+        cases.push_back(product);
+      }
+      cases.push_back(product.split_in(2, TW_SPLIT_SERIAL));
+    }
+  }
+  return cases;
+}
+
+// In the last step, k ends in each slice in turn and leaves the later ones nothing.
+Cases edges_of_slices(const Geometry& kernel) {
+  const int slice = kernel.tile.k / kernel.described->warps.k;
+  Cases cases;
+  for (int end = slice; end <= kernel.tile.k; end += slice) {
+    for (const int k : {end - 1, end, kernel.tile.k + end + 1}) {
+      Case product = on_clusters(1, kernel, ragged(kernel).with_c());
+      product.k = k;
+      cases.push_back(product);
+    }
+  }
+  return cases;
+}
+
+// The bound for reals is too loose to miss a few of tf32's bits.
+Cases every_bit(const Geometry& kernel) {
+  Case product = ragged(kernel);
+  product.k = 3;
+  product.data = Data::kWide;
+  Cases cases = {product, product.stored(kOdd)};
+  if (kernel.described->any_layout != 0) add_flagged(cases, &Storage::turned, product);
+  return cases;
+}
+
 // ---- Level 2
 
 Cases large(const Geometry& kernel) {
@@ -387,10 +538,17 @@ Cases large(const Geometry& kernel) {
 Cases long_k(const Geometry& kernel) {
   Case product = ragged(kernel);
   product.k = 20011;
-  Cases cases = {product, on_reals(product), even(product)};
+  Cases cases = {product, on_reals(product), in_words(kernel, product)};
   for (const tw_split mode : kSplitModes) cases.push_back(product.split_in(0, mode));
   return cases;
 }
+
+bool is_complex(const tw_kernel& kernel) { return util::is_complex(kernel.a_type); }
+bool is_integer(const tw_kernel& kernel) { return util::is_integer(kernel.d_type); }
+bool is_sub_byte(const tw_kernel& kernel) { return tw_type_bits(kernel.a_type) < 8; }
+bool is_tf32(const tw_kernel& kernel) { return kernel.a_type == TW_TF32; }
+bool is_sliced(const tw_kernel& kernel) { return kernel.warps.k > 1; }
+bool takes_any_layout(const tw_kernel& kernel) { return kernel.any_layout != 0; }
 
 constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L0_one_tile", one_tile},
@@ -399,6 +557,9 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L0_each_split", each_split},
     {"L0_narrowed_tiles", narrowed_tiles},
     {"L0_in_a_cluster", in_a_cluster},
+    {"L0_array_of_pointers", one_array_of_pointers},
+    {"L0_each_conjugate", each_op<&Storage::conjugated>, is_complex},
+    {"L0_each_other_layout", each_op<&Storage::turned>, takes_any_layout},
     {"L1_edges_of_m", edges_of_m},
     {"L1_edges_of_n", edges_of_n},
     {"L1_edges_of_k", edges_of_k},
@@ -420,6 +581,14 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L1_every_width", every_width},
     {"L1_narrowed_stores", narrowed_stores},
     {"L1_every_cluster", every_cluster},
+    {"L1_arrays_of_pointers", arrays_of_pointers},
+    {"L1_conjugates", ops<&Storage::conjugated>, is_complex},
+    {"L1_other_layouts", ops<&Storage::turned>, takes_any_layout},
+    {"L1_complex_scalars", complex_scalars, is_complex},
+    {"L1_overflows", overflows, is_integer},
+    {"L1_junk_beyond_k", junk_beyond_k, is_sub_byte},
+    {"L1_edges_of_slices", edges_of_slices, is_sliced},
+    {"L1_every_bit", every_bit, is_tf32},
     {"L2_large", large},
     {"L2_long_k", long_k},
     {"L2_random", random_cases},

@@ -17,6 +17,7 @@ constexpr int32_t kWidthUnit = 8;
 struct CaseList {
   const char* name;
   Cases (*make)(const Geometry&);
+  bool (*applies)(const tw_kernel&) = nullptr;  // To every kernel, if it is null.
 };
 
 std::span<const CaseList> case_lists();

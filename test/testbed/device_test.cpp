@@ -3,7 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
-#include <array>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -13,13 +13,6 @@
 
 namespace tilewright::test {
 namespace {
-
-struct Family {
-  const char* name;
-  tw_math math;
-};
-
-constexpr std::array kFamilies = {Family{"simt", TW_MATH_SIMT}, Family{"wgmma", TW_MATH_WGMMA}};
 
 struct Skipped {
   std::string reason;
@@ -56,20 +49,46 @@ class DeviceTest : public testing::Test {
   std::function<void()> body_;
 };
 
-// Clusters have the most to go wrong, and a pair finds room on a busy GPU. With one type, a result
-// can be the next operand.
-const tw_kernel* representative(const Family& family, tw_split split = TW_SPLIT_NONE) {
+// The start of the kernel's name, up to and with this many of its parts.
+std::string name_up_to(const tw_kernel& kernel, int parts) {
+  const std::string name = kernel.name;
+  size_t end = 0;
+  for (int part = 0; part < parts; ++part) end = name.find('_', end + 1);
+  return name.substr(0, end);
+}
+
+std::string family_of(const tw_kernel& kernel) { return name_up_to(kernel, 2); }
+
+std::string kind_of(const tw_kernel& kernel) {
+  const std::string types = name_up_to(kernel, 5);
+  if (kernel.arithmetic == TW_ARITHMETIC_DEFAULT) return types;
+  return types + "_" + tw_arithmetic_name(kernel.arithmetic);
+}
+
+using Grouping = std::string (*)(const tw_kernel&);
+
+std::set<std::string> groups_in_build(Grouping group_of) {
+  std::set<std::string> groups;
+  for (const tw_kernel* each : kernels()) groups.insert(group_of(*each));
+  return groups;
+}
+
+// With one type, a result can be the next operand. Clusters have the most to go wrong, and a pair
+// finds room on a busy GPU. Narrow types take the least memory.
+const tw_kernel* representative(Grouping group_of, const std::string& group, tw_split split) {
   const bool in_cluster = split == TW_SPLIT_CLUSTER;
-  const auto members = runnable_kernels(
-      std::string(family.name) + (in_cluster ? " kernel that splits in a cluster" : " kernel"),
-      [&](const tw_kernel& k) {
-        return k.math == family.math && (!in_cluster || must_split_in_cluster(k));
-      });
+  const auto members =
+      runnable_kernels(group + (in_cluster ? " kernel that splits in a cluster" : " kernel"),
+                       [&](const tw_kernel& k) {
+                         return group_of(k) == group && (!in_cluster || must_split_in_cluster(k));
+                       });
   return std::ranges::max(members, {}, [](const tw_kernel* k) {
-    return std::tuple(k->a_type == k->d_type, k->cluster.m * k->cluster.n == 2, k->d_type != TW_F64,
-                      k->alignment);
+    return std::tuple(k->a_type == k->d_type, k->accumulator == TW_F32,
+                      k->cluster.m * k->cluster.n == 2, -tw_type_bits(k->d_type), k->alignment);
   });
 }
+
+Grouping grouping_of(Each each) { return each == Each::kFamily ? family_of : kind_of; }
 
 }  // namespace
 
@@ -82,26 +101,30 @@ bool register_device_test(const std::string& suite, const std::string& name,
   return true;
 }
 
-bool register_family_tests(const std::string& suite, const std::string& name,
-                           void (*body)(const tw_kernel*), std::source_location where) {
-  for (const Family& family : kFamilies) {
+bool register_group_tests(Each each, const std::string& suite, const std::string& name,
+                          void (*body)(const tw_kernel*), std::source_location where) {
+  const Grouping group_of = grouping_of(each);
+  const std::string prefix = name + "/";
+  for (const std::string& group : groups_in_build(group_of)) {
     register_device_test(
-        suite, name + "/" + family.name, [=] { body(representative(family)); }, where);
+        suite, prefix + group, [=] { body(representative(group_of, group, TW_SPLIT_NONE)); },
+        where);
   }
   return true;
 }
 
-bool register_split_tests(const std::string& suite, const std::string& name,
+bool register_split_tests(Each each, const std::string& suite, const std::string& name,
                           void (*body)(const tw_kernel*, tw_split), std::source_location where) {
-  for (const Family& family : kFamilies) {
+  const Grouping group_of = grouping_of(each);
+  for (const std::string& group : groups_in_build(group_of)) {
     const auto add = [&](tw_split split) {
       register_device_test(
-          suite, name + "/" + family.name + "_" + tw_split_name(split),
-          [=] { body(representative(family, split), split); }, where);
+          suite, name + "/" + group + "_" + tw_split_name(split),
+          [=] { body(representative(group_of, group, split), split); }, where);
     };
     add(TW_SPLIT_NONE);
     for (const tw_split split : kSplitModes) {
-      if (split != TW_SPLIT_CLUSTER || family.math == TW_MATH_WGMMA) add(split);
+      if (split != TW_SPLIT_CLUSTER || group.find("wgmma") != std::string::npos) add(split);
     }
   }
   return true;
@@ -120,7 +143,7 @@ bool must_split_in_cluster(const tw_kernel& kernel) {
   const auto [m, n, k] = kernel.tile;
   const int stage_bits = k * (m * tw_type_bits(kernel.a_type) + n * tw_type_bits(kernel.b_type));
   return kernel.math == TW_MATH_WGMMA && kernel.cluster.m * kernel.cluster.n == 1 &&
-         m * n * tw_type_bits(kernel.accumulator) <= kernel.stages * stage_bits;
+         m * n * 32 <= kernel.stages * stage_bits;
 }
 
 std::vector<const tw_kernel*> runnable_kernels(

@@ -19,13 +19,19 @@ bool register_device_test(const std::string& suite, const std::string& name,
                           const std::function<void()>& body,
                           std::source_location where = std::source_location::current());
 
-// Registers `body` once for each family, to be called with one of that family's kernels.
-bool register_family_tests(const std::string& suite, const std::string& name,
-                           void (*body)(const tw_kernel*),
-                           std::source_location where = std::source_location::current());
+// Groups of the build's kernels.
+enum class Each {
+  kFamily,  // Such as sm80_mma.
+  kKind     // A family with one set of types and one arithmetic.
+};
 
-// The same for each way in which a family can split k, and for TW_SPLIT_NONE.
-bool register_split_tests(const std::string& suite, const std::string& name,
+// Registers `body` once for each group, to be called with one of that group's kernels.
+bool register_group_tests(Each each, const std::string& suite, const std::string& name,
+                          void (*body)(const tw_kernel*),
+                          std::source_location where = std::source_location::current());
+
+// The same for each way in which a group can split k, and for TW_SPLIT_NONE.
+bool register_split_tests(Each each, const std::string& suite, const std::string& name,
                           void (*body)(const tw_kernel*, tw_split),
                           std::source_location where = std::source_location::current());
 
@@ -51,16 +57,22 @@ std::vector<const tw_kernel*> runnable_kernels(
       ::tilewright::test::register_device_test(#suite, #name, suite##_##name); \
   void suite##_##name()
 
-// The body sees `const tw_kernel* kernel`.
-#define FAMILY_TEST(suite, name)                                                \
-  void suite##_##name(const tw_kernel* kernel);                                 \
-  const bool k##suite##_##name =                                                \
-      ::tilewright::test::register_family_tests(#suite, #name, suite##_##name); \
+#define GROUP_TEST(each, suite, name)                                      \
+  void suite##_##name(const tw_kernel* kernel);                            \
+  const bool k##suite##_##name = ::tilewright::test::register_group_tests( \
+      ::tilewright::test::Each::each, #suite, #name, suite##_##name);      \
   void suite##_##name(const tw_kernel* kernel)
 
-// The body sees `const tw_kernel* kernel` and `tw_split split`.
-#define SPLIT_TEST(suite, name)                                                \
-  void suite##_##name(const tw_kernel* kernel, tw_split split);                \
-  const bool k##suite##_##name =                                               \
-      ::tilewright::test::register_split_tests(#suite, #name, suite##_##name); \
+#define GROUP_SPLIT_TEST(each, suite, name)                                \
+  void suite##_##name(const tw_kernel* kernel, tw_split split);            \
+  const bool k##suite##_##name = ::tilewright::test::register_split_tests( \
+      ::tilewright::test::Each::each, #suite, #name, suite##_##name);      \
   void suite##_##name(const tw_kernel* kernel, tw_split split)
+
+// The body sees `const tw_kernel* kernel`.
+#define FAMILY_TEST(suite, name) GROUP_TEST(kFamily, suite, name)
+#define KIND_TEST(suite, name) GROUP_TEST(kKind, suite, name)
+
+// The body sees `const tw_kernel* kernel` and `tw_split split`.
+#define SPLIT_TEST(suite, name) GROUP_SPLIT_TEST(kFamily, suite, name)
+#define KIND_SPLIT_TEST(suite, name) GROUP_SPLIT_TEST(kKind, suite, name)

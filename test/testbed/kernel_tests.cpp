@@ -34,8 +34,13 @@ void run_cases(const Geometry& geometry, const CaseList& list) {
 
 }  // namespace
 
-bool register_kernel_tests(const Geometry& kernel) {
+bool register_kernel_tests(Geometry kernel) {
+  // tw_kernel_find() would ask the GPU, and one test must be the first to do so.
+  for (const tw_kernel* each : kernels()) {
+    if (std::string_view(each->name) == kernel.name) kernel.described = each;
+  }
   for (const CaseList& list : case_lists()) {
+    if (list.applies != nullptr && !list.applies(*kernel.described)) continue;
     register_device_test(kernel.name, list.name, [kernel, list] { run_cases(kernel, list); });
   }
   return true;

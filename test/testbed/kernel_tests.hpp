@@ -13,9 +13,10 @@ struct Geometry {
   int stages;
   tw_shape least_tile;
   tw_shape most_cluster;
+  const tw_kernel* described = nullptr;  // Registering sets it, for the types and the variant.
 };
 
 // Registers the tests of every level, in a suite that has the kernel's name.
-bool register_kernel_tests(const Geometry& kernel);
+bool register_kernel_tests(Geometry kernel);
 
 }  // namespace tilewright::test

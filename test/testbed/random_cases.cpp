@@ -52,11 +52,14 @@ Case draw(const Geometry& kernel, Dice& dice) {
                .batches = dice.one_in(3) ? dice.up_to(4) : 1,
                .alpha = dice.one_of({1.0, -1.0, 0.5, 3.0}),
                .beta = dice.one_of({0.0, 0.0, 1.0, -0.5}),
+               .alpha_imag = dice.one_of({0.0, 1.0, -0.5}),
+               .beta_imag = dice.one_of({0.0, 0.0, 2.0}),
                .a = dice.storage(true),
                .b = dice.storage(true),
                .c = dice.storage(true),
                .d = dice.storage(false),
                .in_place = dice.one_in(3),
+               .pointers = dice.one_in(6),
                .order = dice.one_of({TW_COLUMN_MAJOR, TW_ROW_MAJOR}),
                .data = dice.one_of({Data::kIntegers, Data::kReals}),
                .seed = static_cast<uint64_t>(dice.up_to(1'000'000)),
@@ -67,6 +70,10 @@ Case draw(const Geometry& kernel, Dice& dice) {
                .constant = dice.one_of({TW_CONSTANT_NONE, TW_CONSTANT_NONE, TW_CONSTANT_A,
                                         TW_CONSTANT_B, TW_CONSTANT_BOTH}),
                .workspace = dice.one_in(3)};
+  for (Storage* operand : {&product.a, &product.b}) {
+    operand->turned = kernel.described->any_layout != 0 && dice.one_in(3);
+    operand->conjugated = dice.one_in(3);  // Real kernels must take no notice.
+  }
   if (const int32_t width = whole_width(kernel); width != 0 && dice.one_in(2)) {
     product.tile_width = dice.one_in(3) ? 0 : kWidthUnit * dice.up_to(width / kWidthUnit);
   }

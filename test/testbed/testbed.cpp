@@ -4,6 +4,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "testbed/data.hpp"
 #include "testbed/watchdog.hpp"
 #include "tilewright/util/cuda_error.hpp"
 #include "tilewright/util/fill.hpp"
@@ -19,13 +20,15 @@ constexpr size_t kInputMargin = 4096;
 constexpr size_t kLeastGuard = 4096;
 constexpr size_t kMostGuard = size_t{1} << 20;
 constexpr size_t kLeastCapacity = size_t{4} << 20;  // Few cases need more, so few reallocate.
-constexpr int kNanByte = 0xff;                      // Repeated, it is NaN in every type.
+constexpr int kNanByte = 0xff;                      // Repeated, it is NaN in every float.
 
 // Room for a stray line of D, in a size that keeps D aligned.
 size_t guard_bytes(const util::Layout& d) {
   const auto line = static_cast<size_t>(d.line_stride() * d.element_bytes());
   return std::min((line / kLeastGuard + 1) * kLeastGuard, kMostGuard);
 }
+
+bool is_zero(const tw_scalar& scalar) { return scalar.real == 0 && scalar.imag == 0; }
 
 testing::AssertionResult result_of(const util::Comparison& comparison) {
   return testing::AssertionResult(comparison.passed()) << util::to_string(comparison);
@@ -48,7 +51,7 @@ std::string describe_stray(const util::Layout& d, int64_t byte) {
 }  // namespace
 
 MatrixView Testbed::Buffer::place(const util::Layout& layout, int64_t offset, size_t margin) {
-  const size_t before = margin + static_cast<size_t>(offset * layout.element_bytes());
+  const size_t before = margin + static_cast<size_t>(offset * layout.bytes_of(1));
   const size_t bytes = before + layout.bytes() + margin;
   if (margin == 0) {
     memory.reset(bytes);
@@ -62,9 +65,30 @@ MatrixView Testbed::Buffer::place(const util::Layout& layout, int64_t offset, si
 MatrixView Testbed::place_input(Buffer& buffer, const util::Layout& layout,
                                 const Storage& storage) {
   const MatrixView view = buffer.place(layout, storage.offset, case_.tight ? 0 : kInputMargin);
-  util::check_cuda(cudaMemsetAsync(buffer.used.begin, kNanByte, buffer.used.bytes, stream_),
-                   "cudaMemsetAsync");
+  const auto [begin, bytes] = buffer.used;
+  if (util::is_integer(layout.type) &&
+      &buffer != &c_) {  // Equal junk in A and B would cancel in xor.
+    util::fill({begin, {TW_U8, static_cast<int64_t>(bytes), 1}}, Distribution::all_of(TW_U8),
+               ~(2 * case_.seed + (&buffer == &a_ ? 0 : 1)), stream_);
+  } else {
+    util::check_cuda(cudaMemsetAsync(begin, kNanByte, bytes, stream_), "cudaMemsetAsync");
+  }
   return view;
+}
+
+// Backwards, so that no stride leads from one batch to the next.
+void* Testbed::point_at(Buffer& buffer, const MatrixView& matrices, int64_t rotation) {
+  if (!case_.pointers) return matrices.data;
+  const int64_t count = matrices.layout.batches;
+  std::vector<void*> starts(count);
+  for (int64_t batch = 0; batch < count; ++batch) {
+    starts[batch] = matrices.batches((count - batch + rotation) % count).data;
+  }
+  buffer.pointers.resize(starts.size());
+  util::check_cuda(cudaMemcpyAsync(buffer.pointers.get(), starts.data(), buffer.pointers.bytes(),
+                                   cudaMemcpyHostToDevice, stream_),
+                   "cudaMemcpyAsync");
+  return buffer.pointers.get();
 }
 
 Gemm Testbed::prepare(const tw_kernel* kernel, const Case& product) {
@@ -75,34 +99,36 @@ Gemm Testbed::prepare(const tw_kernel* kernel, const Case& product) {
 
   args_ = arguments_of(*kernel, case_);
   args_.stream = stream_;
-  const util::Operands shapes = operands();
-  const MatrixView a = place_input(a_, shapes.a.layout, case_.a);
-  const MatrixView b = place_input(b_, shapes.b.layout, case_.b);
-  const MatrixView c = place_input(c_, shapes.c.layout, case_.c);
-  const MatrixView d = d_.place(shapes.d.layout, case_.d.offset, guard_bytes(shapes.d.layout));
-  args_.a.data = a.data;
-  args_.b.data = b.data;
-  args_.c.data = c.data;
-  args_.d.data = d.data;
+  Case strided = case_;
+  strided.pointers = false;
+  operands_ = util::operands_of(arguments_of(*kernel, strided));
+  auto& [a, b, c, d] = operands_;
+  a.data = place_input(a_, a.layout, case_.a).data;
+  b.data = place_input(b_, b.layout, case_.b).data;
+  c.data = place_input(c_, c.layout, case_.c).data;
+  d.data = d_.place(d.layout, case_.d.offset, guard_bytes(d.layout)).data;
+  args_.a.data = point_at(a_, a, 0);
+  args_.b.data = point_at(b_, b, 1);
+  args_.c.data = point_at(c_, c, product.in_place ? 2 : 1);
+  args_.d.data = point_at(d_, d, 2);
 
-  const Distribution values =
-      product.data == Data::kReals ? Distribution::uniform(-1, 1) : Distribution::integers(-3, 3);
+  const Distributions values = distributions_of(args_, product.data);
   const uint64_t seed = 3 * product.seed;
   util::poison(d, d_.used, stream_);
-  if (product.alpha != 0) {
-    util::fill(a, values, seed, stream_);
-    util::fill(b, values, seed + 1, stream_);
+  if (!is_zero(args_.alpha)) {
+    util::fill(a, values.a, seed, stream_);
+    util::fill(b, values.b, seed + 1, stream_);
   }
   if (product.constant != TW_CONSTANT_NONE) {  // Nothing that is queued may write them.
     util::check_cuda(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
   }
-  if (product.beta != 0) {
-    util::fill(c, values, seed + 2, stream_);
-    if (product.in_place) util::fill(d, values, seed + 2, stream_);
+  if (!is_zero(args_.beta)) {
+    util::fill(c, values.c, seed + 2, stream_);
+    if (product.in_place) util::fill(d, values.c, seed + 2, stream_);
   }
 
   Gemm args = args_;
-  if (product.in_place) args.c = d.input();
+  if (product.in_place) args.c.data = args.d.data;
   if (product.workspace) lend_workspace(args, args.select(plan_).workspace_bytes);
   return args;
 }
@@ -133,13 +159,14 @@ testing::AssertionResult Testbed::run(const tw_kernel* kernel, const Case& produ
 }
 
 testing::AssertionResult Testbed::verify() {
-  const util::Comparison comparison = util::compare_with_reference(
-      args_, case_.data == Data::kReals ? util::Tolerance::kBounded : util::Tolerance::kExact);
+  const util::Comparison comparison =
+      util::compare_with_reference(args_, tolerance_of(args_, case_.data));
   return judge(comparison.passed() ? "" : util::to_string(comparison));
 }
 
 testing::AssertionResult Testbed::untouched() {
-  const testing::AssertionResult poisoned = all_equal(operands().d, NAN, stream_);
+  const testing::AssertionResult poisoned =
+      all_equal(operands_.d, util::poison_of(args_.d.type), stream_);
   return judge(poisoned ? "" : poisoned.message());
 }
 
@@ -156,26 +183,16 @@ testing::AssertionResult Testbed::judge(const std::string& fault_in_elements) {
   return failure;
 }
 
-// As a product with nothing to multiply, whose reference is C.
 testing::AssertionResult same_elements(const MatrixView& got, const MatrixView& expected,
                                        tw_stream stream) {
-  Gemm args;
-  args.m = got.layout.rows;
-  args.n = got.layout.columns;
-  args.order = got.layout.order;
-  args.batching = TW_BATCH_STRIDED;
-  args.batch_count = got.layout.batches;
-  args.a.type = got.layout.type;
-  args.beta = tw_real(1);
-  args.c = expected.input();
-  args.d = got.output();
-  args.stream = stream;
-  return result_of(util::compare_with_reference(args, util::Tolerance::kExact));
+  return result_of(util::compare(got, expected, {.nan_matches_nan = true}, stream));
 }
 
 testing::AssertionResult all_equal(const MatrixView& got, double value, tw_stream stream) {
+  const util::Layout& shape = got.layout;
+  const tw_type wide = util::is_complex(shape.type) ? TW_CF64 : TW_F64;
   const util::DeviceMatrix expected(
-      {TW_F64, got.layout.rows, got.layout.columns, got.layout.order});
+      {wide, shape.rows, shape.columns, shape.order, 0, shape.batches});
   util::fill(expected, Distribution::constant(value), 0, stream);
   return same_elements(got, expected, stream);
 }

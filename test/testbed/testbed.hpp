@@ -18,8 +18,9 @@ class Testbed {
   // Prepares, launches and verifies. For the main thread only, as it is watched.
   [[nodiscard]] testing::AssertionResult run(const tw_kernel* kernel, const Case& product);
 
-  // Queues the fills, and returns the arguments to launch with. Whatever must not be read is NaN;
-  // so is D unless it is C, and guard bytes surround it. The same case gets the same addresses.
+  // Queues the fills, and returns the arguments to launch with. Whatever must not be read is NaN,
+  // or junk in integer types; so is D unless it is C, and guard bytes surround it. The same case
+  // gets the same addresses.
   Gemm prepare(const tw_kernel* kernel, const Case& product);
 
   // Gives the prepared call this much scratch memory: junk between guards, and aligned no better
@@ -33,24 +34,29 @@ class Testbed {
   [[nodiscard]] testing::AssertionResult untouched();
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
-  [[nodiscard]] util::Operands operands() const { return util::operands_of(args_); }
+
+  // The matrices in the order of memory, even if the call reaches them by pointers.
+  [[nodiscard]] const util::Operands& operands() const { return operands_; }
 
  private:
   // Memory for one matrix, kept from case to case.
   struct Buffer {
     util::device_memory::allocation<std::byte> memory;
     util::Region used;
+    util::device_memory::allocation<void*> pointers;
 
     util::MatrixView place(const util::Layout& layout, int64_t offset, size_t margin);
   };
 
   util::MatrixView place_input(Buffer& buffer, const util::Layout& layout, const Storage& storage);
+  void* point_at(Buffer& buffer, const util::MatrixView& matrices, int64_t rotation);
   testing::AssertionResult judge(const std::string& fault_in_elements);
 
   tw_stream stream_;
   Buffer a_, b_, c_, d_, workspace_;
   std::optional<util::MatrixView> lent_;
   Case case_;
+  util::Operands operands_;
   Gemm args_;  // For the reference: its C is never D.
   Plan plan_;
 };

@@ -70,8 +70,8 @@ constexpr tw_order order_of(tw_op op, tw_order order) {
 
 /** Matrices in device memory that something else owns. */
 struct MatrixView {
-  void* data = nullptr; /**< The first element. */
-  Layout layout;        /**< Where the others are. */
+  void* data = nullptr;    /**< The first element. */
+  Layout layout;           /**< Where the others are. */
   bool conjugated = false; /**< Elements are read and written as their conjugates. */
   bool indirect = false; /**< `data` is an array, on the device, of each matrix's first element. */
 
@@ -124,7 +124,7 @@ struct HostMatrix {
   int64_t batches = 1;        /**< The number of matrices. */
   std::vector<double> values; /**< Packed and column-major, one matrix after another. */
   tw_type type = TW_F64;      /**< The type that they stand for, which download() sets. */
-  std::vector<double> imag{};  /**< The imaginary part of each of `values`; empty if real. */
+  std::vector<double> imag{}; /**< The imaginary part of each of `values`; empty if real. */
 
   /** One element, or its real part. Throws if there is none there. */
   [[nodiscard]] double at(int64_t row, int64_t column, int64_t batch = 0) const;

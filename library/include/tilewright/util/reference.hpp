@@ -39,7 +39,7 @@ enum class Tolerance {
 /** What the arithmetic of a product may cost. All are 0 for integers. */
 struct SumErrors {
   double roundoff; /**< Of one addition, where sums are shortest: 2^-13 for fp8's tensor cores. */
-  double inputs;   /**< Of one product, from rounding its inputs: 2^-9 for tf32, 2^-20 for tf32x3. */
+  double inputs; /**< Of one product, from rounding its inputs: 2^-9 for tf32, 2^-20 for tf32x3. */
 
   /** `(4 sqrt(k) + 4) u + inputs`, where u is the unit roundoff of f32 or f64, whichever adds last.
    * Sums in f16, and of fp8, add `16 roundoff`.
@@ -68,8 +68,8 @@ void reference_gemm(const tw_gemm_args& args);
 
 /** `alpha * a * b + beta * c` by three plain loops in long double. `c` is unused if beta is 0.
  *
- * The types of `a` and `b` say how they multiply. `output` matters only to integers, for which it is
- * s32 by default; other results are left unrounded.
+ * The types of `a` and `b` say how they multiply. `output` matters only to integers, for which it
+ * is s32 by default; other results are left unrounded.
  */
 HostMatrix host_reference_gemm(std::complex<double> alpha, const HostMatrix& a, const HostMatrix& b,
                                std::complex<double> beta = 0, const HostMatrix& c = {},
