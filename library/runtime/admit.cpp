@@ -7,6 +7,7 @@
 #include "runtime/overlap.hpp"
 #include "runtime/precision.hpp"
 #include "runtime/problem.hpp"
+#include "runtime/sized_struct.hpp"
 #include "runtime/types.hpp"
 
 namespace tilewright {
@@ -120,6 +121,7 @@ void require_separate_output(const Problem& problem) {
 }  // namespace
 
 Problem admit(const tw_gemm_args& args, Purpose purpose) {
+  if (args.reserved != 0) refuse_unknown_field("args");
   require_count("m", args.m);
   require_count("n", args.n);
   require_count("k", args.k);

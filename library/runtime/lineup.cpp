@@ -11,12 +11,9 @@ namespace {
 
 // Kernels for which this is equal round their sums alike. The greatest is likely the fastest.
 auto rounding_of(const tw_kernel& kernel) {
-  // These add up a step's products apart, before they join the sums.
-  const bool by_steps = kernel.warps.k > 1 || splits_operands(kernel) ||
-                        (tw_type_bits(kernel.a_type) == 8 && kernel.math == TW_MATH_WGMMA &&
-                         kernel.arithmetic == TW_ARITHMETIC_DEFAULT);
+  const int sliced_depth = kernel.warps.k > 1 ? kernel.tile.k : 0;
   return std::tuple(kernel.math, kernel.arithmetic, kernel.instruction.k, -kernel.warps.k,
-                    by_steps ? -kernel.tile.k : 0);
+                    sliced_depth);
 }
 
 void keep_one_rounding(std::vector<const KernelEntry*>& kernels) {

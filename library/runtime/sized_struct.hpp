@@ -26,6 +26,10 @@ size_t admit_size(const char* name, const Struct* given) {
   return given->size;
 }
 
+[[noreturn]] inline void refuse_unknown_field(const char* name) {
+  fail(TW_UNSUPPORTED, name, " sets a field that tilewright ", tw_version(), " does not know");
+}
+
 // Fields that an older caller lacks become zero. Fields that only a newer caller has must be zero.
 template <class Struct>
 Struct read_sized(const char* name, const Struct* given) {
@@ -33,7 +37,7 @@ Struct read_sized(const char* name, const Struct* given) {
   const size_t known = std::min(size, sizeof(Struct));
   const auto* bytes = reinterpret_cast<const unsigned char*>(given);
   if (!std::all_of(bytes + known, bytes + size, [](unsigned char byte) { return byte == 0; })) {
-    fail(TW_UNSUPPORTED, name, " sets a field that tilewright ", tw_version(), " does not know");
+    refuse_unknown_field(name);
   }
   Struct result{};
   std::memcpy(&result, given, known);

@@ -43,9 +43,10 @@ TEST(Admit, NamesANegativeCount) {
 
 TEST(Admit, NamesAValueThatIsNotInItsEnum) {
   expect_invalid("order", [](Gemm& args) { set_beyond(args.order, TW_ROW_MAJOR); });
-  expect_invalid("op_a", [](Gemm& args) { set_beyond(args.op_a, TW_OP_C); });
+  expect_invalid("op_a", [](Gemm& args) { set_beyond(args.op_a, TW_OP_CONJUGATE); });
   expect_invalid("op_b", [](Gemm& args) { args.op_b = static_cast<tw_op>(-1); });
-  expect_invalid("batching", [](Gemm& args) { set_beyond(args.batching, TW_BATCH_STRIDED); });
+  expect_invalid("batching", [](Gemm& args) { set_beyond(args.batching, TW_BATCH_POINTERS); });
+  expect_invalid("arithmetic", [](Gemm& args) { set_beyond(args.arithmetic, TW_ARITHMETIC_AND); });
   expect_invalid("scratch", [](Gemm& args) { set_beyond(args.scratch, TW_SCRATCH_NONE); });
   expect_invalid("constant", [](Gemm& args) { set_beyond(args.constant, TW_CONSTANT_BOTH); });
   expect_invalid("determinism",
@@ -156,11 +157,11 @@ TEST(Admit, ScratchIsLimitedOnlyOnRequest) {
 
 TEST(Flip, ARowMajorCallIsItsColumnMajorTranspose) {
   Gemm columns = valid_call();
-  columns.a.type = TW_F16;
+  columns.a.type = TW_E4M3;
+  columns.b.type = TW_E5M2;
   columns.a.ld = 31;
   columns.constant = TW_CONSTANT_A;
   Gemm rows = by_rows(columns);
-  rows.d.type = TW_BF16;
   rows.constant = TW_CONSTANT_B;
   const Problem plain = problem_of(columns);
   const Problem flipped = problem_of(rows);
@@ -169,6 +170,20 @@ TEST(Flip, ARowMajorCallIsItsColumnMajorTranspose) {
   for (const auto matrix : {&Problem::a, &Problem::b, &Problem::c, &Problem::d}) {
     EXPECT_TRUE(flipped.*matrix == plain.*matrix);
     EXPECT_TRUE(flip(flip(plain)).*matrix == plain.*matrix);
+  }
+}
+
+TEST(Flip, ConjugationStaysWithItsOperand) {
+  for (const tw_op op : {TW_OP_N, TW_OP_T, TW_OP_C, TW_OP_CONJUGATE}) {
+    Gemm args = typed(TW_CF32, call(10, 20, 30));
+    args.op_a = op;
+    for (const Problem& problem : {problem_of(args), problem_of(by_rows(args))}) {
+      EXPECT_EQ(problem.a.conjugated, op == TW_OP_C || op == TW_OP_CONJUGATE);
+      EXPECT_EQ(problem.a.row_major, op == TW_OP_T || op == TW_OP_C);
+      EXPECT_FALSE(problem.b.conjugated);
+      EXPECT_EQ(problem.part({2, 3}, {4, 5}, {0, 1}).a.conjugated, problem.a.conjugated);
+    }
+    EXPECT_FALSE(problem_of(typed(TW_F32, args)).a.conjugated);
   }
 }
 

@@ -59,7 +59,10 @@ constexpr KernelEntry simt_kernel(const char* name, int target, tw_shape tile, i
            .shared_bytes = shared_bytes,
            .alignment = 2,
            .least_tile = tile,
-           .most_cluster = {1, 1, 1}},
+           .most_cluster = {1, 1, 1},
+           .arithmetic = TW_ARITHMETIC_DEFAULT,
+           .any_layout = 0,
+           .has_ptx = 0},
           &simt::kFamily,
           policy,
           nullptr};
@@ -124,6 +127,19 @@ inline Gemm call(int64_t m, int64_t n, int64_t k, int64_t batches = 1) {
   args.d = {pointer(uintptr_t{4} << 56), TW_BF16, 0, m * n};
   args.batching = TW_BATCH_STRIDED;
   args.batch_count = batches;
+  return args;
+}
+
+// With inputs of this type, and the output that it has by default.
+inline Gemm typed(tw_type input, Gemm args) {
+  args.a.type = args.b.type = input;
+  args.c.type = args.d.type = TW_TYPE_DEFAULT;
+  return args;
+}
+
+inline Gemm by_pointers(Gemm args) {
+  args.batching = TW_BATCH_POINTERS;
+  args.a.batch_stride = args.b.batch_stride = args.c.batch_stride = args.d.batch_stride = 0;
   return args;
 }
 

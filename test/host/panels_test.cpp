@@ -52,6 +52,40 @@ TEST(Panels, CopiesAreAlignedAndFitTheLimit) {
   }
 }
 
+TEST(Panels, AKernelForAnyLayoutHasTheOtherLayoutsTransposed) {
+  KernelEntry any = kWide;
+  any.description.any_layout = 1;
+  for (const tw_op op_a : {TW_OP_N, TW_OP_T}) {
+    for (const tw_op op_b : {TW_OP_N, TW_OP_T}) {
+      Gemm args = typed(TW_S8, call(160, 48, 32));
+      args.op_a = op_a;
+      args.op_b = op_b;
+      const Problem problem = problem_of(args);
+      PanelChooser chooser(problem);
+      EXPECT_EQ(chooser.choose(kWide.description).scratch_bytes(), 0U);
+      const Panel panel = chooser.choose(any.description);
+      EXPECT_EQ(panel.a_bytes, op_a == TW_OP_T ? 0U : 160U * 32);
+      EXPECT_EQ(panel.b_bytes, op_b == TW_OP_N ? 0U : 48U * 32);
+      const Matrix copy = packed(problem.a, any.description, nullptr);
+      EXPECT_EQ(std::tuple(copy.rows, copy.columns, copy.row_major, copy.ld),
+                std::tuple(160, 32, true, 32));
+    }
+  }
+}
+
+TEST(Panels, Tf32PartsOfBothOperandsAlwaysTakeScratch) {
+  KernelEntry parts = kWide;
+  parts.description.any_layout = 1;
+  parts.description.arithmetic = TW_ARITHMETIC_TF32X3;
+  const Panel panel = panel_of(typed(TW_F32, call(100, 50, 40)), parts);
+  EXPECT_EQ(std::pair(panel.a_bytes, panel.b_bytes),
+            std::pair(100UL * 2 * 48 * 4, 50UL * 2 * 48 * 4));
+}
+
+TEST(Panels, ACopyOfBitsHasRoomForAPartlyFilledByte) {
+  EXPECT_EQ(panel_of(typed(TW_B1, call(10, 10, 129))).a_bytes, 10U * 32);
+}
+
 TEST(Panels, OneTileIsTheLeast) {
   EXPECT_EQ(sides_of(panel_of(with_scratch(0, call(3001, 2999, 1001, 3)))),
             std::tuple(128, 256, 1));

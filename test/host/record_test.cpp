@@ -16,8 +16,9 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-const std::string kHeader = "m,n,k,type,layout,output,beta,order,batches,lda,ldb,ldd";
-const std::string kPlainRow = "10,20,30,bf16,tn,bf16,0,column,1,,,";
+const std::string kOldHeader = "m,n,k,type,layout,output,beta,order,batches,lda,ldb,ldd";
+const std::string kHeader = kOldHeader + ",accumulator,arithmetic,batching";
+const std::string kPlainRow = "10,20,30,bf16,tn,bf16,0,column,1,,,,,,";
 
 Gemm plain_call() {
   Gemm args;
@@ -69,7 +70,38 @@ TEST_F(Record, KeepsTheCallersTerms) {
     args.beta = tw_real(beta);
     EXPECT_EQ(add(path_, args), "");
   }
-  EXPECT_EQ(text(), kHeader + "\n10,20,30,e4m3xe5m2,tn,f32,1,row,5,16,,24\n");
+  EXPECT_EQ(text(), kHeader + "\n10,20,30,e4m3xe5m2,tn,f32,1,row,5,16,,24,,,\n");
+}
+
+TEST_F(Record, NamesWhatElseSetsACallApart) {
+  const auto add_changed = [&](tw_type type, void (*change)(Gemm&)) {
+    Gemm args = plain_call();
+    args.a.type = type;
+    change(args);
+    EXPECT_EQ(add(path_, args), "");
+  };
+  add_changed(TW_F16, [](Gemm& args) { args.accumulator = TW_F16; });
+  add_changed(TW_B1, [](Gemm& args) { args.arithmetic = TW_ARITHMETIC_AND; });
+  add_changed(TW_CF32, [](Gemm& args) {
+    args.op_a = TW_OP_C;
+    args.op_b = TW_OP_CONJUGATE;
+    args.batching = TW_BATCH_POINTERS;
+    args.batch_count = 2;
+  });
+  EXPECT_EQ(text(), kHeader +
+                        "\n10,20,30,f16,tn,f16,0,column,1,,,,f16,,"
+                        "\n10,20,30,b1,tn,s32,0,column,1,,,,,and,"
+                        "\n10,20,30,cf32,cr,cf32,0,column,2,,,,,,pointers\n");
+}
+
+TEST_F(Record, ContinuesAFileWithFewerColumnsWhileTheyAreEnough) {
+  folder_.write("calls.csv", kOldHeader + "\n");
+  Gemm args = plain_call();
+  EXPECT_EQ(add(path_, args), "");
+  args.batching = TW_BATCH_POINTERS;
+  args.batch_count = 2;
+  EXPECT_THAT(add(path_, args), HasSubstr("lacks the columns accumulator,"));
+  EXPECT_EQ(text(), kOldHeader + "\n10,20,30,bf16,tn,bf16,0,column,1,,,\n");
 }
 
 TEST_F(Record, ContinuesAFileThatAnEditorSaved) {
@@ -80,7 +112,7 @@ TEST_F(Record, ContinuesAFileThatAnEditorSaved) {
   Gemm other = plain_call();
   other.m = 1;
   EXPECT_EQ(add(path_, other), "");
-  EXPECT_EQ(text(), saved + "\n1,20,30,bf16,tn,bf16,0,column,1,,,\n");
+  EXPECT_EQ(text(), saved + "\n1,20,30,bf16,tn,bf16,0,column,1,,,,,,\n");
 }
 
 TEST_F(Record, LeavesAnotherFileAlone) {

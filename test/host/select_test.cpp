@@ -100,14 +100,15 @@ TEST(Select, TheBuiltKernelsServeTheirOwnTypesAndLayouts) {
     args.a.type = kernel.a_type;
     args.b.type = kernel.b_type;
     args.d.type = kernel.d_type;
+    args.accumulator = kernel.accumulator;
+    args.arithmetic = kernel.arithmetic;
     args.op_a = kernel.op_a;
     args.op_b = kernel.op_b;
     Device device = h100();
     device.capability = kernel.target;
     EXPECT_EQ(choose(args, {entry}, Plan(), device).kernel, &kernel);
     const tw_kernel& best = *choose(args, built, Plan(), device).kernel;
-    EXPECT_EQ(std::tuple(best.a_type, best.d_type, best.op_a, best.op_b),
-              std::tuple(kernel.a_type, kernel.d_type, kernel.op_a, kernel.op_b));
+    EXPECT_TRUE(matches(best, problem_of(args))) << best.name;
   }
 }
 

@@ -120,6 +120,23 @@ TEST_F(TunedLookUp, TellsApartCallsOfOneSize) {
   EXPECT_EQ(changed([](Gemm& args) { args.determinism = TW_BATCH_INVARIANT; }), 0);
 }
 
+TEST_F(TunedLookUp, TellsApartTheCallsThatOneKernelServes) {
+  KernelEntry any = entry(TW_E4M3);
+  any.description.d_type = TW_BF16;
+  any.description.any_layout = 1;
+  choices_.back().entry = &any;
+  Gemm args = call(1024, 64, 128);
+  args.a.type = TW_E4M3;
+  EXPECT_FALSE(plan_for(args));
+  args.op_a = TW_OP_N;
+  EXPECT_TRUE(plan_for(args));
+  EXPECT_FALSE(plan_for(test::fake::with_scratch(0, args)));  // A must be transposed.
+  args.arithmetic = TW_ARITHMETIC_FASTACC;
+  EXPECT_FALSE(plan_for(args));
+  choices_.back().problem.arithmetic = TW_ARITHMETIC_FASTACC;
+  EXPECT_TRUE(plan_for(args));
+}
+
 TEST_F(TunedLookUp, FindsARowMajorCallAsItsTranspose) {
   Gemm args = call(64, 512, 4096);
   args.order = TW_ROW_MAJOR;

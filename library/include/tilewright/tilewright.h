@@ -191,6 +191,7 @@ typedef struct tw_gemm_args {
   tw_constant constant;   /**< These may be fetched before the stream's last kernel has ended. */
   tw_determinism determinism; /**< TW_BATCH_INVARIANT never splits k. */
   tw_arithmetic arithmetic;   /**< Must suit the inputs' type. */
+  int32_t reserved; /**< Leave it 0. Padding here would hide the next field from `size`. */
 } tw_gemm_args;
 
 /** Three extents, along m, n and k. */
