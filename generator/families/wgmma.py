@@ -1,5 +1,6 @@
 """Hopper kernels: a TMA producer feeds wgmma consumer warpgroups through a ring of stages."""
 
+from itertools import product
 from typing import NamedTuple
 
 from ..description import Description, Family, require, round_up
@@ -20,10 +21,14 @@ STAGING_BUFFERS = 2  # For each consumer: one is filled while the other is store
 STAGING_BUFFER_BYTES = 8192
 ENOUGH_STAGES = 4  # With fewer, a stage is worth more than large staging buffers.
 WIDTH_UNIT = 8  # Of an instruction's columns.
+INTEGER_WIDTH_UNIT = 16
+RUN_BYTES = 128  # Of a line: what the tensor cores sum before it is added in f32.
 WIDTH_SPAN = 64  # A tile that is narrowed by less than this also takes narrower instructions.
 ADDRESS_REGISTERS = 40  # What a consumer needs beside its sums.
 INSTRUCTION_REGISTERS = 26  # And what one instruction needs beside its own.
 REGISTERS_OF_A_LANE = 512  # An SM's, for each thread of a warpgroup.
+FP8 = ("e4m3", "e5m2")
+INT8 = ("s8", "u8")
 
 
 class Registers(NamedTuple):
@@ -46,14 +51,20 @@ CONSUMER_COUNTS = (2, 3, 1, 4)  # In order of preference.
 
 class Wrapper(NamedTuple):
     shape: Shape
-    input: str
+    a: str  # Feeds the instruction's rows.
+    b: str
     accumulator: str
     template: str = "wgmma.cuh.in"
 
     @property
     def name(self) -> str:
         m, n, k = self.shape
-        return f"wgmma_m{m}n{n}k{k}_{self.accumulator}_{self.input}"
+        inputs = self.a if self.a == self.b else f"{self.a}x{self.b}"
+        return f"wgmma_m{m}n{n}k{k}_{self.accumulator}_{inputs}"
+
+    @property
+    def transposes(self) -> bool:
+        return takes_either_order(self.a)
 
 
 class Operand(NamedTuple):
@@ -65,8 +76,32 @@ class Operand(NamedTuple):
     size: int
 
 
+def takes_either_order(element: str) -> bool:
+    """Of other types, wgmma reads only operands that are contiguous along k."""
+    return size_in_bytes(element) == 2
+
+
+def parts_of_an_element(name: KernelName) -> int:
+    return 2 if name.arithmetic == "tf32x3" else 1
+
+
+def adds_in_runs(name: KernelName) -> bool:
+    """The tensor cores truncate their sums, and those of fp8 are much shorter than an f32."""
+    return name.arithmetic == "tf32x3" or (name.types.a in FP8 and name.arithmetic != "fastacc")
+
+
+def width_unit(name: KernelName) -> int:
+    return INTEGER_WIDTH_UNIT if name.types.accumulator == "s32" else WIDTH_UNIT
+
+
 def sums_per_thread(tile: Shape, groups: Shape) -> int:
     return tile.m * tile.n // (128 * groups.m * groups.n)
+
+
+def sums_of_a_run(name: KernelName, groups: Shape) -> int:
+    """A thread's. Its slabs take turns with them."""
+    columns = name.tile.swapped(name.swap).n // groups.n
+    return INSTRUCTION_M * columns // 128 if adds_in_runs(name) else 0
 
 
 def register_plans(name: KernelName) -> dict[int, Registers]:
@@ -89,14 +124,14 @@ def arrange_consumers(name: KernelName) -> Shape:
         for along_m in range(count, 0, -1)
         if count % along_m == 0
         and tile.m % (INSTRUCTION_M * along_m) == 0
-        and tile.n % (8 * count // along_m) == 0
+        and tile.n % (width_unit(name) * count // along_m) == 0
         and tile.n <= MOST_INSTRUCTION_N * count // along_m
     ]
     require(
         bool(options),
         f"a {name.tile.m}x{name.tile.n} tile does not divide among "
         f"{name.warps or f'up to {most}'} warps: every 4 take a multiple of 64 along {rows}, and a "
-        f"multiple of 8 up to 256 along {columns}",
+        f"multiple of {width_unit(name)} up to 256 along {columns}",
     )
 
     def room(groups: Shape) -> int:
@@ -104,7 +139,7 @@ def arrange_consumers(name: KernelName) -> Shape:
         # ptxas fits each instruction into the registers that threads have at the launch.
         at_launch = REGISTERS_OF_A_LANE // (consumers + 1) // 8 * 8
         return min(
-            plans[consumers].consumer - ADDRESS_REGISTERS,
+            plans[consumers].consumer - ADDRESS_REGISTERS - sums_of_a_run(name, groups),
             slabs * (at_launch - INSTRUCTION_REGISTERS),
         )
 
@@ -114,14 +149,14 @@ def arrange_consumers(name: KernelName) -> Shape:
         bool(fitting),
         f"{tile.m} x {tile.n} sums / {128 * nearest.m * nearest.n} threads = "
         f"{sums_per_thread(tile, nearest)} registers a thread, and there is room for "
-        f"{room(nearest)}",
+        f"{room(nearest)}" + (" beside those of a run of k" if adds_in_runs(name) else ""),
     )
     # Wide instructions read A from shared memory the fewest times.
     return min(fitting, key=lambda groups: groups.n)
 
 
 def lay_out(label: str, name: KernelName, instruction: Shape) -> Operand:
-    tile, element = name.tile, size_in_bytes(name.types.a)
+    tile, element = name.tile, size_in_bytes(name.types.a) * parts_of_an_element(name)
     if label == "A":
         side, part, sharers, k_major = tile.m, instruction.m, name.cluster.n, name.layout[0] == "t"
     else:
@@ -145,22 +180,37 @@ def lay_out(label: str, name: KernelName, instruction: Shape) -> Operand:
 
 def chunk_widths(name: KernelName, instruction: Shape) -> list[int]:
     """D leaves in chunks of the instruction's rows by some of its columns. The most come first."""
-    widest = STAGING_BUFFER_BYTES // size_in_bytes(name.types.output, INSTRUCTION_M)
-    widths = [n for n in range(widest, 0, -WIDTH_UNIT) if instruction.n % n == 0]
+    fitting = STAGING_BUFFER_BYTES // size_in_bytes(name.types.output, INSTRUCTION_M)
+    widest = min(fitting, INSTRUCTION_M)  # Under swap, a thread copies each of a chunk's rows.
+    widths = [n for n in range(widest, 0, -width_unit(name)) if instruction.n % n == 0]
     # Under swap they make a buffer's lines. TMA can store a part of a line only if it is swizzled.
     return [n for n in widths if not name.swap or n.bit_count() == 1]
 
 
-def instruction_widths(widest: int) -> range:
+def instruction_widths(widest: int, unit: int) -> range:
     """Wide ones are slow to compile, and those narrower than their rows wait for shared memory."""
-    step = WIDTH_UNIT if widest <= MOST_INSTRUCTION_N // 2 else 2 * WIDTH_UNIT
+    step = unit if widest <= MOST_INSTRUCTION_N // 2 else 2 * WIDTH_UNIT
     return range(widest, max(widest - WIDTH_SPAN, min(widest, INSTRUCTION_M) - 1), -step)
 
 
-def derive(name: KernelName, target: Target) -> Description:
-    tile, cluster = name.tile, name.cluster
-    instruction_k = INSTRUCTION_K_BYTES // size_in_bytes(name.types.a)
-    multiples = Shape(INSTRUCTION_M, 8, instruction_k).swapped(name.swap)
+def check_name(name: KernelName) -> None:
+    tile, cluster, element = name.tile, name.cluster, name.types.a
+    require(
+        name.layout == "tn" or takes_either_order(element),
+        f"wgmma reads {element} only along k, so the layout must be tn; such a kernel serves the "
+        "other layouts too",
+    )
+    require(
+        element != "f32" or name.arithmetic == "tf32x3",
+        "wgmma multiplies f32 only in the variant tf32x3",
+    )
+    require(
+        not (name.unaligned and name.arithmetic == "tf32x3"),
+        "a tf32x3 kernel reads split copies of its operands, and those are never unaligned",
+    )
+    k_bytes = RUN_BYTES if adds_in_runs(name) else INSTRUCTION_K_BYTES
+    k_unit = k_bytes // size_in_bytes(element, parts_of_an_element(name))
+    multiples = Shape(INSTRUCTION_M, width_unit(name), k_unit).swapped(name.swap)
     for axis, side, multiple in zip("mnk", tile, multiples, strict=True):
         require(
             side % multiple == 0,
@@ -172,11 +222,21 @@ def derive(name: KernelName, target: Target) -> Description:
         f"a cluster of {cluster.m} x {cluster.n} = {cluster.m * cluster.n} blocks "
         "is not 1, 2, 4 or 8",
     )
-    alone = cluster == Shape(1, 1)
     require(
-        alone or not name.unaligned, "an unaligned kernel has no TMA loads to share in a cluster"
+        cluster == Shape(1, 1) or not name.unaligned,
+        "an unaligned kernel has no TMA loads to share in a cluster",
     )
 
+
+def wrapper_of(name: KernelName, shape: Shape) -> Wrapper:
+    a, b = ("tf32", "tf32") if name.arithmetic == "tf32x3" else (name.types.a, name.types.b)
+    return Wrapper(shape, *((b, a) if name.swap else (a, b)), accumulator=name.types.accumulator)
+
+
+def derive(name: KernelName, target: Target) -> Description:
+    check_name(name)
+    tile, alone = name.tile, name.cluster == Shape(1, 1)
+    instruction_k = INSTRUCTION_K_BYTES // size_in_bytes(name.types.a)
     groups = arrange_consumers(name)
     consumers = groups.m * groups.n
     instruction = Shape(INSTRUCTION_M, tile.swapped(name.swap).n // groups.n, instruction_k)
@@ -206,13 +266,12 @@ def derive(name: KernelName, target: Target) -> Description:
 
     registers, sums = register_plans(name)[consumers], sums_per_thread(tile, groups)
     results = size_in_bytes(name.types.output, sums) // 4
+    spare = registers.consumer - ADDRESS_REGISTERS - sums - sums_of_a_run(name, groups)
     narrows = groups.n == 1 and not name.unaligned
     chooses_cluster = alone and not name.unaligned
-    widths = instruction_widths(instruction.n)[: None if narrows else 1]
-    least_tile = tile.swapped(name.swap)._replace(n=WIDTH_UNIT).swapped(name.swap)
-    wrappers = tuple(
-        Wrapper(instruction._replace(n=n), name.types.a, name.types.accumulator) for n in widths
-    )
+    widths = instruction_widths(instruction.n, width_unit(name))[: None if narrows else 1]
+    least_tile = tile.swapped(name.swap)._replace(n=width_unit(name)).swapped(name.swap)
+    wrappers = tuple(wrapper_of(name, instruction._replace(n=n)) for n in widths)
     instructions = ", ".join(f"instructions::{wrapper.name}" for wrapper in wrappers)
     return Description(
         name=name,
@@ -225,6 +284,8 @@ def derive(name: KernelName, target: Target) -> Description:
         alignment=size_in_bytes(name.types.a) if name.unaligned else 16,
         blocks_per_sm=1,
         policy={
+            "depth": tile.k * parts_of_an_element(name),
+            "in_runs": adds_in_runs(name),
             "a_swizzle": a.swizzle,
             "a_boxes": a.boxes,
             "a_bytes": a.size,
@@ -237,7 +298,7 @@ def derive(name: KernelName, target: Target) -> Description:
             "chunk_m": chunk.m,
             "chunk_n": chunk.n,
             "chunk_swizzle": min(size_in_bytes(name.types.output, chunk.m), 128),
-            "defer_stores": sums + results + ADDRESS_REGISTERS <= registers.consumer,
+            "defer_stores": results <= spare,
             "splits_in_cluster": alone and 4 * tile.m * tile.n <= stages * (a.size + b.size),
             "reads_in_flight": READS_IN_FLIGHT[consumers] if name.unaligned else 0,
             "producer_registers": registers.producer,
@@ -245,6 +306,7 @@ def derive(name: KernelName, target: Target) -> Description:
         },
         wrappers=wrappers,
         aliases={"Instructions": f"wgmma::WidestFirst<{instructions}>"},
+        any_layout=not takes_either_order(name.types.a),
         least_tile=least_tile if narrows else None,
         most_cluster=Shape(b.most_sharers, a.most_sharers) if chooses_cluster else None,
     )
@@ -254,10 +316,13 @@ SM90 = Family(
     math="wgmma",
     oldest=90,
     newest=90,
-    types=tuple(
-        Types.parse(types)
-        for types in ("bf16_f32_bf16", "bf16_f32_f32", "f16_f32_f16", "f16_f32_f32")
+    types=(
+        *(Types(half, half, "f32", d) for half in ("bf16", "f16") for d in (half, "f32")),
+        *(Types(word, word, "f32", "f32") for word in ("tf32", "f32")),
+        *(Types(a, b, "f32", d) for a, b, d in product(FP8, FP8, ("bf16", "f16", "f32"))),
+        *(Types(a, b, "s32", d) for a, b, d in product(INT8, INT8, ("s32", *INT8))),
     ),
+    arithmetics=("fastacc", "tf32x3"),
     derive=derive,
     sources=(
         "runtime/families/wgmma.cpp",

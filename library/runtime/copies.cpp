@@ -1,6 +1,7 @@
 #include "runtime/copies.hpp"
 
 #include "kernels/arithmetic.hpp"
+#include "kernels/tf32_parts.hpp"
 
 namespace tilewright {
 
@@ -12,7 +13,7 @@ Matrix packed(const Matrix& operand, const tw_kernel& kernel, std::byte* data) {
   copy.constant = copy.indirect = false;
   copy.offset = 0;
   const int64_t length =
-      copy.split ? 2 * round_up<int64_t>(copy.line_length(), kSplitRun) : copy.line_length();
+      copy.split ? 2 * round_up<int64_t>(copy.line_length(), kPartsInRun) : copy.line_length();
   // Lines that start on a cache line are read fastest, but short ones would be mostly padding.
   const int64_t alignment = copy.bytes(length) > 512 ? kCacheLineBytes : kVectorBytes;
   copy.ld = round_up(length, 8 * alignment / facts_of(copy.type).bits);

@@ -11,7 +11,6 @@ namespace tilewright {
 
 constexpr int kSectorBytes = 32;      // The least that the cache reads or writes.
 constexpr int kCacheLineBytes = 128;  // No greater alignment makes a difference.
-constexpr int kSplitRun = 16;
 
 struct Range {
   int64_t start;
@@ -30,7 +29,7 @@ struct Matrix {
   int64_t batch_stride;
   bool constant = false;    // No work that is still queued writes it.
   bool conjugated = false;  // Its elements are, before they are multiplied. Never for real types.
-  bool split = false;       // Its lines hold high and low tf32 parts, in turn, kSplitRun at a time.
+  bool split = false;       // Its lines hold runs of high and of low tf32 parts, in turn.
   bool indirect = false;    // `data` is an array of a pointer for each batch, on the device.
   int64_t offset = 0;       // Bytes from each of those pointers to the first element.
 

@@ -1,52 +1,170 @@
 #include "kernels/dependent_launch.cuh"
 #include "kernels/helpers/repack.hpp"
+#include "kernels/tf32_parts.hpp"
 #include "kernels/unaligned_vectors.cuh"
 
 namespace tilewright::helpers {
 namespace {
 
+__device__ void write(const RepackJob& job, int64_t index, uint4 vector) {
+  auto* to = static_cast<uint4*>(job.to);
+  if (!job.splits_f32) {
+    to[index] = vector;
+    return;
+  }
+  constexpr int kVectorsInRun = kPartsInRun / 4;
+  const Tf32Parts x = tf32_parts_of(vector.x);
+  const Tf32Parts y = tf32_parts_of(vector.y);
+  const Tf32Parts z = tf32_parts_of(vector.z);
+  const Tf32Parts w = tf32_parts_of(vector.w);
+  to += index + (index & -kVectorsInRun);
+  to[0] = {x.high, y.high, z.high, w.high};
+  to[kVectorsInRun] = {x.low, y.low, z.low, w.low};
+}
+
+__device__ uint4 first_bits(uint4 vector, int bits) {
+  const auto mask = [&](int word) { return __funnelshift_lc(~0U, 0, max(bits - 32 * word, 0)); };
+  return {vector.x & mask(0), vector.y & mask(1), vector.z & mask(2), vector.w & mask(3)};
+}
+
+template <bool kOnlyAligns>
 __device__ void copy_piece(const RepackJob& job, int64_t piece) {
   const int64_t first = piece * kRepackThreads * kRepackVectors + threadIdx.x;
-  const uint8_t* from[kRepackVectors];
-  int wanted[kRepackVectors];
+  int64_t batch[kRepackVectors];
+  int64_t offset[kRepackVectors];
+  int bits[kRepackVectors];
 #pragma unroll
   for (int i = 0; i < kRepackVectors; ++i) {
-    const int64_t index = first + i * kRepackThreads;
+    const int64_t index = lesser(first + i * kRepackThreads, job.vectors - 1);
     const int64_t line = index / job.vectors_in_line;
-    const int64_t batch = line < job.lines ? 0 : line / job.lines;
     const int64_t start = (index - line * job.vectors_in_line) * kVectorBytes;
-    const int64_t left = index < job.vectors ? job.line_bytes - start : 0;
-    from[i] = job.from.bytes.at<uint8_t>(start, line - batch * job.lines, batch);
-    wanted[i] = static_cast<int>(lesser<int64_t>(left, kVectorBytes));
+    batch[i] = line < job.lines ? 0 : line / job.lines;
+    offset[i] = (line - batch[i] * job.lines) * job.from.bytes.ld + start;
+    bits[i] = static_cast<int>(lesser<int64_t>(job.line_bits - 8 * start, 8 * kVectorBytes));
   }
 
   await_previous_kernel();  // After the divisions, which are much of a small copy's time.
   admit_next_kernel();
   UnalignedVectors<1> vectors[kRepackVectors];
 #pragma unroll
-  for (int i = 0; i < kRepackVectors; ++i) vectors[i].start(job.from, from[i], 0, 1, wanted[i]);
+  for (int i = 0; i < kRepackVectors; ++i) {
+    const Source from = job.from.of_batch(batch[i]);
+    vectors[i].start(from, from.bytes.at<uint8_t>(offset[i], 0, batch[i]), 0, 1,
+                     (bits[i] + 7) >> 3);
+  }
 #pragma unroll
   for (int i = 0; i < kRepackVectors; ++i) {
     const int64_t index = first + i * kRepackThreads;
     if (index >= job.vectors) break;
-    vectors[i].finish([&](int, uint4 vector) { static_cast<uint4*>(job.to)[index] = vector; });
+    vectors[i].finish([&](int, uint4 vector) {
+      if constexpr (kOnlyAligns) {
+        static_cast<uint4*>(job.to)[index] = vector;
+      } else {
+        write(job, index, first_bits(vector, bits[i]));
+      }
+    });
   }
 }
 
-__global__ void __launch_bounds__(kRepackThreads) tilewright_repack(const RepackParams params) {
-  const int64_t of_a = params.a.pieces();
-#pragma unroll 1
-  for (int64_t piece = blockIdx.x; piece < of_a + params.b.pieces(); piece += gridDim.x) {
-    if (piece < of_a) {
-      copy_piece(params.a, piece);
-    } else {
-      copy_piece(params.b, piece - of_a);
+// The vector that one of a strip's elements makes, across its lines.
+template <int kLines>
+__device__ uint4 across(const uint32_t (&words)[kLines], int element) {
+  if constexpr (kLines == 4) {
+    return {words[0], words[1], words[2], words[3]};
+  } else {
+    // Two elements share the first level of picks.
+    const auto pairs = [&](int line) {
+      return __byte_perm(words[line], words[line + 1], element < 2 ? 0x5140 : 0x7362);
+    };
+    const auto word = [&](int line) {
+      return __byte_perm(pairs(line), pairs(line + 2), element % 2 == 0 ? 0x5410 : 0x7632);
+    };
+    return {word(0), word(4), word(8), word(12)};
+  }
+}
+
+template <int kElementBytes>
+__device__ void transpose_piece(const RepackJob& job, int64_t piece, uint4* shared) {
+  constexpr Square kSquare{kElementBytes};
+  constexpr int kSide = kSquare.side();
+  constexpr int kInLine = kSquare.vectors_in_line();
+  const int64_t length = job.line_bytes() / kElementBytes;
+  const int64_t along = ceil_div<int64_t>(length, kSide);
+  const int64_t down = ceil_div<int64_t>(job.vectors_in_line, kInLine);
+  const int64_t batch = piece / along / down;
+  const int64_t first_element = piece % along * kSide;
+  const int64_t first_vector = (piece / along - batch * down) * kInLine;
+
+  constexpr int kApart = kRepackThreads / kInLine;  // Lines, so that the misalignment repeats.
+  static_assert(kApart % kVectorBytes == 0);
+  const uint32_t line = threadIdx.x / kInLine;
+  const uint32_t vector = threadIdx.x % kInLine;
+  const int64_t first_line = first_vector * kSquare.in_vector() + line;
+  const int64_t start = first_element * kElementBytes + vector * kVectorBytes;
+  const auto lines = static_cast<int>(lesser<int64_t>(job.lines - first_line, kSide));
+
+  await_previous_kernel();
+  admit_next_kernel();
+  const Source from = job.from.of_batch(batch);
+  UnalignedVectors<kSide / kApart> vectors;
+  vectors.start(from, from.bytes.at<uint8_t>(start, first_line, batch), kApart * from.bytes.ld,
+                (lines + kApart - 1) / kApart,
+                static_cast<int>(lesser<int64_t>(job.line_bytes() - start, kVectorBytes)));
+  __syncthreads();  // Others may still be reading the block's last square.
+  vectors.finish(
+      [&](int i, uint4 read) { shared[kSquare.place_of(line + i * kApart, vector)] = read; });
+  __syncthreads();
+
+#pragma unroll
+  for (int round = 0; round < kSquare.strips() / kRepackThreads; ++round) {
+    const Square::Strip strip = kSquare.strip(threadIdx.x + round * kRepackThreads);
+    uint32_t words[kSquare.in_vector()];
+#pragma unroll
+    for (int i = 0; i < kSquare.in_vector(); ++i) {
+      words[i] = reinterpret_cast<const uint32_t*>(shared)[kSquare.word_at(strip, i)];
+    }
+    const int64_t in_line = first_vector + strip.vector;
+#pragma unroll
+    for (int i = 0; i < 4 / kElementBytes; ++i) {
+      const int64_t element = first_element + strip.word * (4 / kElementBytes) + i;
+      if (element < length && in_line < job.vectors_in_line) {
+        write(job, (batch * length + element) * job.vectors_in_line + in_line, across(words, i));
+      }
     }
   }
 }
 
+template <class Visit>
+__device__ void for_each_piece(const RepackParams& params, Visit visit) {
+#pragma unroll 1
+  for (int64_t piece = blockIdx.x; piece < params.a.pieces + params.b.pieces; piece += gridDim.x) {
+    if (piece < params.a.pieces) {
+      visit(params.a, piece);
+    } else {
+      visit(params.b, piece - params.a.pieces);
+    }
+  }
+}
+
+__global__ void __launch_bounds__(kRepackThreads) tilewright_repack(const RepackParams params) {
+  for_each_piece(params, [](const RepackJob& job, int64_t piece) { copy_piece<true>(job, piece); });
+}
+
+__global__ void __launch_bounds__(kRepackThreads, 4) tilewright_reshape(const RepackParams params) {
+  __shared__ uint4 square[Square::kVectors];
+  for_each_piece(params, [](const RepackJob& job, int64_t piece) {
+    switch (job.square.element_bytes) {
+      case 1: return transpose_piece<1>(job, piece, square);
+      case 4: return transpose_piece<4>(job, piece, square);
+      default: return copy_piece<false>(job, piece);
+    }
+  });
+}
+
 }  // namespace
 
-const void* repack_kernel() { return reinterpret_cast<const void*>(tilewright_repack); }
+const void* repack_kernel(bool only_aligns) {
+  return reinterpret_cast<const void*>(only_aligns ? tilewright_repack : tilewright_reshape);
+}
 
 }  // namespace tilewright::helpers

@@ -1,6 +1,8 @@
 // A chunk of C or D, between a warpgroup's registers and shared memory.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/matrix_moves.cuh"
 #include "kernels/wgmma/traits.cuh"
 
@@ -12,38 +14,37 @@ template <class T>
 class Chunk {
  public:
   using Storage = typename T::Result::Storage;
-  static constexpr int kWords = T::kChunkSums * sizeof(Storage) / 4;
-  static constexpr bool kPaired = sizeof(Storage) == 2;
+  static constexpr int kInWord = 4 / sizeof(Storage);
+  static constexpr int kWords = T::kChunkSums / kInWord;
+  static constexpr bool kPaired = kInWord == 2;
   using Words = uint32_t[kWords];
 
   template <class Map>
-  static __device__ void narrow(const float* sums, Words& words, Map map) {
+  static __device__ void narrow(const typename T::Sum* sums, Words& words, Map map) {
 #pragma unroll
     for (int i = 0; i < kWords; ++i) {
       if constexpr (kPaired) {
         words[i] = T::Result::narrow(map(sums[2 * i]), map(sums[2 * i + 1]));
       } else {
-        words[i] = __float_as_uint(map(sums[i]));
+        words[i] = word_of(i, [&](int sum) -> uint32_t {
+          return __builtin_bit_cast(Bits, T::Result::narrow(map(sums[sum])));
+        });
       }
     }
   }
 
-  static __device__ float widen(const Words& words, int sum) {
-    if constexpr (kPaired) {
-      return T::Result::widen(words[sum / 2] >> (sum % 2 * 16));
-    } else {
-      return __uint_as_float(words[sum]);
-    }
+  static __device__ auto widen(const Words& words, int sum) {
+    return T::Result::widen(__builtin_bit_cast(Storage, static_cast<Bits>(bits_of(words, sum))));
   }
 
   static __device__ void write(uint32_t buffer, const Words& words) {
 #pragma unroll
-    for (int i = 0; i < kWords; i += kPaired ? 4 : 1) {
-      const uint32_t address = buffer + offset_of_word(i);
+    for (int sum = 0; sum < T::kChunkSums; sum += kPaired ? 8 : 1) {
+      const uint32_t address = buffer + offset_of_sum(sum);
       if constexpr (kPaired) {
-        store_matrices<!T::kSwap>(address, &words[i], lesser(kWords - i, 4));
+        store_matrices<!T::kSwap>(address, &words[sum / 2], lesser(kWords - sum / 2, 4));
       } else {
-        asm volatile("st.shared.b32 [%0], %1;" ::"r"(address), "r"(words[i]) : "memory");
+        store_element(address, bits_of(words, sum));
       }
     }
   }
@@ -51,11 +52,10 @@ class Chunk {
   static __device__ void read(uint32_t buffer, Words& words) {
 #pragma unroll
     for (int i = 0; i < kWords; i += kPaired ? 4 : 1) {
-      const uint32_t address = buffer + offset_of_word(i);
       if constexpr (kPaired) {
-        load_matrices<!T::kSwap>(address, &words[i], lesser(kWords - i, 4));
+        load_matrices<!T::kSwap>(buffer + offset_of_sum(2 * i), &words[i], lesser(kWords - i, 4));
       } else {
-        asm volatile("ld.shared.b32 %0, [%1];" : "=r"(words[i]) : "r"(address) : "memory");
+        words[i] = word_of(i, [&](int sum) { return load_element(buffer + offset_of_sum(sum)); });
       }
     }
   }
@@ -65,9 +65,39 @@ class Chunk {
   }
 
  private:
-  static __device__ uint32_t offset_of_word(int word) {
+  using Bits =
+      std::conditional_t<kInWord == 1, uint32_t, std::conditional_t<kPaired, uint16_t, uint8_t>>;
+
+  template <class ElementOf>
+  static __device__ uint32_t word_of(int word, ElementOf element) {
+    uint32_t bits = 0;
+#pragma unroll
+    for (int i = 0; i < kInWord; ++i) bits |= element(word * kInWord + i) << T::Result::kBits * i;
+    return bits;
+  }
+
+  // Those of later sums may lie above them.
+  static __device__ uint32_t bits_of(const Words& words, int sum) {
+    return words[sum / kInWord] >> T::Result::kBits * (sum % kInWord);
+  }
+
+  static __device__ void store_element(uint32_t address, uint32_t bits) {
+    asm volatile("st.shared.b%2 [%0], %1;" ::"r"(address), "r"(bits), "n"(T::Result::kBits)
+                 : "memory");
+  }
+
+  static __device__ uint32_t load_element(uint32_t address) {
+    uint32_t bits;
+    asm volatile("ld.shared.u%2 %0, [%1];"
+                 : "=r"(bits)
+                 : "r"(address), "n"(T::Result::kBits)
+                 : "memory");
+    return bits;
+  }
+
+  // Or, for pairs, of the row of a matrix that this thread names.
+  static __device__ uint32_t offset_of_sum(int sum) {
     const uint32_t thread = threadIdx.x % kGroupThreads;
-    const int sum = kPaired ? 2 * word : word;
     const Position first =
         kPaired ? place_of_matrix_row(thread, !T::kSwap) : place_of_sum(thread, sum % 4);
     const Position further{0, sum / 4 * 8};

@@ -9,6 +9,7 @@ namespace tilewright::wgmma {
 template <class T>
 class Consumer {
  public:
+  using Sum = typename T::Sum;
   using Sums = typename T::Sums;
 
   __device__ Consumer(uint32_t shared, int consumer, int blocks) : ring_(shared) {
@@ -27,7 +28,11 @@ class Consumer {
   __device__ void multiply(int steps, Position room, Sums& sums, Quiet quiet, Meanwhile meanwhile) {
     const int columns = T::kSwap ? room.m : room.n;
     int left = steps;
-    pin(sums);
+    if constexpr (T::kPolicy.in_runs) {
+#pragma unroll
+      for (Sum& sum : sums) sum = 0;
+    }
+    pin_all(sums);
 #pragma unroll 1
     do {
       const int pause = left - quiet(left);
@@ -38,18 +43,18 @@ class Consumer {
 #pragma unroll 1
           do {
             ring_.await_full();
-            start_step<decltype(instruction)>(sums, left != steps);
-            // One step stays in flight, so that the tensor cores do not idle during the next wait.
-            await_all_but<1>();
-            ring_.release_held();
-            ring_.hold_and_advance();
+            if constexpr (T::kPolicy.in_runs) {
+              add_step_in_runs<decltype(instruction)>(sums);
+            } else {
+              start_step<decltype(instruction)>(sums, left != steps);
+            }
           } while (--left != pause);
         });
       }
       meanwhile(left);
     } while (left > 0);
     await_all_but<0>();
-    pin(sums);
+    pin_all(sums);
     ring_.release_held();
   }
 
@@ -76,34 +81,75 @@ class Consumer {
     with_narrowest(columns, WidestFirst<Next, Rest...>{}, visit);
   }
 
+  // One step stays in flight, so that the tensor cores do not idle during the next wait.
   template <class Instruction>
-  __device__ void start_step(Sums& sums, bool accumulate) const {
-    constexpr OperandTile kA = T::kA;
-    constexpr OperandTile kB = T::kB;
-    constexpr int kInstructionK = T::kKernel.instruction.k;
-    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+  __device__ void start_step(Sums& sums, bool accumulate) {
+    fence();
 #pragma unroll
-    for (int k = 0; k < T::kTileK; k += kInstructionK) {
+    for (int k = 0; k < T::kTileK; k += T::kKernel.instruction.k) {
 #pragma unroll
       for (int slab = 0; slab < T::kSlabs; ++slab) {
-        const Position first = T::in_d({slab * kSlabM, 0});
-        const uint64_t a = moved(a_, ring_.offset() + kA.plain_offset(first.m, k));
-        const uint64_t b = moved(b_, ring_.offset() + kB.plain_offset(first.n, k));
-        float* d = &sums[slab * T::kSlabSums];
-        if constexpr (T::kSwap) {
-          Instruction::template multiply<!kB.k_major, !kA.k_major>(d, b, a, accumulate || k > 0);
-        } else {
-          Instruction::template multiply<!kA.k_major, !kB.k_major>(d, a, b, accumulate || k > 0);
-        }
+        start<Instruction>(&sums[slab * T::kSlabSums], slab, {k, k}, accumulate || k > 0);
       }
     }
-    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+    commit();
+    await_all_but<1>();
+    ring_.release_held();
+    ring_.hold_and_advance();
+  }
+
+  // Slabs take turns with the registers of a run. The tensor cores work for the other consumers
+  // while this one adds.
+  template <class Instruction>
+  __device__ void add_step_in_runs(Sums& sums) {
+    constexpr Run kRun{T::kKernel.instruction.k, T::kKernel.arithmetic == TW_ARITHMETIC_TF32X3};
+    constexpr int kRuns = T::kSlabs * T::kPolicy.depth / kRun.depth();
+    Sum of_run[kSlabM * Instruction::kWidth / kGroupThreads];
+#pragma unroll
+    for (int run = 0; run < kRuns; ++run) {
+      const int slab = run % T::kSlabs;
+      const int k = run / T::kSlabs * kRun.depth();
+      pin_all(of_run);
+      fence();
+#pragma unroll
+      for (int i = 0; i < kRun.products(); ++i) {
+        const auto [of_a, of_b] = kRun.product(i);
+        start<Instruction>(of_run, slab, {k + of_a, k + of_b}, i > 0);
+      }
+      commit();
+      await_all_but<0>();
+      if (run == kRuns - 1) {
+        ring_.hold_and_advance();
+        ring_.release_held();
+      }
+      pin_all(of_run);
+      Sum* sum = &sums[slab * T::kSlabSums];
+#pragma unroll
+      for (const Sum part : of_run) *sum++ += part;
+    }
+  }
+
+  template <class Instruction>
+  __device__ void start(Sum* sums, int slab, Product product, bool accumulate) const {
+    constexpr OperandTile kA = T::kA;
+    constexpr OperandTile kB = T::kB;
+    const Position first = T::in_d({slab * kSlabM, 0});
+    const uint64_t a = moved(a_, ring_.offset() + kA.plain_offset(first.m, product.of_a));
+    const uint64_t b = moved(b_, ring_.offset() + kB.plain_offset(first.n, product.of_b));
+    if constexpr (T::kSwap) {
+      Instruction::template multiply<!kB.k_major, !kA.k_major>(sums, b, a, accumulate);
+    } else {
+      Instruction::template multiply<!kA.k_major, !kB.k_major>(sums, a, b, accumulate);
+    }
   }
 
   // The address is a descriptor's lowest field, and never carries out of it.
   static __device__ uint64_t moved(uint64_t descriptor, uint32_t bytes) {
     return (descriptor >> 32 << 32) | (static_cast<uint32_t>(descriptor) + bytes / 16);
   }
+
+  static __device__ void fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+  static __device__ void commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
 
   template <int kSteps>
   static __device__ void await_all_but() {
@@ -112,9 +158,10 @@ class Consumer {
 
   // The compiler does not know that wgmma is asynchronous. This stops it from moving a use of the
   // sums across a fence or a wait.
-  static __device__ void pin(Sums& sums) {
+  template <int kCount>
+  static __device__ void pin_all(Sum (&sums)[kCount]) {
 #pragma unroll
-    for (int i = 0; i < T::kSums; ++i) asm volatile("" : "+f"(sums[i])::"memory");
+    for (Sum& sum : sums) pin(sum);
   }
 
   Ring<T> ring_;

@@ -13,6 +13,7 @@ namespace tilewright::wgmma {
 template <class T>
 class Epilogue {
  public:
+  using Sum = typename T::Sum;
   using Sums = typename T::Sums;
 
   __device__ Epilogue(const Params& params, uint32_t shared, int warp)
@@ -49,7 +50,7 @@ class Epilogue {
     pending_ = stored;
     if constexpr (kDefers) {
       if (Chunk<T>::kPaired && combine_.is_identity()) {
-        hold(sums, [](float sum) { return sum; });
+        hold(sums, [](Sum sum) { return static_cast<Wide>(sum); });
       } else {
         hold(sums, last_step());
       }
@@ -66,6 +67,7 @@ class Epilogue {
   }
 
  private:
+  using Wide = typename T::Result::Wide;
   using Words = typename Chunk<T>::Words;
   static constexpr bool kDefers = T::kPolicy.defer_stores;
   static constexpr int kChunks = T::kChunks;
@@ -103,9 +105,9 @@ class Epilogue {
   // Applies alpha, unless combine_with_c() has. It multiplies even by 1, because ptxas serialises
   // wgmma if f32 results are mere copies of the sums.
   [[nodiscard]] __device__ auto last_step() const {
-    return [scale = combine_.reads_c() ? 1 : combine_(1)](float sum) {
-      asm volatile("" : "+f"(sum));  // Or all chunks are scaled ahead of their loop, and spill.
-      return scale * sum;
+    return [scale = combine_.reads_c() ? 1 : combine_(1)](Sum sum) {
+      pin(sum);  // Or all chunks are scaled ahead of their loop, and spill.
+      return multiply_add(scale, static_cast<Wide>(sum), -Wide{});
     };
   }
 
@@ -179,8 +181,13 @@ class Epilogue {
       with_constant(next, [&](auto chunk) {
 #pragma unroll
         for (int i = 0; i < T::kChunkSums; ++i) {
-          float& sum = sums[chunk * T::kChunkSums + i];
-          sum = combine_(sum, Chunk<T>::widen(c, i));
+          Sum& sum = sums[chunk * T::kChunkSums + i];
+          const Wide result = combine_(sum, Chunk<T>::widen(c, i));
+          if constexpr (std::is_same_v<Wide, Sum>) {
+            sum = result;
+          } else {
+            sum = T::Result::narrow(result);  // An integer, which narrows to itself later.
+          }
         }
       });
     }

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/arithmetic.hpp"
+#include "kernels/tf32_parts.hpp"
 
 namespace tilewright::wgmma {
 
@@ -75,6 +76,30 @@ struct OperandTile {
     const uint64_t stride = swizzle == 16 ? next_panel : next_eight_rows;
     const uint64_t mode = swizzle == 128 ? 1 : (swizzle == 64 ? 2 : (swizzle == 32 ? 3 : 0));
     return (address % (1 << 18) / 16) | (leading / 16 << 16) | (stride / 16 << 32) | (mode << 62);
+  }
+};
+
+// Where the two factors of one instruction start along k, in a stage.
+struct Product {
+  int of_a;
+  int of_b;
+};
+
+// The instructions that multiply 128 bytes of each line. Every kernel that adds runs into f32 has
+// the same ones, so that its bits do not depend on its tile.
+struct Run {
+  int instruction_k;
+  bool of_tf32_parts;
+
+  [[nodiscard]] constexpr int depth() const { return 4 * instruction_k; }
+  [[nodiscard]] constexpr int products() const { return of_tf32_parts ? 6 : 4; }
+
+  // The tensor cores truncate their sums, so those with a low part come while the sums are small.
+  [[nodiscard]] constexpr Product product(int index) const {
+    if (!of_tf32_parts) return {index * instruction_k, index * instruction_k};
+    const int high = index % 2 * instruction_k;
+    const int low = high + kPartsInRun;
+    return {index / 2 == 0 ? low : high, index / 2 == 1 ? low : high};
   }
 };
 

@@ -17,6 +17,8 @@ constexpr int kEarlySteps = 4;
 
 // Derived in generator/families/wgmma.py.
 struct Policy {
+  int depth;     // Elements along k in a stage: the tile's k, or twice that if they are tf32 parts.
+  bool in_runs;  // The tensor cores sum only a short run of k, which is then added in f32.
   int a_swizzle;  // Bytes in a row of a panel.
   int a_boxes;    // TMA instructions with which a block loads its share of a panel.
   int a_bytes;    // Room in a stage.

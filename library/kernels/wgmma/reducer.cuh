@@ -47,7 +47,7 @@ class Reducer {
  private:
   static constexpr ChunkSet all_if(bool all) { return {all ? 0 : T::kChunks, 1}; }
 
-  using Memory = Spill<float, T::kSums, kGroupThreads>;
+  using Memory = Spill<typename T::Sum, T::kSums, kGroupThreads>;
 
   struct Team {
     static constexpr int kThreads = kGroupThreads;
@@ -106,7 +106,7 @@ class Reducer {
     const Position first = tile.at + T::part_of(team_.consumer) + mine;
     const Position room = T::room_of(params_, tile, team_.consumer);
     const Position left{room.m - mine.m, room.n - mine.n};
-    float* to = partial_at<float>(params_.partials, work, first);
+    auto* to = partial_at<typename T::Sum>(params_.partials, work, first);
 #pragma unroll
     for (int i = 0; i < T::kSums; ++i) {
       const Position place =

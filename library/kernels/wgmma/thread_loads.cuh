@@ -90,14 +90,24 @@ class Reads {
     vectors_.prefetch(units_.to_next_step, units_.existing);
   }
 
+  template <bool kRoundsToTf32>
   __device__ void deposit(uint32_t tile) const {
     vectors_.finish([&](int i, uint4 vector) {
       if (!units_.in_tile(i)) return;
+      if constexpr (kRoundsToTf32) {
+        vector = {as_tf32(vector.x), as_tf32(vector.y), as_tf32(vector.z), as_tf32(vector.w)};
+      }
       *static_cast<uint4*>(__cvta_shared_to_generic(tile + units_.offset_in_tile(i))) = vector;
     });
   }
 
  private:
+  // As TMA rounds, so that a result does not depend on who loaded its operands.
+  static __device__ uint32_t as_tf32(uint32_t bits) {
+    asm("cvt.rn.tf32.f32 %0, %1;" : "=r"(bits) : "f"(__uint_as_float(bits)));
+    return bits;
+  }
+
   Vectors units_;
   UnalignedVectors<Vectors::kCount> vectors_;
 };

@@ -20,6 +20,8 @@ class ThreadProducer {
   static __device__ bool loads_constants() { return false; }
 
   __device__ void load(const Work& work, const Corner& corner) {
+    a_ = params_.a_source.of_batch(corner.batch);
+    b_ = params_.b_source.of_batch(corner.batch);
     const auto for_each_step = [&](auto load_step) {
 #pragma unroll 1
       for (int step = 0; step < work.steps; ++step, ring_.advance()) {
@@ -31,7 +33,7 @@ class ThreadProducer {
         ring_.full().arrive();
       }
     };
-    if (params_.lines_are_words) {
+    if (!kIsTf32 && params_.lines_are_words) {
       for_each_step([&](const Window& a, const Window& b, bool) { copy(a, b); });
     } else {
       for_each_step([&](const Window& a, const Window& b, bool prefetch) { read(a, b, prefetch); });
@@ -42,10 +44,12 @@ class ThreadProducer {
   __device__ void finish() const { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
  private:
+  static constexpr bool kIsTf32 = T::kKernel.a_type == TW_TF32;  // Only registers can round it.
+
   __device__ void copy(const Window& a, const Window& b) const {
     ring_.await_empty();
-    start_word_copies<T::kA>(params_.a_source, a, shared_ + ring_.offset());
-    start_word_copies<T::kB>(params_.b_source, b, shared_ + ring_.offset() + T::kBInStage);
+    start_word_copies<T::kA>(a_, a, shared_ + ring_.offset());
+    start_word_copies<T::kB>(b_, b, shared_ + ring_.offset() + T::kBInStage);
     ring_.full().expect_copies();
   }
 
@@ -54,21 +58,23 @@ class ThreadProducer {
     using ReadsOfB = Reads<T::kB, T::kPolicy.reads_in_flight>;
 #pragma unroll 1
     for (int round = 0; round < max(ReadsOfA::kRounds, ReadsOfB::kRounds); ++round) {
-      const ReadsOfA a(params_.a_source, of_a, round);
-      const ReadsOfB b(params_.b_source, of_b, round);
+      const ReadsOfA a(a_, of_a, round);
+      const ReadsOfB b(b_, of_b, round);
       if (prefetch) {  // Registers hold one round, so the cache must hide memory's latency.
         a.prefetch_next_step();
         b.prefetch_next_step();
       }
       ring_.await_empty();  // Here, it keeps the compiler from waiting for A before it reads B.
-      a.deposit(shared_ + ring_.offset());
-      b.deposit(shared_ + ring_.offset() + T::kBInStage);
+      a.template deposit<kIsTf32>(shared_ + ring_.offset());
+      b.template deposit<kIsTf32>(shared_ + ring_.offset() + T::kBInStage);
     }
   }
 
   const Params& params_;
   uint32_t shared_;
   Ring<T> ring_;
+  Source a_;  // Of the batch that is being loaded.
+  Source b_;
 };
 
 }  // namespace tilewright::wgmma

@@ -92,7 +92,7 @@ class TmaProducer {
   struct Operand {
     template <class Visit>
     static __device__ void for_each_box(const Feed& feed, int step, Visit visit) {
-      feed.for_each_box<kTile, kBoxes>(step * T::kTileK,
+      feed.for_each_box<kTile, kBoxes>(step * T::kPolicy.depth,
                                        [&](const TensorMap& map, tma::Box box, uint32_t offset) {
                                          visit(map, box, kInStage + offset);
                                        });

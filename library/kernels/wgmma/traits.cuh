@@ -49,7 +49,8 @@ struct Traits {
   static constexpr int kSlabN = kSwap ? kKernel.instruction.m : kKernel.instruction.n;
   static constexpr int kSlabSums = kSlabM * kSlabN / kGroupThreads;
   static constexpr int kSums = kSlabs * kSlabSums;
-  using Sums = float[kSums];
+  using Sum = SumOf<kKernel.accumulator>;
+  using Sums = Sum[kSums];
 
   // They leave in chunks: some columns of one slab.
   static constexpr int kChunkM = kPolicy.chunk_m;
@@ -59,10 +60,11 @@ struct Traits {
   static constexpr int kChunks = kSlabs * kChunksInSlab;
   static constexpr int kChunkSums = kSums / kChunks;
 
-  static constexpr OperandTile kA{kTileM, kTileK, sizeof(typename Element<kKernel.a_type>::Storage),
-                                  kKernel.op_a != TW_OP_N, kPolicy.a_swizzle};
-  static constexpr OperandTile kB{kTileN, kTileK, sizeof(typename Element<kKernel.b_type>::Storage),
-                                  kKernel.op_b == TW_OP_N, kPolicy.b_swizzle};
+  static constexpr int kInputBytes = sizeof(typename Element<kKernel.a_type>::Storage);
+  static constexpr OperandTile kA{kTileM, kPolicy.depth, kInputBytes, kKernel.op_a != TW_OP_N,
+                                  kPolicy.a_swizzle};
+  static constexpr OperandTile kB{kTileN, kPolicy.depth, kInputBytes, kKernel.op_b == TW_OP_N,
+                                  kPolicy.b_swizzle};
 
   // Shared memory holds the stages, two staging buffers for each consumer, and the barriers.
   static constexpr int kBInStage = kPolicy.a_bytes;
@@ -116,5 +118,9 @@ struct Traits {
             lesser(params.output.n - corner.at.n, tile(params).n) - part.n};
   }
 };
+
+// Makes the compiler take a sum as changed, here and no earlier or later.
+__device__ inline void pin(float& sum) { asm volatile("" : "+f"(sum)); }
+__device__ inline void pin(int32_t& sum) { asm volatile("" : "+r"(sum)); }
 
 }  // namespace tilewright::wgmma

@@ -8,22 +8,35 @@ namespace {
 helpers::RepackJob job_of(const Repack& repack) {
   const auto& [from, to] = repack;
   if (!to.data) return {};
-  const int64_t vectors_in_line = to.bytes(to.ld) / kVectorBytes;
-  return {.from = from.source(),
-          .to = to.data,
-          .line_bytes = from.bytes(from.line_length()),
-          .vectors_in_line = vectors_in_line,
-          .lines = from.line_count(),
-          .vectors = vectors_in_line * from.line_count() * from.distinct_batches()};
+  const int64_t vectors_in_line = to.bytes(to.ld) / kVectorBytes / (to.split ? 2 : 1);
+  helpers::RepackJob job{.from = from.source(),
+                         .to = to.data,
+                         .line_bits = from.line_length() * facts_of(from.type).bits,
+                         .lines = from.line_count(),
+                         .vectors_in_line = vectors_in_line,
+                         .vectors = vectors_in_line * to.line_count() * from.distinct_batches(),
+                         .pieces = 0,
+                         .square = {},
+                         .splits_f32 = to.split};
+  if (from.row_major == to.row_major) {
+    job.pieces = ceil_div<int64_t>(job.vectors, helpers::kRepackThreads * helpers::kRepackVectors);
+  } else {
+    job.square = {static_cast<int>(from.bytes(1))};
+    job.pieces = ceil_div<int64_t>(to.line_count(), job.square.side()) *
+                 ceil_div<int64_t>(vectors_in_line, job.square.vectors_in_line()) *
+                 from.distinct_batches();
+  }
+  return job;
 }
 
 }  // namespace
 
 void repack(const Repack& a, const Repack& b, const Queue& queue) {
   const helpers::RepackParams params{job_of(a), job_of(b)};
-  const Grid grid{.function = helpers::repack_kernel(),
-                  .useful_clusters = params.a.pieces() + params.b.pieces(),
-                  .threads = helpers::kRepackThreads};
+  const Grid grid{
+      .function = helpers::repack_kernel(params.a.only_aligns() && params.b.only_aligns()),
+      .useful_clusters = params.a.pieces + params.b.pieces,
+      .threads = helpers::kRepackThreads};
   Launcher(grid, queue).launch(&params);
 }
 

@@ -37,6 +37,16 @@ CUtensorMapSwizzle swizzle_of(int bytes) {
   }
 }
 
+// TMA rounds tf32 to nearest as it loads. Of other types it only moves the bits.
+CUtensorMapDataType type_of(const Matrix& matrix) {
+  if (matrix.type == TW_TF32) return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
+  switch (matrix.bytes(1)) {
+    case 1: return CU_TENSOR_MAP_DATA_TYPE_UINT8;
+    case 2: return CU_TENSOR_MAP_DATA_TYPE_UINT16;
+    default: return CU_TENSOR_MAP_DATA_TYPE_UINT32;
+  }
+}
+
 }  // namespace
 
 Matrix storable_part(const Matrix& matrix) {
@@ -59,10 +69,8 @@ MapUse encode(TensorMap& map, const Matrix& matrix, Panels box, int line_bytes) 
   const std::array box_extents{static_cast<cuuint32_t>(line_bytes / element),
                                static_cast<cuuint32_t>(box.rows), cuuint32_t{1}};
   const std::array<cuuint32_t, 3> every_element{1, 1, 1};
-  // TMA only moves the bits, so their number is all that it need know of the type.
-  const auto type = element == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
   const CUresult result =
-      encoder()(reinterpret_cast<CUtensorMap*>(&map), type, extents.size(), matrix.data,
+      encoder()(reinterpret_cast<CUtensorMap*>(&map), type_of(matrix), extents.size(), matrix.data,
                 extents.data(), strides.data(), box_extents.data(), every_element.data(),
                 CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_of(box.swizzle),
                 CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);

@@ -10,7 +10,19 @@
 namespace tilewright::wgmma {
 namespace {
 
+// Whatever its types, an instruction takes a cycle for every two of its columns.
+float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
+  const float products = kernel.arithmetic == TW_ARITHMETIC_TF32X3 ? 3 : 1;
+  return static_cast<float>(2 * kSlabM * kernel.instruction.k) / products;
+}
+
 bool splits_in_cluster(const KernelEntry& entry) { return policy_of(entry).splits_in_cluster; }
+
+// Each tf32 part of a split operand is an element to TMA. `operand` has k along its columns.
+Matrix as_stored(Matrix operand) {
+  if (operand.split) operand.columns = 2 * round_up<int64_t>(operand.columns, kPartsInRun);
+  return operand;
+}
 
 // How the blocks of a call divide an operand.
 struct Division {
@@ -66,13 +78,14 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
                 .lines_are_words = problem.operands_are_made_of(kWordBytes)};
   auto& [of_a, of_b] = params.loading;
   if (kernel.alignment >= 16) {
-    const auto [m, n, k] = kernel.tile;
+    const auto [m, n, k] = tw_shape{kernel.tile.m, kernel.tile.n, policy.depth};
     const auto element = static_cast<int>(problem.a.bytes(1));
     of_a = plan_loads(
-        params.maps[0], problem.a, {m, k, element, problem.a.row_major, policy.a_swizzle},
+        params.maps[0], as_stored(problem.a),
+        {m, k, element, problem.a.row_major, policy.a_swizzle},
         {tiling.tile.m, policy.a_boxes * tiling.cluster.n, static_cast<int>(tiling.along_n)});
     of_b = plan_loads(
-        params.maps[1], problem.b.transposed(),
+        params.maps[1], as_stored(problem.b.transposed()),
         {n, k, element, !problem.b.row_major, policy.b_swizzle},
         {tiling.tile.n, policy.b_boxes * tiling.cluster.m, static_cast<int>(tiling.along_m)});
   }
@@ -98,7 +111,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
 
 }  // namespace
 
-const Family kFamily{.products_per_cycle = [](const tw_kernel&, const Device&) { return 2048.0F; },
+const Family kFamily{.products_per_cycle = products_per_cycle,
                      .pace = pace,
                      .splits_in_cluster = splits_in_cluster,
                      .launch = launch,

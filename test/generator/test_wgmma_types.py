@@ -1,0 +1,83 @@
+"""The Hopper kernels of tf32, fp8, 8-bit integers and split f32."""
+
+import pytest
+
+from generator.emit import render
+from generator.errors import ConfigureError
+from generator.families import FAMILIES
+from generator.names import KernelName, Shape
+from generator.targets import TARGETS
+
+
+def describe(text):
+    return FAMILIES["sm90_wgmma"].describe(KernelName.parse(f"sm90_wgmma_{text}"), TARGETS[90])
+
+
+@pytest.mark.parametrize(
+    ("text", "instruction", "last_operands"),
+    [
+        ("bf16_f32_f32_tn_64x16x64", "m64n16k16.f32.bf16.bf16", "accumulate, 1, 1, %11, %12;"),
+        ("tf32_f32_f32_tn_64x16x32", "m64n16k8.f32.tf32.tf32", "accumulate, 1, 1;"),
+        ("f32_f32_f32_tn_64x16x32_tf32x3", "m64n16k8.f32.tf32.tf32", "accumulate, 1, 1;"),
+        ("e4m3xe5m2_f32_f16_tn_64x16x128", "m64n16k32.f32.e4m3.e5m2", "accumulate, 1, 1;"),
+        ("e4m3xe5m2_f32_f16_tn_16x64x128_swap", "m64n16k32.f32.e5m2.e4m3", "accumulate, 1, 1;"),
+        ("u8xs8_s32_s8_tn_64x16x32", "m64n16k32.s32.u8.s8", "accumulate;"),
+    ],
+)
+def test_the_instruction_takes_the_types_of_its_rows_first(text, instruction, last_operands):
+    (wrapper,) = describe(text).wrappers
+    source = render(wrapper.template, wrapper=wrapper)
+    assert f"wgmma.mma_async.sync.aligned.{instruction} " in source
+    assert last_operands in source
+
+
+@pytest.mark.parametrize(
+    ("text", "in_runs", "defers"),
+    [
+        ("e4m3_f32_bf16_tn_128x192x128", True, False),
+        ("e4m3_f32_bf16_tn_128x192x128_fastacc", False, True),
+        ("e5m2_f32_bf16_tn_128x128x128", True, True),
+        ("f32_f32_f32_tn_256x128x16_tf32x3", True, False),
+        ("tf32_f32_f32_tn_128x128x32", False, True),
+        ("s8_s32_s8_tn_128x256x128", False, True),
+    ],
+)
+def test_runs_take_registers_that_could_have_held_results(text, in_runs, defers):
+    policy = describe(text).policy
+    assert (policy["in_runs"], policy["defer_stores"]) == (in_runs, defers)
+
+
+def test_a_stage_of_tf32x3_holds_both_parts():
+    split = describe("f32_f32_f32_tn_128x128x16_tf32x3")
+    plain = describe("tf32_f32_f32_tn_128x128x32")
+    for field in ("depth", "a_bytes", "b_bytes", "a_swizzle", "b_swizzle"):
+        assert split.policy[field] == plain.policy[field]
+
+
+def test_integer_tiles_narrow_in_steps_of_sixteen():
+    kernel = describe("s8_s32_s8_tn_128x128x128_swap")
+    assert kernel.least_tile == Shape(16, 128, 128)
+    assert [wrapper.shape.n for wrapper in kernel.wrappers] == [128, 112, 96, 80]
+
+
+def test_only_kernels_of_one_layout_take_the_others():
+    assert describe("tf32_f32_f32_tn_64x64x32").any_layout
+    assert describe("s8_s32_s32_tn_64x64x64_unaligned").any_layout
+    assert not describe("f16_f32_f16_tn_64x64x64").any_layout
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("tf32_f32_f32_nn_128x128x32", "reads tf32 only along k"),
+        ("f32_f32_f32_tn_128x128x32", "only in the variant tf32x3"),
+        ("f32_f32_f32_tn_64x64x32_unaligned_tf32x3", "split copies"),
+        ("f32_f32_f32_tn_64x64x24_tf32x3", r"24 = 1 x 16 \+ 8"),
+        ("e4m3_f32_bf16_tn_128x128x64", r"64 = 0 x 128 \+ 64"),
+        ("e4m3_f32_bf16_tn_256x192x128", "beside those of a run"),
+        ("s8_s32_s32_tn_64x40x32", r"40 = 2 x 16 \+ 8"),
+    ],
+)
+def test_an_impossible_kernel_says_why(text, reason):
+    with pytest.raises(ConfigureError, match=reason):
+        describe(text)
