@@ -9,13 +9,14 @@ from typing import NamedTuple, NoReturn
 
 from .description import Description, require
 from .errors import ConfigureError
-from .names import KernelName
+from .names import ARITHMETICS, LAYOUTS, KernelName
 from .patterns import Pattern
 
 FORMAT = "tilewright-tuning"
 NEWEST_VERSION = 1
 SPLITS = ("none", "serial", "parallel", "stream", "cluster")
 RASTERS = ("along_m", "along_n")
+BATCHINGS = ("strided", "pointers")
 LARGEST_CLUSTER = 8
 LARGEST_INT32 = 2**31 - 1
 LARGEST_INT64 = 2**63 - 1
@@ -38,6 +39,8 @@ class Problem(NamedTuple):
     batches: int
     reads_c: bool
     unaligned: tuple[str, ...]  # Of "a", "b" and "d", in that order.
+    arithmetic: str
+    batching: str
 
 
 class Plan(NamedTuple):
@@ -81,14 +84,18 @@ class Tuning:
             if choice.plan.kernel in newest
         ]
         for choice, kernel in table:
-            _check_blocking(choice, kernel)
+            _check_runs(choice, kernel)
         return table
 
 
-def _check_blocking(choice: Choice, kernel: Description) -> None:
+def _check_runs(choice: Choice, kernel: Description) -> None:
     """The library trusts its table, so it must hold nothing that tw_launch() would refuse."""
     plan, name = choice.plan, kernel.name
     place = "the tuning file's choice for {}x{}x{}".format(*choice.problem)
+    require(
+        kernel.any_layout or choice.problem.layout == name.layout,
+        f"{place} has layout {choice.problem.layout}, and {name} takes only {name.layout}",
+    )
     unit, widest = (
         shape.swapped(name.swap).n for shape in (kernel.least_tile or name.tile, name.tile)
     )
@@ -268,8 +275,18 @@ def _problem(problem: _Value, kernel: KernelName) -> Problem:
         n=n,
         k=k,
         types=problem.field("types").word([str(kernel.types)], f"its kernel's, {kernel.types}"),
-        layout=problem.field("layout").word([kernel.layout], f"its kernel's, {kernel.layout}"),
+        layout=problem.field("layout").word(LAYOUTS),
         batches=problem.field("batches", 1).count(most=LARGEST_INT64),
         reads_c=problem.field("reads_c", default=False).flag(),
         unaligned=tuple(sorted(unaligned)),
+        arithmetic=problem.field("arithmetic", "default").word(_arithmetics_served_by(kernel)),
+        batching=problem.field("batching", "strided").word(BATCHINGS),
     )
+
+
+def _arithmetics_served_by(kernel: KernelName) -> list[str]:
+    """A call that only permits a faster arithmetic may run on a kernel without it."""
+    if kernel.arithmetic:
+        return [kernel.arithmetic]
+    suited = (name for name, inputs in ARITHMETICS.items() if kernel.types.a in inputs)
+    return ["default", *(name for name in suited if name != "and")]

@@ -26,7 +26,9 @@ struct NamedRow {
   [[nodiscard]] std::string key() const {
     std::string text = lowered(at("Request", at("Operation")) + ";" + at(kMethodColumn) + ";");
     const auto add_number = [&](const char* column, const char* otherwise) {
-      text += fmt::format(" {}", parse_real(column, at(column, otherwise)));
+      std::string cell = at(column, otherwise);
+      if (cell.starts_with('\'')) cell.erase(0, 1);  // -1+2i looks like a formula.
+      text += " " + scalar_name(parse_scalar(column, cell));
     };
     for (const char* column : {"m", "n", "k"}) {
       text += fmt::format(" {}", parse_size(column, at(column)));
@@ -37,6 +39,14 @@ struct NamedRow {
       const auto [type, order] = parse_operand(column, at(column));
       if (!type || !order) refuse(column, at(column), "TYPE:ORDER");
       text += fmt::format(" {}:{}", tw_type_name(*type), order_name(*order));
+    }
+    const tw_type input = parse_operand("A", at("A")).type.value_or(TW_F32);
+    for (const auto& [column, otherwise] :
+         {std::pair("accum", tw_type_name(util::default_accumulator(input))),
+          {"arithmetic", "default"},
+          {"conjugate", "none"},
+          {"batching", "strided"}}) {
+      text += " " + lowered(at(column, otherwise));
     }
     return text;
   }

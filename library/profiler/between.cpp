@@ -6,8 +6,7 @@
 namespace tilewright::profiler {
 namespace {
 
-constexpr double kWidestGap = 1.6;  // As a ratio of sizes.
-constexpr int64_t kAlignedElements = 8;
+constexpr double kWidestGap = 1.6;      // As a ratio of sizes.
 constexpr int64_t kNarrowestTile = 16;  // Smaller sizes all run alike.
 
 void add_between(const Problem& smaller, const Problem& larger, int64_t Problem::* side,
@@ -15,7 +14,9 @@ void add_between(const Problem& smaller, const Problem& larger, int64_t Problem:
   const auto least = static_cast<double>(std::max(smaller.*side, kNarrowestTile));
   const double gap = static_cast<double>(larger.*side) / least;
   const double parts = std::ceil(std::log(gap) / std::log(kWidestGap));
-  const int64_t unit = larger.*side % kAlignedElements == 0 ? kAlignedElements : 1;
+  // Elements smaller than a byte lie only along k.
+  const int64_t step = std::min(larger.aligned_step(), kNarrowestTile);
+  const int64_t unit = larger.*side % step == 0 ? step : 1;
   for (int part = 1; part < parts; ++part) {
     Problem& between = found.emplace_back(larger);  // Whose leading dimensions are long enough.
     between.*side = std::llround(least * std::pow(gap, part / parts)) / unit * unit;

@@ -6,6 +6,8 @@
 #include <cfloat>
 #include <cmath>
 
+#include "tilewright/util/reference.hpp"
+
 namespace tilewright::profiler {
 namespace {
 
@@ -29,6 +31,16 @@ Moments moments_of(const util::Distribution& distribution) {
   }
 }
 
+util::SumErrors errors_of_sums(const Problem& problem) {
+  Gemm args;
+  args.k = problem.k;
+  args.a.type = problem.a_type;
+  args.b.type = problem.b_type;
+  args.accumulator = problem.accumulator;
+  args.arithmetic = problem.arithmetic;
+  return util::errors_of_sums(args);
+}
+
 }  // namespace
 
 bool has_biased_terms(const Fill& fill) {
@@ -49,25 +61,30 @@ std::string Checks::drop_slow_reference(const Problem& problem) {
 }
 
 util::Closeness Checks::closeness(const Problem& problem) const {
-  if (epsilon) return {*epsilon, nonzero_floor.value_or(util::Closeness().nonzero_floor)};
+  // Data that overflow give NaN on both sides, which is no fault of the result.
+  const double usual_floor = nonzero_floor.value_or(util::Closeness().nonzero_floor);
+  if (epsilon || util::is_integer(problem.a_type)) {
+    return {epsilon.value_or(0), usual_floor, /*nan_matches_nan=*/true};
+  }
 
   const auto k = static_cast<double>(problem.k);
-  const double of_sums = util::precision_of(problem.a_type == TW_F64 ? TW_F64 : TW_F32).roundoff;
+  const util::SumErrors of_sums = errors_of_sums(problem);
   // Tensor cores truncate, which costs up to two roundoffs a term.
-  const double drift = has_biased_terms(problem.fill) ? 2 * (k + 4) * of_sums : 0;
+  const double drift =
+      has_biased_terms(problem.fill) ? 2 * (k + 4) * of_sums.roundoff + of_sums.inputs : 0;
   const util::Precision output = util::precision_of(problem.d_type);
   const double relative = output.roundoff + drift;
 
   // Tolerance::kBounded for either result, with typical magnitudes in place of the true ones.
   const auto [mean, deviation] = moments_of(problem.fill.distribution);
-  const double element = std::hypot(mean, deviation);
+  const double element = std::hypot(mean, deviation) * (util::is_complex(problem.a_type) ? 2 : 1);
   const double terms =
       std::abs(problem.alpha) * k * element * element + std::abs(problem.beta) * element;
   const double absolute =
-      2 * (4 * std::sqrt(k) + 4) * of_sums * terms + (problem.d_type == TW_F16 ? output.tiny : 0);
+      2 * (of_sums.relative * terms + std::abs(problem.alpha) * of_sums.absolute) + output.tiny;
   // Only the larger of the two parts counts, so each is doubled to cover their sum.
   const double floor = std::min(absolute / relative, DBL_MAX);  // The product may overflow.
-  return {2 * relative, nonzero_floor.value_or(floor)};
+  return {2 * relative, nonzero_floor.value_or(floor), /*nan_matches_nan=*/true};
 }
 
 }  // namespace tilewright::profiler

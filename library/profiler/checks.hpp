@@ -19,6 +19,7 @@ struct Checks {
   std::optional<double> epsilon = std::nullopt;
   std::optional<double> nonzero_floor = std::nullopt;
   Save save = Save::kNever;
+  bool measures_errors = false;
 
   // Turns the host's reference off if it would take many minutes, and returns a note that says so.
   // Throws TW_UNSUPPORTED if that leaves no reference.

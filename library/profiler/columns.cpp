@@ -1,5 +1,7 @@
 #include "columns.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <stdexcept>
 #include <utility>
 
@@ -7,6 +9,8 @@
 
 namespace tilewright::profiler {
 namespace {
+
+constexpr const char* kErrorColumn = "Error";
 
 using NamedCells = std::vector<std::pair<std::string, std::string>>;
 
@@ -24,6 +28,18 @@ const char* status_cell(tw_status status) {
 
 std::string only_if(bool known, const auto& value) { return known ? fmt::to_string(value) : ""; }
 
+// Each is empty at its default, which is what a file without the column means.
+NamedCells variant_cells(const Problem& problem) {
+  const bool a = conjugates(problem.op_a);
+  const bool b = conjugates(problem.op_b);
+  return {{"arithmetic", only_if(problem.arithmetic != TW_ARITHMETIC_DEFAULT,
+                                 tw_arithmetic_name(problem.arithmetic))},
+          {"conjugate", only_if(a || b, a == b ? "both"
+                                        : a    ? "a"
+                                               : "b")},
+          {"batching", only_if(problem.batching == TW_BATCH_POINTERS, "pointers")}};
+}
+
 void add_arguments(const Problem& problem, const Measurement& side, NamedCells& cells) {
   const Plan plan = side.plan.value_or(Plan());
   const bool ours = side.plan.has_value();
@@ -37,31 +53,33 @@ void add_arguments(const Problem& problem, const Measurement& side, NamedCells& 
                 {"B", b},
                 {"C", problem.without_c ? fmt::format("void:{}", order_name(problem.order)) : d},
                 {"D", d},
-                {"alpha", fmt::to_string(problem.alpha)},
-                {"beta", fmt::to_string(problem.beta)},
+                {"alpha", scalar_name(problem.alpha)},
+                {"beta", scalar_name(problem.beta)},
                 {"split_k_mode", only_if(ours, tw_split_name(plan.split))},
                 {"split_k_slices", only_if(ours, plan.split_count)},
                 {"batch_count", fmt::to_string(problem.batches)},
                 {"raster_order", only_if(ours, raster_name(plan.raster))},
                 {"swizzle_size", only_if(ours, plan.band_width)}});
   tw_kernel as_run = plan.kernel != nullptr ? *plan.kernel : tw_kernel{};
+  as_run.accumulator = problem.sum_type();  // Which is known without a kernel.
   if (chooses_cluster(as_run)) as_run.cluster = plan.cluster;
   for (const KernelProperty& property : kernel_properties()) {
-    cells.emplace_back(property.name, plan.kernel != nullptr ? property.of(as_run) : "");
+    const bool is_known = plan.kernel != nullptr || property.kind == KernelProperty::Kind::kType;
+    cells.emplace_back(property.name, is_known ? property.of(as_run) : "");
   }
   cells.insert(cells.end(), {{"tile_width", only_if(ours, plan.tile_width)},
                              {"lda", only_if(problem.lda != 0, problem.lda)},
                              {"ldb", only_if(problem.ldb != 0, problem.ldb)},
-                             {"ldd", only_if(problem.ldd != 0, problem.ldd)},
-                             {"Label", problem.label},
-                             {"Request", side.series}});
+                             {"ldd", only_if(problem.ldd != 0, problem.ldd)}});
+  std::ranges::copy(variant_cells(problem), std::back_inserter(cells));
+  cells.insert(cells.end(), {{"Label", problem.label}, {"Request", side.series}});
 }
 
 // By CUTLASS's definitions, so that the two profilers' files can be set side by side.
 void add_figures(const Problem& problem, double milliseconds, NamedCells& cells) {
   constexpr double kGibibyte = 0x1p30;
-  const double epilogue_flops = 2 * static_cast<double>(problem.m) *
-                                static_cast<double>(problem.n) *
+  const double epilogue_flops = (util::is_complex(problem.a_type) ? 8 : 2) *
+                                static_cast<double>(problem.m) * static_cast<double>(problem.n) *
                                 static_cast<double>(problem.batches);
   const double flops = problem.flops() + epilogue_flops;
   const double bytes = problem.bytes();
@@ -90,6 +108,7 @@ NamedCells named_cells(const Result& result, const Measurement& side,
   add_arguments(result.problem, side, cells);
   cells.emplace_back(kMethodColumn, result.method);
   add_figures(result.problem, side.milliseconds, cells);
+  cells.emplace_back(kErrorColumn, side.error ? fmt::format("{:.3g}", *side.error) : "");
   return cells;
 }
 
@@ -107,6 +126,19 @@ std::string method_cell(const Options& options) {
     text += " dist=" + distribution_name(options.distribution);
   }
   return trimmed(text);
+}
+
+Fields dispensable_columns(const Options& options, const std::vector<Problem>& problems) {
+  Fields columns;
+  for (const auto& [name, cell] : variant_cells({})) columns.push_back(name);
+  for (const Problem& problem : problems) {
+    for (const auto& [name, cell] : variant_cells(problem)) {
+      if (!cell.empty()) std::erase(columns, name);
+    }
+  }
+  if (method_cell(options).empty()) columns.emplace_back(kMethodColumn);
+  if (!options.checks.measures_errors) columns.emplace_back(kErrorColumn);
+  return columns;
 }
 
 Fields result_columns(const std::vector<Tag>& tags) {

@@ -15,6 +15,9 @@ constexpr const char* kMethodColumn = "Method";
 // The flags that make times unlike those of a plain run, for which it is empty.
 std::string method_cell(const Options& options);
 
+// The columns that older files lack, and in which this run has nothing to say.
+Fields dispensable_columns(const Options& options, const std::vector<Problem>& problems);
+
 // Throws std::runtime_error if a tag takes the name of another column.
 Fields result_columns(const std::vector<Tag>& tags = {});
 

@@ -27,6 +27,9 @@ class CublasLt {
   // none.
   [[nodiscard]] std::optional<Contender> contender(const tw_gemm_args& like) const;
 
+  // The same, but nothing either if it refuses to launch this product, which it queues once.
+  [[nodiscard]] std::optional<Contender> tried_contender(const tw_gemm_args& product) const;
+
  private:
   std::shared_ptr<cublasLtContext> handle_;
 };

@@ -8,6 +8,7 @@
 namespace tilewright::profiler {
 
 struct Fill {
+  // Integers take this default to mean values that suit their types: see distribution_for().
   util::Distribution distribution = util::Distribution::normal();
   uint64_t seed = 0;
 

@@ -55,7 +55,7 @@ Graph GpuBench::capture_turn(const Plan& plan, int launches) {
   try {
     Graph graph(sets_.stream(), [&] {
       for (int i = 0; i < launches; ++i) {
-        sets_.product(next_set_++ % sets_.count(), output_).run(plan);
+        sets_.call(next_set_++ % sets_.count(), output_).run(plan);
       }
     });
     graph.upload(sets_.stream());

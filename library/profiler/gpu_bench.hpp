@@ -16,13 +16,13 @@ class GpuBench : public Bench {
                                         int rounds) override;
   [[nodiscard]] int sm_count() const override { return sm_count_; }
 
-  [[nodiscard]] Gemm product() const { return sets_.product(0, output_); }
+  [[nodiscard]] Gemm product() const { return sets_.call(0, output_); }
 
  private:
   Graph capture_turn(const Plan& plan, int launches);
 
   const OperandSets& sets_;
-  util::DeviceMatrix output_;
+  SetMatrix output_;
   int sm_count_;
   int64_t next_set_ = 0;
 };

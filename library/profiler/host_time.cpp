@@ -39,16 +39,17 @@ std::string per_call(const Gpu& gpu, const std::function<void(int call)>& launch
   return fmt::format("{:.2f}", median(times) / kBurstCalls);
 }
 
-// Packed problems a little larger than this one. Steps of 8 keep their alignment.
+// Packed problems a little larger than this one. They keep its alignment.
 std::vector<Problem> unseen_neighbours(const Problem& problem, std::set<std::string>& seen) {
+  const int64_t step = problem.aligned_step();
   std::vector<Problem> neighbours;
   for (int64_t i = 0; neighbours.size() < kCalls; ++i) {
     Problem next = problem;
     next.label = "";
     next.lda = next.ldb = next.ldd = 0;
-    next.m += 8 * (1 + i % 16);
-    next.n += 8 * (i / 16 % 16);
-    next.k += 8 * (i / 256);
+    next.m += step * (1 + i % 16);
+    next.n += step * (i / 16 % 16);
+    next.k += step * (i / 256);
     if (seen.insert(next.in_words()).second) neighbours.push_back(next);
   }
   return neighbours;
@@ -56,8 +57,8 @@ std::vector<Problem> unseen_neighbours(const Problem& problem, std::set<std::str
 
 void report_first_result(const Problem& problem, const Gpu& gpu, std::ostream& out) {
   const OperandSets sets(problem, gpu);
-  const util::DeviceMatrix output = sets.make_output();
-  const Gemm product = sets.product(0, output);
+  const SetMatrix output = sets.make_output();
+  const Gemm product = sets.call(0, output);
   const double ours = wall_microseconds([&] {
     product.run();
     gpu.wait();
@@ -80,9 +81,9 @@ struct Cells {
 
 Cells time_repeated(const Problem& problem, const Gpu& gpu, const CublasLt& cublaslt) {
   const OperandSets sets(problem, gpu);
-  const util::DeviceMatrix output = sets.make_output();
+  const SetMatrix output = sets.make_output();
   std::vector<Gemm> products(kCalls);
-  for (int i = 0; i < kCalls; ++i) products[i] = sets.product(i % sets.count(), output);
+  for (int i = 0; i < kCalls; ++i) products[i] = sets.call(i % sets.count(), output);
   const std::optional<Contender> peer = cublaslt.contender(products.front());
   return {per_call(gpu, [&](int i) { check(tw_gemm(&products[i])); }),
           peer ? per_call(gpu, [&](int i) { peer->launch(products[i]); }) : "-"};
@@ -94,8 +95,8 @@ Cells time_new(const std::vector<Problem>& problems, const Gpu& gpu, const Cubla
     largest.*side = std::ranges::max(problems, {}, side).*side;
   }
   const OperandSets sets(largest, gpu);
-  const util::DeviceMatrix output = sets.make_output();
-  std::vector<Gemm> products(kCalls, sets.product(0, output));
+  const SetMatrix output = sets.make_output();
+  std::vector<Gemm> products(kCalls, sets.call(0, output));
   for (int i = 0; i < kCalls; ++i) {
     products[i].m = problems[i].m;
     products[i].n = problems[i].n;

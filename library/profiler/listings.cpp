@@ -37,7 +37,9 @@ void list_gpus(std::ostream& out) {
                          gpu.totalGlobalMem >> 20, roofline.peak_gb_per_s, gpu.l2CacheSize >> 10));
     for (int i = 1; const char* type = tw_type_name(static_cast<tw_type>(i)); ++i) {
       if (const auto peak = roofline.peak_gflops(static_cast<tw_type>(i))) {
-        print_line(out, fmt::format("  {:<4} up to {:.1f} TFLOP/s", type, *peak / 1e3));
+        print_line(
+            out, fmt::format("  {:<4} up to {:.1f} {}", type, *peak / 1e3,
+                             util::is_integer(static_cast<tw_type>(i)) ? "Tera-op/s" : "TFLOP/s"));
       }
     }
   }

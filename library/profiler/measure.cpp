@@ -17,13 +17,13 @@ constexpr util::Layout kElementwiseShape = {.rows = 256, .columns = 256};
 std::vector<Measurement> measure(const std::vector<Contender>& contenders, const OperandSets& sets,
                                  const Method& method, const Verifier& verifier) {
   const util::DeviceMatrix bystander(kElementwiseShape);
-  std::vector<util::DeviceMatrix> outputs;
+  std::vector<SetMatrix> outputs;
   std::vector<Replay> replays;
   std::vector<Measurement> measurements;
   for (const Contender& contender : contenders) {
-    const util::DeviceMatrix& output = outputs.emplace_back(sets.make_output());
+    const SetMatrix& output = outputs.emplace_back(sets.make_output());
     const auto launch = [&](int64_t set) {
-      contender.launch(sets.product(set, output));
+      contender.launch(sets.call(set, output));
       if (method.elementwise) {
         util::fill(bystander, util::Distribution::constant(1), /*seed=*/0, sets.stream());
       }

@@ -1,20 +1,15 @@
 #include "options.hpp"
 
-#include <filesystem>
-#include <random>
-#include <stdexcept>
-
 #include "flags.hpp"
+#include "option_rules.hpp"
+#include "takes.hpp"
 #include "text.hpp"
 
 namespace tilewright::profiler {
 namespace {
 
-constexpr int kSustainedRounds = 2;  // Each of two sides goes first once.
-constexpr int kTuningRounds = 8;
 constexpr int kMostRounds = 10000;
 constexpr int kLongestWaitSeconds = 3600;
-constexpr size_t kMostPlans = 1000;  // For one kernel and one problem.
 
 constexpr const char* kSweepGroup = "Problems (the sweep is the product of the lists)";
 constexpr const char* kCallGroup = "Other problems, and their data";
@@ -24,59 +19,6 @@ constexpr const char* kTimingGroup = "Timing";
 constexpr const char* kCheckGroup = "Checking";
 constexpr const char* kOutputGroup = "Output";
 
-using Text = const std::string&;
-
-// Takes a comma list into `values`.
-template <class Value>
-Flags::Take list_of(std::vector<Value>& values, Value (*parse)(std::string_view, Text)) {
-  return [&values, parse](Text flag, Text text) {
-    values.clear();
-    for (Text item : split_at(",", text)) values.push_back(parse(flag, item));
-  };
-}
-
-template <class Integer>
-Flags::Take integers_from(int64_t least, std::vector<Integer>& values) {
-  return [least, &values](Text flag, Text text) {
-    const std::vector<int64_t> parsed = parse_integers(flag, text, least);
-    values.assign(parsed.begin(), parsed.end());
-  };
-}
-
-template <class Integer>
-Flags::Take integer_in(int64_t least, int64_t most, Integer& value) {
-  return [=, &value](Text flag, Text text) { value = parse_integer(flag, text, least, most); };
-}
-
-template <class Real>
-Flags::Take not_negative(Real& value) {
-  return [&value](Text flag, Text text) {
-    value = parse_real(flag, text);
-    if (value < 0) refuse(flag, text, "at least 0");
-  };
-}
-
-template <class Enum>
-Flags::Take one_of(const std::vector<Choice>& choices, Enum& value) {
-  return [choices, &value](Text flag, Text text) {
-    value = static_cast<Enum>(parse_choice(flag, text, choices));
-  };
-}
-
-// Sets the switches that the list names, or with * all of them, and clears the others.
-Flags::Take some_of(const std::vector<Choice>& choices, const std::vector<bool*>& switches) {
-  return [=](Text flag, Text text) {
-    for (bool* one : switches) *one = text == "*";
-    if (text == "*") return;
-    for (Text item : split_at(",", text)) *switches.at(parse_choice(flag, item, choices)) = true;
-  };
-}
-
-// For flags that have only one right value here.
-Flags::Take only(const Choice& choice) {
-  return [choice](Text flag, Text text) { parse_choice(flag, text, {choice}); };
-}
-
 // "x.gemm", whether `path` is x, x.csv or x.gemm.csv.
 std::string stem_of(Text flag, std::string path, const std::vector<std::string_view>& endings) {
   if (path.empty() || path.ends_with('/')) refuse(flag, path, "the name of a file");
@@ -84,13 +26,6 @@ std::string stem_of(Text flag, std::string path, const std::vector<std::string_v
     if (path.ends_with(ending)) path.resize(path.size() - ending.size());
   }
   return path + ".gemm";
-}
-
-Flags::Take path_into(std::string& path) {
-  return [&path](Text flag, Text text) {
-    if (text.empty()) refuse(flag, text, "the name of a file");
-    path = text;
-  };
 }
 
 Tag parse_tag(std::string_view flag, Text text) {
@@ -106,11 +41,14 @@ void add_sweep_flags(Flags& flags, Options& options) {
   flags.add_list("--m", "N|START:END[:STEP]", "Rows of D; 4096", integers_from(1, options.m));
   flags.add_list("--n", "N", "Columns of D; 4096", integers_from(1, options.n));
   flags.add_list("--k", "N", "Length of the sums; 4096", integers_from(1, options.k));
-  flags.add_list("--batch_count,--batch-count", "N", "Products in a strided batch; 1",
+  flags.add_list("--batch_count,--batch-count", "N", "Products in a batch; 1",
                  integers_from(1, options.batch_counts));
-  flags.add_list("--alpha", "X", "Scales the product; 1", list_of(options.alphas, parse_real));
+  flags.add_list("--batching", "KIND", "strided, or arrays of pointers; strided",
+                 list_of(options.batchings, parse_batching));
+  flags.add_list("--alpha", "X", "Scales the product, and may be complex: 1-2i; 1",
+                 list_of(options.alphas, parse_scalar));
   flags.add_list("--beta", "X", "Scales C, which is apart from D; 0",
-                 list_of(options.betas, parse_real));
+                 list_of(options.betas, parse_scalar));
   const std::string operand = "TYPE[:ORDER]";
   flags.add_list("--A", operand, "Such as bf16:row or *:column; all that the kernels have",
                  list_of(options.a, parse_operand));
@@ -122,6 +60,8 @@ void add_sweep_flags(Flags& flags, Options& options) {
                  });
   flags.add_list("--D", operand, "Column-major unless this or --C says row",
                  list_of(options.d, parse_operand));
+  flags.add_list("--conjugate", "WHICH", "Of complex operands: none, a, b or both; none",
+                 list_of(options.conjugations, parse_conjugation));
 }
 
 void add_call_flags(Flags& flags, Options& options) {
@@ -131,13 +71,18 @@ void add_call_flags(Flags& flags, Options& options) {
                     options.workloads.push_back(path);
                     options.inputs.push_back(path);
                   });
-  flags.add_value("--random", "N", "This many 16-bit problems of random shapes",
+  flags.add_value("--random", "N", "This many random shapes; 16-bit unless --A says",
                   integer_in(1, kMostProblems, options.random_count));
+  flags.add_list("--arithmetic", "NAME",
+                 "default, fastacc (fp8), tf32x3 (f32) or and (b1), each\nfor the types that have "
+                 "it; the kernels' own",
+                 list_of(options.arithmetics, parse_arithmetic));
   flags.add_value(
       "--dist", "NAME[,KEY:X...]",
       "uniform,min:-4,max:4,scale:0 or gaussian,mean:0,stddev:4,scale:0\n"
       "or sequential,start:0,delta:1,scale:-1 or identity, where scale\n"
-      "is the binary places kept (-1: all); gaussian,stddev:1,scale:-1",
+      "is the binary places kept (-1: all); gaussian,stddev:1,scale:-1\n"
+      "for floats, and the whole range for integers",
       [&](Text flag, Text text) { options.distribution = parse_distribution(flag, text); });
   flags.add_value("--seed", "N", "Of the data and of random shapes; 0, or new with --random",
                   integer_in(0, UINT32_MAX, options.seed));
@@ -234,6 +179,7 @@ void add_check_flags(Flags& flags, Checks& checks) {
                   not_negative(checks.epsilon));
   flags.add_value("--nonzero-floor", "X", "The magnitude that stands in for smaller ones",
                   not_negative(checks.nonzero_floor));
+  flags.add_switch("--errors", "Give each side's relative error too", checks.measures_errors);
   flags.add_value("--save-workspace", "WHEN",
                   "Write the matrices as .npy: never, incorrect, always",
                   one_of({{{"never"}, static_cast<int>(Save::kNever)},
@@ -296,98 +242,6 @@ void add_exclusions(Flags& flags) {
   flags.exclude("--tune", {"--batch-invariant", "--cluster_m", "--cluster_n"});
 }
 
-void refuse_if(bool wrong, const std::string& message) {
-  if (wrong) throw std::runtime_error(message);
-}
-
-void settle_defaults(const Flags& flags, Options& options) {
-  if (options.random_count > 0 && !flags.has("--seed")) options.seed = std::random_device()();
-  Method& method = options.method;
-  if (!flags.has("--rounds")) {
-    if (method.sustain_seconds > 0) method.rounds = kSustainedRounds;
-    if (options.tuning_file) method.rounds = kTuningRounds;
-  }
-  if (!options.baseline.empty() && !options.outputs.append) {
-    options.inputs.push_back(options.baseline);
-  }
-
-  KernelFilter& filter = options.kernels;
-  const bool says_auto =
-      std::erase_if(filter.wanted, [](const Pattern& one) { return one.text == "auto"; }) > 0;
-  refuse_if(says_auto && filter.wanted.empty() && filter.narrows(),
-            "--kernels=auto is the library's own choice, which no other flag of kernels narrows. "
-            "To time the kernels that they choose too, write --kernels='auto,*'");
-  // These measure the library as its callers meet it. A plain sweep compares kernels.
-  const bool as_called = !options.workloads.empty() || options.random_count > 0 ||
-                         method.sustain_seconds > 0 || method.elementwise;
-  filter.each = filter.narrows() || !(says_auto || as_called);
-  filter.automatic = says_auto || !filter.each;
-}
-
-// Jobs that only print a list.
-void refuse_files_of_listings(const Flags& flags, const Options& options) {
-  if (!options.device_info && options.mode != Mode::kEnumerate) return;
-  for (const char* flag :
-       {"--output", "--junit-output", "--report", "--baseline", "--save-workspace"}) {
-    refuse_if(flags.has(flag),
-              fmt::format("{} only prints a list, and has no results for {}",
-                          options.device_info ? "--device-info" : "--mode=enumerate", flag));
-  }
-}
-
-void refuse_conflicts(const Options& options) {
-  const Outputs& outputs = options.outputs;
-  refuse_if(outputs.append && outputs.csv.empty(), "--append needs --output");
-  refuse_if(!options.method.timed && !(options.baseline.empty() && outputs.page.empty()),
-            "--profiling-enabled=false leaves no times for --baseline or --report");
-  refuse_if(!options.checks.enabled && options.checks.save == Save::kIncorrect,
-            "--save-workspace=incorrect needs --verification-enabled");
-  refuse_if(options.without_c && options.betas != std::vector{0.0}, "--C=void needs --beta=0");
-  for (const OperandFilters* operand : {&options.a, &options.b, &options.c, &options.d}) {
-    refuse_if(options.random_count > 0 && operand->size() > 1,
-              "--random takes one value for each of --A, --B, --C and --D");
-  }
-  size_t plans = 1;
-  for (const size_t length :
-       {options.splits.size(), options.split_counts.size(), options.rasters.size(),
-        options.band_widths.size(), options.tile_widths.size()}) {
-    plans *= length;
-    refuse_if(plans > kMostPlans,
-              fmt::format("--split_k_mode, --split_k_slices, --raster_order, --swizzle_size and "
-                          "--tile_width make more than {} plans",
-                          kMostPlans));
-  }
-}
-
-// Neither need exist yet.
-bool is_same_file(Text one, Text other) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;  // Whoever opens a file says what is wrong with it.
-  const auto resolved = [&](Text path) {
-    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  };
-  return one == other || fs::equivalent(one, other, ignored) ||
-         (!resolved(one).empty() && resolved(one) == resolved(other));
-}
-
-void refuse_overwriting(const Options& options) {
-  const std::pair<const char*, std::string> written[] = {
-      {"--output", options.outputs.csv},
-      {"--junit-output", options.outputs.junit},
-      {"--report", options.outputs.page},
-      {"--tune", options.tuning_file.value_or("")}};
-  std::vector<std::string> taken = options.inputs;
-  for (const auto& [flag, path] : written) {
-    if (path.empty()) continue;
-    for (Text other : taken) {
-      refuse_if(is_same_file(path, other),
-                fmt::format("{} would overwrite {}, which this run also uses", flag, other));
-    }
-    taken.push_back(path);
-    taken.push_back(options.baseline);  // Only --output may add to it.
-  }
-}
-
 std::string shell_word(Text word) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || contains(std::string_view("-_=:,./+"), c);
@@ -418,10 +272,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   add_exclusions(flags);
   if (!flags.parse(arguments, out)) return std::nullopt;
 
-  settle_defaults(flags, options);
-  refuse_conflicts(options);
-  refuse_files_of_listings(flags, options);
-  refuse_overwriting(options);
+  apply_rules(flags, options);
   for (Text argument : arguments) options.command += " " + shell_word(argument);
   return options;
 }

@@ -10,6 +10,7 @@
 #include "checks.hpp"
 #include "kernel_filter.hpp"
 #include "method.hpp"
+#include "problem.hpp"
 #include "tilewright/tilewright.h"
 #include "values.hpp"
 
@@ -50,8 +51,11 @@ struct Options {
   std::vector<int64_t> n = {4096};
   std::vector<int64_t> k = {4096};
   std::vector<int64_t> batch_counts = {1};
-  std::vector<double> alphas = {1};
-  std::vector<double> betas = {0};
+  std::vector<tw_batching> batchings = {TW_BATCH_STRIDED};
+  std::vector<Scalar> alphas = {1.0};
+  std::vector<Scalar> betas = {0.0};
+  std::vector<Conjugation> conjugations = {Conjugation::kNone};
+  std::vector<tw_arithmetic> arithmetics;  // None: those of the kernels.
   OperandFilters a;
   OperandFilters b;
   OperandFilters c;

@@ -19,6 +19,11 @@ std::vector<Plan> sweep(const std::vector<Plan>& plans, Value tw_plan::* field,
   return swept;
 }
 
+std::string pattern_for(const Problem& problem) {
+  return fmt::format("*_{}_{}_*{}", problem.kernel_types(), problem.plain_layout(),
+                     problem.arithmetic == TW_ARITHMETIC_AND ? "_and*" : "");
+}
+
 }  // namespace
 
 std::string describe(const Plan& plan) {
@@ -50,11 +55,10 @@ Kernels kernels_for(const Problem& problem, const Kernels& kernels, const Option
     if (problem.fits(*one) && names.insert(one->name).second) fitting.push_back(kernel(one->name));
   }
   if (fitting.empty()) {
-    const Problem own = problem.column_major();
     throw Error(TW_NO_KERNEL,
-                fmt::format("no kernel that {} is named like '*_{}_*_{}_{}_*'",
+                fmt::format("no kernel that {} is named like '{}'",
                             options.kernels.narrows() ? "the flags chose" : "was built",
-                            tw_type_name(own.a_type), tw_type_name(own.d_type), own.layout()));
+                            pattern_for(problem.column_major())));
   }
   return fitting;
 }

@@ -18,7 +18,7 @@ std::string describe(const Plan& plan);
 // Whether the error only says that this build or this GPU is not up to the problem or the plan.
 bool is_refusal(const Error& error);
 
-// Those with the problem's types and layout, each once. Throws TW_NO_KERNEL if there is none.
+// Those that fit the problem, each once. Throws TW_NO_KERNEL if there is none.
 Kernels kernels_for(const Problem& problem, const Kernels& kernels, const Options& options);
 
 // Every combination of a kernel (each such one, automatic selection, or both), a cluster, a

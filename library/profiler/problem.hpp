@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <complex>
 #include <cstdint>
 #include <string>
 
@@ -9,6 +10,19 @@
 #include "tilewright/tilewright.h"
 
 namespace tilewright::profiler {
+
+using Scalar = std::complex<double>;
+
+constexpr bool transposes(tw_op op) { return op == TW_OP_T || op == TW_OP_C; }
+constexpr bool conjugates(tw_op op) { return op == TW_OP_C || op == TW_OP_CONJUGATE; }
+
+constexpr tw_op op_that(bool transposed, bool conjugated) {
+  if (conjugated) return transposed ? TW_OP_C : TW_OP_CONJUGATE;
+  return transposed ? TW_OP_T : TW_OP_N;
+}
+
+// Whether inputs of this type can be multiplied in this way.
+bool suits(tw_arithmetic arithmetic, tw_type input);
 
 // How one matrix lies in memory: in lines, which are its contiguous columns or rows.
 struct Storage {
@@ -29,15 +43,18 @@ struct Problem {
   tw_type a_type = TW_TYPE_DEFAULT;
   tw_type b_type = TW_TYPE_DEFAULT;
   tw_type d_type = TW_TYPE_DEFAULT;
-  tw_op op_a = TW_OP_N;
+  tw_op op_a = TW_OP_N;  // Only complex operands are conjugated.
   tw_op op_b = TW_OP_N;
-  double alpha = 1;
-  double beta = 0;
+  Scalar alpha = 1;
+  Scalar beta = 0;
   tw_order order = TW_COLUMN_MAJOR;
   int64_t batches = 1;
   int64_t lda = 0;  // 0: packed.
   int64_t ldb = 0;
-  int64_t ldd = 0;  // C's too.
+  int64_t ldd = 0;                        // C's too.
+  tw_type accumulator = TW_TYPE_DEFAULT;  // Set only if it is not the usual one: see sum_in().
+  tw_arithmetic arithmetic = TW_ARITHMETIC_DEFAULT;
+  tw_batching batching = TW_BATCH_STRIDED;
   tw_constant constant = TW_CONSTANT_NONE;
   tw_determinism determinism = TW_REPEATABLE;
   Fill fill = {};
@@ -45,26 +62,34 @@ struct Problem {
 
   bool operator==(const Problem&) const = default;
 
+  void sum_in(tw_type type);
+  [[nodiscard]] tw_type sum_type() const;
+  [[nodiscard]] bool reads_c() const { return beta != 0.0; }
+
   // The same memory and the same work, as kernels see them: a row-major product is transposed.
   [[nodiscard]] Problem column_major() const;
 
   [[nodiscard]] std::array<Storage, 3> storage() const;  // Of A, B and D.
   [[nodiscard]] bool aligned() const;
+  [[nodiscard]] int64_t aligned_step() const;  // Sides that are multiples of this are aligned.
 
   // Counts are doubles, so that no problem is too large to be described.
-  [[nodiscard]] double flops() const;
+  [[nodiscard]] double flops() const;      // Real operations, of any type.
   [[nodiscard]] double bytes() const;      // Those that are read or written.
   [[nodiscard]] double footprint() const;  // With the padding of lines.
 
   [[nodiscard]] std::string type_name() const;  // "bf16", or "bf16>f32" if the output differs.
-  [[nodiscard]] std::string layout() const;     // "tn"
-  [[nodiscard]] std::string details() const;    // "beta=1 batches=8": what is not the default.
-  [[nodiscard]] std::string in_words() const;   // All of it, on a line.
+  [[nodiscard]] std::string precision() const;  // That, and an unusual accumulator or arithmetic.
+  [[nodiscard]] std::string kernel_types() const;  // As kernel names have them: "bf16_f32_bf16".
+  [[nodiscard]] std::string layout() const;        // "tn", or with conjugation "cr".
+  [[nodiscard]] std::string plain_layout() const;  // Without conjugation, as kernels have it.
+  [[nodiscard]] std::string details() const;       // "beta=1 batches=8": what is not the default.
+  [[nodiscard]] std::string in_words() const;      // All of it, on a line.
 
   // A, B and D as the flags spell them, such as "bf16:row".
   [[nodiscard]] std::array<std::string, 3> operand_names() const;
 
-  // Whether the kernel has these types and this layout.
+  // Whether the kernel may serve these types, this arithmetic and this layout.
   [[nodiscard]] bool fits(const tw_kernel& kernel) const;
 };
 

@@ -50,7 +50,7 @@ Lines run_problems(const std::vector<Problem>& problems, const Kernels& kernels,
   // All that can be wrong with the files is found before the GPU is touched.
   std::optional<Baseline> baseline;
   if (!options.baseline.empty()) baseline.emplace(options.baseline, options.margin_percent);
-  ResultFiles files(options);
+  ResultFiles files(options, problems);
   const Runner runner(kernels, options);
   const bool dry = options.mode == Mode::kDryRun;
   if (dry) baseline.reset();

@@ -23,6 +23,9 @@ void Report::add(const Result& result) {
 
   for (const Measurement& side : result.ours) {
     if (const auto ratio = result.ratio(side)) summary_.add(side.series, result.problem, *ratio);
+    if (const auto ratio = result.error_ratio(side)) {
+      errors_.add("cuBLASLt's error / that of " + side.series, result.problem, *ratio);
+    }
   }
   for (const Measurement& side : result.sides()) {
     Disposition& weightiest = problems_[result.number];
@@ -49,6 +52,7 @@ void Report::print_summary() const {
   print_line(out_, "\n" + title_);
   print_line(out_, counts);
   for (const std::string& line : summary_.lines()) print_line(out_, line);
+  for (const std::string& line : errors_.lines()) print_line(out_, line);
 }
 
 Lines Report::failures() const {

@@ -33,6 +33,7 @@ class Report {
   FlatTable flat_table_;
   std::optional<Roofline> roofline_;
   Summary summary_;
+  Summary errors_;
   std::map<int, Disposition> problems_;  // The weightiest of each one's sides, by its number.
   std::string first_fault_;
   std::string first_refusal_;

@@ -1,6 +1,7 @@
 // What was learnt about a problem.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,9 +22,10 @@ struct Measurement {
   std::string fault = "";   // Why it is wrong, failed, could not run or cannot be checked.
   Disposition disposition = Disposition::kPassed;
   tw_status status = TW_SUCCESS;
-  std::optional<Plan> plan = std::nullopt;  // The peer has none.
-  bool is_librarys_choice = false;          // Marked only among named kernels.
-  std::string regression = "";              // How it fell short of the baseline.
+  std::optional<Plan> plan = std::nullopt;     // The peer has none.
+  bool is_librarys_choice = false;             // Marked only among named kernels.
+  std::string regression = "";                 // How it fell short of the baseline.
+  std::optional<double> error = std::nullopt;  // |D - exact| / |exact|, if it was measured.
 
   [[nodiscard]] bool is_bad() const { return disposition >= Disposition::kIncorrect; }
   [[nodiscard]] bool has_valid_time() const { return milliseconds > 0 && !is_bad(); }
@@ -48,6 +50,12 @@ struct Result {
   [[nodiscard]] std::optional<double> ratio(const Measurement& side) const {
     if (!peer || !peer->has_valid_time() || !side.has_valid_time()) return std::nullopt;
     return peer->milliseconds / side.milliseconds;
+  }
+
+  // The peer's error divided by this side's, if both have one.
+  [[nodiscard]] std::optional<double> error_ratio(const Measurement& side) const {
+    const double ratio = (peer ? peer->error : std::nullopt).value_or(0) / side.error.value_or(0);
+    return std::isnormal(ratio) ? std::optional(ratio) : std::nullopt;
   }
 };
 

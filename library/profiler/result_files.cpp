@@ -9,12 +9,12 @@
 
 namespace tilewright::profiler {
 
-ResultFiles::ResultFiles(const Options& options)
+ResultFiles::ResultFiles(const Options& options, const std::vector<Problem>& problems)
     : options_(options), columns_(result_columns(options.outputs.tags)) {
   const Outputs& outputs = options.outputs;
-  // A file without that column holds plain runs, and can take more of them.
-  const Fields dispensable = method_cell(options).empty() ? Fields{kMethodColumn} : Fields();
-  if (!outputs.csv.empty()) csv_.emplace(outputs.csv, columns_, outputs.append, dispensable);
+  if (!outputs.csv.empty()) {
+    csv_.emplace(outputs.csv, columns_, outputs.append, dispensable_columns(options, problems));
+  }
   if (!outputs.junit.empty()) junit_.emplace(outputs.junit);
   if (!outputs.page.empty()) {
     require_html_report();
@@ -49,8 +49,11 @@ std::vector<std::string> ResultFiles::finish(const std::string& gpu_name,
     if (std::ranges::none_of(result.sides(), [](auto& side) { return side.milliseconds > 0; }))
       continue;
     has_a_time = true;
-    const tw_type type = result.problem.a_type;
-    if (const auto peak = roofline.peak_gflops(type)) facts.peak_gflops[tw_type_name(type)] = *peak;
+    const Problem& problem = result.problem;
+    if (const auto peak = roofline.peak_gflops(problem.a_type, problem.arithmetic)) {
+      const bool is_tf32x3 = problem.arithmetic == TW_ARITHMETIC_TF32X3;
+      facts.peak_gflops[is_tf32x3 ? "tf32x3" : tw_type_name(problem.a_type)] = *peak;
+    }
   }
   if (has_a_time) {
     page_->write(html_report(table, facts));

@@ -16,7 +16,7 @@ namespace tilewright::profiler {
 class ResultFiles {
  public:
   // Makes sure now that each can be written, and changes none. Throws if not.
-  explicit ResultFiles(const Options& options);
+  ResultFiles(const Options& options, const std::vector<Problem>& problems);
 
   void add(const Result& result);
 

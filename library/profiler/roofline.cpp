@@ -2,21 +2,54 @@
 
 #include <algorithm>
 
+#include "tilewright/util/types.hpp"
+
 namespace tilewright::profiler {
 namespace {
 
-// Flops of one SM in one cycle, with its best instruction for each type.
+// Operations of one SM in one cycle, with its best instruction for each type.
 struct Rates {
   int architecture;
-  int f16;
-  int f32;
   int f64;
+  int f32;
+  int f16;
+  int s8 = 0;
+  int s4 = 0;
+  int b1 = 0;
+  int tf32 = 0;
+  int fp8 = 0;
 };
 
-constexpr Rates kRates[] = {{50, 256, 256, 8},    {52, 256, 256, 8},   {60, 256, 128, 64},
-                            {61, 256, 256, 8},    {70, 1024, 128, 64}, {75, 1024, 128, 4},
-                            {80, 2048, 128, 128}, {86, 1024, 256, 4},  {89, 1024, 256, 4},
-                            {90, 4096, 256, 256}};
+constexpr Rates kRates[] = {
+    {50, 8, 256, 256},
+    {52, 8, 256, 256},
+    {60, 64, 128, 256},
+    {61, 8, 256, 256, 1024},
+    {70, 64, 128, 1024, 512},
+    {75, 4, 128, 1024, 2048, 4096, 16384},
+    {80, 128, 128, 2048, 4096, 8192, 32768, 1024},
+    {86, 4, 256, 1024, 2048, 4096, 16384, 512},
+    {89, 4, 256, 1024, 2048, 4096, 16384, 512, 2048},
+    {90, 256, 256, 4096, 8192, 8192, 65536, 2048, 8192}};  // Hopper widens s4 to s8.
+
+double rate_of(const Rates& rates, tw_type type, tw_arithmetic arithmetic) {
+  if (arithmetic == TW_ARITHMETIC_TF32X3) return std::max<double>(rates.tf32 / 3.0, rates.f32);
+  switch (util::part_of(type)) {
+    case TW_F64: return rates.f64;
+    case TW_F32: return rates.f32;
+    case TW_TF32: return rates.tf32;
+    case TW_F16:
+    case TW_BF16: return rates.f16;
+    case TW_E4M3:
+    case TW_E5M2: return rates.fp8;
+    case TW_S8:
+    case TW_U8: return rates.s8;
+    case TW_S4:
+    case TW_U4: return rates.s4;
+    case TW_B1: return rates.b1;
+    default: return 0;
+  }
+}
 
 double memory_milliseconds(const Roofline& roofline, const Problem& problem) {
   return problem.bytes() / roofline.peak_gb_per_s / 1e6;
@@ -24,21 +57,15 @@ double memory_milliseconds(const Roofline& roofline, const Problem& problem) {
 
 }  // namespace
 
-std::optional<double> Roofline::peak_gflops(tw_type type) const {
+std::optional<double> Roofline::peak_gflops(tw_type type, tw_arithmetic arithmetic) const {
   const Rates* rates = std::ranges::find(kRates, architecture, &Rates::architecture);
   if (rates == std::end(kRates)) return std::nullopt;
-  const double gigacycles = sm_count * clock_ghz;
-  switch (type) {
-    case TW_F64: return gigacycles * rates->f64;
-    case TW_F32: return gigacycles * rates->f32;
-    case TW_F16:
-    case TW_BF16: return gigacycles * rates->f16;
-    default: return std::nullopt;
-  }
+  const double rate = rate_of(*rates, type, arithmetic);
+  return rate > 0 ? std::optional(sm_count * clock_ghz * rate) : std::nullopt;
 }
 
 std::optional<double> Roofline::least_milliseconds(const Problem& problem) const {
-  const std::optional<double> peak = peak_gflops(problem.a_type);
+  const std::optional<double> peak = peak_gflops(problem.a_type, problem.arithmetic);
   if (!peak || *peak <= 0 || peak_gb_per_s <= 0) return std::nullopt;
   return std::max(problem.flops() / *peak / 1e6, memory_milliseconds(*this, problem));
 }

@@ -13,8 +13,10 @@ struct Roofline {
   double clock_ghz = 0;  // The highest, which a GPU under load may not hold.
   double peak_gb_per_s = 0;
 
-  // For dense products of this input type. Nothing if the type or the architecture is unknown.
-  [[nodiscard]] std::optional<double> peak_gflops(tw_type type) const;
+  // In real operations, for dense products of this input type. Nothing if the architecture is
+  // unknown, or has no instruction for the type.
+  [[nodiscard]] std::optional<double> peak_gflops(
+      tw_type type, tw_arithmetic arithmetic = TW_ARITHMETIC_DEFAULT) const;
 
   // The longer of the times that arithmetic and memory need.
   [[nodiscard]] std::optional<double> least_milliseconds(const Problem& problem) const;

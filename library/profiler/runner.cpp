@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 #include <stdexcept>
@@ -120,10 +119,11 @@ bool Runner::run(int number, const Problem& problem, const Deliver& deliver) con
 std::string Runner::gpu_name() const { return info_ ? info_->properties.name : "no GPU"; }
 
 std::vector<double> Runner::efforts(const std::vector<Problem>& problems) const {
-  std::map<std::array<std::string, 3>, size_t> sides_by_operands;  // Plans are slow to list.
+  std::map<std::string, size_t> sides_by_kind;  // Plans are slow to list.
   std::vector<double> efforts;
   for (const Problem& problem : problems) {
-    const auto [known, is_new] = sides_by_operands.try_emplace(problem.operand_names());
+    const Problem own = problem.column_major();
+    const auto [known, is_new] = sides_by_kind.try_emplace(own.precision() + own.plain_layout());
     if (is_new) known->second = count_sides(problem);
     const bool fits =
         !info_ || problem.footprint() <= static_cast<double>(info_->properties.totalGlobalMem);
@@ -189,17 +189,23 @@ void Runner::race(const Result& blank, const std::vector<Plan>& plans, const Che
   Field field;
   size_t output_bytes = 0;
   {
-    const util::DeviceMatrix output = sets.make_output();  // Selection looks at the pointers too.
-    field = line_up(plans, sets.product(0, output));
+    const SetMatrix output = sets.make_output();  // Selection looks at the pointers too.
+    field = line_up(plans, sets.call(0, output));
+    if (cublaslt_ && (!options_.run_ours || !field.contenders.empty())) {
+      verifier.cublas = cublaslt_->tried_contender(sets.call(0, output));
+    }
     output_bytes = output.storage().bytes();
   }
 
   Result result = blank;
   result.ours = field.refused;
   if (options_.run_ours && field.contenders.empty()) return deliver(result);
-  if (cublaslt_) verifier.cublas = cublaslt_->contender(sets.description());
   const std::optional<Contender> peer = options_.run_peer ? verifier.cublas : std::nullopt;
   if (!options_.run_ours && !peer) throw Error(TW_UNSUPPORTED, "cuBLASLt has no kernel for it");
+  if (options_.run_peer && !peer && CublasLt::is_built()) {
+    result.note += result.note.empty() ? "" : "; ";
+    result.note += "no ratio: cuBLASLt has no kernel for it";
+  }
 
   const size_t heat_size = sides_that_fit(output_bytes);
   auto next = field.contenders.begin();

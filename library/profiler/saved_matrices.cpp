@@ -17,7 +17,7 @@ void SavedMatrices::add_inputs(int64_t set) {
   const auto [a, b, c, d] = util::operands_of(product);
   save(set, "A", a);
   save(set, "B", b);
-  if (sets_.problem().beta != 0) save(set, "C", c);
+  if (sets_.problem().reads_c()) save(set, "C", c);
   save(set, "Reference", d);
 }
 

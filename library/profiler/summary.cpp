@@ -28,8 +28,9 @@ std::string Summary::Ratios::line(const std::string& name) const {
 
 void Summary::add(const std::string& series, const Problem& row, double ratio) {
   auto found = std::ranges::find(series_, series, &Series::name);
-  if (found == series_.end()) found = series_.insert(found, {series, {}, {}});
+  if (found == series_.end()) found = series_.insert(found, {series, {}, {}, {}});
   found->all.add(row, ratio);
+  found->by_precision[row.precision()].add(row, ratio);
   if (row.aligned()) found->aligned.add(row, ratio);
 }
 
@@ -38,11 +39,14 @@ std::vector<std::string> Summary::lines() const {
   std::ranges::stable_sort(ranked, std::greater(),
                            [](const Series& one) { return one.all.mean(); });
   std::vector<std::string> lines;
-  for (const auto& [name, all, aligned] : ranked) {
+  for (const auto& [name, all, aligned, by_precision] : ranked) {
     lines.push_back(all.line(name));
     if (aligned.rows > 0 && aligned.rows < all.rows) {
       lines.push_back(aligned.line("  aligned rows alone"));
     }
+    if (by_precision.size() == 1) continue;
+    for (const auto& [precision, ratios] : by_precision)
+      lines.push_back(ratios.line("  " + precision));
   }
   return lines;
 }

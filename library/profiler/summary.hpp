@@ -1,6 +1,7 @@
 // The geometric mean and the worst row of each series of ratios.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ class Summary {
   void add(const std::string& series, const Problem& row, double ratio);
 
   // A line for each series, the best first, and one for its aligned rows if it has others too.
+  // A series of several types has a line for each.
   [[nodiscard]] std::vector<std::string> lines() const;
 
  private:
@@ -31,6 +33,7 @@ class Summary {
     std::string name;
     Ratios all;
     Ratios aligned;
+    std::map<std::string, Ratios> by_precision;
   };
 
   std::vector<Series> series_;

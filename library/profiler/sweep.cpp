@@ -15,6 +15,26 @@
 namespace tilewright::profiler {
 namespace {
 
+// Each problem with each value of one field. The values change more slowly than the problems.
+template <class Value>
+void multiply_by(const std::vector<Value>& values, Value Problem::* field,
+                 std::vector<Problem>& problems) {
+  std::vector<Problem> product;
+  for (const Value value : values) {
+    for (const Problem& problem : problems) product.emplace_back(problem).*field = value;
+  }
+  problems = std::move(product);
+}
+
+// Those of --arithmetic that the type has, each once.
+std::vector<tw_arithmetic> arithmetics_for(tw_type input, const Options& options) {
+  std::vector<tw_arithmetic> suited;
+  for (const tw_arithmetic one : options.arithmetics) {
+    if (suits(one, input) && !contains(suited, one)) suited.push_back(one);
+  }
+  return suited;
+}
+
 bool allows(const OperandFilters& filters, tw_type type, tw_order order) {
   return filters.empty() || std::ranges::any_of(filters, [&](const OperandFilter& filter) {
            return filter.type.value_or(type) == type && filter.order.value_or(order) == order;
@@ -30,12 +50,37 @@ Problem kind_of(const tw_kernel& kernel, tw_order order) {
     std::swap(kind.a_type, kind.b_type);
     std::swap(kind.op_a, kind.op_b);
   }
+  kind.sum_in(kernel.accumulator);
+  kind.arithmetic = kernel.arithmetic;
   return kind;
 }
 
+bool names(const OperandFilters& filters, tw_order order) {
+  return std::ranges::any_of(filters, [&](const OperandFilter& one) { return one.order == order; });
+}
+
+// The kernel's own, and the other too if a flag names it.
+std::vector<tw_op> ops_asked_for(tw_op own, const OperandFilters& filters, tw_order order) {
+  const tw_op other = op_that(!transposes(own), false);
+  if (names(filters, util::order_of(other, order))) return {own, other};
+  return {own};
+}
+
+// Those that the kernel serves, of its own kind and the other layouts and arithmetics asked for.
+std::vector<Problem> kinds_served_by(const tw_kernel& kernel, tw_order order,
+                                     const Options& options) {
+  const Problem own = kind_of(kernel, order);
+  std::vector<Problem> kinds = {own};
+  multiply_by(ops_asked_for(own.op_a, options.a, order), &Problem::op_a, kinds);
+  multiply_by(ops_asked_for(own.op_b, options.b, order), &Problem::op_b, kinds);
+  const std::vector<tw_arithmetic> arithmetics = arithmetics_for(own.a_type, options);
+  if (!arithmetics.empty()) multiply_by(arithmetics, &Problem::arithmetic, kinds);
+  std::erase_if(kinds, [&](const Problem& kind) { return !kind.fits(kernel); });
+  return kinds;
+}
+
 std::vector<tw_order> orders_of_d(const Options& options) {
-  const auto says_row = [](const OperandFilter& one) { return one.order == TW_ROW_MAJOR; };
-  if (std::ranges::any_of(options.c, says_row) || std::ranges::any_of(options.d, says_row)) {
+  if (names(options.c, TW_ROW_MAJOR) || names(options.d, TW_ROW_MAJOR)) {
     return {TW_COLUMN_MAJOR, TW_ROW_MAJOR};
   }
   return {TW_COLUMN_MAJOR};
@@ -52,39 +97,79 @@ std::vector<Problem> kinds_of(const Kernels& kernels, const Options& options) {
   std::set<std::string> offered;
   for (const tw_order order : orders_of_d(options)) {
     for (const tw_kernel* kernel : kernels) {
-      const Problem kind = kind_of(*kernel, order);
-      if (is_allowed(kind, options) && !contains(kinds, kind)) kinds.push_back(kind);
-      const auto [a, b, d] = kind.operand_names();
-      offered.insert(fmt::format("--A={} --B={} --D={}", a, b, d));
+      for (const Problem& kind : kinds_served_by(*kernel, order, options)) {
+        if (is_allowed(kind, options) && !contains(kinds, kind)) kinds.push_back(kind);
+      }
+      const auto [a, b, d] = kind_of(*kernel, order).operand_names();
+      std::string flags = fmt::format("--A={} --B={} --D={}", a, b, d);
+      if (kernel->arithmetic != TW_ARITHMETIC_DEFAULT) {
+        flags += fmt::format(" --arithmetic={}", tw_arithmetic_name(kernel->arithmetic));
+      }
+      offered.insert(flags);
     }
   }
   if (kinds.empty()) {
     throw std::runtime_error(
-        fmt::format("--A, --B, --C and --D fit none of the chosen kernels. C is always like D, and "
-                    "they have:\n  {}",
+        fmt::format("--A, --B, --C, --D and --arithmetic fit none of the chosen kernels. C is "
+                    "always like D, and they have:\n  {}",
                     fmt::join(offered, "\n  ")));
   }
   return kinds;
 }
 
-// Each problem with each value of one field. The values change more slowly than the problems.
-template <class Value>
-void multiply_by(const std::vector<Value>& values, Value Problem::* field,
-                 std::vector<Problem>& problems) {
-  std::vector<Problem> product;
-  for (const Value value : values) {
-    for (const Problem& problem : problems) product.emplace_back(problem).*field = value;
+// The problems that leave the arithmetic open get each one that is asked for.
+std::vector<Problem> in_arithmetics(const std::vector<Problem>& problems, const Options& options) {
+  std::vector<Problem> all;
+  for (const Problem& problem : problems) {
+    const std::vector<tw_arithmetic> asked = arithmetics_for(problem.a_type, options);
+    std::vector<Problem> own = {problem};
+    if (problem.arithmetic == TW_ARITHMETIC_DEFAULT && !asked.empty()) {
+      multiply_by(asked, &Problem::arithmetic, own);
+    }
+    std::ranges::copy(own, std::back_inserter(all));
   }
-  problems = std::move(product);
+  return all;
+}
+
+// Whoever chooses only kernels with unusual sums for a problem means it to have them.
+void adopt_sums_of(const Kernels& chosen, Problem& problem) {
+  if (std::ranges::any_of(chosen, [&](auto* kernel) { return problem.fits(*kernel); })) return;
+  for (const tw_kernel* kernel : chosen) {
+    Problem adapted = problem;
+    if (adapted.accumulator == TW_TYPE_DEFAULT) adapted.sum_in(kernel->accumulator);
+    if (adapted.arithmetic == TW_ARITHMETIC_DEFAULT) adapted.arithmetic = kernel->arithmetic;
+    if (!adapted.fits(*kernel)) continue;
+    problem = adapted;
+    return;
+  }
+}
+
+std::vector<Problem> conjugated(const std::vector<Problem>& problems, const Options& options) {
+  std::vector<Problem> all;
+  for (const Problem& problem : problems) {
+    if (!util::is_complex(problem.a_type)) {
+      all.push_back(problem);
+      continue;
+    }
+    for (const Conjugation which : options.conjugations) {
+      const bool both = which == Conjugation::kBoth;
+      Problem& one = all.emplace_back(problem);
+      one.op_a = op_that(transposes(one.op_a), both || which == Conjugation::kA);
+      one.op_b = op_that(transposes(one.op_b), both || which == Conjugation::kB);
+    }
+  }
+  return all;
 }
 
 std::vector<Problem> swept_problems(const Kernels& kernels, const Options& options) {
   const bool random = options.random_count > 0;
-  std::vector<Problem> problems = random ? random_problems(options) : kinds_of(kernels, options);
+  std::vector<Problem> problems = conjugated(
+      random ? in_arithmetics(random_problems(options), options) : kinds_of(kernels, options),
+      options);
   double count = static_cast<double>(problems.size());
   for (const size_t length :
        {options.m.size(), options.n.size(), options.k.size(), options.alphas.size(),
-        options.betas.size(), options.batch_counts.size()}) {
+        options.betas.size(), options.batch_counts.size(), options.batchings.size()}) {
     count *= static_cast<double>(length);
   }
   if (count > kMostProblems) {
@@ -99,6 +184,7 @@ std::vector<Problem> swept_problems(const Kernels& kernels, const Options& optio
   multiply_by(options.alphas, &Problem::alpha, problems);
   multiply_by(options.betas, &Problem::beta, problems);
   multiply_by(options.batch_counts, &Problem::batches, problems);
+  multiply_by(options.batchings, &Problem::batching, problems);
   return problems;
 }
 
@@ -121,10 +207,11 @@ Kernels kernels_for_operands(const Kernels& kernels, const Options& options) {
 std::vector<Problem> gather_problems(const Kernels& kernels, const Options& options) {
   std::vector<Problem> problems;
   for (const std::string& path : options.workloads) {
-    std::ranges::copy(read_workload(path), std::back_inserter(problems));
+    std::ranges::copy(in_arithmetics(read_workload(path), options), std::back_inserter(problems));
   }
   if (options.workloads.empty()) problems = swept_problems(kernels, options);
   for (Problem& problem : problems) {
+    if (options.kernels.narrows() && options.arithmetics.empty()) adopt_sums_of(kernels, problem);
     problem.without_c = options.without_c;
     problem.constant = options.constant;
     problem.determinism = options.batch_invariant ? TW_BATCH_INVARIANT : TW_REPEATABLE;

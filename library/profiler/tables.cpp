@@ -9,7 +9,8 @@ namespace tilewright::profiler {
 namespace {
 
 constexpr std::string_view kLabelHeading = "label";
-constexpr std::string_view kProblemCells = "{:<{}} {:>7} {:>7} {:>7}  {:<8} {:<6}";
+constexpr size_t kLeastTypeWidth = 8;
+constexpr std::string_view kProblemCells = "{:<{}} {:>7} {:>7} {:>7}  {:<{}} {:<6}";
 constexpr std::string_view kSpeedCells = "{:>11} {:>8}";
 constexpr std::string_view kFlatLine = "{} {} {} {:>6}  {}";
 constexpr std::string_view kRankedLine = "{:>4} {} {:>6} {:>8} {:>6}  {}";
@@ -56,6 +57,7 @@ void add_notes(const Result& result, const std::string& prefix, Lines& lines) {
       const std::string note = "  not checked: " + side.fault;
       if (!contains(lines, note)) lines.push_back(note);
     }
+    if (side.error) lines.push_back(fmt::format("  error of {}: {:.2e}", side.name, *side.error));
     if (!side.regression.empty()) {
       lines.push_back(fmt::format("  regression of {}: {}", side.series, side.regression));
     }
@@ -67,25 +69,27 @@ void add_notes(const Result& result, const std::string& prefix, Lines& lines) {
 
 }  // namespace
 
-FlatTable::FlatTable(const std::vector<Problem>& problems) : label_width_(kLabelHeading.size()) {
+FlatTable::FlatTable(const std::vector<Problem>& problems)
+    : label_width_(kLabelHeading.size()), type_width_(kLeastTypeWidth) {
   for (const Problem& problem : problems) {
     label_width_ = std::max(label_width_, label_of(problem).size());
+    type_width_ = std::max(type_width_, problem.type_name().size());
   }
 }
 
 std::string FlatTable::heading() const {
-  return fmt::format(
-      kFlatLine,
-      fmt::format(kProblemCells, kLabelHeading, label_width_, "m", "n", "k", "type", "layout"),
-      fmt::format(kSpeedCells, "our us", "TFLOP/s"),
-      fmt::format(kSpeedCells, "cuBLASLt us", "TFLOP/s"), "ratio", "kernel");
+  return fmt::format(kFlatLine,
+                     fmt::format(kProblemCells, kLabelHeading, label_width_, "m", "n", "k", "type",
+                                 type_width_, "layout"),
+                     fmt::format(kSpeedCells, "our us", "TFLOP/s"),
+                     fmt::format(kSpeedCells, "cuBLASLt us", "TFLOP/s"), "ratio", "kernel");
 }
 
 Lines FlatTable::lines(const Result& result) const {
   const Problem& problem = result.problem;
   const std::string problem_cells =
       fmt::format(kProblemCells, label_of(problem), label_width_, problem.m, problem.n, problem.k,
-                  problem.type_name(), problem.layout());
+                  problem.type_name(), type_width_, problem.layout());
   const std::string peer_cells = speed_cells(problem, result.peer);
   Lines lines;
   for (const Measurement& side : result.ours) {

@@ -14,7 +14,7 @@ using Lines = std::vector<std::string>;
 // For files and pipes: a line for each of our plans, which holds the problem and the peer too.
 class FlatTable {
  public:
-  // `problems` only set the width of the labels.
+  // `problems` only set the widths of the labels and the types.
   explicit FlatTable(const std::vector<Problem>& problems);
 
   [[nodiscard]] std::string heading() const;
@@ -22,6 +22,7 @@ class FlatTable {
 
  private:
   size_t label_width_;
+  size_t type_width_;
 };
 
 // For a terminal: the problem, then every side with the fastest first.

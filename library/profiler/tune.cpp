@@ -194,7 +194,7 @@ std::vector<Problem> needing_scratch(const Tuning& tuning) {
   for (const TunedRow& row : tuning.rows) {
     const auto takes_any_alignment = [&](const std::string& name) {
       const tw_kernel& one = *kernel(name);
-      return row.problem.fits(one) && one.alignment * 8 <= tw_type_bits(one.a_type);
+      return row.problem.fits(one) && one.alignment <= (tw_type_bits(one.a_type) + 7) / 8;
     };
     const auto alike = [&](const Problem& other) { return other.fits(*row.plan.kernel); };
     if (std::ranges::none_of(tuning.kernels, takes_any_alignment) &&
@@ -234,7 +234,7 @@ bool tune(const std::vector<Problem>& problems, const Kernels& kernels, const Op
   for (const Problem& problem : needing_scratch(tuning)) {
     print_line(out, fmt::format("no unaligned kernel for {} {} was built, so unaligned calls will "
                                 "need scratch memory; configure.py --kernels can add one",
-                                problem.type_name(), problem.layout()));
+                                problem.precision(), problem.plain_layout()));
   }
   return true;
 }

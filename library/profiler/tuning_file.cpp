@@ -13,27 +13,30 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kVersion = 1;
 
-// All but the types, which take a kernel to spell.
-Json shape_of(const Problem& problem) {
+// All that a tuned library tells problems apart by.
+Json key_of(const Problem& problem) {
   const Problem own = problem.column_major();
+  const bool pointers = own.batching == TW_BATCH_POINTERS;
   const auto [a, b, d] = own.storage();
   Json unaligned = Json::array();
   for (const auto& [name, matrix] : {std::pair("a", a), std::pair("b", b), std::pair("d", d)}) {
-    if (matrix.line_count > 1 && !matrix.aligned()) unaligned.push_back(name);
+    // Behind a pointer, a matrix is known to be aligned only to its element.
+    const bool starts_aligned = !pointers || tw_type_bits(matrix.type) >= 128;
+    if (!starts_aligned || (matrix.line_count > 1 && !matrix.aligned())) unaligned.push_back(name);
   }
-  return {{"m", own.m},
-          {"n", own.n},
-          {"k", own.k},
-          {"layout", own.layout()},
-          {"batches", own.batches},
-          {"reads_c", own.beta != 0},
-          {"unaligned", unaligned}};
-}
-
-std::string types_of(const tw_kernel& kernel) {
-  std::string text = tw_type_name(kernel.a_type);
-  if (kernel.b_type != kernel.a_type) text.append("x").append(tw_type_name(kernel.b_type));
-  return text + "_" + tw_type_name(kernel.accumulator) + "_" + tw_type_name(kernel.d_type);
+  Json key = {{"m", own.m},
+              {"n", own.n},
+              {"k", own.k},
+              {"layout", own.plain_layout()},
+              {"batches", own.batches},
+              {"reads_c", own.reads_c()},
+              {"unaligned", unaligned},
+              {"types", own.kernel_types()}};
+  // Left out at their defaults, so that earlier releases can read what they can build.
+  if (own.arithmetic != TW_ARITHMETIC_DEFAULT)
+    key["arithmetic"] = tw_arithmetic_name(own.arithmetic);
+  if (pointers) key["batching"] = "pointers";
+  return key;
 }
 
 double rounded_microseconds(double milliseconds) { return std::round(milliseconds * 1e5) / 100; }
@@ -41,9 +44,7 @@ double rounded_microseconds(double milliseconds) { return std::round(millisecond
 Json choice_of(const TunedRow& row) {
   const Plan& plan = row.plan;
   const bool along_m = (plan.raster == TW_RASTER_ALONG_M) == (row.problem.order == TW_COLUMN_MAJOR);
-  Json problem = shape_of(row.problem);
-  problem["types"] = types_of(*plan.kernel);
-  return {{"problem", problem},
+  return {{"problem", key_of(row.problem)},
           {"plan",
            {{"kernel", plan.kernel->name},
             {"split", tw_split_name(plan.split)},
@@ -65,9 +66,7 @@ std::vector<Problem> distinct_for_tuning(const std::vector<Problem>& problems) {
   std::vector<Problem> distinct;
   std::set<std::string> seen;
   for (const Problem& problem : problems) {
-    if (seen.insert(problem.column_major().type_name() + shape_of(problem).dump()).second) {
-      distinct.push_back(problem);
-    }
+    if (seen.insert(key_of(problem).dump()).second) distinct.push_back(problem);
   }
   return distinct;
 }

@@ -20,6 +20,16 @@ std::optional<Number> as_number(const std::string& text) {
   return number;
 }
 
+// Every value that `name_of` has a name for, from `first` on.
+template <class Enum>
+std::vector<Choice> choices_named_by(const char* (*name_of)(Enum), int first = 0) {
+  std::vector<Choice> choices;
+  for (int i = first; const char* name = name_of(static_cast<Enum>(i)); ++i) {
+    choices.push_back({{name}, i});
+  }
+  return choices;
+}
+
 using Parameters = std::map<std::string, double>;
 
 // `parameters` holds the defaults, and `parts` the distribution's name and then NAME:VALUE pairs.
@@ -90,6 +100,23 @@ double parse_real(std::string_view what, const std::string& text) {
   return *number;
 }
 
+std::complex<double> parse_scalar(std::string_view what, const std::string& text) {
+  if (const std::optional<double> real = as_real(text)) return *real;
+  const std::string lower = lowered(text);
+  if (lower.ends_with('i') || lower.ends_with('j')) {  // Python writes j.
+    const std::string parts = lower.substr(0, lower.size() - 1);
+    if (const std::optional<double> imag = as_real(parts)) return {0, *imag};
+    for (size_t sign = 1; sign < parts.size(); ++sign) {
+      if (parts[sign] != '+' && parts[sign] != '-') continue;
+      const std::optional<double> real = as_real(parts.substr(0, sign));
+      const std::optional<double> imag =
+          as_real(parts.substr(parts[sign] == '+' ? sign + 1 : sign));
+      if (real && imag) return {*real, *imag};
+    }
+  }
+  refuse(what, text, "a finite number, such as 0, 1, -0.5 or 1-2i");
+}
+
 int64_t parse_integer(std::string_view what, const std::string& text, int64_t least, int64_t most) {
   const std::optional<int64_t> number = as_number<int64_t>(text);
   if (!number || *number < least || *number > most) {
@@ -140,13 +167,26 @@ bool parse_bool(std::string_view what, const std::string& text) {
 }
 
 tw_type parse_type(std::string_view what, const std::string& text) {
-  std::vector<Choice> choices;
-  for (int i = 1; const char* name = tw_type_name(static_cast<tw_type>(i)); ++i) {
-    choices.push_back({{name}, i});
-    if (i == TW_E4M3) choices.back().names.emplace_back("fe4m3");  // As CUTLASS spells them.
-    if (i == TW_E5M2) choices.back().names.emplace_back("fe5m2");
+  std::vector<Choice> choices = choices_named_by(tw_type_name, 1);
+  for (auto& [names, type] : choices) {  // As CUTLASS spells them.
+    if (type == TW_E4M3) names.emplace_back("fe4m3");
+    if (type == TW_E5M2) names.emplace_back("fe5m2");
   }
   return static_cast<tw_type>(parse_choice(what, text, choices));
+}
+
+tw_arithmetic parse_arithmetic(std::string_view what, const std::string& text) {
+  return static_cast<tw_arithmetic>(parse_choice(what, text, choices_named_by(tw_arithmetic_name)));
+}
+
+tw_batching parse_batching(std::string_view what, const std::string& text) {
+  return static_cast<tw_batching>(parse_choice(
+      what, text, {{{"strided"}, TW_BATCH_STRIDED}, {{"pointers"}, TW_BATCH_POINTERS}}));
+}
+
+Conjugation parse_conjugation(std::string_view what, const std::string& text) {
+  return static_cast<Conjugation>(
+      parse_choice(what, text, {{{"none"}, 0}, {{"a"}, 1}, {{"b"}, 2}, {{"both"}, 3}}));
 }
 
 tw_order parse_order(std::string_view what, const std::string& text) {
@@ -163,11 +203,7 @@ tw_raster parse_raster(std::string_view what, const std::string& text) {
 }
 
 tw_split parse_split(std::string_view what, const std::string& text) {
-  std::vector<Choice> choices;
-  for (int i = 0; const char* name = tw_split_name(static_cast<tw_split>(i)); ++i) {
-    choices.push_back({{name}, i});
-  }
-  return static_cast<tw_split>(parse_choice(what, text, choices));
+  return static_cast<tw_split>(parse_choice(what, text, choices_named_by(tw_split_name)));
 }
 
 OperandFilter parse_operand(std::string_view what, const std::string& text) {
@@ -221,6 +257,11 @@ std::string distribution_name(const util::Distribution& distribution) {
       return fmt::format("sequential start:{:g} delta:{:g} scale:{}", shift, scale, places);
     default: return fmt::format("uniform min:{:g} max:{:g} scale:{}", shift, shift + scale, places);
   }
+}
+
+std::string scalar_name(std::complex<double> scalar) {
+  if (scalar.imag() == 0) return fmt::to_string(scalar.real());
+  return fmt::format("{}{:+}i", scalar.real(), scalar.imag());
 }
 
 const char* order_name(tw_order order) { return order == TW_ROW_MAJOR ? "row" : "column"; }

@@ -2,6 +2,7 @@
 // std::invalid_argument, which names `what`, the text and what is allowed.
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,6 +15,11 @@
 namespace tilewright::profiler {
 
 constexpr size_t kMostProblems = 100000;  // In a run, and so the most values in a list.
+
+constexpr std::string_view kOpLetters = "ntcr";  // Of a layout, in the order of tw_op.
+
+// Which operands are conjugated.
+enum class Conjugation { kNone, kA, kB, kBoth };
 
 // What --A, --B, --C or --D asks for. Whatever it leaves out may be anything.
 struct OperandFilter {
@@ -30,6 +36,8 @@ struct Choice {
 std::optional<double> as_real(const std::string& text);  // Nothing unless it is a finite number.
 
 double parse_real(std::string_view what, const std::string& text);
+// A real number, or a complex one such as 1-2i or 0.5i.
+std::complex<double> parse_scalar(std::string_view what, const std::string& text);
 int64_t parse_integer(std::string_view what, const std::string& text, int64_t least,
                       int64_t most = INT32_MAX);
 
@@ -43,6 +51,9 @@ int parse_choice(std::string_view what, const std::string& text,
                  const std::vector<Choice>& choices);
 bool parse_bool(std::string_view what, const std::string& text);
 tw_type parse_type(std::string_view what, const std::string& text);
+tw_arithmetic parse_arithmetic(std::string_view what, const std::string& text);
+tw_batching parse_batching(std::string_view what, const std::string& text);
+Conjugation parse_conjugation(std::string_view what, const std::string& text);
 tw_order parse_order(std::string_view what, const std::string& text);
 tw_raster parse_raster(std::string_view what, const std::string& text);
 tw_split parse_split(std::string_view what, const std::string& text);
@@ -59,6 +70,7 @@ util::Distribution parse_distribution(std::string_view what, const std::string& 
 // Of one that parse_distribution() gave, with every parameter and with spaces for commas.
 std::string distribution_name(const util::Distribution& distribution);
 
+std::string scalar_name(std::complex<double> scalar);
 const char* order_name(tw_order order);
 const char* raster_name(tw_raster raster);
 

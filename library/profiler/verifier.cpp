@@ -3,16 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "saved_matrices.hpp"
 #include "tilewright/util/guard.hpp"
+#include "tilewright/util/norms.hpp"
 #include "tilewright/util/reference.hpp"
 
 namespace tilewright::profiler {
 namespace {
 
-using Matrices = std::vector<util::DeviceMatrix>;
+using Matrices = std::vector<SetMatrix>;
 using Comparisons = std::vector<util::Comparison>;
 
 util::MatrixView d_of(const Gemm& product) { return util::operands_of(product).d; }
@@ -56,28 +56,44 @@ Comparisons against_device(const Matrices& outputs, const OperandSets& sets, con
 // The first set alone, because the host is slow.
 Comparisons against_host(const Matrices& outputs, const OperandSets& sets, const Checks& checks) {
   const util::DeviceMatrix expected = sets.make_output();
-  const auto [a, b, c, d] = util::operands_of(sets.product(0, expected));
-  const Problem& problem = sets.problem();
-  const auto rounded = [&](double scalar) -> double {  // To the accumulator, as a kernel does.
-    return problem.a_type == TW_F64 ? scalar : static_cast<float>(scalar);
-  };
-  util::upload(
-      d, util::host_reference_gemm(rounded(problem.alpha), util::download(a), util::download(b),
-                                   rounded(problem.beta),
-                                   problem.beta != 0 ? util::download(c) : util::HostMatrix()));
+  const Gemm product = sets.product(0, expected);
+  const util::MatrixView d = d_of(product);
+  util::upload(d, util::host_reference_gemm(product));
   return compare_each(outputs, d, sets, checks);
 }
 
 Comparisons against_peer(const Contender& peer, const Matrices& outputs, const OperandSets& sets,
                          const Checks& checks) {
-  const util::DeviceMatrix expected = sets.make_output();
-  for (int64_t set = 0; set < sets.count(); ++set) peer.launch(sets.product(set, expected));
+  const SetMatrix expected = sets.make_output();
+  for (int64_t set = 0; set < sets.count(); ++set) peer.launch(sets.call(set, expected));
   return compare_each(outputs, expected, sets, checks);
 }
 
-// The data overflow, which is no fault of the result.
-bool is_nan_on_both_sides(const util::Mismatch& mismatch) {
-  return std::isnan(mismatch.got) && std::isnan(mismatch.expected);
+// On a corner of the first product, for which the host's long doubles are quick enough.
+void measure_errors(const Matrices& outputs, const OperandSets& sets,
+                    std::vector<Measurement>& measurements) {
+  constexpr int64_t kCornerSide = 128;
+  if (util::is_integer(sets.problem().a_type)) return;
+  const auto corner_of = [&](const SetMatrix& output) {
+    Gemm corner = sets.product(0, output);
+    const auto [a, b, d] = sets.problem().storage();
+    corner.a.ld = a.ld;
+    corner.b.ld = b.ld;
+    corner.c.ld = corner.d.ld = d.ld;
+    corner.m = std::min(corner.m, kCornerSide);
+    corner.n = std::min(corner.n, kCornerSide);
+    corner.batch_count = 1;
+    // The rounding of the inputs is part of the error.
+    if (corner.a.type == TW_TF32) corner.a.type = corner.b.type = TW_F32;
+    return corner;
+  };
+  const util::HostMatrix exact = util::host_reference_gemm(corner_of(outputs.front()));
+  const double size = util::norms(exact).frobenius;
+  if (size == 0) return;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const util::HostMatrix got = util::download(d_of(corner_of(outputs[i])));
+    measurements[i].error = util::norms_of_difference(got, exact).frobenius / size;
+  }
 }
 
 void convict(Measurement& measurement, const std::string& fault) {
@@ -96,7 +112,7 @@ void Verifier::judge(const OperandSets& sets, const Matrices& outputs,
       Measurement& one = measurements[i];
       if (one.is_bad() || one.name == reference) continue;  // The peer cannot vouch for itself.
       one.disposition = Disposition::kPassed;
-      if (found[i].passed() || is_nan_on_both_sides(found[i].first)) continue;
+      if (found[i].passed()) continue;
       convict(one, fmt::format("against {}, {}", reference, util::to_string(found[i])));
       telling_set[i] = found[i].first.batch / sets.problem().batches;
     }
@@ -110,6 +126,7 @@ void Verifier::judge(const OperandSets& sets, const Matrices& outputs,
   if (checks.enabled && checks.against_cublas && cublas) {
     note(cublas->name, against_peer(*cublas, outputs, sets, checks));
   }
+  if (checks.measures_errors) measure_errors(outputs, sets, measurements);
 
   SavedMatrices saved(sets, saved_prefix);
   for (size_t i = 0; i < outputs.size(); ++i) {

@@ -17,8 +17,8 @@ struct Verifier {
   std::optional<Contender> cublas = std::nullopt;  // If it can compute this product.
   std::string saved_prefix = "";                   // Of this problem's .npy files.
 
-  // Sets the disposition and the fault of each measurement from its output, which is erased.
-  void judge(const OperandSets& sets, const std::vector<util::DeviceMatrix>& outputs,
+  // Sets the disposition, fault and error of each measurement from its output, which is erased.
+  void judge(const OperandSets& sets, const std::vector<SetMatrix>& outputs,
              std::vector<Measurement>& measurements) const;
 };
 

@@ -12,14 +12,16 @@
 #include "csv.hpp"
 #include "input_file.hpp"
 #include "text.hpp"
+#include "tilewright/util/types.hpp"
 #include "values.hpp"
 
 namespace tilewright::profiler {
 namespace {
 
 constexpr std::array<std::string_view, 5> kRequiredColumns = {"m", "n", "k", "type", "layout"};
-constexpr std::array<std::string_view, 8> kOptionalColumns = {"label",   "output", "beta", "order",
-                                                              "batches", "lda",    "ldb",  "ldd"};
+constexpr std::array<std::string_view, 11> kOptionalColumns = {
+    "label", "output", "beta",        "order",      "batches", "lda",
+    "ldb",   "ldd",    "accumulator", "arithmetic", "batching"};
 
 // "bf16", or unlike types as kernel names join them: "e4m3xe5m2".
 std::pair<tw_type, tw_type> parse_inputs(const std::string& field) {
@@ -29,23 +31,43 @@ std::pair<tw_type, tw_type> parse_inputs(const std::string& field) {
 }
 
 void require_room(std::string_view column, const Storage& matrix) {
-  if (matrix.ld >= matrix.line_length) return;
-  refuse(column, std::to_string(matrix.ld),
-         fmt::format("empty, or at least the {} elements that it steps over", matrix.line_length));
-}
-
-// Sums of 8-bit numbers are not kept in 8 bits.
-tw_type default_output(tw_type input) {
-  if (input == TW_E4M3 || input == TW_E5M2) return TW_BF16;
-  return input == TW_S8 || input == TW_U8 ? TW_S32 : input;
+  if (matrix.ld < matrix.line_length) {
+    refuse(
+        column, std::to_string(matrix.ld),
+        fmt::format("empty, or at least the {} elements that it steps over", matrix.line_length));
+  }
+  if (const int unit = util::elements_per_byte(matrix.type); matrix.ld % unit != 0) {
+    refuse(column, std::to_string(matrix.ld),
+           fmt::format("a multiple of {}, so that lines start on whole bytes", unit));
+  }
 }
 
 std::pair<tw_op, tw_op> parse_layout(const std::string& field) {
   const std::string layout = lowered(field);
-  if (layout.size() != 2 || layout.find_first_not_of("nt") != std::string::npos) {
-    refuse("layout", field, "one of nn nt tn tt");
+  if (layout.size() != 2 || layout.find_first_not_of(kOpLetters) != std::string::npos) {
+    refuse("layout", field, "two of the letters n, t, c (conjugate transpose) and r (conjugate)");
   }
-  return {layout[0] == 't' ? TW_OP_T : TW_OP_N, layout[1] == 't' ? TW_OP_T : TW_OP_N};
+  return {static_cast<tw_op>(kOpLetters.find(layout[0])),
+          static_cast<tw_op>(kOpLetters.find(layout[1]))};
+}
+
+// What depends on several of a row's fields.
+void settle_row(Problem& problem) {
+  if (problem.d_type == TW_TYPE_DEFAULT) problem.d_type = util::default_output(problem.a_type);
+  problem.sum_in(problem.accumulator);
+  if (!util::is_complex(problem.a_type)) {
+    for (tw_op* op : {&problem.op_a, &problem.op_b}) *op = op_that(transposes(*op), false);
+    if (problem.beta.imag() != 0) refuse("beta", scalar_name(problem.beta), "real, as the type is");
+  }
+  if (!suits(problem.arithmetic, problem.a_type)) {
+    refuse("arithmetic", tw_arithmetic_name(problem.arithmetic),
+           fmt::format("one that {} has: fastacc is for fp8, tf32x3 for f32, and 'and' for b1",
+                       tw_type_name(problem.a_type)));
+  }
+  const auto [a, b, d] = problem.storage();
+  require_room("lda", a);
+  require_room("ldb", b);
+  require_room("ldd", d);
 }
 
 Fields parse_header(const Fields& fields) {
@@ -90,18 +112,17 @@ Problem parse_row(const Fields& columns, const Fields& fields) {
     if (column == "type") std::tie(problem.a_type, problem.b_type) = parse_inputs(field);
     if (column == "output") problem.d_type = parse_type(column, field);
     if (column == "layout") std::tie(problem.op_a, problem.op_b) = parse_layout(field);
-    if (column == "beta") problem.beta = parse_real(column, field);
+    if (column == "beta") problem.beta = parse_scalar(column, field);
     if (column == "order") problem.order = parse_order(column, field);
     if (column == "batches") problem.batches = parse_size(column, field);
     if (column == "lda") problem.lda = parse_size(column, field);
     if (column == "ldb") problem.ldb = parse_size(column, field);
     if (column == "ldd") problem.ldd = parse_size(column, field);
+    if (column == "accumulator") problem.accumulator = parse_type(column, field);
+    if (column == "arithmetic") problem.arithmetic = parse_arithmetic(column, field);
+    if (column == "batching") problem.batching = parse_batching(column, field);
   }
-  const auto [a, b, d] = problem.storage();
-  require_room("lda", a);
-  require_room("ldb", b);
-  require_room("ldd", d);
-  if (problem.d_type == TW_TYPE_DEFAULT) problem.d_type = default_output(problem.a_type);
+  settle_row(problem);
   return problem;
 }
 

@@ -67,12 +67,38 @@ def test_a_choice_may_narrow_the_tile_and_name_a_cluster(tmp_path, write):
         (with_blocking('"cluster_m": 2'), "has a cluster of 2x0"),
         (TEXT.replace('"band_width": 2', '"band_width": 2, "cluster_m": 2, "cluster_n": 1'), "1x1"),
         (TEXT.replace('"band_width": 8', '"band_width": 8, "tile_width": 8'), "takes none"),
+        (TEXT.replace('"layout": "tn"', '"layout": "nn"'), "has layout nn, and"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_choice_that_its_kernel_cannot_run_is_refused(tmp_path, write, text, message):
     result = configure("--build-dir", tmp_path / "b", "--tuned", write("t.json", text))
     assert message in refusal(result)
+
+
+def with_choices(kernel, *problems):
+    document = json.loads(TEXT)
+    plan = document["choices"][1]["plan"] | {"kernel": kernel}
+    shape = {"m": 8, "n": 16, "k": 32, "types": "_".join(kernel.split("_")[2:5])}
+    choices = [{"problem": shape | problem, "plan": plan} for problem in problems]
+    return json.dumps(document | {"kernels": [kernel], "choices": choices})
+
+
+def test_choices_differ_by_arithmetic_and_batching(tmp_path, write):
+    plain = {"layout": "nn"}
+    text = with_choices(
+        SIMT, plain, plain | {"arithmetic": "tf32x3"}, plain | {"batching": "pointers"}
+    )
+    output_of(configure("--build-dir", tmp_path / "b", "--tuned", write("t.json", text)))
+    for fields in ("", ", .arithmetic = TW_ARITHMETIC_TF32X3", ", .pointers = true"):
+        assert f".batches = 1{fields}}}, .entry" in table_of(tmp_path / "b")
+    assert "warning" not in output_of(ninja(tmp_path / "b", "obj/emitted/tuning.cpp.o"))
+
+
+def test_a_choice_never_lowers_the_precision_of_a_call(write):
+    text = with_choices("sm90_wgmma_f32_f32_f32_tn_128x128x32_tf32x3", {"layout": "tn"})
+    with pytest.raises(ConfigureError, match='arithmetic is "default", but must be one of tf32x3'):
+        read_tuning(write("t.json", text))
 
 
 def test_a_library_links_the_table_or_its_stand_in(tmp_path):
@@ -139,7 +165,9 @@ def test_ordinary_files_read_alike(write, content):
         ('"reads_c": true', '"reads_c": 1', "must be true or false"),
         ('["a", "d"]', '["c"]', 'unaligned[0] is "c", but must be one of a, b, d'),
         ('["a", "d"]', "null", "unaligned is null, but must be a list"),
-        ('"layout": "tn"', '"layout": "nn"', "must be its kernel's, tn"),
+        ('"layout": "tn"', '"layout": "cn"', "must be one of nn, nt, tn, tt"),
+        ('"k": 64', '"k": 64, "arithmetic": "and"', "must be one of default, tf32x3"),
+        ('"k": 64', '"k": 64, "batching": "grouped"', "must be one of strided, pointers"),
         ('"split_count": 4', '"split_count": 9', "must be a whole number from 2 to 8"),
         ('"split": "none"', '"split": "auto"', "must be one of none, serial"),
         ('"band_width": 8', '"band_width": 0', "choices[1].plan.band_width is 0"),

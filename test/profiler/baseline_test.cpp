@@ -108,6 +108,23 @@ TEST_F(ProfilerBaseline, ComparesOnlyRunsOfOneMethod) {
   EXPECT_THAT(before_.ours[0].regression, HasSubstr("800.0% more"));
 }
 
+TEST_F(ProfilerBaseline, TellsEveryWayToMultiplyApart) {
+  const std::vector<Problem> problems = problems_in(
+      "m,n,k,type,layout,beta,accumulator,arithmetic,batching\n"
+      "8,8,8,f16,tn,,,,\n8,8,8,f16,tn,,f16,,\n8,8,8,f16,tn,,,,pointers\n"
+      "8,8,8,f32,tn,,,,\n8,8,8,f32,tn,,,tf32x3,\n"
+      "8,8,8,cf32,tn,-1,,,\n8,8,8,cf32,cn,-1,,,\n8,8,8,cf32,tn,-1+2i,,,\n");
+  std::string text = csv_line(result_columns());
+  for (size_t i = 0; i < problems.size(); ++i) {
+    text += csv_line(result_cells({1, problems[i], {}}, took("a", static_cast<double>(i + 1))));
+  }
+  Baseline baseline = read(text);
+  for (size_t i = 0; i < problems.size(); ++i) {
+    EXPECT_THAT(regression(baseline, took("a", 99), problems[i]),
+                HasSubstr("baseline's " + std::to_string(i + 1) + "000.00 us"));
+  }
+}
+
 TEST_F(ProfilerBaseline, NamesTheLineAndTheCause) {
   const std::string header = "Operation,m,n,k,A,B,D,Runtime\n";
   const std::string operands = "f16:row,f16:row,f16:row,";

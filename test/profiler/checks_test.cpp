@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "profiler/operand_sets.hpp"
 #include "support.hpp"
 
 namespace tilewright::profiler {
@@ -14,9 +15,9 @@ bool accepts(const util::Closeness& closeness, double got, double expected) {
 
 TEST(ProfilerChecks, TakeTheFlagsAsTheyAre) {
   const Problem problem = problem_labelled("");
-  EXPECT_THAT(options_of({"--epsilon=0"}).checks.closeness(problem), FieldsAre(0, 1.0 / 256, testing::_));
+  EXPECT_THAT(options_of({"--epsilon=0"}).checks.closeness(problem), FieldsAre(0, 1.0 / 256, true));
   EXPECT_THAT(options_of({"--epsilon=0.1", "--nonzero-floor=2"}).checks.closeness(problem),
-              FieldsAre(0.1, 2, testing::_));
+              FieldsAre(0.1, 2, true));
 }
 
 TEST(ProfilerChecks, AllowRoundingButNotAMissingTerm) {
@@ -25,6 +26,29 @@ TEST(ProfilerChecks, AllowRoundingButNotAMissingTerm) {
   EXPECT_TRUE(accepts(closeness, 1e-4, -1e-4));  // Sums that cancelled.
   EXPECT_FALSE(accepts(closeness, 16.1, 16));
   EXPECT_FALSE(accepts(closeness, 0.1, 0));
+}
+
+TEST(ProfilerChecks, AllowIntegersNoErrorAndEachArithmeticItsOwn) {
+  const auto closeness_of = [](const std::string& row) {
+    return Checks().closeness(
+        problems_in("m,n,k,type,layout,output,accumulator\n8,8,64," + row).at(0));
+  };
+  EXPECT_FALSE(accepts(closeness_of("s8,tn,,"), 1e9 + 1, 1e9));
+  EXPECT_FALSE(accepts(closeness_of("f16,tn,f32,"), 8.02, 8));
+  EXPECT_TRUE(accepts(closeness_of("f16,tn,f32,f16"), 8.02, 8));
+  EXPECT_FALSE(accepts(closeness_of("f32,tn,,"), 8.01, 8));
+  EXPECT_TRUE(accepts(closeness_of("tf32,tn,,"), 8.01, 8));
+}
+
+TEST(ProfilerChecks, IntegersFillTheirRangeUnlessTheResultWouldSaturate) {
+  std::vector<Problem> problems =
+      problems_in("m,n,k,type,layout,output\n8,8,1024,u8,tn,s32\n8,8,1024,s8xu8,tn,s8\n");
+  EXPECT_EQ(distribution_for(TW_U8, problems[0]), Distribution::integers(0, 255));
+  EXPECT_EQ(distribution_for(TW_S8, problems[1]), Distribution::integers(-1, 1));
+  const Distribution a_quarter_are_ones = Distribution::uniform(0, 2.0 / 3).rounded_to(1);
+  EXPECT_EQ(distribution_for(TW_U8, problems[1]), a_quarter_are_ones);
+  problems[0].fill = {Distribution::identity()};
+  EXPECT_EQ(distribution_for(TW_U8, problems[0]), Distribution::identity());
 }
 
 TEST(ProfilerChecks, CanCompareAProductThatOverflows) {

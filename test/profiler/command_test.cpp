@@ -91,13 +91,13 @@ TEST_F(ProfilerCommand, EnumeratesTheKernelsOfAWorkload) {
   folder_.write("w.csv", unserved + csv_line({"8", "8", "8", tw_type_name(first.a_type),
                                               std::string(letter(first.op_a)) + letter(first.op_b),
                                               tw_type_name(first.d_type)}));
-  EXPECT_THAT(run_profiler(list).out, StartsWith(kernel_ + " "));
+  EXPECT_THAT(run_profiler(list + Arguments{"--kernels", kernel_}).out, StartsWith(kernel_ + " "));
 }
 
 TEST_F(ProfilerCommand, SaysWhyNoKernelFittedAWorkload) {
   folder_.write("w.csv", "m,n,k,type,layout,output\n8,8,8,s4,nn,cf64\n");
   expect_refusal({"--mode=dry_run", "--verbose=false", "--workload", folder_.path("w.csv")},
-                 "no kernel that was built is named like '*_s4_*_cf64_nn_*'");
+                 "no kernel that was built is named like '*_s4_s32_cf64_nn_*'");
 }
 
 TEST_F(ProfilerCommand, ARunThatCannotStartLeavesTheOldResults) {

@@ -20,8 +20,14 @@ TEST(ProfilerOptions, TakeAnEqualsSignOrASpace) {
   EXPECT_THAT(options.b, ElementsAre(FieldsAre(std::nullopt, TW_COLUMN_MAJOR)));
   EXPECT_THAT(options.d,
               ElementsAre(FieldsAre(TW_F32, std::nullopt), FieldsAre(TW_E4M3, TW_ROW_MAJOR)));
-  EXPECT_THAT(options.betas, ElementsAre(-0.5, 2));
-  EXPECT_THAT(options.alphas, ElementsAre(-1));
+  EXPECT_THAT(options.betas, ElementsAre(-0.5, 2.0));
+  EXPECT_THAT(options.alphas, ElementsAre(-1.0));
+}
+
+TEST(ProfilerOptions, ScalarsMayBeComplex) {
+  const std::vector<Scalar> alphas = options_of({"--alpha=1+2i,-0.5-1e-3I,-3j,1e+2+0i"}).alphas;
+  EXPECT_THAT(alphas, ElementsAre(Scalar(1, 2), Scalar(-0.5, -1e-3), Scalar(0, -3), Scalar(100)));
+  for (const Scalar alpha : alphas) EXPECT_EQ(parse_scalar("", scalar_name(alpha)), alpha);
 }
 
 TEST(ProfilerOptions, RangesAreInclusiveAndMixWithLists) {
@@ -110,7 +116,7 @@ TEST(ProfilerOptions, ChooseProvidersAndChecks) {
                   "--nonzero-floor=0.5", "--save-workspace=always"});
   EXPECT_TRUE(options.run_ours);
   EXPECT_FALSE(options.run_peer);
-  EXPECT_THAT(options.checks, FieldsAre(true, false, true, true, 0.0, 0.5, Save::kAlways));
+  EXPECT_THAT(options.checks, FieldsAre(true, false, true, true, 0.0, 0.5, Save::kAlways, false));
 }
 
 TEST(ProfilerOptions, CountLaunches) {
@@ -219,6 +225,13 @@ TEST(ProfilerOptions, ABadFlagIsNamed) {
                                 "--sustain=0",
                                 "--sustain=nan",
                                 "--beta=inf",
+                                "--beta=1+i",
+                                "--beta=1+2",
+                                "--alpha=1+2i+3i",
+                                "--alpha=1+infi",
+                                "--arithmetic=fast",
+                                "--batching=array",
+                                "--conjugate=c",
                                 "--batch_count=0",
                                 "--constant=c",
                                 "--random=1000000000",

@@ -1,4 +1,7 @@
 // Whole runs on the GPU, with whichever kernels were built.
+#include <set>
+#include <tuple>
+
 #include "host/temporary_folder.hpp"
 #include "profiler/cublaslt.hpp"
 #include "support.hpp"
@@ -19,9 +22,10 @@ Arguments operands_like(const tw_kernel* kernel) {
   const auto operand = [](tw_type type, tw_op op) {
     return std::string(tw_type_name(type)) + (op == TW_OP_N ? ":column" : ":row");
   };
-  return {"--A", operand(kernel->a_type, kernel->op_a),
-          "--B", operand(kernel->b_type, kernel->op_b),
-          "--D", tw_type_name(kernel->d_type)};
+  return {"--A",          operand(kernel->a_type, kernel->op_a),
+          "--B",          operand(kernel->b_type, kernel->op_b),
+          "--D",          tw_type_name(kernel->d_type),
+          "--arithmetic", tw_arithmetic_name(kernel->arithmetic)};
 }
 
 std::string output_of(const Arguments& arguments) {
@@ -30,31 +34,37 @@ std::string output_of(const Arguments& arguments) {
   return run.out;
 }
 
-void expect_one_row_passes(const Arguments& arguments) {
+// Kernels that differ only in their accumulator make a problem each.
+void expect_all_pass(const Arguments& arguments) {
   const std::string out = output_of(arguments);
-  EXPECT_THAT(out, HasSubstr("1 passed, 0 failed, 0 skipped"));
-  EXPECT_THAT(out, HasSubstr(CublasLt::is_built() ? "geometric mean" : "built without cuBLASLt"));
+  EXPECT_THAT(out, ContainsRegex("[1-9][0-9]* passed, 0 failed, 0 skipped\n"));
+  EXPECT_THAT(out, ContainsRegex("geometric mean|cuBLASLt has no kernel|built without cuBLASLt"));
+}
+
+// Neither is 0 or 1, and the kernel takes both.
+Arguments scalars_for(const tw_kernel* kernel) {
+  if (util::is_complex(kernel->d_type)) return {"--alpha=0.3-1i", "--beta=-0.5+2i"};
+  if (util::is_integer(kernel->d_type)) return {"--alpha=2", "--beta=-3"};
+  return {"--alpha=0.3", "--beta=-0.5"};
 }
 
 const tw_kernel* any_kernel() { return test::runnable_kernels().front(); }
 
 FAMILY_TEST(Profiler, L0_SweepsANamedKernel) {
-  expect_one_row_passes(naming(kernel) + kMiddling + Arguments{"--swizzle_size=0,2"});
+  expect_all_pass(naming(kernel) + kMiddling + Arguments{"--swizzle_size=0,2"});
 }
 
 FAMILY_TEST(Profiler, L1_SustainsAutomaticSelectionBetweenElementwiseKernels) {
-  expect_one_row_passes(operands_like(kernel) + kMiddling +
-                        Arguments{"--elementwise", "--sustain=0.01"});
+  expect_all_pass(operands_like(kernel) + kMiddling + Arguments{"--elementwise", "--sustain=0.01"});
 }
 
 FAMILY_TEST(Profiler, L1_SplitsBatchesThatReadC) {
-  expect_one_row_passes(
-      naming(kernel) + kMiddling +
-      Arguments{"--alpha=0.3", "--beta=-0.5", "--batch_count=3", "--split_k_mode=serial,parallel"});
+  expect_all_pass(naming(kernel) + kMiddling + scalars_for(kernel) +
+                  Arguments{"--batch_count=3", "--split_k_mode=serial,parallel"});
 }
 
 FAMILY_TEST(Profiler, L1_WritesARowMajorResult) {
-  expect_one_row_passes(naming(kernel) + kMiddling + Arguments{"--D=*:row"});
+  expect_all_pass(naming(kernel) + kMiddling + Arguments{"--D=*:row"});
 }
 
 FAMILY_TEST(Profiler, L0_EveryReferenceAcceptsEveryDistribution) {
@@ -62,17 +72,16 @@ FAMILY_TEST(Profiler, L0_EveryReferenceAcceptsEveryDistribution) {
        {"gaussian,stddev:1,scale:-1", "gaussian,mean:1,stddev:1,scale:-1", "gaussian,scale:2",
         "uniform,min:0,max:3,scale:-1", "uniform,min:0,max:3", "identity",
         "sequential,start:0,delta:0.0001"}) {
-    const Arguments flags = {"--verification-providers=*",
-                             "--alpha=0.3",
-                             "--beta=2",
-                             "--batch_count=2",
-                             "--dist",
+    const Arguments flags = {"--verification-providers=*", "--batch_count=2", "--dist",
                              distribution};
-    EXPECT_THAT(output_of(naming(kernel) + kSmallAndUntimed + flags), HasSubstr("1 passed"));
+    EXPECT_THAT(output_of(naming(kernel) + kSmallAndUntimed + scalars_for(kernel) + flags),
+                HasSubstr("1 passed"));
   }
 }
 
 FAMILY_TEST(Profiler, L0_AProductThatOverflowsIsNotCalledPassed) {
+  if (util::is_integer(kernel->a_type) || kernel->a_type == TW_E4M3)
+    test::skip("its inputs saturate");
   const Arguments flags = {"--dist=sequential,start:1e200", "--verification-providers=*"};
   const std::string out = output_of(naming(kernel) + kSmallAndUntimed + flags);
   EXPECT_THAT(out, HasSubstr("not checked: the product overflows"));
@@ -90,6 +99,29 @@ FAMILY_TEST(Profiler, L1_SmallIntegersAreExact) {
   const Arguments flags = {"--dist=uniform,min:-2,max:2,scale:0", "--epsilon=0",
                            "--verification-providers=device,host"};
   EXPECT_THAT(output_of(naming(kernel) + kSmallAndUntimed + flags), HasSubstr("1 passed"));
+}
+
+// Families share their code among types, so this takes one kernel for each way to multiply.
+DEVICE_TEST(Profiler, L1_ChecksEveryPrecisionBesideItsPeer) {
+  std::set<std::tuple<tw_type, tw_type, tw_type, tw_type, tw_arithmetic>> seen;
+  for (const tw_kernel* one : test::runnable_kernels()) {
+    if (!seen.emplace(one->a_type, one->b_type, one->accumulator, one->d_type, one->arithmetic)
+             .second)
+      continue;
+    SCOPED_TRACE(one->name);
+    const Arguments small =
+        naming(one) + Arguments{"--m=144", "--n=80", "--k=272", "--profiling-enabled=false"};
+    EXPECT_THAT(output_of(small + scalars_for(one) +
+                          Arguments{"--batch_count=3", "--batching=strided,pointers",
+                                    "--conjugate=none,a,both"}),
+                HasSubstr("passed, 0 failed, 0 skipped\n"));
+    const std::string out =
+        output_of(small + Arguments{"--errors", "--dist=uniform,min:0,max:1,scale:-1"});
+    EXPECT_THAT(out, HasSubstr("1 passed"));
+    if (!util::is_integer(one->a_type)) {
+      EXPECT_THAT(out, ContainsRegex("error of sm[^\n]*: [1-9][.0-9]*e-(0[3-9]|1)"));
+    }
+  }
 }
 
 FAMILY_TEST(Profiler, L1_TimesTheHost) {

@@ -36,6 +36,16 @@ TEST(ProfilerRandom, SidesAreLogUniformAndAQuarterIsUnaligned) {
   EXPECT_EQ(kinds.size(), 8);
 }
 
+TEST(ProfilerRandom, BitsLieAlongKAndAreAlignedLikeOtherTypes) {
+  Options options = drawing(200, 3);
+  options.a = {{TW_B1, std::nullopt}};
+  for (const Problem& problem : random_problems(options)) {
+    EXPECT_EQ(problem.type_name() + " " + problem.layout(), "b1>s32 tn");
+    EXPECT_EQ(problem.aligned(), problem.label == "aligned") << problem.in_words();
+    EXPECT_GT(problem.flops(), 0);
+  }
+}
+
 TEST(ProfilerRandom, KeepsTheTypesAndOrdersThatAreGiven) {
   Options options = drawing(50, 3);
   options.a = {{TW_F16, TW_ROW_MAJOR}};

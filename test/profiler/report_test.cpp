@@ -68,6 +68,31 @@ TEST_F(ProfilerReport, GivesAlignedRowsAMeanOfTheirOwn) {
   EXPECT_THAT(out_.str(), HasSubstr("aligned rows alone: geometric mean 0.500 of 1 row,"));
 }
 
+TEST_F(ProfilerReport, GivesEachTypeItsOwnMeanAndWorstRow) {
+  double milliseconds = 1;
+  for (const Problem& problem :
+       problems_in("m,n,k,type,layout,arithmetic\n16,16,16,s8,tn,\n"
+                   "32,16,16,s8,tn,\n16,16,16,f32,nn,\n16,16,16,f32,nn,tf32x3\n")) {
+    report_.add({++number_, problem, {took("ours", milliseconds *= 4)}, peer_took(16)});
+  }
+  EXPECT_THAT(finished(),
+              HasSubstr("\n  s8>s32: geometric mean 2.000 of 2 rows, worst 1.000 on 32x16x16"));
+  EXPECT_THAT(out_.str(), HasSubstr("\n  f32: geometric mean 0.250 of 1 row"));
+  EXPECT_THAT(out_.str(), HasSubstr("\n  f32 arithmetic=tf32x3: geometric mean 0.062 of 1 row"));
+}
+
+TEST_F(ProfilerReport, SetsTheErrorsOfBothSidesBesideEachOther) {
+  Measurement ours = took("ours", 1);
+  Measurement peer = peer_took(1);
+  ours.error = 1e-7;
+  peer.error = 3e-7;
+  add("up", {ours}, peer);
+  ours.error = 0;
+  add("exact", {ours}, peer);
+  EXPECT_THAT(finished(), HasSubstr("  error of ours: 1.00e-07\n  error of peer: 3.00e-07\n"));
+  EXPECT_THAT(out_.str(), HasSubstr("error / that of ours: geometric mean 3.000 of 1 row,"));
+}
+
 TEST_F(ProfilerReport, AWrongResultOnEitherSideFailsAndEarnsNoRatio) {
   add("up", {with_fault(took("ours", 1), Disposition::kIncorrect, "NaN")}, peer_took(2));
   add("down", {took("ours", 1)}, with_fault(peer_took(2), Disposition::kIncorrect, "zeros"));
@@ -142,6 +167,14 @@ TEST(ProfilerRoofline, MatchesTheDataSheets) {
   EXPECT_NEAR(h100.peak_gflops(TW_F64).value_or(0), 67e3, 200);
   EXPECT_NEAR(a100.peak_gflops(TW_BF16).value_or(0), 312e3, 200);
   EXPECT_NEAR(a100.peak_gflops(TW_F64).value_or(0), 19.5e3, 200);
+  EXPECT_NEAR(a100.peak_gflops(TW_TF32).value_or(0), 156e3, 200);
+  EXPECT_NEAR(a100.peak_gflops(TW_U8).value_or(0), 624e3, 500);
+  EXPECT_NEAR(a100.peak_gflops(TW_S4).value_or(0), 1248e3, 1000);
+  EXPECT_NEAR(a100.peak_gflops(TW_B1).value_or(0), 4992e3, 4000);
+  EXPECT_NEAR(a100.peak_gflops(TW_F32, TW_ARITHMETIC_TF32X3).value_or(0), 52e3, 200);
+  EXPECT_EQ(a100.peak_gflops(TW_E4M3), std::nullopt);
+  EXPECT_EQ(h100.peak_gflops(TW_E5M2), h100.peak_gflops(TW_S8));
+  EXPECT_EQ(h100.peak_gflops(TW_CF64), h100.peak_gflops(TW_F64));
   EXPECT_EQ(Roofline{.architecture = 999}.peak_gflops(TW_F32), std::nullopt);
 }
 

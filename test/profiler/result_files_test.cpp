@@ -35,7 +35,7 @@ class ProfilerFiles : public testing::Test {
   // Returns the file as it is before the run ends.
   std::string write(const Result& result, const Arguments& flags = {}) {
     const Options options = options_of(Arguments{"--output", folder_.path("x")} + flags);
-    ResultFiles(options).add(result);
+    ResultFiles(options, {result.problem}).add(result);
     return folder_.read("x.gemm.csv");
   }
 
@@ -48,15 +48,16 @@ TEST_F(ProfilerFiles, HaveCutlassColumnsAndFigures) {
       "gpu,run,Problem,Provider,OperationKind,Operation,Disposition,Status,gemm_kind,m,n,k,A,B,"
       "C,D,alpha,beta,split_k_mode,split_k_slices,batch_count,raster_order,swizzle_size,"
       "op_class,accum,cta_m,cta_n,cta_k,cluster_m,cluster_n,cluster_k,stages,warps_m,warps_n,"
-      "warps_k,inst_m,inst_n,inst_k,min_cc,max_cc,tile_width,lda,ldb,ldd,Label,Request,Method,"
-      "Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs\n"
+      "warps_k,inst_m,inst_n,inst_k,min_cc,max_cc,tile_width,lda,ldb,ldd,arithmetic,conjugate,"
+      "batching,Label,Request,Method,"
+      "Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs,Error\n"
       "h100,1,7,tilewright,gemm,sm90_wgmma_bf16_tn_256,passed,success,universal,1000,2000,500,"
       "f16:row,f16:column,f16:column,f16:column,1,0,serial,2,1,along_n,8,tensorop,f32,128,256,"
-      "64,2,1,1,4,8,1,1,64,256,16,90,90,0,,,,up,automatic,,7000000,2004000000,286.286,0.01,"
-      "651.926,200400\n"
+      "64,2,1,1,4,8,1,1,64,256,16,90,90,0,,,,,,,up,automatic,,7000000,2004000000,286.286,0.01,"
+      "651.926,200400,\n"
       "h100,1,7,cuBLAS,gemm,peer,passed,success,universal,1000,2000,500,f16:row,f16:column,"
-      "f16:column,f16:column,1,0,,,1,,,,,,,,,,,,,,,,,,,,,,,,up,peer,,7000000,2004000000,"
-      "286.286,0.02,325.963,100200\n");
+      "f16:column,f16:column,1,0,,,1,,,,f32,,,,,,,,,,,,,,,,,,,,,,,up,peer,,7000000,2004000000,"
+      "286.286,0.02,325.963,100200,\n");
 }
 
 TEST_F(ProfilerFiles, ShowThePlansCluster) {
@@ -64,6 +65,24 @@ TEST_F(ProfilerFiles, ShowThePlansCluster) {
   result.ours[0].plan = in_clusters_of(4, 2);
   const Record row = records_of(write(result)).at(0);
   EXPECT_EQ(row.at("cluster_m") + row.at("cluster_n") + row.at("cluster_k"), "421");
+}
+
+TEST_F(ProfilerFiles, NameEveryWayToMultiplyAndCountItsWork) {
+  const auto cells_of = [&](const std::string& row, const Fields& columns) {
+    Result result = wide_beside_peer();
+    result.problem = problems_in("m,n,k,type,layout,beta,arithmetic,batching\n" + row).at(0);
+    result.ours[0].error = 1.5e-7;
+    const Record record = records_of(write(result)).at(0);
+    Fields cells;
+    for (const std::string& column : columns) cells.push_back(record.at(column));
+    return cells;
+  };
+  EXPECT_THAT(
+      cells_of("2,3,4,cf32,cn,1-2i,,", {"A", "conjugate", "beta", "Flops", "Bytes", "Error"}),
+      ElementsAre("cf32:row", "a", "1-2i", "240", "256", "1.5e-07"));
+  EXPECT_THAT(
+      cells_of("2,3,64,b1,tn,,and,pointers", {"accum", "arithmetic", "batching", "Flops", "Bytes"}),
+      ElementsAre("s32", "and", "pointers", "780", "64"));
 }
 
 TEST_F(ProfilerFiles, KeepLabelsAsText) {
@@ -157,7 +176,7 @@ TEST_F(ProfilerFiles, EndWithThePageIfSomethingWasTimed) {
     GTEST_SKIP() << lack.what();
   }
   const Roofline roofline = {.architecture = 90, .sm_count = 1, .clock_ghz = 1, .peak_gb_per_s = 9};
-  ResultFiles files(options);
+  ResultFiles files(options, {});
   files.add({1, problem_labelled(""), {refused("ours", "too large")}});
   EXPECT_THAT(files.finish("Some GPU", roofline), IsEmpty());
   files.add(wide_beside_peer("=label"));

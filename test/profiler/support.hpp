@@ -12,6 +12,7 @@
 #include "profiler/options.hpp"
 #include "profiler/profile.hpp"
 #include "profiler/result.hpp"
+#include "profiler/workload.hpp"
 
 namespace tilewright::profiler {
 
@@ -58,6 +59,11 @@ inline std::vector<Record> records_of(const std::string& csv) {
   return records;
 }
 
+inline std::vector<Problem> problems_in(const std::string& workload) {
+  std::istringstream text(workload);
+  return parse_workload(text, "w.csv");
+}
+
 // 2 GFLOP and 7 MB.
 inline Problem problem_labelled(const std::string& label) {
   return {label, 1000, 2000, 500, TW_F16, TW_F16, TW_F16, TW_OP_T, TW_OP_N};
@@ -85,8 +91,9 @@ inline tw_kernel made_up_kernel(const char* name, tw_math math, tw_type type, tw
   kernel.name = name;
   kernel.target = 90;
   kernel.math = math;
-  kernel.a_type = kernel.b_type = kernel.d_type = type;
-  kernel.accumulator = TW_F32;
+  kernel.a_type = kernel.b_type = type;
+  kernel.accumulator = util::default_accumulator(type);
+  kernel.d_type = util::default_output(type);
   kernel.op_a = op_a;
   kernel.tile = {128, tile_n, 64};
   kernel.cluster = {2, 1, 1};

@@ -1,5 +1,6 @@
 #include "profiler/sweep.hpp"
 
+#include "host/temporary_folder.hpp"
 #include "profiler/plans.hpp"
 #include "support.hpp"
 
@@ -8,15 +9,73 @@ namespace {
 
 using testing::ElementsAre;
 
-std::vector<std::string> problems_of(const Arguments& arguments) {
+std::vector<std::string> problems_of(const Arguments& arguments,
+                                     const Kernels& built = kMadeUpKernels) {
   std::vector<std::string> found;
-  for (const Problem& problem : gather_problems(kMadeUpKernels, options_of(arguments))) {
+  const Options options = options_of(arguments);
+  for (const Problem& problem : gather_problems(filter_kernels(built, options.kernels), options)) {
     found.push_back(problem.in_words());
   }
   return found;
 }
 
 const Arguments kOneSize = {"--m=1", "--n=2", "--k=3"};
+
+tw_kernel kernel_of(const char* name, tw_type type, tw_arithmetic arithmetic = {}) {
+  tw_kernel kernel = made_up_kernel(name, TW_MATH_MMA, type, TW_OP_T, 64);
+  kernel.arithmetic = arithmetic;
+  kernel.any_layout = arithmetic == TW_ARITHMETIC_TF32X3 ? 1 : 0;
+  return kernel;
+}
+
+const tw_kernel kTf32x3 = kernel_of("tf32x3", TW_F32, TW_ARITHMETIC_TF32X3);
+const tw_kernel kXor = kernel_of("xor", TW_B1);
+const tw_kernel kAnd = kernel_of("and", TW_B1, TW_ARITHMETIC_AND);
+
+TEST(ProfilerSweep, AsksForEachKernelsOwnSums) {
+  tw_kernel short_sums = kernel_of("short", TW_F16);
+  short_sums.accumulator = TW_F16;
+  EXPECT_THAT(problems_of(kOneSize, {&short_sums, &kTf32x3, &kXor, &kAnd}),
+              ElementsAre("1x2x3 f16 tn accumulator=f16", "1x2x3 f32 tn arithmetic=tf32x3",
+                          "1x2x3 b1>s32 tn", "1x2x3 b1>s32 tn arithmetic=and"));
+}
+
+TEST(ProfilerSweep, APlainKernelServesAPermissionButNotAnotherProduct) {
+  EXPECT_THAT(problems_of(kOneSize + Arguments{"--arithmetic=tf32x3"}),
+              ElementsAre("1x2x3 f32 nn arithmetic=tf32x3", "1x2x3 bf16 tn"));
+  EXPECT_THAT([] { problems_of({"--arithmetic=and"}, {&kXor}); }, throws_saying("fit none"));
+  EXPECT_THAT([] { problems_of({"--arithmetic=default"}, {&kTf32x3}); },
+              throws_saying("--D=f32:column --arithmetic=tf32x3"));
+}
+
+TEST(ProfilerSweep, GivesARepackingKernelTheLayoutsThatAreNamed) {
+  EXPECT_THAT(
+      problems_of(kOneSize + Arguments{"--A=*:row,*:column", "--B=*:row"}, {&kTf32x3, &kXor}),
+      ElementsAre("1x2x3 f32 tt arithmetic=tf32x3", "1x2x3 f32 nt arithmetic=tf32x3"));
+}
+
+TEST(ProfilerSweep, ConjugatesOnlyComplexOperands) {
+  const tw_kernel complex = kernel_of("complex", TW_CF32);
+  EXPECT_THAT(problems_of(kOneSize + Arguments{"--conjugate=none,a,b,both", "--batching=pointers"},
+                          {&complex, &kSimt}),
+              ElementsAre("1x2x3 cf32 tn batching=pointers", "1x2x3 cf32 cn batching=pointers",
+                          "1x2x3 cf32 tr batching=pointers", "1x2x3 cf32 cr batching=pointers",
+                          "1x2x3 f32 nn batching=pointers"));
+}
+
+TEST(ProfilerSweep, AWorkloadTakesAnArithmeticFromTheFlagOrTheChosenKernels) {
+  const test::TemporaryFolder folder;
+  folder.write("w.csv", "m,n,k,type,layout\n1,2,3,f32,nn\n1,2,3,f64,nn\n");
+  const auto rows_with = [&](const Arguments& flags) {
+    return problems_of(Arguments{"--workload", folder.path("w.csv")} + flags, {&kSimt, &kTf32x3});
+  };
+  const std::string permitted = "1x2x3 f32 nn arithmetic=tf32x3";
+  EXPECT_THAT(rows_with({}), ElementsAre("1x2x3 f32 nn", "1x2x3 f64 nn"));
+  EXPECT_EQ(rows_with({"--kernels=*"}), rows_with({}));
+  EXPECT_THAT(rows_with({"--kernels=tf32x3"}), ElementsAre(permitted, "1x2x3 f64 nn"));
+  EXPECT_THAT(rows_with({"--arithmetic=default,tf32x3"}),
+              ElementsAre("1x2x3 f32 nn", permitted, "1x2x3 f64 nn"));
+}
 
 TEST(ProfilerSweep, IsTheProductOfTheLists) {
   EXPECT_THAT(problems_of({"--A=f32", "--m=1,2", "--n=3:4", "--k=5"}),

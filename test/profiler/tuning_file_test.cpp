@@ -2,9 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <sstream>
-
-#include "profiler/workload.hpp"
+#include "support.hpp"
 
 namespace tilewright::profiler {
 namespace {
@@ -13,16 +11,13 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 std::vector<Problem> parse(const std::string& rows) {
-  std::istringstream text("label,m,n,k,type,layout,order,beta,lda\n" + rows);
-  return parse_workload(text, "w.csv");
+  return problems_in("label,m,n,k,type,layout,order,beta,lda\n" + rows);
 }
 
 // Without white space.
 std::string file_for(const Problem& problem) {
   tw_kernel kernel{};
   kernel.name = "some_kernel";
-  kernel.a_type = kernel.b_type = kernel.d_type = TW_BF16;
-  kernel.accumulator = TW_F32;
   Plan plan(&kernel);
   plan.split = TW_SPLIT_CLUSTER;
   plan.split_count = 4;
@@ -59,6 +54,20 @@ TEST(ProfilerTuningFile, StoresARowMajorRowAsItsTranspose) {
 TEST(ProfilerTuningFile, ASingleLineIsAlignedAsItIsForTheLibrary) {
   EXPECT_THAT(file_for(parse(",50257,1,768,bf16,tn,,,").front()), HasSubstr(R"("unaligned":[])"));
   EXPECT_THAT(file_for(parse(",50257,2,768,bf16,tn,,,").front()), HasSubstr(R"(ligned":["d"])"));
+}
+
+TEST(ProfilerTuningFile, TellsSumsAndBatchesApartButNotConjugation) {
+  const std::vector<Problem> problems = distinct_for_tuning(
+      problems_in("m,n,k,type,layout,accumulator,arithmetic,batching\n"
+                  "8,8,8,f16,tn,,,\n8,8,8,f16,tn,f16,,\n8,8,8,f32,tn,,,\n8,8,8,f32,tn,,tf32x3,\n"
+                  "8,8,8,f32,tn,,,pointers\n8,8,8,cf64,cr,,,pointers\n8,8,8,cf64,tn,,,pointers\n"));
+  ASSERT_EQ(problems.size(), 6);
+  EXPECT_THAT(file_for(problems[1]), HasSubstr(R"("types":"f16_f16_f16"})"));
+  EXPECT_THAT(file_for(problems[3]), HasSubstr(R"("arithmetic":"tf32x3")"));
+  EXPECT_THAT(file_for(problems[4]),
+              HasSubstr(R"(["a","b","d"],"types":"f32_f32_f32","batching":"pointers")"));
+  EXPECT_THAT(file_for(problems[5]),
+              HasSubstr(R"("tn","batches":1,"reads_c":false,"unaligned":[])"));
 }
 
 TEST(ProfilerTuningFile, SurvivesALabelThatIsNotUtf8) {

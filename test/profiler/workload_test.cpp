@@ -2,8 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include <sstream>
 #include <stdexcept>
+
+#include "support.hpp"
 
 namespace tilewright::profiler {
 namespace {
@@ -11,11 +12,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-std::vector<Problem> problems_in(const std::string& text) {
-  std::istringstream stream(text);
-  return parse_workload(stream, "w.csv");
-}
 
 TEST(ProfilerWorkload, ReadsOrdinaryFilesAlike) {
   const Problem expected = {"qkv", 6144, 8, 4096, TW_BF16, TW_BF16, TW_BF16, TW_OP_T, TW_OP_N};
@@ -45,12 +41,12 @@ TEST(ProfilerWorkload, KeepsCommasAndQuotesInALabel) {
 
 TEST(ProfilerWorkload, OutputFollowsTheInputUnlessGiven) {
   std::vector<tw_type> outputs;
-  for (const Problem& problem :
-       problems_in("m,n,k,type,layout,output\n1,1,1,f16,nn,\n1,1,1,f16,nn,f32\n"
-                   "1,1,1,e4m3,tn,\n1,1,1,s8,tn,\n")) {
+  for (const Problem& problem : problems_in(
+           "m,n,k,type,layout,output\n1,1,1,f16,nn,\n1,1,1,f16,nn,f32\n"
+           "1,1,1,e4m3,tn,\n1,1,1,s8,tn,\n1,1,1,tf32,nn,\n1,1,1,b1,tn,\n1,1,1,cf64,nn,\n")) {
     outputs.push_back(problem.d_type);
   }
-  EXPECT_THAT(outputs, ElementsAre(TW_F16, TW_F32, TW_BF16, TW_S32));
+  EXPECT_THAT(outputs, ElementsAre(TW_F16, TW_F32, TW_BF16, TW_S32, TW_F32, TW_S32, TW_CF64));
 }
 
 TEST(ProfilerWorkload, ReadsTheOptionalColumns) {
@@ -70,6 +66,24 @@ TEST(ProfilerWorkload, ReadsWhatTheLibraryRecords) {
                 .at(0)
                 .in_words(),
             "10x20x30 e4m3xe5m2>f32 tn order=row beta=1 batches=5 lda=16 ldd=24");
+}
+
+TEST(ProfilerWorkload, ReadsEveryWayToMultiply) {
+  std::vector<std::string> found;
+  for (const Problem& problem : problems_in("m,n,k,type,layout,output,beta,order,batches,lda,ldb,"
+                                            "ldd,accumulator,arithmetic,batching\n"
+                                            "1,2,3,f16,tn,,,,,,,,F16,,\n"
+                                            "1,2,3,f16,cr,,,,,,,,f32,default,strided\n"
+                                            "1,2,3,e5m2,tn,,,,,,,,,fastacc,\n"
+                                            "1,2,3,b1,tn,,,,4,16,,,s32,and,pointers\n"
+                                            "1,2,3,cf32,CR,,-1-2i,,,,,,,,\n")) {
+    found.push_back(problem.in_words());
+  }
+  EXPECT_THAT(found,
+              ElementsAre("1x2x3 f16 tn accumulator=f16", "1x2x3 f16 tn",
+                          "1x2x3 e5m2>bf16 tn arithmetic=fastacc",
+                          "1x2x3 b1>s32 tn arithmetic=and batches=4 batching=pointers lda=16",
+                          "1x2x3 cf32 cr beta=-1-2i"));
 }
 
 TEST(ProfilerWorkload, NamesTheLineAndTheCause) {
@@ -94,6 +108,11 @@ TEST(ProfilerWorkload, NamesTheLineAndTheCause) {
       {"m,n,k,type,layout,order\n1,2,3,f32,nn,c", "w.csv:2: order is \"c\""},
       {"m,n,k,type,layout,batches\n1,2,3,f32,nn,0", "w.csv:2: batches is \"0\""},
       {"m,n,k,type,layout,lda\n1,2,3,f32,tn,2", "w.csv:2: lda is \"2\", but must be empty, or"},
+      {"m,n,k,type,layout,lda\n1,2,3,b1,tn,12",
+       "w.csv:2: lda is \"12\", but must be a multiple of 8"},
+      {"m,n,k,type,layout,beta\n1,2,3,f32,nn,2i", "w.csv:2: beta is \"0+2i\", but must be real"},
+      {"m,n,k,type,layout,arithmetic\n1,2,3,f16,nn,and", "w.csv:2: arithmetic is \"and\""},
+      {"m,n,k,type,layout,batching\n1,2,3,f16,nn,array", "w.csv:2: batching is \"array\""},
       {header + "1,2,3,\"f32,nn", "w.csv:3: a quote is not closed"},
   };
   for (const auto& bad : cases) {

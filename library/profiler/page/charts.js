@@ -3,8 +3,9 @@
 
 // Colour tells the provider, and shape the type. The colours suit colour-blind readers.
 const COLOURS = ["#1f7fd0", "#e69f00", "#009e73", "#cc79a7"];
-const SHAPES = ["circle", "triangle", "rect", "rectRot"];
+const SHAPES = ["circle", "triangle", "rect", "rectRot", "star", "cross", "rectRounded", "dash"];
 const ROOF_COLOURS = ["#7d8791", "#9467bd", "#009e73", "#a0522d"];
+const ROOF_DASHES = [[], [8, 4], [2, 3], [12, 3, 2, 3]]; // Once the colours have run out.
 const HEADROOM = 1.5; // Above the highest roof.
 const CROWD = 400; // Points beyond which they are drawn small.
 const GIGA_PER_TERA = 1000;
@@ -128,6 +129,7 @@ class Charts {
       })),
       showLine: true,
       borderColor: nth(ROOF_COLOURS, index),
+      borderDash: nth(ROOF_DASHES, Math.floor(index / ROOF_COLOURS.length)),
       borderWidth: 2,
       pointStyle: "line",
       pointRadius: 0,

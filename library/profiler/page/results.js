@@ -24,7 +24,9 @@ class Result {
   }
 
   get type() {
-    return this.cell("A").split(":")[0];
+    const [a, b] = ["A", "B"].map((operand) => this.cell(operand).split(":")[0]);
+    const sums = this.cell("accum") === "f16" ? "f16 sums" : this.cell("arithmetic");
+    return `${b && b !== a ? `${a}x${b}` : a} ${sums}`.trim();
   }
 }
 

@@ -3,13 +3,15 @@
 
 const MAIN_COLUMNS = [
   "Problem", "Label", "m", "n", "k", "A", "Provider",
-  "Runtime", "GFLOPs", "GB/s", "Disposition", "Operation",
+  "Runtime", "GFLOPs", "GB/s", "Error", "Disposition", "Operation",
 ];
 // Shown after those if they tell rows apart, as in a sweep over them.
 const SWEPT_COLUMNS = [
-  "B", "D", "alpha", "beta", "batch_count", "tile_width", "cluster_m", "cluster_n",
+  "B", "D", "accum", "arithmetic", "conjugate", "alpha", "beta", "batch_count", "batching",
+  "tile_width", "cluster_m", "cluster_n",
   "split_k_mode", "split_k_slices", "raster_order", "swizzle_size",
 ];
+const EMPTY_BY_DEFAULT = ["arithmetic", "conjugate", "batching"];
 const FIGURES = ["Flops/Byte", "Runtime", "GB/s", "GFLOPs"];
 const PAGE_ROWS = 200; // A browser takes seconds to lay out thousands.
 const COLLATOR = new Intl.Collator("en", { numeric: true });
@@ -26,7 +28,10 @@ class Table {
       isNumber: results.every(({ cells }) => !Number.isNaN(Number(cells[index]))),
     }));
     const named = (list) => list.flatMap((name) => this.columns[names.lastIndexOf(name)] ?? []);
-    const values = ({ index }) => new Set(results.map(({ cells }) => cells[index]).filter(Boolean));
+    const values = ({ index, title }) => {
+      const cells = results.map(({ cells }) => cells[index]);
+      return new Set(EMPTY_BY_DEFAULT.includes(title) ? cells : cells.filter(Boolean));
+    };
     this.mainColumns = [
       ...this.columns.filter((column) => column.isTag),
       ...named(MAIN_COLUMNS).filter((column) => !column.isTag && values(column).size > 0),

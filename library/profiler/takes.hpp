@@ -1,0 +1,73 @@
+// Ways to take a flag's text into a variable, which must outlive the parsing.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "flags.hpp"
+#include "text.hpp"
+#include "values.hpp"
+
+namespace tilewright::profiler {
+
+using Text = const std::string&;
+
+// Takes a comma list into `values`.
+template <class Value>
+Flags::Take list_of(std::vector<Value>& values, Value (*parse)(std::string_view, Text)) {
+  return [&values, parse](Text flag, Text text) {
+    values.clear();
+    for (Text item : split_at(",", text)) values.push_back(parse(flag, item));
+  };
+}
+
+template <class Integer>
+Flags::Take integers_from(int64_t least, std::vector<Integer>& values) {
+  return [least, &values](Text flag, Text text) {
+    const std::vector<int64_t> parsed = parse_integers(flag, text, least);
+    values.assign(parsed.begin(), parsed.end());
+  };
+}
+
+template <class Integer>
+Flags::Take integer_in(int64_t least, int64_t most, Integer& value) {
+  return [=, &value](Text flag, Text text) { value = parse_integer(flag, text, least, most); };
+}
+
+template <class Real>
+Flags::Take not_negative(Real& value) {
+  return [&value](Text flag, Text text) {
+    value = parse_real(flag, text);
+    if (value < 0) refuse(flag, text, "at least 0");
+  };
+}
+
+template <class Enum>
+Flags::Take one_of(const std::vector<Choice>& choices, Enum& value) {
+  return [choices, &value](Text flag, Text text) {
+    value = static_cast<Enum>(parse_choice(flag, text, choices));
+  };
+}
+
+// Sets the switches that the list names, or with * all of them, and clears the others.
+inline Flags::Take some_of(const std::vector<Choice>& choices, const std::vector<bool*>& switches) {
+  return [=](Text flag, Text text) {
+    for (bool* one : switches) *one = text == "*";
+    if (text == "*") return;
+    for (Text item : split_at(",", text)) *switches.at(parse_choice(flag, item, choices)) = true;
+  };
+}
+
+// For flags that have only one right value here.
+inline Flags::Take only(const Choice& choice) {
+  return [choice](Text flag, Text text) { parse_choice(flag, text, {choice}); };
+}
+
+inline Flags::Take path_into(std::string& path) {
+  return [&path](Text flag, Text text) {
+    if (text.empty()) refuse(flag, text, "the name of a file");
+    path = text;
+  };
+}
+
+}  // namespace tilewright::profiler
