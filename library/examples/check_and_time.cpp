@@ -13,7 +13,7 @@ int main() try {
   const util::DeviceMatrix a({kernel.a_type, size, size});
   const util::DeviceMatrix b({kernel.b_type, size, size});
   const util::DeviceMatrix d({kernel.d_type, size, size});
-  util::fill(a, util::Distribution::normal(), /*seed=*/1);
+  util::fill(a, util::Distribution::normal(), /*seed=*/1);  // Rounded to the type, even to bits.
   util::fill(b, util::Distribution::normal(), /*seed=*/2);
 
   tilewright::Gemm gemm;
@@ -21,6 +21,7 @@ int main() try {
   gemm.op_a = kernel.op_a;
   gemm.op_b = kernel.op_b;
   gemm.accumulator = kernel.accumulator;
+  gemm.arithmetic = kernel.arithmetic;
   gemm.a = a.input();
   gemm.b = b.input();
   gemm.d = d.output();

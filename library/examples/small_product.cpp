@@ -17,6 +17,7 @@ int main() try {
   gemm.op_a = kernel.op_a;
   gemm.op_b = kernel.op_b;
   gemm.accumulator = kernel.accumulator;
+  gemm.arithmetic = kernel.arithmetic;
   gemm.a.type = kernel.a_type;
   gemm.b.type = kernel.b_type;
   gemm.d.type = kernel.d_type;
@@ -35,7 +36,7 @@ int main() try {
   gemm.run();
   d.sync_host();
 
-  const util::HostMatrix expected = util::host_reference_gemm(1, a.host(), b.host());
+  const util::HostMatrix expected = util::host_reference_gemm(gemm);
   const double error = util::norms_of_difference(d.host(), expected).largest;
   std::cout << a.host() << "times\n" << b.host() << "is\n" << d.host();
   std::cout << "largest error: " << error << '\n';

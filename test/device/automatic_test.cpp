@@ -12,9 +12,11 @@ namespace {
 
 // An automatic case takes only its types and layout from the kernel.
 std::vector<const tw_kernel*> one_kernel_of_each_kind() {
-  std::map<std::tuple<tw_type, tw_type, tw_type, tw_op, tw_op>, const tw_kernel*> kinds;
+  std::map<std::tuple<tw_type, tw_type, tw_type, tw_type, tw_arithmetic, tw_op, tw_op>,
+           const tw_kernel*>
+      kinds;
   for (const tw_kernel* k : runnable_kernels()) {
-    kinds[{k->a_type, k->b_type, k->d_type, k->op_a, k->op_b}] = k;
+    kinds[{k->a_type, k->b_type, k->accumulator, k->d_type, k->arithmetic, k->op_a, k->op_b}] = k;
   }
   const auto values = std::views::values(kinds);
   return {values.begin(), values.end()};
@@ -77,6 +79,35 @@ DEVICE_TEST(Automatic, L1_batch_invariance_with_tokens_along_n) {
   expect_batch_invariance(Tokens::kAlongN);
 }
 
+// The kernel's types and arithmetic are served, and never with less precision than was asked for.
+KIND_TEST(Automatic, L1_every_type_is_served) {
+  Case by_pointers = Case{.m = 130, .n = 70, .k = 200, .batches = 5}.with_c().stored(kOdd);
+  by_pointers.pointers = true;
+  std::vector<Case> cases = {
+      Case{.m = 1, .n = 1, .k = 1}, Case{.m = 1024, .n = 768, .k = 512}.stored(kPacked),
+      Case{.m = 2000, .n = 5, .k = 3001, .data = Data::kReals}.with_c(),
+      Case{.m = 515, .n = 389, .k = 301, .b = {.conjugated = true}, .order = TW_ROW_MAJOR}.stored(
+          kOdd),
+      by_pointers};
+  if (kernel->any_layout != 0) {
+    cases.push_back({.m = 515, .n = 389, .k = 301, .a = {.turned = true}});
+    cases.push_back({.m = 512, .n = 384, .k = 320, .a = {.turned = true}, .b = {.turned = true}});
+  }
+  Testbed testbed;
+  for (Case& product : cases) {
+    product.automatic = true;
+    EXPECT_TRUE(testbed.run(kernel, product));
+    const Gemm args = arguments_of(*kernel, product);
+    const tw_kernel& chosen = *args.select().kernel;
+    const bool may_be_better = kernel->arithmetic != TW_ARITHMETIC_AND;
+    EXPECT_EQ(chosen.a_type, kernel->a_type) << args.explain();
+    EXPECT_EQ(chosen.accumulator, kernel->accumulator) << args.explain();
+    EXPECT_TRUE(chosen.arithmetic == kernel->arithmetic ||
+                (may_be_better && chosen.arithmetic == TW_ARITHMETIC_DEFAULT))
+        << args.explain();
+  }
+}
+
 DEVICE_TEST(Automatic, L1_shapes_that_invite_a_split_are_right_with_any_scratch) {
   Testbed testbed;
   for (const tw_kernel* kernel : one_kernel_of_each_kind()) {
@@ -85,6 +116,7 @@ DEVICE_TEST(Automatic, L1_shapes_that_invite_a_split_are_right_with_any_scratch)
           Case{.m = 70, .n = 90, .k = 9001, .batches = 2}}) {
       product.automatic = true;
       for (const tw_scratch scratch : {TW_SCRATCH_DEFAULT, TW_SCRATCH_NONE}) {
+        if (scratch == TW_SCRATCH_NONE && needs_scratch(*kernel)) continue;
         Gemm args = testbed.prepare(kernel, product);
         args.scratch = scratch;
         args.run();
@@ -107,7 +139,7 @@ DEVICE_TEST(Automatic, L1_unaligned_operands_reach_tensor_cores_without_scratch)
       Gemm args = testbed.prepare(kernel, product);
       args.scratch = TW_SCRATCH_NONE;
       const Plan chosen = args.select();
-      EXPECT_TRUE(is_unaligned(*chosen.kernel)) << args.explain();
+      EXPECT_NE(chosen.kernel->math, TW_MATH_SIMT) << args.explain();
       EXPECT_EQ(chosen.workspace_bytes, 0U);
       args.run();
       EXPECT_TRUE(testbed.verify()) << args.explain();

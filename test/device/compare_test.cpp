@@ -41,7 +41,9 @@ constexpr Pair kPairs[] = {
     {INFINITY, 1, kQuarter, false},
     {NAN, 1, kQuarter, false},
     {NAN, NAN, kQuarter, false},
-    {NAN, NAN, {}, false}};
+    {NAN, NAN, {}, false},
+    {NAN, NAN, {.nan_matches_nan = true}, true},
+    {NAN, 1, {.nan_matches_nan = true}, false}};
 
 template <class Compare>
 void expect_verdicts(Compare compare) {
@@ -62,6 +64,14 @@ TEST(Compare, L0_locates_the_first_and_the_worst_on_the_host) {
   const HostMatrix zeros{2, 3, 2, std::vector<double>(12)};
   EXPECT_THAT(util::compare(got, zeros),
               FieldsAre(3, FieldsAre(0, 1, 1, 1, 0, 0, false), FieldsAre(1, 0, 2, 9, 0, 0, false)));
+}
+
+TEST(Compare, L0_counts_a_complex_element_once_and_names_its_worse_part) {
+  const HostMatrix got{1, 3, 1, {1, 2, 3}, TW_CF64, {0, 0, 5}};
+  const util::Comparison found = util::compare(got, {1, 3, 1, {1, 3, 4}});
+  EXPECT_THAT(found,
+              FieldsAre(2, FieldsAre(0, 0, 1, 2, 3, 0, false), FieldsAre(0, 0, 2, 5, 0, 0, true)));
+  EXPECT_THAT(to_string(found), testing::HasSubstr("imaginary part: got 5"));
 }
 
 TEST(Compare, L0_refuses_unlike_shapes_and_a_bad_closeness) {

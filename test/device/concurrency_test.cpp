@@ -7,6 +7,7 @@
 #include <future>
 #include <latch>
 
+#include "device/late_copy.hpp"
 #include "device/occupier.hpp"
 #include "device/support.hpp"
 #include "testbed/device_test.hpp"
@@ -45,7 +46,11 @@ DeviceMatrix run_chain(const tw_kernel* kernel, const Case& link, Pace pace) {
   DeviceMatrix next(last.layout);
   const DeviceMatrix weights(last.layout);
   const double deviation = 1 / std::sqrt(static_cast<double>(link.m));
-  util::fill(weights, Distribution::normal(0, deviation), 2, stream.get());
+  const auto fill = [&](const DeviceMatrix& matrix, const Distribution& reals, uint64_t seed) {
+    const bool whole = util::is_integer(kernel->d_type);  // Then alpha scales the sums instead.
+    util::fill(matrix, whole ? Distribution::all_of(kernel->d_type) : reals, seed, stream.get());
+  };
+  fill(weights, Distribution::normal(0, deviation), 2);
   CHECK_CUDA(cudaStreamSynchronize(stream.get()));  // Only now are they constant.
 
   const Plan plan = plan_of(kernel, link);
@@ -58,7 +63,7 @@ DeviceMatrix run_chain(const tw_kernel* kernel, const Case& link, Pace pace) {
     args.workspace_bytes = workspace.bytes();
   }
 
-  util::fill(last, Distribution::normal(), 1, stream.get());
+  fill(last, Distribution::normal(), 1);
   for (int call = 0; call < 12; ++call) {
     const bool weights_first = call % 2 == 1;
     args.a = (weights_first ? weights : last).input();
@@ -91,7 +96,7 @@ void expect_a_thousand_runs_alike(const tw_kernel* kernel, tw_split split, Data 
   for (int run = 0; run < 1000; ++run) {
     const int turn = run % 2;
     const util::MatrixView d = again.at(turn).operands().d;
-    util::fill(d, Distribution::constant(NAN));
+    util::fill(d, Distribution::constant(util::poison_of(d.layout.type)));
     args.at(turn).run(again.at(turn).plan());
     ASSERT_TRUE(same_elements(d, first.at(turn).operands().d)) << "run " << run;
   }
@@ -177,6 +182,31 @@ SPLIT_TEST(Concurrency, L1_finishes_while_another_kernel_holds_most_sms) {
   const Occupier occupier(device_attribute(cudaDevAttrMultiProcessorCount) * 3 / 4);
   EXPECT_TRUE(testbed.run(kernel, product));
   EXPECT_TRUE(occupier.still_holds());
+}
+
+// Until just before the product, the array of one matrix leads to the right batches in a wrong
+// order.
+SPLIT_TEST(Concurrency, L1_arrays_of_pointers_may_come_from_the_last_kernel) {
+  const Case product = in_parts(
+      2, split, *kernel,
+      {.m = 70, .n = 50, .k = 2L * kernel->tile.k, .batches = 3, .beta = 1, .pointers = true});
+  const Stream stream = make_stream();
+  Testbed testbed(stream.get());
+  ASSERT_TRUE(testbed.run(kernel, product));  // Loading a kernel may wait for those that run.
+  const auto expect_awaited = [&](auto matrix, util::MatrixView util::Operands::* view) {
+    Gemm args = testbed.prepare(kernel, product);
+    const auto array = util::pointers_to(testbed.operands().*view);
+    CHECK_CUDA(cudaDeviceSynchronize());
+    copy_late(array.get(), static_cast<void* const*>((args.*matrix).data), product.batches,
+              stream.get());
+    (args.*matrix).data = array.get();
+    args.run(testbed.plan());
+    EXPECT_TRUE(testbed.verify());
+  };
+  expect_awaited(&Gemm::a, &util::Operands::a);
+  expect_awaited(&Gemm::b, &util::Operands::b);
+  expect_awaited(&Gemm::c, &util::Operands::c);
+  expect_awaited(&Gemm::d, &util::Operands::d);
 }
 
 FAMILY_TEST(Concurrency, L1_each_device_is_set_up) {

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <set>
 
+#include "device/support.hpp"
 #include "testbed/device_test.hpp"
 #include "tilewright/util/compare.hpp"
 #include "tilewright/util/guard.hpp"
@@ -52,6 +53,26 @@ DEVICE_TEST(Fill, L0_integers_include_both_ends) {
   EXPECT_EQ(std::set(values.begin(), values.end()), (std::set<double>{-2, -1, 0, 1}));
 }
 
+DEVICE_TEST(Fill, L0_integer_types_take_all_their_values_in_both_orders) {
+  for (const tw_type type : {TW_S8, TW_U8, TW_S4, TW_U4, TW_B1}) {
+    const std::vector<double> values = drawn({type, 101, 99}, Distribution::all_of(type));
+    const std::set distinct(values.begin(), values.end());
+    EXPECT_EQ(distinct.size(), 1U << tw_type_bits(type));
+    EXPECT_EQ(*distinct.begin(), util::range_of(type).least);
+    EXPECT_EQ(drawn({type, 101, 99, TW_ROW_MAJOR}, Distribution::all_of(type)), values);
+  }
+}
+
+DEVICE_TEST(Fill, L0_only_random_values_have_imaginary_parts) {
+  const util::DeviceMatrix matrix({TW_CF32, 3, 2});
+  util::fill(matrix, Distribution::constant(2));
+  EXPECT_THAT(util::download(matrix).imag, Each(0));
+  util::fill(matrix, Distribution::uniform(1, 2));
+  const util::HostMatrix random = util::download(matrix);
+  EXPECT_THAT(random.imag, Each(testing::Ge(1)));
+  EXPECT_NE(random.imag, random.values);
+}
+
 DEVICE_TEST(Fill, L0_rounds_to_the_nearest_step) {
   EXPECT_THAT(drawn({TW_F64, 5, 1}, Distribution::sequential(-0.7, 0.3).rounded_to(0.25)),
               testing::ElementsAre(-0.75, -0.5, 0, 0.25, 0.5));
@@ -87,12 +108,15 @@ DEVICE_TEST(Fill, L1_reals_have_their_distribution) {
 }
 
 DEVICE_TEST(Guard, L0_poisons_the_elements_and_lets_them_be_written) {
-  for (const tw_type type : {TW_F64, TW_F32, TW_F16, TW_BF16}) {
-    util::Layout layout = kPadded;
-    layout.type = type;
-    const util::DeviceMatrix matrix(layout, {.offset = 1, .guard_bytes = 256});
+  for (const tw_type type : kAllTypes) {
+    const util::DeviceMatrix matrix({type, 5, 7, TW_COLUMN_MAJOR, 16, 2, 120},
+                                    {.offset = 8, .guard_bytes = 256});
     util::poison(matrix);
-    EXPECT_THAT(util::download(matrix).values, Each(testing::IsNan()));
+    const util::HostMatrix poisoned = util::download(matrix);
+    if (tw_type_bits(type) >= 8) {
+      EXPECT_THAT(poisoned.values, Each(testing::NanSensitiveDoubleEq(util::poison_of(type))));
+    }
+    EXPECT_THAT(poisoned.imag, Each(testing::IsNan()));
     util::fill(matrix, Distribution::normal());
     EXPECT_EQ(util::find_stray_write(matrix), std::nullopt) << tw_type_name(type);
   }

@@ -38,6 +38,17 @@ TEST(Layout, L0_refuses_what_it_cannot_size) {
               throws(TW_UNSUPPORTED, "no type 0"));
 }
 
+TEST(Layout, L0_lines_start_on_whole_bytes) {
+  EXPECT_EQ((util::Layout{TW_S4, 3, 5}.line_stride()), 4);
+  EXPECT_EQ((util::Layout{TW_S4, 3, 5}.bytes()), 10U);
+  EXPECT_EQ((util::Layout{TW_B1, 2, 9, TW_ROW_MAJOR, 24, 2, 64}.bytes()), 13U);
+  EXPECT_THAT(
+      [] { return (util::Layout{TW_B1, 3, 5, TW_COLUMN_MAJOR, 12}.bytes()); },
+      throws(TW_INVALID_ARGUMENT, "ld is 12 elements of b1, which is no whole number of bytes"));
+  EXPECT_THAT([] { return (util::MatrixView{nullptr, {TW_U4, 4, 4}}.block(1, 0, 1, 1)); },
+              throws(TW_INVALID_ARGUMENT, "no whole number of bytes"));
+}
+
 TEST(Layout, L0_refuses_lines_that_overlap) {
   EXPECT_THAT([] { return (util::Layout{TW_F32, 3, 5, TW_COLUMN_MAJOR, 2}.bytes()); },
               throws(TW_INVALID_ARGUMENT, "ld is 2, less than the 3 elements of a column"));
@@ -117,15 +128,37 @@ DEVICE_TEST(DeviceMatrix, L0_upload_rounds_once_and_keeps_to_its_block) {
   EXPECT_EQ(matrix.storage().bytes(), 18U);
 }
 
+DEVICE_TEST(DeviceMatrix, L0_packs_the_low_bits_first_and_keeps_the_rest) {
+  const util::DeviceMatrix bytes({TW_U8, 2, 1});
+  const auto packed = [&](tw_type type, const std::vector<double>& line) {
+    util::upload(bytes, {2, 1, 1, {255, 255}});
+    util::upload({bytes.data, {type, std::ssize(line), 1}}, {std::ssize(line), 1, 1, line});
+    return util::download(bytes).values;
+  };
+  EXPECT_THAT(packed(TW_S4, {1, -2, 3}), ElementsAre(0xe1, 0xf3));
+  EXPECT_THAT(packed(TW_B1, {1, 1, 0, 0, 0, 0, 1, 0, 0, 1, 0}), ElementsAre(0x43, 0xfa));
+}
+
+DEVICE_TEST(DeviceMatrix, L0_views_conjugate_and_follow_pointers) {
+  const util::DeviceMatrix matrices({TW_CF64, 1, 1, TW_COLUMN_MAJOR, 0, 3, 2});
+  util::upload(matrices, {1, 1, 3, {1, 2, 3}, TW_CF64, {4, 5, 6}});
+  const auto pointers = util::pointers_to(matrices);
+  const util::MatrixView view{pointers.get(), matrices.layout, true, true};
+  const util::HostMatrix last_two = util::download(view.batches(1, 2));
+  EXPECT_THAT(last_two.values, ElementsAre(2, 3));
+  EXPECT_THAT(last_two.imag, ElementsAre(-5, -6));
+}
+
 DEVICE_TEST(MirroredMatrix, L0_copies_when_asked_in_every_type_and_order) {
-  for (const tw_type type : {TW_F64, TW_F32, TW_F16, TW_BF16}) {
+  for (const tw_type type : kAllTypes) {
+    if (type == TW_B1) continue;  // It cannot count to 5.
     for (const tw_order order : {TW_COLUMN_MAJOR, TW_ROW_MAJOR}) {
       util::MirroredMatrix matrix({type, 2, 3, order, 4});
       matrix.host().at(1, 2) = 0.1;
       EXPECT_THAT(util::download(matrix.device()).values, testing::Each(0));
       matrix.sync_device();
       EXPECT_EQ(util::download(matrix.device()).values, matrix.host().values);
-      EXPECT_EQ(matrix.host().at(1, 2) == 0.1, type == TW_F64);
+      EXPECT_EQ(matrix.host().at(1, 2) == 0.1, util::part_of(type) == TW_F64);
 
       util::fill(matrix.device(), util::Distribution::sequential());
       EXPECT_EQ(matrix.host().at(1, 0), 0);

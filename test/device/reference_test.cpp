@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "device/support.hpp"
 #include "testbed/device_test.hpp"
 #include "testbed/testbed.hpp"
 #include "tilewright/util/fill.hpp"
@@ -51,14 +52,14 @@ class Dot {
 void expect_references_agree(const tw_kernel& types, const Case& product) {
   Testbed testbed;
   const Gemm args = testbed.prepare(&types, product);
-  SCOPED_TRACE(describe(product, args));
-  const auto [a, b, c, d] = testbed.operands();
-  const util::HostMatrix expected = util::host_reference_gemm(
-      product.alpha, util::download(a), util::download(b), product.beta, util::download(c));
+  SCOPED_TRACE(tw_type_name(types.a_type) + (" " + describe(product, args)));
+  const util::MatrixView d = util::operands_of(args).d;
+  const util::HostMatrix expected = util::host_reference_gemm(args);
   util::reference_gemm(args);
   const util::HostMatrix got = util::download(d);
   util::upload(d, expected);  // Which rounds it.
   EXPECT_EQ(got.values, util::download(d).values);
+  EXPECT_EQ(got.imag, util::download(d).imag);
   EXPECT_TRUE(testbed.verify());
 }
 
@@ -71,13 +72,62 @@ TEST(Reference, L0_host_product_is_the_one_worked_by_hand) {
   EXPECT_THROW(util::host_reference_gemm(1, a, a), Error);
 }
 
-DEVICE_TEST(Reference, L0_device_agrees_with_host) {
+TEST(Reference, L0_host_follows_the_rules_of_each_type) {
+  using util::HostMatrix;
+  const auto dot = [](tw_type type, const std::vector<double>& row,
+                      const std::vector<double>& column, double alpha = 1, tw_type output = {},
+                      tw_arithmetic arithmetic = {}) {
+    const int64_t k = std::ssize(row);
+    return util::host_reference_gemm(alpha, {1, k, 1, row, type}, {k, 1, 1, column, type}, 0, {},
+                                     output, arithmetic)
+        .at(0, 0);
+  };
+  EXPECT_EQ(dot(TW_TF32, {1 + 0x1p-12, 1 + 0x3p-12}, {1, 2}), 3 + 0x1p-9);
+  EXPECT_EQ(dot(TW_B1, {0, 0, 1, 1}, {0, 1, 0, 1}), 2);
+  EXPECT_EQ(dot(TW_B1, {0, 0, 1, 1}, {0, 1, 0, 1}, 1, TW_S32, TW_ARITHMETIC_AND), 1);
+  EXPECT_EQ(dot(TW_S8, {3}, {1}, 0x1p30 + 1), 3 - 0x1p30);
+  EXPECT_EQ(dot(TW_S8, {5}, {1}, 0.5, TW_S8), 2);
+  EXPECT_EQ(dot(TW_S8, {127}, {-127}, 1, TW_S8), -128);
+  EXPECT_EQ(dot(TW_S8, {127}, {127}, 1, TW_U8), 255);
+
+  const HostMatrix a{1, 1, 1, {1}, TW_CF32, {2}};
+  const HostMatrix b{1, 1, 1, {3}, TW_CF32, {-4}};
+  const HostMatrix d = util::host_reference_gemm({0, 1}, a, b, {2, 1}, a);  // i (11 + 2i) + 5i
+  EXPECT_EQ(d.at(0, 0), -2);
+  EXPECT_EQ(d.imag_at(0, 0), 16);
+}
+
+DEVICE_TEST(Reference, L0_device_agrees_with_host_in_every_type) {
+  Case product = Case{.m = 67, .n = 70, .k = 19, .batches = 2}.with_c();
+  Case indirect = product.stored(kOdd);
+  indirect.pointers = indirect.a.conjugated = true;
+  Case by_rows = product.stored(kPacked);
+  by_rows.order = TW_ROW_MAJOR;
+  by_rows.b.conjugated = by_rows.a.turned = by_rows.b.turned = true;
+  const auto expect_for = [&](tw_type a, tw_type b, tw_type d, tw_arithmetic arithmetic = {}) {
+    tw_kernel types{};
+    types.a_type = a;
+    types.b_type = b;
+    types.d_type = d;
+    types.op_a = TW_OP_T;
+    types.arithmetic = arithmetic;
+    for (const Case& each : {product, indirect, by_rows, Case{.m = 3, .n = 2, .k = 1100}}) {
+      expect_references_agree(types, each);
+    }
+  };
+  for (const tw_type type : kAllTypes) {
+    if (type != TW_S32) expect_for(type, type, util::default_output(type));
+  }
+  expect_for(TW_E4M3, TW_E5M2, TW_F32);
+  expect_for(TW_S8, TW_U8, TW_S8);
+  expect_for(TW_U8, TW_U8, TW_U8);
+  expect_for(TW_B1, TW_B1, TW_S32, TW_ARITHMETIC_AND);
+}
+
+DEVICE_TEST(Reference, L0_device_agrees_with_host_in_every_layout) {
   const Case product = Case{.m = 67, .n = 70, .k = 19, .batches = 2}.with_c();
   tw_kernel types{};
-  for (const tw_type type : {TW_F64, TW_F32, TW_F16, TW_BF16}) {
-    types.a_type = types.b_type = types.d_type = type;
-    expect_references_agree(types, product);
-  }
+  types.a_type = types.b_type = TW_BF16;
   types.d_type = TW_F32;
   for (const tw_op op_a : {TW_OP_N, TW_OP_T}) {
     for (const tw_op op_b : {TW_OP_N, TW_OP_T}) {
@@ -101,6 +151,11 @@ DEVICE_TEST(Reference, L0_is_more_precise_than_the_accumulator) {
   EXPECT_EQ(Dot(TW_F32, TW_F32, {0x1p40, 1, -0x1p40}, {1, 1, 1}).value(), 1);
   EXPECT_EQ(Dot(TW_F64, TW_F64, {0x1p80, 1, -0x1p80}, {1, 1, 1}).value(), 1);
   EXPECT_EQ(Dot(TW_F64, TW_F64, {1 + 0x1p-40, -1}, {1 - 0x1p-40, 1}).value(), -0x1p-80);
+  std::vector<double> long_row(2000);
+  long_row.front() = 0x1p80;
+  long_row.at(1000) = 1;
+  long_row.back() = -0x1p80;
+  EXPECT_EQ(Dot(TW_F64, TW_F64, long_row, std::vector<double>(2000, 1)).value(), 1);
 }
 
 DEVICE_TEST(Comparison, L0_exact_means_rounded_once) {
@@ -110,13 +165,36 @@ DEVICE_TEST(Comparison, L0_exact_means_rounded_once) {
 }
 
 DEVICE_TEST(Comparison, L0_bound_is_the_stated_one) {
-  for (const auto& [type, roundoff] : {std::pair(TW_F32, 0x1p-24), std::pair(TW_F64, 0x1p-53)}) {
-    const Dot dot(type, type, {1, -1, 1, -1}, {1, 1, 1, 1});
-    const double bound = (4 * 2 + 4) * roundoff * 4;
+  constexpr double kOfF32 = (4 * 2 + 4) * 0x1p-24;
+  for (const auto& [type, relative] :
+       {std::pair(TW_F32, kOfF32), std::pair(TW_F64, (4 * 2 + 4) * 0x1p-53),
+        std::pair(TW_TF32, kOfF32 + 0x1p-9), std::pair(TW_E4M3, kOfF32 + 16 * 0x1p-13),
+        std::pair(TW_CF32, kOfF32)}) {
+    const Dot dot(type, type == TW_CF32 ? type : TW_F64, {1, -1, 1, -1}, {1, 1, 1, 1});
+    const double bound = relative * 4;
     EXPECT_TRUE(dot.accepts(bound, Tolerance::kBounded));
     EXPECT_FALSE(dot.accepts(-1.001 * bound, Tolerance::kBounded));
     EXPECT_FALSE(dot.accepts(bound, Tolerance::kExact));
   }
+}
+
+TEST(Comparison, L0_errors_follow_the_accumulator_and_the_arithmetic) {
+  Gemm args;
+  args.k = 16;
+  args.a.type = args.accumulator = TW_F16;
+  EXPECT_THAT(util::errors_of_sums(args),
+              FieldsAre(0x1p-11, 0, 20 * 0x1p-24 + 16 * 0x1p-11, 16 * 0x1p-24));
+  args.a.type = args.accumulator = TW_F32;
+  args.arithmetic = TW_ARITHMETIC_TF32X3;
+  EXPECT_THAT(util::errors_of_sums(args), FieldsAre(0x1p-24, 0x1p-20, 36 * 0x1p-24, 16 * 0x1p-149));
+}
+
+DEVICE_TEST(Comparison, L0_integers_have_no_slack) {
+  const Dot wide(TW_S8, TW_S32, std::vector<double>(2000, 127), std::vector<double>(2000, 127));
+  EXPECT_TRUE(wide.accepts(32'258'000, Tolerance::kBounded));
+  EXPECT_FALSE(wide.accepts(32'258'001, Tolerance::kBounded));
+  EXPECT_FALSE(Dot(TW_S8, TW_S8, {5}, {7}).accepts(36, Tolerance::kBounded));
+  EXPECT_FALSE(Dot(TW_S8, TW_S8, {50}, {7}).accepts(126, Tolerance::kBounded));
 }
 
 DEVICE_TEST(Comparison, L0_nan_and_infinity_match_only_themselves) {

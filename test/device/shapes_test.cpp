@@ -47,7 +47,7 @@ DEVICE_TEST(Shapes, L1_odd_sizes_in_every_layout) {
 }
 
 // What the library learnt from the aligned call must not be applied to the others.
-FAMILY_TEST(Shapes, L1_pointers_move_after_an_aligned_call) {
+KIND_TEST(Shapes, L1_pointers_move_after_an_aligned_call) {
   const Case aligned{.m = 256, .n = 384, .k = 128, .beta = 1, .automatic = true};
   Testbed testbed;
   for (const auto matrix : {&Case::a, &Case::b, &Case::c, &Case::d}) {
@@ -58,7 +58,7 @@ FAMILY_TEST(Shapes, L1_pointers_move_after_an_aligned_call) {
   }
 }
 
-FAMILY_TEST(Shapes, L1_corners_of_larger_buffers) {
+KIND_TEST(Shapes, L1_corners_of_larger_buffers) {
   const Case product{.m = 512, .n = 512, .k = 512, .beta = 1};
   EXPECT_TRUE(Testbed().run(kernel, product.stored({.ld = 1024})));
 }
@@ -79,9 +79,8 @@ DEVICE_TEST(Shapes, L1_operands_are_blocks_of_one_buffer) {
 DEVICE_TEST(Shapes, L1_tail_of_k_stops_before_the_padding) {
   Testbed testbed;
   for (const tw_kernel* kernel : runnable_kernels()) {
-    const Gemm args = testbed.prepare(kernel, Case{.m = 40, .n = 48, .k = 33}.stored({.ld = 64}));
-    util::fill(testbed.operands().a, Distribution::constant(1));
-    util::fill(testbed.operands().b, Distribution::constant(1));
+    const Gemm args = testbed.prepare(
+        kernel, Case{.m = 40, .n = 48, .k = 33, .data = Data::kOnes}.stored({.ld = 64}));
     args.run(testbed.plan());
     EXPECT_TRUE(all_equal(testbed.operands().d, 33)) << kernel->name;
   }
@@ -123,8 +122,10 @@ FAMILY_TEST(Shapes, L2_offsets_past_32_bits) {
 
 FAMILY_TEST(Shapes, L2_more_batches_than_a_grid_is_high) {
   for (const int64_t batches : {65535, 65536, 65537}) {
-    const Case product{.m = 16, .n = 16, .k = 8, .batches = batches};
+    Case product{.m = 16, .n = 16, .k = 8, .batches = batches};
     EXPECT_TRUE(run_large(kernel, product.stored(kPacked)));
+    EXPECT_TRUE(run_large(kernel, product.with_c().stored(kOdd)));
+    product.pointers = true;
     EXPECT_TRUE(run_large(kernel, product.with_c().stored(kOdd)));
   }
 }

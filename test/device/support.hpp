@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -13,6 +14,10 @@
 #define CHECK_CUDA(call) ::tilewright::util::check_cuda(call, #call)
 
 namespace tilewright::test {
+
+inline constexpr std::array kAllTypes = {TW_F64,  TW_F32,  TW_TF32, TW_F16,  TW_BF16,
+                                         TW_E4M3, TW_E5M2, TW_S32,  TW_S8,   TW_U8,
+                                         TW_S4,   TW_U4,   TW_B1,   TW_CF32, TW_CF64};
 
 using Stream = std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>;
 

@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "device/support.hpp"
 #include "testbed/device_test.hpp"
 #include "tilewright/util/fill.hpp"
 #include "tilewright/util/reference.hpp"
@@ -20,9 +21,12 @@ using util::MatrixView;
 constexpr Case kProduct{.m = 70, .n = 40, .k = 20, .beta = 1};
 
 // What the testbed says about a kernel that does `work`; empty if it passes.
-std::string complaint(const Case& product, void (*work)(Gemm& args, const MatrixView& d)) {
+std::string complaint(const Case& product, void (*work)(Gemm& args, const MatrixView& d),
+                      tw_type input = TW_F32, tw_type output = TW_TYPE_DEFAULT) {
   tw_kernel types{};
-  types.a_type = types.b_type = types.d_type = TW_F32;
+  types.a_type = types.b_type = input;
+  types.d_type = output != TW_TYPE_DEFAULT ? output : util::default_output(input);
+  types.op_a = util::is_integer(input) ? TW_OP_T : TW_OP_N;
   Testbed testbed;
   Gemm args = testbed.prepare(&types, product);
   work(args, testbed.operands().d);
@@ -109,6 +113,50 @@ DEVICE_TEST(Testbed, L0_fails_a_kernel_that_loses_precision) {
     util::reference_gemm(args);
   };
   EXPECT_THAT(complaint(product, as_coarse_as_tf32), HasSubstr("elements are wrong"));
+}
+
+DEVICE_TEST(Testbed, L0_fails_planted_kernels_of_every_type) {
+  const auto right = [](Gemm& args, const MatrixView&) { util::reference_gemm(args); };
+  const auto idle = [](Gemm&, const MatrixView&) {};
+  const auto deeper = [](Gemm& args, const MatrixView&) {
+    ++args.k;
+    util::reference_gemm(args);
+  };
+  const auto higher = [](Gemm& args, const MatrixView&) {
+    ++args.m;
+    util::reference_gemm(args);
+  };
+  const auto expect_for = [&](tw_type input, tw_type output) {
+    SCOPED_TRACE(tw_type_name(input));
+    const Case product{.m = 70, .n = 40, .k = 21};
+    EXPECT_EQ(complaint(product, right, input, output), "");
+    EXPECT_THAT(complaint(product, idle, input, output), HasSubstr("elements are wrong"));
+    EXPECT_THAT(complaint(product, deeper, input, output), HasSubstr("elements are wrong"));
+    EXPECT_THAT(complaint(product, higher, input, output), HasSubstr("outside D"));
+  };
+  for (const tw_type input : kAllTypes) {
+    if (input != TW_S32) expect_for(input, TW_TYPE_DEFAULT);
+  }
+  expect_for(TW_S8, TW_S8);
+  expect_for(TW_U8, TW_U8);
+}
+
+DEVICE_TEST(Testbed, L0_fails_a_kernel_that_does_not_round_tf32) {
+  const auto as_f32 = [](Gemm& args, const MatrixView&) {
+    args.a.type = args.b.type = TW_F32;
+    util::reference_gemm(args);
+  };
+  EXPECT_THAT(complaint(kProduct, as_f32, TW_TF32), HasSubstr("elements are wrong"));
+}
+
+DEVICE_TEST(Testbed, L0_fails_a_kernel_that_does_not_conjugate) {
+  Case product = kProduct;
+  product.b.conjugated = true;
+  const auto plain = [](Gemm& args, const MatrixView&) {
+    args.op_b = TW_OP_N;
+    util::reference_gemm(args);
+  };
+  EXPECT_THAT(complaint(product, plain, TW_CF32), HasSubstr("elements are wrong"));
 }
 
 }  // namespace

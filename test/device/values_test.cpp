@@ -13,7 +13,7 @@ using util::Distribution;
 
 constexpr Case kProduct{.m = 200, .n = 300, .k = 300};
 
-SPLIT_TEST(Values, L0_beta_0_does_not_read_c) {
+KIND_SPLIT_TEST(Values, L0_beta_0_does_not_read_c) {
   const Case product = in_parts(2, split, *kernel, kProduct);
   Testbed testbed;
   for (const Storage& storage : {kAligned, kOdd}) {
@@ -25,13 +25,17 @@ SPLIT_TEST(Values, L0_beta_0_does_not_read_c) {
   }
 }
 
-FAMILY_TEST(Values, L0_nothing_to_multiply_scales_c) {
+KIND_TEST(Values, L0_nothing_to_multiply_scales_c) {
   Testbed testbed;
   for (const auto& [k, alpha] : {std::pair(0, 1.0), std::pair(100, 0.0)}) {
     for (const Plan& plan : {Plan(), Plan(kernel)}) {
-      Gemm args = testbed.prepare(
-          kernel, {.m = 201, .n = 35, .k = k, .batches = 2, .alpha = alpha, .beta = 2});
-      util::fill(testbed.operands().c, Distribution::constant(3));
+      Gemm args = testbed.prepare(kernel, {.m = 201,
+                                           .n = 35,
+                                           .k = k,
+                                           .batches = 2,
+                                           .alpha = alpha,
+                                           .beta = 2,
+                                           .data = Data::kOnes});
       args.a.data = args.b.data = nullptr;
       args.run(plan);
       EXPECT_TRUE(all_equal(testbed.operands().d, 6));
@@ -51,29 +55,37 @@ FAMILY_TEST(Values, L0_empty_product_writes_nothing) {
   }
 }
 
-SPLIT_TEST(Values, L1_in_place_adds_c_once) {
+KIND_SPLIT_TEST(Values, L1_in_place_adds_c_once) {
   Testbed testbed;
-  const Case product{.m = 200, .n = 300, .k = 4096, .beta = 1, .in_place = true};
+  const int64_t k = kernel->accumulator == TW_F16 ? 2048 : 4096;  // f16 counts no further.
+  const double half = tw_type_bits(kernel->d_type) == 8 ? 32 : static_cast<double>(k);
+  const Case product{.m = 200,
+                     .n = 300,
+                     .k = k,
+                     .alpha = half / static_cast<double>(k),
+                     .beta = 1,
+                     .in_place = true,
+                     .data = Data::kOnes};
   const Gemm args = testbed.prepare(kernel, in_parts(4, split, *kernel, product));
-  const util::Operands matrices = testbed.operands();
-  util::fill(matrices.a, Distribution::constant(1));
-  util::fill(matrices.b, Distribution::constant(1));
-  util::fill(matrices.d, Distribution::constant(4096));
+  util::fill(testbed.operands().d, Distribution::constant(half));
   args.run(testbed.plan());
-  EXPECT_TRUE(all_equal(matrices.d, 8192));
+  EXPECT_TRUE(all_equal(testbed.operands().d, 2 * half));
 }
 
 // 4097 needs more bits than bf16 and f16 have.
-SPLIT_TEST(Values, L1_partial_sums_keep_their_precision) {
+KIND_SPLIT_TEST(Values, L1_partial_sums_keep_their_precision) {
+  if (kernel->accumulator == TW_F16) skip("sums in f16 cannot reach 4097");
+  if (util::is_integer(kernel->a_type)) skip("every split case of integers tests this");
   const int64_t half = 2L * kernel->tile.k;
   const Case product{.m = 70, .n = 50, .k = 2 * half};
   Testbed testbed;
   const Gemm args = testbed.prepare(kernel, in_parts(2, split, *kernel, product));
   const util::Operands matrices = testbed.operands();
-  util::fill(matrices.a, Distribution::constant(1));
+  util::fill(matrices.a, Distribution::constant(64));
+  util::fill(matrices.a.block(0, half - 1, product.m, 1), Distribution::constant(1));
   util::fill(matrices.b, Distribution::constant(0));
   for (const auto& [row, value] :
-       {std::pair(0L, 4096), std::pair(half - 1, 1), std::pair(half, -4096)}) {
+       {std::pair(0L, 64), std::pair(half - 1, 1), std::pair(half, -64)}) {
     util::fill(matrices.b.block(row, 0, 1, product.n), Distribution::constant(value));
   }
   ASSERT_EQ(args.select(testbed.plan()).split, split);
@@ -81,22 +93,21 @@ SPLIT_TEST(Values, L1_partial_sums_keep_their_precision) {
   EXPECT_TRUE(all_equal(matrices.d, 1));
 }
 
-SPLIT_TEST(Values, L1_alpha_and_beta_apply_once_to_the_whole_sum) {
-  const Case product{.m = 201, .n = 99, .k = 1024, .batches = 2, .alpha = 0.125, .beta = -2};
+// For s32, alpha is 1.
+KIND_SPLIT_TEST(Values, L1_alpha_and_beta_apply_once_to_the_whole_sum) {
+  const Case product{
+      .m = 201, .n = 99, .k = 1024, .batches = 2, .alpha = 0.125, .beta = -2, .data = Data::kOnes};
   Testbed testbed;
   for (const Storage& storage : {kAligned, kOdd}) {
     const Gemm args = testbed.prepare(kernel, in_parts(4, split, *kernel, product.stored(storage)));
-    const util::Operands matrices = testbed.operands();
-    util::fill(matrices.a, Distribution::constant(1));
-    util::fill(matrices.b, Distribution::constant(1));
-    util::fill(matrices.c, Distribution::constant(3));
     args.run(testbed.plan());
-    EXPECT_TRUE(all_equal(matrices.d, 122));
+    EXPECT_TRUE(all_equal(testbed.operands().d, kernel->d_type == TW_S32 ? 1018 : 122));
     EXPECT_TRUE(testbed.verify());
   }
 }
 
-SPLIT_TEST(Values, L1_nan_stays_in_its_row) {
+KIND_SPLIT_TEST(Values, L1_nan_stays_in_its_row) {
+  if (util::is_integer(kernel->a_type)) skip("integers have no NaN");
   Testbed testbed;
   const Gemm args = testbed.prepare(kernel, in_parts(2, split, *kernel, kProduct));
   const util::Operands matrices = testbed.operands();

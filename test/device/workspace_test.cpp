@@ -11,8 +11,10 @@ namespace {
 const Case kUnaligned = Case{.m = 3001, .n = 2999, .k = 257, .beta = 1}.stored(kOdd);
 
 const tw_kernel* repacking_kernel() {
-  const auto repacks = [](const tw_kernel& k) { return 8 * k.alignment > tw_type_bits(k.a_type); };
-  return runnable_kernels("kernel that repacks", repacks).front();
+  const auto repacks = [](const tw_kernel& k) {
+    return k.alignment > 2 && tw_type_bits(k.a_type) == 16;
+  };
+  return runnable_kernels("16-bit kernel that repacks", repacks).front();
 }
 
 SPLIT_TEST(Workspace, L1_the_size_that_select_gives_is_enough) {
@@ -70,7 +72,8 @@ DEVICE_TEST(Workspace, L1_a_forced_plan_fails_for_lack_of_it) {
 FAMILY_TEST(Workspace, L1_a_forced_split_fails_for_lack_of_it) {
   Testbed testbed;
   for (const tw_split split : {TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL, TW_SPLIT_STREAM}) {
-    const Case product = in_parts(4, split, *kernel, {.m = 301, .n = 203, .k = 1000});
+    const Case product =
+        in_parts(4, split, *kernel, {.m = 301, .n = 203, .k = 16L * kernel->tile.k});
     Gemm args = testbed.prepare(kernel, product);
     const size_t needed = args.select(testbed.plan()).workspace_bytes;
     testbed.lend_workspace(args, needed - 2);
@@ -82,7 +85,8 @@ FAMILY_TEST(Workspace, L1_a_forced_split_fails_for_lack_of_it) {
   }
 }
 
-FAMILY_TEST(Workspace, L1_none_is_needed_if_a_and_b_are_aligned) {
+KIND_TEST(Workspace, L1_none_is_needed_if_a_and_b_are_aligned) {
+  if (needs_scratch(*kernel)) skip("this kernel always copies its operands");
   Testbed testbed;
   Gemm args =
       testbed.prepare(kernel, {.m = 301, .n = 203, .k = 99, .beta = 1, .c = kOdd, .d = kOdd});

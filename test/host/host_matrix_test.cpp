@@ -49,6 +49,43 @@ TEST(HostMatrix, TooFewValuesAreRefused) {
   EXPECT_THAT([&] { std::ostringstream() << matrix; }, refused);
 }
 
+TEST(HostMatrix, AnImaginaryPartMakesItComplex) {
+  HostMatrix matrix{1, 2, 1, {1, 2}};
+  EXPECT_EQ(matrix.imag_at(0, 1), 0);
+  matrix.set(0, 1, 0, 3, -4);
+  EXPECT_EQ(matrix.imag_at(0, 1), -4);
+  EXPECT_THAT(util::norms(matrix), FieldsAre(6, testing::DoubleEq(std::sqrt(26)), 5));
+  EXPECT_EQ(util::norms_of_difference({1, 2, 1, {1, 3}}, matrix).largest, 4);
+  EXPECT_EQ((std::ostringstream() << matrix).str(), "1+0i  3-4i\n");
+  matrix.imag.pop_back();
+  EXPECT_THAT([&] { return matrix.at(0, 0); }, throws(TW_INVALID_ARGUMENT, "imaginary part"));
+}
+
+TEST(Types, AgreeWithTheLibraryAndWithTheirOwnRounding) {
+  for (int number = TW_F64; number <= TW_CF64; ++number) {
+    const auto type = static_cast<tw_type>(number);
+    SCOPED_TRACE(tw_type_name(type));
+    const auto [least, most] = util::range_of(type);
+    const auto [roundoff, tiny] = util::precision_of(type);
+    EXPECT_EQ(util::bits_of(type), tw_type_bits(type));
+    for (const double held : {least, most, tiny, 1 + 2 * roundoff}) {
+      EXPECT_EQ(util::rounded(type, held), held);
+    }
+    if (type == TW_TF32) continue;  // It is stored with more bits than it is multiplied with.
+    EXPECT_EQ(util::rounded(type, 1 + roundoff), 1);
+    EXPECT_EQ(util::rounded(type, tiny / 2), 0);
+    EXPECT_EQ(util::rounded(type, 2 * most),
+              util::is_integer(type) || type == TW_E4M3 ? most : INFINITY);
+  }
+}
+
+TEST(Types, IntegersRoundToEven) {
+  EXPECT_EQ(util::rounded(TW_S4, -2.5), -2);
+  EXPECT_EQ(util::rounded(TW_U8, 3.5), 4);
+  EXPECT_EQ(util::rounded(TW_U4, -1), 0);
+  EXPECT_EQ(util::rounded(TW_S32, NAN), 0);
+}
+
 TEST(Norms, SpanTheBatchesAndDoNotOverflow) {
   EXPECT_THAT(util::norms({1, 2, 2, {3, -4, 0, -12}}), FieldsAre(19, 13, 12));
   EXPECT_THAT(util::norms({1, 2, 1, {0x3p900, 0x4p900}}), FieldsAre(0x7p900, 0x5p900, 0x4p900));
@@ -78,6 +115,11 @@ TEST(Print, FollowsTheStreamsFormat) {
   EXPECT_EQ(out.str(), "  0.33    2.00\n");
 }
 
+TEST(Print, WritesIntegersInFull) {
+  EXPECT_EQ((std::ostringstream() << HostMatrix{1, 1, 1, {-123456789}, TW_S32}).str(),
+            "-123456789\n");
+}
+
 TEST(Npy, HoldsRowsOneAfterAnother) {
   std::string header =
       "\x93NUMPY\1\0\x76\0{'descr': '<f8', 'fortran_order': False, 'shape': (2, 2, 3)}"s;
@@ -86,7 +128,7 @@ TEST(Npy, HoldsRowsOneAfterAnother) {
             header + '\n' + bytes_of<double>({1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}));
 }
 
-TEST(Npy, KeepsTheTypeAndWidensBf16) {
+TEST(Npy, KeepsTheTypeOrWidensIt) {
   const auto expect = [](tw_type type, const std::string& descriptor, const std::string& data) {
     const std::string file = saved({1, 2, 1, {-2, 257}, type});
     EXPECT_THAT(file,
@@ -96,6 +138,11 @@ TEST(Npy, KeepsTheTypeAndWidensBf16) {
   expect(TW_F32, "<f4", bytes_of<float>({-2, 257}));
   expect(TW_BF16, "<f4", bytes_of<float>({-2, 256}));
   expect(TW_F16, "<f2", bytes_of<uint16_t>({0xc000, 0x5c04}));
+  expect(TW_E4M3, "<f4", bytes_of<float>({-2, 256}));
+  expect(TW_S32, "<i4", bytes_of<int32_t>({-2, 257}));
+  expect(TW_S4, "|i1", bytes_of<int8_t>({-2, 7}));
+  expect(TW_B1, "|u1", bytes_of<uint8_t>({0, 1}));
+  expect(TW_CF32, "<c8", bytes_of<float>({-2, 0, 257, 0}));
 }
 
 TEST(Npy, AFailedWriteNamesTheFileAndTheCause) {

@@ -93,7 +93,8 @@ void add_clustered(Cases& cases, tw_shape cluster, Geometry kernel, Make make) {
 
 // It ends within a chunk of D, and within a sector of memory.
 int32_t odd_width(const Geometry& kernel) {
-  return (whole_width(kernel) * 3 / 4 - 1) / 16 * 16 + 8;
+  const int32_t unit = width_unit(kernel);
+  return (whole_width(kernel) * 3 / 4 - 1) / (2 * unit) * 2 * unit + unit;
 }
 
 Cases tight(Cases cases) {
@@ -370,7 +371,7 @@ Cases streams_with_whole_tiles(const Geometry& kernel) {
 // Each has its own boxes, and may have its own instruction.
 Cases every_width(const Geometry& kernel) {
   Cases cases;
-  for (int32_t width = 0; width <= whole_width(kernel); width += kWidthUnit) {
+  for (int32_t width = 0; width <= whole_width(kernel); width += width_unit(kernel)) {
     add_narrowed(cases, width, kernel, [](const Geometry& narrow) {
       return Cases{on_clusters(1, narrow, ragged(narrow, 3, 3, 2))};
     });

@@ -11,7 +11,10 @@ namespace tilewright::test {
 
 using Cases = std::vector<Case>;
 
-constexpr int32_t kWidthUnit = 8;
+// A narrowed tile is a multiple of this.
+constexpr int32_t width_unit(const Geometry& kernel) {
+  return kernel.least_tile.m < kernel.tile.m ? kernel.least_tile.m : kernel.least_tile.n;
+}
 
 // One test.
 struct CaseList {

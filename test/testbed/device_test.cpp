@@ -83,8 +83,9 @@ const tw_kernel* representative(Grouping group_of, const std::string& group, tw_
                          return group_of(k) == group && (!in_cluster || must_split_in_cluster(k));
                        });
   return std::ranges::max(members, {}, [](const tw_kernel* k) {
-    return std::tuple(k->a_type == k->d_type, k->accumulator == TW_F32,
-                      k->cluster.m * k->cluster.n == 2, -tw_type_bits(k->d_type), k->alignment);
+    return std::tuple(k->a_type == k->d_type, k->arithmetic == TW_ARITHMETIC_DEFAULT,
+                      k->accumulator == TW_F32, k->cluster.m * k->cluster.n == 2,
+                      -tw_type_bits(k->d_type), k->alignment);
   });
 }
 

@@ -44,6 +44,11 @@ std::string why_not_runnable(const tw_kernel* kernel);
 // A wgmma kernel with no cluster of its own, whose stages can hold a tile's sums.
 bool must_split_in_cluster(const tw_kernel& kernel);
 
+// Whether it needs scratch memory even for aligned operands: tf32x3 splits them in advance.
+inline bool needs_scratch(const tw_kernel& kernel) {
+  return kernel.arithmetic == TW_ARITHMETIC_TF32X3;
+}
+
 // The kernels that run on the current GPU and are `wanted`. Skips the test if there are none.
 std::vector<const tw_kernel*> runnable_kernels(
     const std::string& kind = "kernel",

@@ -75,7 +75,8 @@ Case draw(const Geometry& kernel, Dice& dice) {
     operand->conjugated = dice.one_in(3);  // Real kernels must take no notice.
   }
   if (const int32_t width = whole_width(kernel); width != 0 && dice.one_in(2)) {
-    product.tile_width = dice.one_in(3) ? 0 : kWidthUnit * dice.up_to(width / kWidthUnit);
+    const int32_t unit = width_unit(kernel);
+    product.tile_width = dice.one_in(3) ? 0 : unit * dice.up_to(width / unit);
   }
   if (dice.one_in(2)) return product;
 
