@@ -94,7 +94,7 @@ class RecordFile {
   }
 
   [[nodiscard]] std::string contents() const {
-    struct stat status {};
+    struct stat status{};
     check(fstat(descriptor_, &status));
     if (!S_ISREG(status.st_mode)) refuse("it is not a regular file");
     std::string text(status.st_size, '\0');

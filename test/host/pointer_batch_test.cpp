@@ -16,6 +16,10 @@ std::string refusal_after(void (*change)(Gemm&)) {
   return outcome_of([&] { admit(args, Purpose::kLaunching); });
 }
 
+const void* entry_of(const tw_matrix& array, size_t index) {
+  return static_cast<std::byte*>(array.data) + index * sizeof(void*);
+}
+
 TEST(PointerBatch, NamesWhatIsWrongWithAnArray) {
   EXPECT_THAT(refusal_after([](Gemm& args) { args.b.data = pointer(4100); }),
               fails_with(TW_INVALID_ARGUMENT, "b.data is not aligned to its pointers"));
@@ -25,9 +29,8 @@ TEST(PointerBatch, NamesWhatIsWrongWithAnArray) {
 
 TEST(PointerBatch, OverlapsOnlyWhereTheArraysDo) {
   EXPECT_EQ(refusal_after([](Gemm& args) { args.c.data = args.d.data; }), "TW_SUCCESS");
-  EXPECT_EQ(refusal_after([](Gemm& args) { args.a.data = static_cast<void**>(args.d.data) + 4; }),
-            "TW_SUCCESS");
-  EXPECT_THAT(refusal_after([](Gemm& args) { args.c.data = static_cast<void**>(args.d.data) + 3; }),
+  EXPECT_EQ(refusal_after([](Gemm& args) { args.a.data = entry_of(args.d, 4); }), "TW_SUCCESS");
+  EXPECT_THAT(refusal_after([](Gemm& args) { args.c.data = entry_of(args.d, 3); }),
               fails_with(TW_INVALID_ARGUMENT, "d shares an element with c"));
 }
 
