@@ -5,63 +5,14 @@
 #include <set>
 #include <utility>
 
+#include "testbed/case_parts.hpp"
+
 namespace tilewright::test {
 namespace {
 
 using Sizes = std::set<int64_t>;
 
 constexpr std::array kMatrices = {&Case::a, &Case::b, &Case::c, &Case::d};
-
-int64_t cluster_size(const Geometry& kernel) {
-  return int64_t{kernel.cluster.m} * kernel.cluster.n;
-}
-
-// Whole clusters of tiles, and whole steps.
-Case whole(const Geometry& kernel, int64_t down, int64_t across, int64_t steps) {
-  return {.m = down * kernel.cluster.m * kernel.tile.m,
-          .n = across * kernel.cluster.n * kernel.tile.n,
-          .k = steps * kernel.tile.k};
-}
-
-// The same count of clusters and steps, with odd sizes. In the last cluster only one block has
-// work.
-Case ragged(const Geometry& kernel, int64_t down = 2, int64_t across = 2, int64_t steps = 3) {
-  Case product = whole(kernel, down - 1, across - 1, steps - 1);
-  product.m += kernel.tile.m - 3;
-  product.n += kernel.tile.n / 2 | 1;
-  product.k += kernel.tile.k / 2 | 1;
-  return product;
-}
-
-// Reading C changes the path that results take, so most cases run both ways.
-void add_both(Cases& cases, const Case& product) {
-  cases.push_back(product);
-  cases.push_back(product.with_c());
-}
-
-Case in_place(Case product) {
-  product.in_place = true;
-  return product;
-}
-
-Case on_reals(Case product) {
-  product.data = Data::kReals;
-  product.alpha = 0.7;
-  if (product.beta != 0) product.beta = -1.3;
-  return product;
-}
-
-// Only so many clusters run at once, so each takes several tiles or slices in turn.
-Case on_clusters(int64_t count, const Geometry& kernel, Case product) {
-  const bool meets = product.split == TW_SPLIT_CLUSTER;
-  product.sm_limit = count * cluster_size(kernel) * (meets ? product.split_count : 1);
-  return product;
-}
-
-Case in_workspace(Case product) {
-  product.workspace = true;
-  return product;
-}
 
 // An `unaligned` kernel loads in another way where all lines are whole words.
 Case in_words(const Geometry& kernel, Case product) {
@@ -95,11 +46,6 @@ void add_clustered(Cases& cases, tw_shape cluster, Geometry kernel, Make make) {
 int32_t odd_width(const Geometry& kernel) {
   const int32_t unit = width_unit(kernel);
   return (whole_width(kernel) * 3 / 4 - 1) / (2 * unit) * 2 * unit + unit;
-}
-
-Cases tight(Cases cases) {
-  for (Case& each : cases) each.tight = true;
-  return cases;
 }
 
 // ---- Level 0
@@ -141,32 +87,8 @@ Cases in_a_cluster(const Geometry& kernel) {
   return cases;
 }
 
-// Three batches, the second and third aligned only to their elements.
-Case by_pointers(const Geometry& kernel, int64_t steps = 2) {
-  Case product = ragged(kernel, 2, 1, steps).stored({.gap = 1});
-  product.batches = 3;
-  product.pointers = true;
-  return product;
-}
-
 Cases one_array_of_pointers(const Geometry& kernel) {
   return tight({by_pointers(kernel).with_c()});
-}
-
-// The product with this flag set for A, for B, and for both.
-void add_flagged(Cases& cases, bool Storage::* flag, Case product) {
-  for (const int which : {1, 2, 3}) {
-    product.a.*flag = (which & 1) != 0;
-    product.b.*flag = (which & 2) != 0;
-    cases.push_back(product);
-  }
-}
-
-template <bool Storage::* kFlag>
-Cases each_op(const Geometry& kernel) {
-  Cases cases;
-  add_flagged(cases, kFlag, ragged(kernel).with_c().stored(kPacked));
-  return tight(cases);
 }
 
 // ---- Level 1
@@ -432,100 +354,6 @@ Cases arrays_of_pointers(const Geometry& kernel) {
   return cases;
 }
 
-// Other layouts and conjugates, on each path that an operand can take.
-template <bool Storage::* kFlag>
-Cases ops(const Geometry& kernel) {
-  Case batched = ragged(kernel, 2, 1, 2).with_c();
-  batched.batches = 3;
-  batched.b.shared = true;
-  Case by_rows = ragged(kernel, 1, 2).with_c();
-  by_rows.order = TW_ROW_MAJOR;
-  Cases cases;
-  for (const Case& product :
-       {Case{.m = 2, .n = 4, .k = 3}, whole(kernel, 2, 1, kernel.stages + 1),
-        on_reals(ragged(kernel).stored(kOdd)), ragged(kernel).stored({.offset = 1}), batched,
-        by_rows, by_pointers(kernel),
-        in_workspace(ragged(kernel, 2, 1, 4).split_in(3, TW_SPLIT_SERIAL))}) {
-    add_flagged(cases, kFlag, product);
-  }
-  return cases;
-}
-
-// A scalar whose real part is 0 is not 0.
-Cases complex_scalars(const Geometry& kernel) {
-  Cases cases;
-  for (const auto& [alpha, beta] : {std::pair(1, 0), std::pair(0, -1), std::pair(-2, 3)}) {
-    Case product = ragged(kernel);
-    product.alpha = 0;
-    product.alpha_imag = alpha;
-    product.beta_imag = beta;
-    cases.push_back(product);
-    cases.push_back(in_place(product.stored(kOdd)));
-    for (const tw_split mode : kSplitModes) cases.push_back(product.split_in(2, mode));
-  }
-  return cases;
-}
-
-// An s32 result wraps, and a narrower one saturates at both ends.
-Cases overflows(const Geometry& kernel) {
-  const bool wraps = kernel.described->d_type == TW_S32;
-  Cases cases;
-  for (const double sign : {1, -1}) {
-    Case product = ragged(kernel);
-    product.alpha = sign * (wraps ? INT32_MAX - 2 : 6.3);
-    cases.push_back(product);
-    product.beta = wraps ? INT32_MIN + 123'456'789 : -sign * 1.5;
-    cases.push_back(product.stored(kOdd));
-    product.alpha *= wraps ? 1 : 1e12;  // Beyond what a conversion to s32 holds.
-    cases.push_back(product);
-    for (const tw_split mode : kSplitModes) cases.push_back(product.split_in(2, mode));
-    product.alpha = 0;
-    cases.push_back(product);
-  }
-  return cases;
-}
-
-// Where in its last byte a line ends.
-Cases junk_beyond_k(const Geometry& kernel) {
-  const int group = util::elements_per_byte(kernel.described->a_type);
-  Cases cases;
-  for (int rest = 1; rest < group; ++rest) {
-    for (const Storage& storage : {kAligned, kPacked, kOdd}) {
-      Case product = ragged(kernel, 1, 1, 1).stored(storage);
-      for (const int before : {0, (2 * rest + 1) * group, 2 * kernel.tile.k - group}) {
-        product.k = before + rest;
-        cases.push_back(product);
-      }
-      cases.push_back(product.split_in(2, TW_SPLIT_SERIAL));
-    }
-  }
-  return cases;
-}
-
-// In the last step, k ends in each slice in turn and leaves the later ones nothing.
-Cases edges_of_slices(const Geometry& kernel) {
-  const int slice = kernel.tile.k / kernel.described->warps.k;
-  Cases cases;
-  for (int end = slice; end <= kernel.tile.k; end += slice) {
-    for (const int k : {end - 1, end, kernel.tile.k + end + 1}) {
-      Case product = on_clusters(1, kernel, ragged(kernel).with_c());
-      product.k = k;
-      cases.push_back(product);
-    }
-  }
-  return cases;
-}
-
-// The bound for reals is too loose to miss a few of tf32's bits.
-Cases every_bit(const Geometry& kernel) {
-  Case product = ragged(kernel);
-  product.k = 3;
-  product.data = Data::kWide;
-  Cases cases = {product, product.stored(kOdd)};
-  if (kernel.described->any_layout != 0) add_flagged(cases, &Storage::turned, product);
-  return cases;
-}
-
 // ---- Level 2
 
 Cases large(const Geometry& kernel) {
@@ -544,13 +372,6 @@ Cases long_k(const Geometry& kernel) {
   return cases;
 }
 
-bool is_complex(const tw_kernel& kernel) { return util::is_complex(kernel.a_type); }
-bool is_integer(const tw_kernel& kernel) { return util::is_integer(kernel.d_type); }
-bool is_sub_byte(const tw_kernel& kernel) { return tw_type_bits(kernel.a_type) < 8; }
-bool is_tf32(const tw_kernel& kernel) { return kernel.a_type == TW_TF32; }
-bool is_sliced(const tw_kernel& kernel) { return kernel.warps.k > 1; }
-bool takes_any_layout(const tw_kernel& kernel) { return kernel.any_layout != 0; }
-
 constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L0_one_tile", one_tile},
     {"L0_ragged_edges", ragged_edges},
@@ -559,8 +380,6 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L0_narrowed_tiles", narrowed_tiles},
     {"L0_in_a_cluster", in_a_cluster},
     {"L0_array_of_pointers", one_array_of_pointers},
-    {"L0_each_conjugate", each_op<&Storage::conjugated>, is_complex},
-    {"L0_each_other_layout", each_op<&Storage::turned>, takes_any_layout},
     {"L1_edges_of_m", edges_of_m},
     {"L1_edges_of_n", edges_of_n},
     {"L1_edges_of_k", edges_of_k},
@@ -583,13 +402,6 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L1_narrowed_stores", narrowed_stores},
     {"L1_every_cluster", every_cluster},
     {"L1_arrays_of_pointers", arrays_of_pointers},
-    {"L1_conjugates", ops<&Storage::conjugated>, is_complex},
-    {"L1_other_layouts", ops<&Storage::turned>, takes_any_layout},
-    {"L1_complex_scalars", complex_scalars, is_complex},
-    {"L1_overflows", overflows, is_integer},
-    {"L1_junk_beyond_k", junk_beyond_k, is_sub_byte},
-    {"L1_edges_of_slices", edges_of_slices, is_sliced},
-    {"L1_every_bit", every_bit, is_tf32},
     {"L2_large", large},
     {"L2_long_k", long_k},
     {"L2_random", random_cases},
@@ -607,6 +419,10 @@ std::vector<tw_shape> clusters_of(const Geometry& kernel) {
   return clusters;
 }
 
-std::span<const CaseList> case_lists() { return kCaseLists; }
+std::vector<CaseList> case_lists(const tw_kernel& kernel) {
+  std::vector<CaseList> lists = special_case_lists(kernel);
+  lists.insert(lists.begin(), kCaseLists.begin(), kCaseLists.end());
+  return lists;
+}
 
 }  // namespace tilewright::test

@@ -1,7 +1,6 @@
 // The cases that every kernel is tested with.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "testbed/case.hpp"
@@ -20,10 +19,12 @@ constexpr int32_t width_unit(const Geometry& kernel) {
 struct CaseList {
   const char* name;
   Cases (*make)(const Geometry&);
-  bool (*applies)(const tw_kernel&) = nullptr;  // To every kernel, if it is null.
 };
 
-std::span<const CaseList> case_lists();
+std::vector<CaseList> case_lists(const tw_kernel& kernel);
+
+// Those of them that depend on its types or its variant.
+std::vector<CaseList> special_case_lists(const tw_kernel& kernel);
 
 // Those that a plan may give the kernel, its own first.
 std::vector<tw_shape> clusters_of(const Geometry& kernel);

@@ -39,8 +39,7 @@ bool register_kernel_tests(Geometry kernel) {
   for (const tw_kernel* each : kernels()) {
     if (std::string_view(each->name) == kernel.name) kernel.described = each;
   }
-  for (const CaseList& list : case_lists()) {
-    if (list.applies != nullptr && !list.applies(*kernel.described)) continue;
+  for (const CaseList& list : case_lists(*kernel.described)) {
     register_device_test(kernel.name, list.name, [kernel, list] { run_cases(kernel, list); });
   }
   return true;

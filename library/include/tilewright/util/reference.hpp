@@ -5,8 +5,9 @@
  * pairs of f64 for f64 and cf64 inputs. It honours every field and default of tw_gemm_args, has no
  * limit on sizes, and assumes that the arguments are valid.
  *
- * Both round tf32 inputs to the nearest, and wrap integer sums modulo 2^32. An s32 result wraps
- * likewise. Other results of integer sums are `fma(beta, c, alpha * float(sum))`, rounded().
+ * Both round tf32 inputs to the nearest, ties away from zero, and wrap integer sums modulo 2^32. An
+ * s32 result wraps likewise. Other results of integer sums are `fma(beta, c, alpha * float(sum))`,
+ * rounded().
  */
 #pragma once
 
