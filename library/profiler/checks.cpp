@@ -41,6 +41,17 @@ util::SumErrors errors_of_sums(const Problem& problem) {
   return util::errors_of_sums(args);
 }
 
+// The relative error of a sum of terms of one sign. Tensor cores truncate, which costs up to two
+// roundoffs a term.
+double drift_of(const Problem& problem, const util::SumErrors& of_sums) {
+  constexpr double kShortSumTerms = 128;  // After which accurate fp8 sums move on into f32.
+  const auto k = static_cast<double>(problem.k);
+  const bool moves_on = util::is_fp8(problem.a_type) && problem.arithmetic != TW_ARITHMETIC_FASTACC;
+  const double terms = moves_on ? std::min(k, kShortSumTerms) : k;
+  const double in_f32 = moves_on ? k * util::precision_of(TW_F32).roundoff : 0;
+  return 2 * (terms + 4) * of_sums.roundoff + in_f32 + of_sums.inputs;
+}
+
 }  // namespace
 
 bool has_biased_terms(const Fill& fill) {
@@ -60,6 +71,11 @@ std::string Checks::drop_slow_reference(const Problem& problem) {
   return "the host's reference is left out: it " + cause;
 }
 
+bool Checks::proves_little(const Problem& problem) const {
+  constexpr double kLoosestEpsilon = 0.25;
+  return !epsilon && closeness(problem).epsilon > kLoosestEpsilon;
+}
+
 util::Closeness Checks::closeness(const Problem& problem) const {
   // Data that overflow give NaN on both sides, which is no fault of the result.
   const double usual_floor = nonzero_floor.value_or(util::Closeness().nonzero_floor);
@@ -69,9 +85,7 @@ util::Closeness Checks::closeness(const Problem& problem) const {
 
   const auto k = static_cast<double>(problem.k);
   const util::SumErrors of_sums = errors_of_sums(problem);
-  // Tensor cores truncate, which costs up to two roundoffs a term.
-  const double drift =
-      has_biased_terms(problem.fill) ? 2 * (k + 4) * of_sums.roundoff + of_sums.inputs : 0;
+  const double drift = has_biased_terms(problem.fill) ? drift_of(problem, of_sums) : 0;
   const util::Precision output = util::precision_of(problem.d_type);
   const double relative = output.roundoff + drift;
 

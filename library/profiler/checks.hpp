@@ -27,6 +27,9 @@ struct Checks {
 
   // For two results that were each rounded. Without an epsilon, it allows the error of both.
   [[nodiscard]] util::Closeness closeness(const Problem& problem) const;
+
+  // Whether rounding may cost so much that closeness() would accept a grossly wrong result.
+  [[nodiscard]] bool proves_little(const Problem& problem) const;
 };
 
 // Whether the terms of a sum tend to one sign, so that its error can grow as k and not as sqrt(k).

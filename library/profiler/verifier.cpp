@@ -12,40 +12,52 @@
 namespace tilewright::profiler {
 namespace {
 
+constexpr const char* kDriftNote =
+    "rounding alone may spoil so long a sum of terms of one sign; choose a --dist whose mean is 0";
+
 using Matrices = std::vector<SetMatrix>;
-using Comparisons = std::vector<util::Comparison>;
+
+struct Verdict : util::Comparison {
+  bool can_acquit = true;  // If not, passing proves nothing.
+};
+
+using Verdicts = std::vector<Verdict>;
 
 util::MatrixView d_of(const Gemm& product) { return util::operands_of(product).d; }
 
-Comparisons compare_each(const Matrices& outputs, const util::MatrixView& expected,
-                         const OperandSets& sets, const Checks& checks) {
-  Comparisons found;
+Verdicts compare_each(const Matrices& outputs, const util::MatrixView& expected,
+                      const OperandSets& sets, const Checks& checks) {
+  Verdicts found;
   for (const util::DeviceMatrix& output : outputs) {
     util::MatrixView got = {output.data, output.layout};
     got.layout.batches = expected.layout.batches;  // The first sets, if not all are expected.
-    found.push_back(util::compare(got, expected, checks.closeness(sets.problem()), sets.stream()));
+    found.push_back({util::compare(got, expected, checks.closeness(sets.problem()), sets.stream()),
+                     !checks.proves_little(sets.problem())});
   }
   return found;
 }
 
-Comparisons against_stored_reference(const Matrices& outputs, const OperandSets& sets,
-                                     const Checks& checks) {
+Verdicts against_stored_reference(const Matrices& outputs, const OperandSets& sets,
+                                  const Checks& checks) {
   const util::DeviceMatrix expected = sets.make_output();
   util::reference_gemm(sets.all_products(expected));
   return compare_each(outputs, expected, sets, checks);
 }
 
-Comparisons against_device(const Matrices& outputs, const OperandSets& sets, const Checks& checks) {
+Verdicts against_device(const Matrices& outputs, const OperandSets& sets, const Checks& checks) {
   if (checks.epsilon || checks.nonzero_floor)
     return against_stored_reference(outputs, sets, checks);
   std::vector<tw_matrix> results;
   for (const util::DeviceMatrix& output : outputs) results.push_back(output.output());
-  Comparisons found = util::compare_with_reference(sets.all_products(outputs.front()), results,
-                                                   util::Tolerance::kBounded);
+  Verdicts found;
+  for (const util::Comparison& one : util::compare_with_reference(
+           sets.all_products(outputs.front()), results, util::Tolerance::kBounded)) {
+    found.push_back({one});
+  }
   // That bound is not meant for biased terms, so for them it can only acquit.
   if (has_biased_terms(sets.problem().fill) &&
       !std::ranges::all_of(found, &util::Comparison::passed)) {
-    const Comparisons relative = against_stored_reference(outputs, sets, checks);
+    const Verdicts relative = against_stored_reference(outputs, sets, checks);
     for (size_t i = 0; i < found.size(); ++i) {
       if (!found[i].passed()) found[i] = relative[i];
     }
@@ -54,7 +66,7 @@ Comparisons against_device(const Matrices& outputs, const OperandSets& sets, con
 }
 
 // The first set alone, because the host is slow.
-Comparisons against_host(const Matrices& outputs, const OperandSets& sets, const Checks& checks) {
+Verdicts against_host(const Matrices& outputs, const OperandSets& sets, const Checks& checks) {
   const util::DeviceMatrix expected = sets.make_output();
   const Gemm product = sets.product(0, expected);
   const util::MatrixView d = d_of(product);
@@ -62,8 +74,8 @@ Comparisons against_host(const Matrices& outputs, const OperandSets& sets, const
   return compare_each(outputs, d, sets, checks);
 }
 
-Comparisons against_peer(const Contender& peer, const Matrices& outputs, const OperandSets& sets,
-                         const Checks& checks) {
+Verdicts against_peer(const Contender& peer, const Matrices& outputs, const OperandSets& sets,
+                      const Checks& checks) {
   const SetMatrix expected = sets.make_output();
   for (int64_t set = 0; set < sets.count(); ++set) peer.launch(sets.call(set, expected));
   return compare_each(outputs, expected, sets, checks);
@@ -107,12 +119,15 @@ void Verifier::judge(const OperandSets& sets, const Matrices& outputs,
                      std::vector<Measurement>& measurements) const {
   for (Measurement& one : measurements) one.disposition = Disposition::kNotVerified;
   std::vector<int64_t> telling_set(outputs.size());  // The first that is wrong, if any is.
-  const auto note = [&](const std::string& reference, const Comparisons& found) {
+  const auto note = [&](const std::string& reference, const Verdicts& found) {
     for (size_t i = 0; i < found.size(); ++i) {
       Measurement& one = measurements[i];
       if (one.is_bad() || one.name == reference) continue;  // The peer cannot vouch for itself.
-      one.disposition = Disposition::kPassed;
-      if (found[i].passed()) continue;
+      if (found[i].passed()) {
+        if (found[i].can_acquit) one.disposition = Disposition::kPassed;
+        one.fault = one.disposition == Disposition::kPassed ? "" : kDriftNote;
+        continue;
+      }
       convict(one, fmt::format("against {}, {}", reference, util::to_string(found[i])));
       telling_set[i] = found[i].first.batch / sets.problem().batches;
     }

@@ -51,6 +51,22 @@ TEST(ProfilerChecks, IntegersFillTheirRangeUnlessTheResultWouldSaturate) {
   EXPECT_EQ(distribution_for(TW_U8, problems[0]), Distribution::identity());
 }
 
+TEST(ProfilerChecks, ProveLittleOfShortSumsThatDrift) {
+  const auto proves_little = [](const std::string& row, const Distribution& distribution) {
+    Problem problem =
+        problems_in("m,n,k,type,layout,accumulator,arithmetic\n8,8,8192," + row).at(0);
+    problem.fill = {distribution};
+    return Checks().proves_little(problem);
+  };
+  for (const char* row : {"f16,tn,f16,", "e4m3,tn,,fastacc"}) {
+    EXPECT_TRUE(proves_little(row, Distribution::uniform(0, 1))) << row;
+    EXPECT_FALSE(proves_little(row, Distribution::normal())) << row;
+  }
+  for (const char* row : {"f16,tn,,", "e4m3,tn,,", "tf32,tn,,", "f32,tn,,tf32x3", "u8,tn,,"}) {
+    EXPECT_FALSE(proves_little(row, Distribution::uniform(0, 1))) << row;
+  }
+}
+
 TEST(ProfilerChecks, CanCompareAProductThatOverflows) {
   Problem problem = problem_labelled("");
   problem.fill = {Distribution::sequential(1e200)};

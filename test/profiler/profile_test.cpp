@@ -1,7 +1,4 @@
 // Whole runs on the GPU, with whichever kernels were built.
-#include <set>
-#include <tuple>
-
 #include "host/temporary_folder.hpp"
 #include "profiler/cublaslt.hpp"
 #include "support.hpp"
@@ -12,9 +9,11 @@ namespace {
 
 using testing::ContainsRegex;
 using testing::HasSubstr;
+using testing::Not;
 
 const Arguments kMiddling = {"--m=1024", "--n=768", "--k=512"};
 const Arguments kSmallAndUntimed = {"--m=136", "--n=72", "--k=200", "--profiling-enabled=false"};
+const Arguments kAlignedAndUntimed = {"--m=144", "--n=80", "--k=272", "--profiling-enabled=false"};
 
 Arguments naming(const tw_kernel* kernel) { return {"--kernels", kernel->name, "--rounds=2"}; }
 
@@ -75,7 +74,7 @@ FAMILY_TEST(Profiler, L0_EveryReferenceAcceptsEveryDistribution) {
     const Arguments flags = {"--verification-providers=*", "--batch_count=2", "--dist",
                              distribution};
     EXPECT_THAT(output_of(naming(kernel) + kSmallAndUntimed + scalars_for(kernel) + flags),
-                HasSubstr("1 passed"));
+                HasSubstr(kernel->accumulator == TW_F16 ? "0 failed, 0 skipped" : "1 passed"));
   }
 }
 
@@ -101,24 +100,20 @@ FAMILY_TEST(Profiler, L1_SmallIntegersAreExact) {
   EXPECT_THAT(output_of(naming(kernel) + kSmallAndUntimed + flags), HasSubstr("1 passed"));
 }
 
-// Families share their code among types, so this takes one kernel for each way to multiply.
-DEVICE_TEST(Profiler, L1_ChecksEveryPrecisionBesideItsPeer) {
-  std::set<std::tuple<tw_type, tw_type, tw_type, tw_type, tw_arithmetic>> seen;
-  for (const tw_kernel* one : test::runnable_kernels()) {
-    if (!seen.emplace(one->a_type, one->b_type, one->accumulator, one->d_type, one->arithmetic)
-             .second)
-      continue;
-    SCOPED_TRACE(one->name);
-    const Arguments small =
-        naming(one) + Arguments{"--m=144", "--n=80", "--k=272", "--profiling-enabled=false"};
-    EXPECT_THAT(output_of(small + scalars_for(one) +
-                          Arguments{"--batch_count=3", "--batching=strided,pointers",
-                                    "--conjugate=none,a,both"}),
-                HasSubstr("passed, 0 failed, 0 skipped\n"));
+KIND_TEST(Profiler, L1_ChecksEveryKindOfCallBesideItsPeer) {
+  const Arguments calls = {"--batch_count=3", "--batching=strided,pointers",
+                           "--conjugate=none,a,both"};
+  EXPECT_THAT(output_of(naming(kernel) + kAlignedAndUntimed + scalars_for(kernel) + calls),
+              HasSubstr("passed, 0 failed, 0 skipped\n"));
+}
+
+KIND_TEST(Profiler, L1_MeasuresErrorsOnDataOfEitherSignAndOfOne) {
+  for (const char* data : {"--seed=1", "--dist=uniform,min:0,max:1,scale:-1"}) {
     const std::string out =
-        output_of(small + Arguments{"--errors", "--dist=uniform,min:0,max:1,scale:-1"});
-    EXPECT_THAT(out, HasSubstr("1 passed"));
-    if (!util::is_integer(one->a_type)) {
+        output_of(naming(kernel) + kAlignedAndUntimed + Arguments{"--errors", data});
+    if (util::is_integer(kernel->a_type)) {
+      EXPECT_THAT(out, Not(HasSubstr("error of")));
+    } else {
       EXPECT_THAT(out, ContainsRegex("error of sm[^\n]*: [1-9][.0-9]*e-(0[3-9]|1)"));
     }
   }
