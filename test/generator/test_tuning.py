@@ -95,6 +95,15 @@ def test_choices_differ_by_arithmetic_and_batching(tmp_path, write):
     assert "warning" not in output_of(ninja(tmp_path / "b", "obj/emitted/tuning.cpp.o"))
 
 
+def test_a_kernel_that_repacks_has_a_choice_for_each_layout(tmp_path, write):
+    kernel = "sm90_wgmma_tf32_f32_f32_tn_128x128x32"
+    text = with_choices(kernel, {"layout": "tn"}, {"layout": "nt"})
+    output_of(configure("--build-dir", tmp_path / "b", "--tuned", write("t.json", text)))
+    assert ".transposed_a = true, .transposed_b = false}" in table_of(tmp_path / "b")
+    assert ".transposed_a = false, .transposed_b = true}" in table_of(tmp_path / "b")
+    assert "warning" not in output_of(ninja(tmp_path / "b", "obj/emitted/tuning.cpp.o"))
+
+
 def test_a_choice_never_lowers_the_precision_of_a_call(write):
     text = with_choices("sm90_wgmma_f32_f32_f32_tn_128x128x32_tf32x3", {"layout": "tn"})
     with pytest.raises(ConfigureError, match='arithmetic is "default", but must be one of tf32x3'):

@@ -143,6 +143,17 @@ TEST_F(ProfilerHtmlReportInBrowser, TellsTheClustersOfOneKernelApart) {
   EXPECT_EQ(said_by(R"(say(all("th").map((cell) => cell.textContent));)"), "Problem,cluster_m");
 }
 
+TEST_F(ProfilerHtmlReportInBrowser, GivesEachWayToMultiplyItsOwnSeries) {
+  table_ = {{"Provider", "A", "B", "accum", "arithmetic", "Bytes", "Flops", "GFLOPs", "Error"},
+            {{"ours", "f32:row", "f32:row", "f32", "", "1", "1", "1000", "1e-07"},
+             {"ours", "f32:row", "f32:row", "f32", "tf32x3", "1", "1", "2000", ""},
+             {"ours", "f16:row", "f16:row", "f16", "", "1", "1", "3000", ""},
+             {"ours", "s8:row", "u8:row", "s32", "", "1", "1", "4000", ""}}};
+  EXPECT_EQ(said_by(R"(say(plotted("sizes")); say(all("th").map((cell) => cell.textContent));)"),
+            "ours f32 (1 1),ours f32 tf32x3 (1 2),ours f16 with f16 sums (1 3),ours s8xu8 (1 4)\n"
+            "A,Provider,GFLOPs,Error,B,accum,arithmetic");
+}
+
 TEST_F(ProfilerHtmlReportInBrowser, GivesBandwidthInTheUnitsOfThePeak) {
   table_ = {{"Problem", "GB/s"}, {{"1", "931.323"}, {"2", ""}}};
   EXPECT_EQ(said_by(R"(say(byId("gpu").innerText); say(column("GB/s").join("|"));)"),

@@ -25,7 +25,7 @@ class Result {
 
   get type() {
     const [a, b] = ["A", "B"].map((operand) => this.cell(operand).split(":")[0]);
-    const sums = this.cell("accum") === "f16" ? "f16 sums" : this.cell("arithmetic");
+    const sums = this.cell("accum") === "f16" ? "with f16 sums" : this.cell("arithmetic");
     return `${b && b !== a ? `${a}x${b}` : a} ${sums}`.trim();
   }
 }
