@@ -115,7 +115,8 @@ SetMatrix OperandSets::make_output() const {
 Gemm OperandSets::call(int64_t set, const SetMatrix& output) const {
   if (problem_.batching != TW_BATCH_POINTERS) return product(set, output);
   const auto array_of = [&](const SetMatrix& matrix) {
-    return matrix.data != nullptr ? matrix.pointers.get() + set * args_.batch_count : nullptr;
+    void** const all = matrix.pointers.get();
+    return all != nullptr ? static_cast<void*>(all + set * args_.batch_count) : nullptr;
   };
   Gemm args = args_;
   use_pointers(args);
