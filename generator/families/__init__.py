@@ -2,9 +2,10 @@
 
 from ..description import Family
 from ..errors import ConfigureError
-from . import simt, wgmma
+from . import wgmma
+from .warp_families import WARP_FAMILIES
 
-FAMILIES = {family.name: family for family in (simt.SM50, wgmma.SM90)}
+FAMILIES = {family.name: family for family in (*WARP_FAMILIES, wgmma.SM90)}
 
 
 def family_named(name: str) -> Family:

@@ -10,6 +10,7 @@ namespace tilewright {
 template <class Sum, int kSums, int kThreads>
 struct Spill {
   static constexpr int kWidth = lesser<int>(16 / sizeof(Sum), kSums & -kSums);
+  static constexpr int kBytesInFlight = 256;
   static constexpr int kVectors = kSums / kWidth * kThreads;
 
   struct alignas(kWidth * sizeof(Sum)) Vector {
@@ -34,6 +35,8 @@ struct Spill {
       const Vector vector = mine[start / kWidth * kThreads];
 #pragma unroll
       for (int i = 0; i < kWidth; ++i) sums[start + i] += vector.values[i];
+      // ptxas would otherwise start all the loads at once, and spill to find them registers.
+      if ((start + kWidth - begin) * sizeof(Sum) % kBytesInFlight == 0) __syncwarp();
     }
   }
 

@@ -137,7 +137,7 @@ def test_ninja_repairs_a_run_that_was_killed_before_its_last_file(tmp_path):
 
 @pytest.mark.parametrize(
     "edited",
-    ["templates/kernel.cu.in", "build.ninja.in", "generator/families/simt.py", "mine.kernels"],
+    ["templates/kernel.cu.in", "build.ninja.in", "generator/families/warp.py", "mine.kernels"],
 )
 def test_the_build_file_regenerates_itself(tmp_path, edited):
     checkout = copy_checkout(tmp_path)

@@ -151,8 +151,8 @@ def test_every_accepted_simt_kernel_divides_among_its_threads():
     for kernel in accepted("sm50_simt", sides, sides, (1, 8, 32), ((1, 1),)):
         tile = kernel.name.tile
         assert kernel.threads == 32 * kernel.warps.m * kernel.warps.n <= 1024
-        assert tile.m % (kernel.warps.m * kernel.policy["lanes_m"]) == 0
-        assert tile.n % (kernel.warps.n * kernel.policy["lanes_n"]) == 0
+        assert tile.m % (kernel.warps.m * 8) == 0
+        assert tile.n % (kernel.warps.n * 4) == 0
         assert size_in_bytes(kernel.name.types.accumulator, tile.m * tile.n) < 65536 * 4
 
 

@@ -39,9 +39,9 @@ def names(selection, arch=90):
 
 
 def test_the_default_set_has_the_best_family_of_each_target(choose):
-    selection = choose(arch=(80, 90))
+    selection = choose(arch=(61, 90))
     assert names(selection, 90) == [PLAIN, FAST]
-    assert names(selection, 80) == [FALLBACK, PLAIN]
+    assert names(selection, 61) == [FALLBACK, PLAIN]
 
 
 @pytest.mark.parametrize("number", TARGETS)

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/simt/params.hpp"
+#include "kernels/warp/params.hpp"
 #include "kernels/wgmma/params.hpp"
 #include "runtime/device.hpp"
 #include "runtime/error.hpp"
@@ -39,7 +39,7 @@ inline Device small_gpu(int capability) {
 
 // All the kernels multiply bf16 in the layout tn.
 constexpr KernelEntry simt_kernel(const char* name, int target, tw_shape tile, int shared_bytes,
-                                  const simt::Policy* policy) {
+                                  const warp::Policy* policy) {
   return {{.size = sizeof(tw_kernel),
            .name = name,
            .target = target,
@@ -63,7 +63,7 @@ constexpr KernelEntry simt_kernel(const char* name, int target, tw_shape tile, i
            .arithmetic = TW_ARITHMETIC_DEFAULT,
            .any_layout = 0,
            .has_ptx = 0},
-          &simt::kFamily,
+          &warp::kFamily,
           policy,
           nullptr};
 }
@@ -96,7 +96,7 @@ constexpr wgmma::Policy wgmma_policy(bool splits_in_cluster) {
   return policy;
 }
 
-inline constexpr simt::Policy kSimtPolicy{8, 4, 132, 132};
+inline constexpr warp::Policy kSimtPolicy{528, 0, 4224, 528, 0, 4224, 4352, false, 2};
 inline constexpr wgmma::Policy kAlone = wgmma_policy(true);
 inline constexpr wgmma::Policy kPaired = wgmma_policy(false);
 

@@ -1,4 +1,4 @@
-// Where the families put elements in shared memory and in registers.
+// Where the wgmma family puts elements in shared memory and in registers.
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,6 @@
 #include <set>
 #include <vector>
 
-#include "kernels/simt/layout.hpp"
 #include "kernels/wgmma/cluster.hpp"
 #include "kernels/wgmma/layout.hpp"
 
@@ -175,29 +174,6 @@ TEST(WgmmaLayout, ACutCoversItsPartAndStaysWithinTheTile) {
       }
     }
   }
-}
-
-TEST(SimtLayout, ThreadsCoverASideInAlignedRuns) {
-  for (const simt::Side side :
-       {simt::Side{128, 2, 8, 4}, {128, 4, 4, 8}, {48, 1, 8, 4}, {12, 1, 4, 8}, {32, 4, 8, 4}}) {
-    std::vector<int> places;
-    for (int thread = 0; thread < side.warps * side.lanes; ++thread) {
-      const int first = side.first(thread / side.lanes, thread % side.lanes);
-      for (int value = 0; value < side.per_thread(); ++value) {
-        places.push_back(first + side.offset(value));
-        ASSERT_EQ(places.back() % side.run(), value % side.run());
-      }
-    }
-    EXPECT_EQ(std::ssize(places), side.extent);
-    EXPECT_TRUE(counts_from_zero(places)) << side.extent;
-  }
-}
-
-TEST(SimtLayout, ARunIsTheWidestLoadThatDividesAThreadsValues) {
-  EXPECT_EQ((simt::Side{128, 2, 8, 4}.run()), 4);
-  EXPECT_EQ((simt::Side{128, 2, 8, 8}.run()), 2);
-  EXPECT_EQ((simt::Side{48, 1, 8, 4}.run()), 2);
-  EXPECT_EQ((simt::Side{24, 1, 8, 4}.run()), 1);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "host/fakes.hpp"
-#include "kernels/simt/params.hpp"
+#include "kernels/warp/params.hpp"
 #include "runtime/family.hpp"
 #include "tilewright/tilewright.hpp"
 
@@ -16,7 +16,7 @@ namespace {
 class TunedLookUp : public testing::Test {
  protected:
   TunedLookUp() {
-    family_ = simt::kFamily;
+    family_ = warp::kFamily;
     family_.splits_in_cluster = [](const KernelEntry&) { return true; };
     device_.name = "Some GPU";
     device_.capability = 90;

@@ -1,0 +1,295 @@
+"""The rules of the one kernel that all warp-level families share."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..description import Description, Family, require, round_up
+from ..elements import BITS, size_in_bytes
+from ..names import KernelName, Shape, Types
+from ..targets import Target
+from .instruction import LANES, REAL_PART, Instruction
+
+SIMT_LANES = Shape(8, 4)
+WARP_COUNTS = (4, 8, 2, 1, 16)  # In order of preference.
+SLICES = (1, 2, 4)
+MOST_ROUNDS = 64
+BEST_ROWS = 64  # Of a warp. Fewer write D in short runs, and more need a large patch.
+VECTOR_BYTES = 16
+BANK_ROW_BYTES = 128
+REGISTERS_PER_SM = 65536
+MOST_REGISTERS = 255
+MOST_SUM_REGISTERS = 128  # More would leave too few for the fragments.
+ADDRESS_REGISTERS = 28
+SPARE_REGISTERS = 40  # Left to the compiler, before another block is asked to fit beside this one.
+ENOUGH_WARPS = 8  # On an SM: each scheduler can then turn to one while another waits.
+MOST_BLOCKS = 4
+RESERVED_BYTES = 1024  # Of shared memory, for each block.
+STAGES = range(3, 5)  # That are derived for cp.async.
+
+
+class Lines(NamedTuple):
+    """A stage's tile of A or B. kernels/warp/stage_layout.hpp has the addresses."""
+
+    pitch: int
+    swizzle: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Design:
+    """A kernel whose warps, stages and blocks are still to be chosen."""
+
+    name: KernelName
+    instruction: Instruction
+    asynchronous: bool
+
+    @property
+    def is_simt(self) -> bool:
+        return self.instruction.math == "simt"
+
+    @property
+    def step(self) -> Shape:
+        """What one instruction multiplies in a whole warp."""
+        shape = self.instruction.shape
+        return SIMT_LANES._replace(k=shape.k) if self.is_simt else shape
+
+    @property
+    def unit(self) -> Shape:
+        """A warp's part is a multiple of this. ldmatrix reads at least two blocks of 8 rows."""
+        return Shape(16, 16, self.step.k) if self.instruction.math == "mma" else self.step
+
+    @property
+    def held_bits(self) -> int:
+        """Of an element in shared memory, where simt widens those that its instruction lacks."""
+        widened = self.is_simt and self.step.k == 1
+        return BITS[self.name.types.accumulator if widened else self.name.types.a]
+
+    @property
+    def sum_bytes(self) -> int:
+        return max(4, size_in_bytes(self.name.types.accumulator))
+
+    def part(self, warps: Shape) -> Shape:
+        return Shape(*(side // count for side, count in zip(self.name.tile, warps, strict=True)))
+
+    def sum_registers(self, warps: Shape) -> int:
+        part = self.part(warps)
+        return part.m * part.n * self.sum_bytes // 4 // LANES
+
+    def registers(self, warps: Shape, rounds: int = 2) -> int:
+        """The sums, some rounds of fragments, a step on its way in, and addresses."""
+        tile, part, instruction = self.name.tile, self.part(warps), self.instruction
+        words = part.m // self.step.m * instruction.words_of_a
+        words += part.n // self.step.n * instruction.words_of_b
+        fragments = words * max(32, self.held_bits) // 32
+        step = (tile.m + tile.n) * tile.k * BITS[self.name.types.a] // 32
+        in_flight = 0 if self.asynchronous else -(-step // threads_of(warps))
+        return self.sum_registers(warps) + rounds * fragments + in_flight + ADDRESS_REGISTERS
+
+    def patch_bytes(self, warps: Shape) -> int:
+        """Of the columns that a warp's epilogue takes at a time."""
+        part, columns = self.part(warps), self.step.n
+        if self.is_simt:
+            values = part.n // columns
+            columns *= min(8 * VECTOR_BYTES // (self.held_bits * self.step.k), values & -values)
+        return round_up(columns * (part.m * self.sum_bytes + VECTOR_BYTES), BANK_ROW_BYTES)
+
+    def lines(self, side: int, k_major: bool) -> Lines:
+        depth, bits = self.name.tile.k, self.held_bits
+        if self.is_simt:  # The padding spreads transposing stores over the banks.
+            count, length = depth // self.step.k, side * self.step.k * bits // 8
+            pitch = length + k_major * max(VECTOR_BYTES, bits // 2 if self.asynchronous else 0)
+            return Lines(pitch, 0, round_up(count * pitch, BANK_ROW_BYTES))
+
+        count, length = (side, depth * bits // 8) if k_major else (depth, side * bits // 8)
+        # What lanes that are served together read of one line.
+        together = max(VECTOR_BYTES, bits // 2) if k_major else 32 if bits >= 32 else VECTOR_BYTES
+        if self.instruction.math == "mma" and is_power_of_two(length * depth):
+            return Lines(length, together, round_up(count * length, BANK_ROW_BYTES))
+        pitch = length + (0 if length % (2 * together) else together)
+        return Lines(pitch, 0, round_up(count * pitch, BANK_ROW_BYTES))
+
+
+def is_power_of_two(value: int) -> bool:
+    return value.bit_count() == 1
+
+
+def threads_of(warps: Shape) -> int:
+    return LANES * warps.m * warps.n * warps.k
+
+
+def register_limit(warps: Shape) -> int:
+    return min(MOST_REGISTERS, REGISTERS_PER_SM // threads_of(warps))
+
+
+def arrange_warps(design: Design) -> Shape:
+    name, unit = design.name, design.unit
+    tile, slices = name.tile, name.slices
+    counts = (name.warps,) if name.warps else WARP_COUNTS
+    options = [
+        Shape(along_m, count // (slices * along_m), slices)
+        for count in counts
+        for along_m in range(1, count + 1)
+        if count % (slices * along_m) == 0
+        and tile.m % (unit.m * along_m) == 0
+        and tile.n % (unit.n * count // (slices * along_m)) == 0
+    ]
+    require(
+        bool(options),
+        f"a {tile.m}x{tile.n} tile does not divide among {name.warps or 'any'} warps"
+        f"{f' in {slices} slices' if slices > 1 else ''}: each takes a multiple of "
+        f"{unit.m}x{unit.n}",
+    )
+
+    def rank(warps: Shape) -> tuple[bool, bool, int, int, int]:
+        limit, needed = register_limit(warps), design.registers(warps)
+        crowded = needed > limit or design.sum_registers(warps) > MOST_SUM_REGISTERS
+        place = counts.index(threads_of(warps) // LANES)
+        unfit = design.registers(warps, rounds=1) > limit
+        return unfit, crowded, place, needed, abs(design.part(warps).m - BEST_ROWS)
+
+    warps = min(options, key=rank)
+    needed = design.registers(warps, rounds=1)
+    require(
+        needed <= register_limit(warps),
+        f"{tile.m} x {tile.n} sums and a step's operands over {threads_of(warps)} threads need "
+        f"{needed} registers a thread, and there are {register_limit(warps)}",
+    )
+    return warps
+
+
+def check_variants(name: KernelName, instruction: Instruction) -> None:
+    math, bits, depth = instruction.math, BITS[name.types.a], name.slices * instruction.shape.k
+    require(name.cluster == Shape(1, 1), f"{math} kernels have no clusters")
+    require(not name.swap, f"{math} kernels treat m and n alike, so there is nothing to swap")
+    require(
+        not name.unaligned or (math != "simt" and bits < 32),
+        f"{math} kernels of {name.types.a} take any alignment as they are",
+    )
+    require(
+        name.layout == "tn" or not is_tn_only(name, math),
+        f"{math} takes {name.types.a} only with k contiguous, so the layout must be tn",
+    )
+    require(name.slices in SLICES, f"k is cut into 2 or 4 slices, not {name.slices}")
+    require(
+        name.tile.k % depth == 0,
+        f"tile k is {name.tile.k}, and must be a multiple of {name.slices} x "
+        f"{instruction.shape.k}: the slices times the instruction's k",
+    )
+    require(
+        name.tile.k <= MOST_ROUNDS * depth,
+        f"tile k is {name.tile.k}, but a step is unrolled whole, so at most {MOST_ROUNDS * depth}",
+    )
+    require((name.warps or 1) <= 32, f"{name.warps} warps are more than a block's 32")
+    require(
+        is_power_of_two(name.warps or 1) or instruction.shape.k == 1,
+        f"warps is {name.warps}, and must be a power of two",
+    )
+
+
+def is_tn_only(name: KernelName, math: str) -> bool:
+    return BITS[name.types.a] < (16 if math == "mma" else 8)
+
+
+def is_asynchronous(name: KernelName, math: str, oldest: int, target: Target) -> bool:
+    """Tensor-core families keep the loads of their own generation, wherever they run."""
+    if math == "simt":  # cp.async can transpose whole words, but cannot widen or interleave.
+        return target.number >= 80 and BITS[name.types.a] >= 32 and (name.stages or 3) > 2
+    return oldest >= 80 and not name.unaligned and name.stages != 1
+
+
+def derive(design: Design, target: Target) -> Description:
+    name, instruction, tile = design.name, design.instruction, design.name.tile
+    warps = arrange_warps(design)
+    threads = threads_of(warps)
+    a, b = design.lines(tile.m, name.layout[0] == "t"), design.lines(tile.n, name.layout[1] == "n")
+    stage = a.size + b.size
+
+    def room_for(blocks: int) -> int:
+        return (target.shared_bytes + RESERVED_BYTES) // blocks - RESERVED_BYTES
+
+    if name.stages or not design.asynchronous:
+        stages = name.stages or 2
+    else:
+        fitting = max(room_for(-(-LANES * ENOUGH_WARPS // threads)) // stage, STAGES[0])
+        stages = max(2, min(fitting, STAGES[-1], target.shared_bytes // stage))
+    require(
+        design.asynchronous or stages <= 2,
+        f"loads go through registers, which fills 1 or 2 stages, not {stages}",
+    )
+    patch = design.patch_bytes(warps)
+    uses = {
+        f"{stages} stages x ({a.size} + {b.size}) bytes": stages * stage,
+        f"{threads // LANES} warps x {patch} bytes for the epilogue": threads // LANES * patch,
+        f"a slice's {tile.m} x {tile.n} sums x {design.sum_bytes} bytes": (warps.k > 1)
+        * (tile.m * tile.n * design.sum_bytes),
+    }
+    largest, shared = max(uses.items(), key=lambda use: use[1])
+    require(
+        shared <= target.shared_bytes,
+        f"{largest} = {shared} bytes of shared memory, and sm_{target.number} has "
+        f"{target.shared_bytes}",
+    )
+
+    registers = min(MOST_REGISTERS, design.registers(warps) + SPARE_REGISTERS)
+    most_blocks = min(MOST_BLOCKS, max(1, REGISTERS_PER_SM // (threads * registers)))
+    blocks = next(count for count in range(most_blocks, 0, -1) if shared <= room_for(count))
+    element = -(-BITS[name.types.a] // 8)
+    return Description(
+        name=name,
+        target=target,
+        warps=warps,
+        instruction=instruction.shape,
+        stages=stages,
+        threads=threads,
+        shared_bytes=shared,
+        alignment=element if design.is_simt or element >= 4 or name.unaligned else VECTOR_BYTES,
+        blocks_per_sm=blocks,
+        policy={
+            "a_pitch": a.pitch,
+            "a_swizzle": a.swizzle,
+            "a_bytes": a.size,
+            "b_pitch": b.pitch,
+            "b_swizzle": b.swizzle,
+            "b_bytes": b.size,
+            "patch_bytes": patch,
+            "asynchronous": design.asynchronous,
+            "blocks_per_sm": blocks,
+        },
+        wrappers=(instruction,),
+        aliases={"Instruction": f"instructions::{instruction.name}"},
+        any_layout=is_tn_only(name, instruction.math) and BITS[name.types.a] == 8,
+    )
+
+
+def family(
+    math: str, oldest: int, rows: dict[tuple[int, int, int], list[str]], *arithmetics: str
+) -> Family:
+    """`rows` gives, for each shape of instruction, the types that are multiplied in it."""
+    shapes = {Types.parse(text): Shape(*shape) for shape, texts in rows.items() for text in texts}
+
+    def describe(name: KernelName, target: Target) -> Description:
+        shape = shapes[name.types]
+        a, b, accumulator = (REAL_PART.get(one, one) for one in name.types[:3])
+        if shape.k == 1:
+            a = b = accumulator
+        bit_product = "and" if name.arithmetic == "and" else "xor"
+        instruction = Instruction(math, shape, a, b, accumulator, name.layout, bit_product)
+        check_variants(name, instruction)
+        asynchronous = is_asynchronous(name, math, oldest, target)
+        return derive(Design(name, instruction, asynchronous), target)
+
+    return Family(
+        math=math,
+        oldest=oldest,
+        newest=None,
+        types=tuple(shapes),
+        derive=describe,
+        sources=(
+            "runtime/families/warp.cpp",
+            "runtime/families/repack.cpp",
+            "kernels/helpers/repack.cu",
+        ),
+        kernel="warp",
+        arithmetics=arithmetics,
+        has_slices=True,
+    )

@@ -1,0 +1,49 @@
+// From a kernel's description to its index maps.
+#pragma once
+
+#include "kernels/warp/fragment_maps.hpp"
+#include "kernels/warp/params.hpp"
+
+namespace tilewright::warp {
+
+struct Geometry {
+  SumMap sums;
+  Deal a;
+  Deal b;
+
+  // `bits` are those of an element of A and B, and `sum_bits` of the accumulator.
+  static constexpr Geometry of(const tw_kernel& kernel, const Policy& policy, int bits,
+                               int sum_bits) {
+    const Holding holding = holding_of(kernel, bits);
+    const bool simt = holding == Holding::kSimt;
+    const int depth = kernel.instruction.k;
+    const auto operand = [&](int side, bool k_major, int pitch, int swizzle) {
+      const int held_bits = simt && depth == 1 ? sum_bits : bits;
+      return Operand{
+          {side, kernel.tile.k}, bits, k_major, simt ? depth : 0, held_bits, pitch, swizzle};
+    };
+    const auto deal = [&](const Operand& of) {
+      // cp.async cannot scatter a piece.
+      return Deal::of(of, kernel.threads, policy.asynchronous ? of.neighbours() : 8 * kVectorBytes);
+    };
+    const auto [m, n, k] = kernel.tile;
+    const Operand a = operand(m, kernel.op_a != TW_OP_N, policy.a_pitch, policy.a_swizzle);
+    const Operand b = operand(n, kernel.op_b == TW_OP_N, policy.b_pitch, policy.b_swizzle);
+    const Position step =
+        simt ? Position{8, 4} : Position{kernel.instruction.m, kernel.instruction.n};
+    return {{{holding, true, a, m / kernel.warps.m, {step.m, depth}},
+             {holding, false, b, n / kernel.warps.n, {step.n, depth}},
+             kernel.accumulator == TW_F16},
+            deal(a),
+            deal(b)};
+  }
+
+ private:
+  static constexpr Holding holding_of(const tw_kernel& kernel, int bits) {
+    if (kernel.math == TW_MATH_SIMT) return Holding::kSimt;
+    if (kernel.math == TW_MATH_WMMA) return Holding::kOpaque;
+    return bits == 16 && kernel.instruction.k == 4 ? Holding::kQuadPairs : Holding::kQuads;
+  }
+};
+
+}  // namespace tilewright::warp

@@ -1,0 +1,124 @@
+// How a step of A or B lies in shared memory, and which thread brings which piece of it there.
+#pragma once
+
+#include "kernels/arguments.hpp"
+#include "kernels/arithmetic.hpp"
+
+namespace tilewright::warp {
+
+constexpr int kLanes = 32;
+constexpr int kBankRowBytes = 128;
+
+// In a tile of A or B, whose side is m or n.
+struct Place {
+  int side;
+  int k;
+
+  constexpr Place operator+(Place other) const { return {side + other.side, k + other.k}; }
+};
+
+// Tensor cores read a stage that has the same lines as global memory. Simt threads read runs along
+// the side, so their stage has a line for each group of k that one instruction takes.
+struct Operand {
+  Place extent;
+  int bits;
+  bool k_major;   // In global memory.
+  int group;      // 0 for tensor cores.
+  int held_bits;  // More than `bits` where elements are widened on their way in.
+  int pitch;
+  int swizzle;
+
+  // These three are in terms of global memory's lines.
+  [[nodiscard]] constexpr int along(Place place) const { return k_major ? place.k : place.side; }
+  [[nodiscard]] constexpr int line(Place place) const { return k_major ? place.side : place.k; }
+  [[nodiscard]] constexpr Place place(int along, int line) const {
+    return k_major ? Place{line, along} : Place{along, line};
+  }
+
+  [[nodiscard]] constexpr int bytes(unsigned elements) const {
+    return static_cast<int>(bits < 8 ? elements / (8 / bits) : elements * (bits / 8));
+  }
+
+  [[nodiscard]] constexpr bool is_transposed() const { return group != 0 && k_major; }
+
+  // The most neighbours in global memory that one access to the stage can take.
+  [[nodiscard]] constexpr int neighbours() const {
+    if (is_transposed()) return group;
+    return group > 1 ? 1 : 8 * kVectorBytes / held_bits;
+  }
+
+  // In bytes, from the stage's start.
+  [[nodiscard]] constexpr int offset(Place place) const {
+    if (group == 0) return line(place) * pitch + (bytes(along(place)) ^ twist(line(place)));
+    const unsigned k = place.k;
+    return static_cast<int>(k / group * pitch + (place.side * group + k % group) * (held_bits / 8));
+  }
+
+  // The address of place + by, from that of place. Within a swizzle's reach the two must share no
+  // bit, and the stage must start a row of banks. With a constant `by`, this is nearly free.
+  [[nodiscard]] constexpr uint32_t moved(uint32_t from, Place by) const {
+    const int twisted = swizzle == 0 ? 0 : offset(by) & (span() - swizzle);
+    return (from ^ twisted) + (offset(by) - twisted);
+  }
+
+ private:
+  [[nodiscard]] constexpr int span() const { return lesser(pitch, kBankRowBytes); }
+
+  [[nodiscard]] constexpr int twist(unsigned line) const {
+    return swizzle == 0 ? 0 : static_cast<int>(line / (kBankRowBytes / span()) * swizzle % span());
+  }
+};
+
+// A step, cut into pieces of lines and dealt to a block's threads.
+struct Deal {
+  Operand operand;
+  int threads;
+  int piece;  // Elements.
+
+  // With the longest pieces that divide a line, up to `most` elements and a vector.
+  static constexpr Deal of(const Operand& operand, int threads, int most) {
+    const int length = operand.along(operand.extent);
+    const int vector = 8 * kVectorBytes / operand.bits;
+    return {operand, threads, lesser(length & -length, lesser(most, vector))};
+  }
+
+  [[nodiscard]] constexpr int piece_bytes() const { return operand.bytes(piece); }
+
+  // From one of a thread's lines to its next.
+  [[nodiscard]] constexpr int across() const { return threads / along(); }
+
+  // Of a thread.
+  [[nodiscard]] constexpr int count() const { return per_line() * ceil_div(lines(), across()); }
+
+  [[nodiscard]] constexpr Place first(unsigned thread) const {
+    return operand.place(static_cast<int>(thread % along()) * piece,
+                         static_cast<int>(thread / along()));
+  }
+
+  // From a thread's first piece to another of its pieces.
+  [[nodiscard]] constexpr Place offset(int index) const {
+    return operand.place(index % per_line() * along() * piece, index / per_line() * across());
+  }
+
+  // Only the last lines can be too few for all threads to have a piece.
+  [[nodiscard]] constexpr bool exists(unsigned thread, int index) const {
+    const int left = lines() - operand.line(offset(index));
+    return left >= across() || operand.line(first(thread)) < left;
+  }
+
+ private:
+  [[nodiscard]] constexpr int lines() const { return operand.line(operand.extent); }
+  [[nodiscard]] constexpr int in_line() const { return operand.along(operand.extent) / piece; }
+  [[nodiscard]] constexpr int per_line() const { return in_line() / along(); }
+
+  // Threads that share a line. Few are best, because a thread's pieces of one line share an address.
+  // They cover a row of banks, or a sector if each element goes to another line of the stage.
+  [[nodiscard]] constexpr int along() const {
+    const int covering = (operand.is_transposed() ? 32 : kBankRowBytes) / piece_bytes();
+    const int wanted = covering * lines() < threads ? ceil_div(threads, lines()) : covering;
+    const int both = in_line() | threads;
+    return lesser(both & -both, 1 << (31 - __builtin_clz(2 * wanted - 1)));
+  }
+};
+
+}  // namespace tilewright::warp

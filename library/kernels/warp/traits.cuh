@@ -1,0 +1,69 @@
+// What the parts of a warp-level kernel all need to know of it.
+#pragma once
+
+#include "kernels/elements.cuh"
+#include "kernels/warp/geometry.hpp"
+
+namespace tilewright::warp {
+
+// Hides where a value came from. The compiler would otherwise take the arithmetic that uses it
+// apart, and keep many results in registers for the whole mainloop, which has none to spare.
+template <class T>
+__device__ T opaque(T value) {
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("" : "+l"(value));
+  } else {
+    asm volatile("" : "+r"(value));
+  }
+  return value;
+}
+
+// Volatile, so that what follows from it is worked out where it is needed, and not once for all of
+// a block's tiles.
+__device__ inline unsigned this_thread() {
+  unsigned thread;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  __builtin_assume(thread < 1024);
+  return thread;
+}
+
+template <class Config>
+struct Traits : Config {
+  using Config::kKernel;
+  using Config::kPolicy;
+  using Sum = SumOf<kKernel.accumulator>;
+
+  static constexpr Geometry kGeometry = Geometry::of(
+      kKernel, kPolicy, Element<kKernel.a_type>::kBits, Element<kKernel.accumulator>::kBits);
+  static constexpr int kSums = kGeometry.sums.count();
+  static constexpr int kSliceDepth = kKernel.tile.k / kKernel.warps.k;
+  static constexpr int kSliceThreads = kKernel.threads / kKernel.warps.k;
+
+  using Sums = Sum[kSums];
+
+  static __device__ unsigned lane() { return this_thread() % kLanes; }
+
+  static __device__ int slice() {
+    return kKernel.warps.k == 1 ? 0 : static_cast<int>(this_thread() / kSliceThreads);
+  }
+
+  // Of the warp's part of the tile.
+  static __device__ Position warp_corner() {
+    const unsigned warp = this_thread() % kSliceThreads / kLanes;
+    return {static_cast<int>(warp % kKernel.warps.m) * kGeometry.sums.a.extent,
+            static_cast<int>(warp / kKernel.warps.m) * kGeometry.sums.b.extent};
+  }
+};
+
+// `kCount` values that move in one access.
+template <class T, int kCount>
+struct alignas(kCount * sizeof(T)) Run {
+  T values[kCount];
+};
+
+template <class T>
+__device__ T* in_shared(uint32_t address) {
+  return static_cast<T*>(__cvta_shared_to_generic(address));
+}
+
+}  // namespace tilewright::warp

@@ -1,0 +1,112 @@
+// The host half of the simt, wmma and mma families.
+#include <algorithm>
+
+#include "kernels/warp/params.hpp"
+#include "runtime/families/repack.hpp"
+#include "runtime/family.hpp"
+
+namespace tilewright::warp {
+namespace {
+
+// The peaks that NVIDIA gives for an SM, in multiply-adds for each cycle.
+struct Peaks {
+  int capability;  // And later ones, up to the next row.
+  float f32;
+  float f64;
+  float tensor_f16;  // With f32 sums. Other widths of input scale from it.
+  float tensor_f64;
+};
+
+// Hopper's mma reaches five eighths of the peak, which is for wgmma.
+constexpr auto kPeaks = std::to_array<Peaks>({
+    {0, 128, 4, 0, 0},
+    {60, 64, 32, 0, 0},
+    {61, 128, 4, 0, 0},
+    {70, 64, 32, 512, 0},
+    {75, 64, 2, 256, 0},
+    {80, 64, 32, 1024, 64},
+    {86, 128, 2, 256, 2},
+    {90, 128, 64, 1280, 128},
+    {100, 128, 64, 1024, 64},
+    {103, 128, 2, 256, 2},
+});
+
+// Real ones, for each cycle of an SM.
+float peak_of(const tw_kernel& kernel, const Device& device) {
+  const Peaks& peaks = *std::find_if(kPeaks.rbegin(), kPeaks.rend(), [&](const Peaks& row) {
+    return row.capability <= device.capability;
+  });
+  const auto [m, n, k] = kernel.instruction;
+  const bool is_double = kernel.accumulator == TW_F64 || kernel.accumulator == TW_CF64;
+  if (kernel.math == TW_MATH_SIMT) return is_double ? peaks.f64 : peaks.f32 * static_cast<float>(k);
+  if (is_double) return std::min(peaks.tensor_f64, static_cast<float>(8 * m));
+
+  // From sm_80, an instruction that takes less than 16 x 32 bytes of A leaves the unit partly idle.
+  const int bits = facts_of(kernel.a_type).bits;
+  const float used = device.capability < 80 ? 1 : static_cast<float>(m * k * bits) / (16 * 256);
+  return peaks.tensor_f16 * 16 / static_cast<float>(bits) * std::clamp(used, 0.25F, 1.0F);
+}
+
+// A step takes the longer of its arithmetic and its traffic with shared memory, and a share of the
+// other. Small parts of a tile therefore multiply more slowly than large ones.
+float step_cycles(const tw_kernel& kernel, const Device& device) {
+  const auto [m, n, k] = kernel.tile;
+  const bool is_complex = kernel.accumulator == TW_CF32 || kernel.accumulator == TW_CF64;
+  const float arithmetic =
+      static_cast<float>(m * n * k * (is_complex ? 4 : 1)) / peak_of(kernel, device);
+  const int elements = (m * (kernel.warps.n + 1) + n * (kernel.warps.m + 1)) * k;
+  const float traffic = static_cast<float>(elements * facts_of(kernel.a_type).bits) / (8 * 128) *
+                        (kernel.math == TW_MATH_SIMT ? 2 : 1);
+  return std::max(arithmetic, traffic) + 0.5F * std::min(arithmetic, traffic);
+}
+
+float products_per_cycle(const tw_kernel& kernel, const Device& device) {
+  const auto [m, n, k] = kernel.tile;
+  return static_cast<float>(m * n * k) / step_cycles(kernel, device);
+}
+
+Pace pace(const KernelEntry& entry, const Problem& problem, const Tiling& /*tiling*/,
+          const Device& device) {
+  const tw_kernel& kernel = entry.description;
+  const float store = 1000 + static_cast<float>(problem.d.bytes(kernel.tile.m * kernel.tile.n)) / 16;
+  const auto reads = [&](int side) {
+    return Reads{static_cast<float>(problem.a.bytes(side * kernel.tile.k)) / 128, Reads::kAllDiffer};
+  };
+  return {.multiply = step_cycles(kernel, device),
+          .load_alone = 800 / static_cast<float>(std::max(kernel.stages - 1, 1)),
+          .a = reads(kernel.tile.m),
+          .b = reads(kernel.tile.n),
+          .power = 0,
+          .start = 0,
+          .store = store,
+          .store_seen = store,
+          .store_sums = 0,
+          .store_parts = 1,
+          .shares_sm = true};
+}
+
+void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
+            const Schedule& schedule, const Partials& partials, const Queue& queue) {
+  const Params params{.a = problem.a.source().bytes,
+                      .b = problem.b.source().bytes,
+                      .output = problem.output(),
+                      .partials = partials,
+                      .schedule = schedule,
+                      .k = static_cast<int>(problem.k()),
+                      .conjugate_a = problem.a.conjugated,
+                      .conjugate_b = problem.b.conjugated};
+  Grid grid = grid_of(entry, tiling.blocks(), schedule);
+  // A stream's shares are even only if each has its own block from start to end.
+  if (schedule.split() == TW_SPLIT_STREAM) grid.useful_clusters = schedule.parts();
+  Launcher(grid, queue).launch(&params);
+}
+
+}  // namespace
+
+const Family kFamily{.products_per_cycle = products_per_cycle,
+                     .pace = pace,
+                     .splits_in_cluster = [](const KernelEntry&) { return false; },
+                     .launch = launch,
+                     .repack = repack};
+
+}  // namespace tilewright::warp
