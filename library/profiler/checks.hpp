@@ -19,6 +19,7 @@ struct Checks {
   std::optional<double> epsilon = std::nullopt;
   std::optional<double> nonzero_floor = std::nullopt;
   Save save = Save::kNever;
+  bool measures_errors = false;
 
   // Turns the host's reference off if it would take many minutes, and returns a note that says so.
   // Throws TW_UNSUPPORTED if that leaves no reference.
@@ -26,6 +27,9 @@ struct Checks {
 
   // For two results that were each rounded. Without an epsilon, it allows the error of both.
   [[nodiscard]] util::Closeness closeness(const Problem& problem) const;
+
+  // Whether rounding may cost so much that closeness() would accept a grossly wrong result.
+  [[nodiscard]] bool proves_little(const Problem& problem) const;
 };
 
 // Whether the terms of a sum tend to one sign, so that its error can grow as k and not as sqrt(k).

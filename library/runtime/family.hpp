@@ -38,18 +38,19 @@ struct Repack {
 };
 
 struct Family {
-  float products_per_cycle;  // Multiply-adds of one SM, roughly.
+  // An SM's multiply-adds of the kernel's elements, roughly. A complex one counts once.
+  float (*products_per_cycle)(const tw_kernel& kernel, const Device& device);
 
   Pace (*pace)(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
                const Device& device);
 
   bool (*splits_in_cluster)(const KernelEntry& entry);
 
-  // The sides fit an int, and A and B have the kernel's alignment.
+  // The sides fit an int, and A and B have the kernel's layout and alignment.
   void (*launch)(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
                  const Schedule& schedule, const Partials& partials, const Queue& queue);
 
-  // Null where kernels take any alignment. A pointer, so that only builds that need it link it.
+  // Null where no kernel needs a copy. A pointer, so that only builds that need it link it.
   void (*repack)(const Repack& a, const Repack& b, const Queue& queue);
 };
 

@@ -1,29 +1,49 @@
 #include "runtime/lineup.hpp"
 
 #include <algorithm>
+#include <string_view>
+#include <tuple>
 
 #include "runtime/cost.hpp"
 
 namespace tilewright {
 namespace {
 
+// Kernels for which this is equal round their sums alike. The greatest is likely the fastest.
+auto rounding_of(const tw_kernel& kernel) {
+  const int sliced_depth = kernel.warps.k > 1 ? kernel.tile.k : 0;
+  return std::tuple(kernel.math, kernel.arithmetic, kernel.instruction.k, -kernel.warps.k,
+                    sliced_depth);
+}
+
+void keep_one_rounding(std::vector<const KernelEntry*>& kernels) {
+  if (kernels.empty() || kernels[0]->description.accumulator == TW_S32) return;  // They are exact.
+  const auto rounding = [](const KernelEntry* entry) { return rounding_of(entry->description); };
+  const auto kept = rounding(std::ranges::max(kernels, {}, rounding));
+  std::erase_if(kernels, [&](const KernelEntry* entry) { return rounding(entry) != kept; });
+}
+
 std::vector<const KernelEntry*> kernels_for(Lineup::Kind kind, const Device& device,
                                             Registry registry) {
   std::vector<const KernelEntry*> kernels;
-  // Families round their sums differently, so only one of them can keep results the same.
-  tw_math oldest = TW_MATH_SIMT;
   for (const KernelEntry* entry : registry) {
     const tw_kernel& kernel = entry->description;
     if (!kind.signature.is_of(kernel) || !runs_on(kernel, device)) continue;
-    if (kind.batch_invariant) oldest = std::max(oldest, kernel.math);
-    if (blocks_in(kernel.cluster) <= kind.largest_cluster) kernels.push_back(entry);
+    if (kernels.empty() || std::string_view(kernels.back()->description.name) != kernel.name) {
+      kernels.push_back(entry);
+    } else if (runs_better(kernel, kernels.back()->description, device)) {
+      kernels.back() = entry;
+    }
   }
-  std::erase_if(kernels, [&](const auto* entry) { return entry->description.math < oldest; });
+  if (kind.batch_invariant) keep_one_rounding(kernels);  // First, so that no limit changes it.
+  std::erase_if(kernels, [&](const KernelEntry* entry) {
+    return blocks_in(entry->description.cluster) > kind.largest_cluster;
+  });
   return kernels;
 }
 
 // Of the first ones.
-Outlines outlines_of(Registry entries) {
+Outlines outlines_of(Registry entries, const Device& device) {
   Outlines outlines{};
   for (size_t lane = 0; lane < kLanes; ++lane) {
     const KernelEntry& entry = *entries[std::min(lane, entries.size() - 1)];
@@ -32,7 +52,7 @@ Outlines outlines_of(Registry entries) {
     outlines.rows[lane] = real(narrows_m ? kernel.tile.n : kernel.tile.m);
     outlines.widest[lane] = real(narrows_m ? kernel.tile.m : kernel.tile.n);
     outlines.depth[lane] = real(kernel.tile.k);
-    outlines.products_per_cycle[lane] = entry.family->products_per_cycle;
+    outlines.products_per_cycle[lane] = entry.family->products_per_cycle(kernel, device);
     outlines.narrows[lane] = width_of(kernel.tile, kernel) != 0;
     outlines.narrows_m[lane] = narrows_m;
     outlines.loads_vectors[lane] = kernel.alignment >= kVectorBytes;
@@ -51,11 +71,12 @@ Lineup::Kind::Kind(const Problem& problem)
                           : std::min<int64_t>(problem.resources.sm_limit, kLargestCluster)) {}
 
 Lineup::Lineup(Kind kind, const Device& device, Registry registry)
-    : Lineup(kernels_for(kind, device, registry)) {}
+    : Lineup(kernels_for(kind, device, registry), device) {}
 
-Lineup::Lineup(std::vector<const KernelEntry*> entries) : kernels(std::move(entries)) {
+Lineup::Lineup(std::vector<const KernelEntry*> entries, const Device& device)
+    : kernels(std::move(entries)) {
   for (size_t i = 0; i < kernels.size(); i += kLanes) {
-    outlines.push_back(outlines_of(Registry(kernels).subspan(i)));
+    outlines.push_back(outlines_of(Registry(kernels).subspan(i), device));
   }
 }
 

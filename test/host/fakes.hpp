@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/simt/params.hpp"
+#include "kernels/warp/params.hpp"
 #include "kernels/wgmma/params.hpp"
 #include "runtime/device.hpp"
 #include "runtime/error.hpp"
@@ -39,7 +39,7 @@ inline Device small_gpu(int capability) {
 
 // All the kernels multiply bf16 in the layout tn.
 constexpr KernelEntry simt_kernel(const char* name, int target, tw_shape tile, int shared_bytes,
-                                  const simt::Policy* policy) {
+                                  const warp::Policy* policy) {
   return {{.size = sizeof(tw_kernel),
            .name = name,
            .target = target,
@@ -59,8 +59,11 @@ constexpr KernelEntry simt_kernel(const char* name, int target, tw_shape tile, i
            .shared_bytes = shared_bytes,
            .alignment = 2,
            .least_tile = tile,
-           .most_cluster = {1, 1, 1}},
-          &simt::kFamily,
+           .most_cluster = {1, 1, 1},
+           .arithmetic = TW_ARITHMETIC_DEFAULT,
+           .any_layout = 0,
+           .has_ptx = 0},
+          &warp::kFamily,
           policy,
           nullptr};
 }
@@ -93,7 +96,7 @@ constexpr wgmma::Policy wgmma_policy(bool splits_in_cluster) {
   return policy;
 }
 
-inline constexpr simt::Policy kSimtPolicy{8, 4, 132, 132};
+inline constexpr warp::Policy kSimtPolicy{528, 0, 4224, 528, 0, 4224, 4352, false, 2};
 inline constexpr wgmma::Policy kAlone = wgmma_policy(true);
 inline constexpr wgmma::Policy kPaired = wgmma_policy(false);
 
@@ -124,6 +127,19 @@ inline Gemm call(int64_t m, int64_t n, int64_t k, int64_t batches = 1) {
   args.d = {pointer(uintptr_t{4} << 56), TW_BF16, 0, m * n};
   args.batching = TW_BATCH_STRIDED;
   args.batch_count = batches;
+  return args;
+}
+
+// With inputs of this type, and the output that it has by default.
+inline Gemm typed(tw_type input, Gemm args) {
+  args.a.type = args.b.type = input;
+  args.c.type = args.d.type = TW_TYPE_DEFAULT;
+  return args;
+}
+
+inline Gemm by_pointers(Gemm args) {
+  args.batching = TW_BATCH_POINTERS;
+  args.a.batch_stride = args.b.batch_stride = args.c.batch_stride = args.d.batch_stride = 0;
   return args;
 }
 

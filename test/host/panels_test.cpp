@@ -44,12 +44,46 @@ TEST(Panels, CopiesAreAlignedAndFitTheLimit) {
 
     const Problem part = problem_of(args).part({0, panel.m}, {0, panel.n}, {0, panel.batches});
     auto* scratch = static_cast<std::byte*>(pointer(4096));
-    const Matrix a = packed(part.a, scratch);
-    const Matrix b = packed(part.b, scratch + panel.a_bytes);
+    const Matrix a = packed(part.a, kWide.description, scratch);
+    const Matrix b = packed(part.b.transposed(), kWide.description, scratch + panel.a_bytes);
     EXPECT_TRUE(a.aligned_to(16) && b.aligned_to(16));
     EXPECT_LE(a.source().end, b.data);
     EXPECT_LE(b.source().end, scratch + panel.scratch_bytes());
   }
+}
+
+TEST(Panels, AKernelForAnyLayoutHasTheOtherLayoutsTransposed) {
+  KernelEntry any = kWide;
+  any.description.any_layout = 1;
+  for (const tw_op op_a : {TW_OP_N, TW_OP_T}) {
+    for (const tw_op op_b : {TW_OP_N, TW_OP_T}) {
+      Gemm args = typed(TW_S8, call(160, 48, 32));
+      args.op_a = op_a;
+      args.op_b = op_b;
+      const Problem problem = problem_of(args);
+      PanelChooser chooser(problem);
+      EXPECT_EQ(chooser.choose(kWide.description).scratch_bytes(), 0U);
+      const Panel panel = chooser.choose(any.description);
+      EXPECT_EQ(panel.a_bytes, op_a == TW_OP_T ? 0U : 160U * 32);
+      EXPECT_EQ(panel.b_bytes, op_b == TW_OP_N ? 0U : 48U * 32);
+      const Matrix copy = packed(problem.a, any.description, nullptr);
+      EXPECT_EQ(std::tuple(copy.rows, copy.columns, copy.row_major, copy.ld),
+                std::tuple(160, 32, true, 32));
+    }
+  }
+}
+
+TEST(Panels, Tf32PartsOfBothOperandsAlwaysTakeScratch) {
+  KernelEntry parts = kWide;
+  parts.description.any_layout = 1;
+  parts.description.arithmetic = TW_ARITHMETIC_TF32X3;
+  const Panel panel = panel_of(typed(TW_F32, call(100, 50, 40)), parts);
+  EXPECT_EQ(std::pair(panel.a_bytes, panel.b_bytes),
+            std::pair(100UL * 2 * 48 * 4, 50UL * 2 * 48 * 4));
+}
+
+TEST(Panels, ACopyOfBitsHasRoomForAPartlyFilledByte) {
+  EXPECT_EQ(panel_of(typed(TW_B1, call(10, 10, 129))).a_bytes, 10U * 32);
 }
 
 TEST(Panels, OneTileIsTheLeast) {
@@ -76,7 +110,7 @@ TEST(Panels, ACopyOfAConstantOperandIsNotConstant) {
   args.constant = TW_CONSTANT_BOTH;
   const Matrix a = problem_of(args).a;
   ASSERT_TRUE(a.constant);
-  EXPECT_FALSE(packed(a, nullptr).constant);
+  EXPECT_FALSE(packed(a, kWide.description, nullptr).constant);
 }
 
 }  // namespace

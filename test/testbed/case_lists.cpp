@@ -1,8 +1,11 @@
 #include "testbed/case_lists.hpp"
 
+#include <algorithm>
 #include <array>
 #include <set>
 #include <utility>
+
+#include "testbed/case_parts.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -11,60 +14,10 @@ using Sizes = std::set<int64_t>;
 
 constexpr std::array kMatrices = {&Case::a, &Case::b, &Case::c, &Case::d};
 
-int64_t cluster_size(const Geometry& kernel) {
-  return int64_t{kernel.cluster.m} * kernel.cluster.n;
-}
-
-// Whole clusters of tiles, and whole steps.
-Case whole(const Geometry& kernel, int64_t down, int64_t across, int64_t steps) {
-  return {.m = down * kernel.cluster.m * kernel.tile.m,
-          .n = across * kernel.cluster.n * kernel.tile.n,
-          .k = steps * kernel.tile.k};
-}
-
-// The same count of clusters and steps, with odd sizes. In the last cluster only one block has
-// work.
-Case ragged(const Geometry& kernel, int64_t down = 2, int64_t across = 2, int64_t steps = 3) {
-  Case product = whole(kernel, down - 1, across - 1, steps - 1);
-  product.m += kernel.tile.m - 3;
-  product.n += kernel.tile.n / 2 | 1;
-  product.k += kernel.tile.k / 2 | 1;
-  return product;
-}
-
-// Reading C changes the path that results take, so most cases run both ways.
-void add_both(Cases& cases, const Case& product) {
-  cases.push_back(product);
-  cases.push_back(product.with_c());
-}
-
-Case in_place(Case product) {
-  product.in_place = true;
-  return product;
-}
-
-Case on_reals(Case product) {
-  product.data = Data::kReals;
-  product.alpha = 0.7;
-  if (product.beta != 0) product.beta = -1.3;
-  return product;
-}
-
-// Only so many clusters run at once, so each takes several tiles or slices in turn.
-Case on_clusters(int64_t count, const Geometry& kernel, Case product) {
-  const bool meets = product.split == TW_SPLIT_CLUSTER;
-  product.sm_limit = count * cluster_size(kernel) * (meets ? product.split_count : 1);
-  return product;
-}
-
-Case in_workspace(Case product) {
-  product.workspace = true;
-  return product;
-}
-
 // An `unaligned` kernel loads in another way where all lines are whole words.
-Case even(Case product) {
-  for (int64_t* side : {&product.m, &product.n, &product.k}) *side += *side % 2;
+Case in_words(const Geometry& kernel, Case product) {
+  const int64_t word = std::max(2, 32 / tw_type_bits(kernel.described->a_type));
+  for (int64_t* side : {&product.m, &product.n, &product.k}) *side += -*side & (word - 1);
   return product.stored(kPacked);
 }
 
@@ -91,12 +44,8 @@ void add_clustered(Cases& cases, tw_shape cluster, Geometry kernel, Make make) {
 
 // It ends within a chunk of D, and within a sector of memory.
 int32_t odd_width(const Geometry& kernel) {
-  return (whole_width(kernel) * 3 / 4 - 1) / 16 * 16 + 8;
-}
-
-Cases tight(Cases cases) {
-  for (Case& each : cases) each.tight = true;
-  return cases;
+  const int32_t unit = width_unit(kernel);
+  return (whole_width(kernel) * 3 / 4 - 1) / (2 * unit) * 2 * unit + unit;
 }
 
 // ---- Level 0
@@ -107,8 +56,8 @@ Cases one_tile(const Geometry& kernel) {
 
 Cases ragged_edges(const Geometry& kernel) {
   const Case product = ragged(kernel);
-  return tight(
-      {product, on_reals(product.with_c()), product.with_c().stored(kPacked), even(product)});
+  return tight({product, on_reals(product.with_c()), product.with_c().stored(kPacked),
+                in_words(kernel, product)});
 }
 
 Cases tiles_in_turn(const Geometry& kernel) {
@@ -136,6 +85,10 @@ Cases in_a_cluster(const Geometry& kernel) {
     add_clustered(cases, clusters.at(clusters.size() / 2), kernel, make);
   }
   return cases;
+}
+
+Cases one_array_of_pointers(const Geometry& kernel) {
+  return tight({by_pointers(kernel).with_c()});
 }
 
 // ---- Level 1
@@ -198,12 +151,14 @@ Cases each_stored(const Case& aligned, const Storage& storage) {
 }
 
 Cases aligned_padding(const Geometry& kernel) {
+  const tw_type input = kernel.described->a_type;
+  const int64_t places = tw_type_bits(input) <= 8 ? 16 : 8;
   Cases cases;
-  for (int64_t rest = 1; rest < 8; ++rest) {  // Where in 16 bytes a line ends.
+  for (int64_t rest = 1; rest < places; ++rest) {  // Where in 16 bytes a line ends.
     Case product = whole(kernel, 1, 1, 1);
     product.m += rest;
-    product.n += 8 - rest;
-    product.k += rest;
+    product.n += places - rest;
+    product.k += in_elements(input, rest);
     add_both(cases, product);
     cases.push_back(product.stored({.offset = rest}));  // And where it starts.
   }
@@ -244,7 +199,7 @@ Cases batches(const Geometry& kernel) {
   Cases cases = each_stored(product, {.gap = 1});  // Only the batch stride is unaligned.
   add_both(cases, product);
   cases.push_back(product.with_c().stored(kPacked));
-  cases.push_back(even(product));
+  cases.push_back(in_words(kernel, product));
   cases.push_back(in_place(product.with_c()));
   cases.push_back(on_clusters(1, kernel, product));
   for (const Storage& storage : {kAligned, kOdd}) {
@@ -295,7 +250,7 @@ Cases many_tiles_a_block(const Geometry& kernel) {
     product.sm_limit = 3 * cluster_size(kernel);  // The clusters get unequal shares.
     cases.push_back(product);
     cases.push_back(in_place(product.with_c()));
-    cases.push_back(even(product));
+    cases.push_back(in_words(kernel, product));
     product.d = kOdd;
     add_both(cases, product);
     std::swap(product.c, product.d);
@@ -323,7 +278,7 @@ Cases splits(const Geometry& kernel) {
           in_workspace(batched.split_in(4, kMode)),
           in_place(by_rows.stored(kPacked).split_in(2, kMode)),
           on_clusters(1, kernel, deep.split_in(2, kMode)),
-          on_clusters(1, kernel, even(deep).split_in(2, kMode)),
+          on_clusters(1, kernel, in_words(kernel, deep).split_in(2, kMode)),
           on_clusters(2, kernel, ragged(kernel, 5, 1, 3).with_c().split_in(3, kMode))};
 }
 
@@ -338,7 +293,7 @@ Cases streams_with_whole_tiles(const Geometry& kernel) {
 // Each has its own boxes, and may have its own instruction.
 Cases every_width(const Geometry& kernel) {
   Cases cases;
-  for (int32_t width = 0; width <= whole_width(kernel); width += kWidthUnit) {
+  for (int32_t width = 0; width <= whole_width(kernel); width += width_unit(kernel)) {
     add_narrowed(cases, width, kernel, [](const Geometry& narrow) {
       return Cases{on_clusters(1, narrow, ragged(narrow, 3, 3, 2))};
     });
@@ -374,6 +329,31 @@ Cases every_cluster(const Geometry& kernel) {
   return cases;
 }
 
+Cases arrays_of_pointers(const Geometry& kernel) {
+  const Case product = by_pointers(kernel);
+  Case alone = product;
+  alone.batches = 1;
+  Case sharing = product.with_c().stored(kAligned);
+  sharing.a.shared = sharing.c.shared = true;
+  Case by_rows = product.with_c().stored(kOdd);
+  by_rows.order = TW_ROW_MAJOR;
+  Case only_c = product;
+  only_c.alpha = 0;
+  only_c.beta = 2;
+  Cases cases = {product,
+                 alone,
+                 sharing,
+                 by_rows,
+                 only_c,
+                 product.stored(kAligned),
+                 in_place(product.with_c()),
+                 on_clusters(1, kernel, product.stored({.offset = 1}))};
+  for (const tw_split mode : kSplitModes) {
+    cases.push_back(in_workspace(by_pointers(kernel, 4).with_c().split_in(3, mode)));
+  }
+  return cases;
+}
+
 // ---- Level 2
 
 Cases large(const Geometry& kernel) {
@@ -387,7 +367,7 @@ Cases large(const Geometry& kernel) {
 Cases long_k(const Geometry& kernel) {
   Case product = ragged(kernel);
   product.k = 20011;
-  Cases cases = {product, on_reals(product), even(product)};
+  Cases cases = {product, on_reals(product), in_words(kernel, product)};
   for (const tw_split mode : kSplitModes) cases.push_back(product.split_in(0, mode));
   return cases;
 }
@@ -399,6 +379,7 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L0_each_split", each_split},
     {"L0_narrowed_tiles", narrowed_tiles},
     {"L0_in_a_cluster", in_a_cluster},
+    {"L0_array_of_pointers", one_array_of_pointers},
     {"L1_edges_of_m", edges_of_m},
     {"L1_edges_of_n", edges_of_n},
     {"L1_edges_of_k", edges_of_k},
@@ -420,6 +401,7 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L1_every_width", every_width},
     {"L1_narrowed_stores", narrowed_stores},
     {"L1_every_cluster", every_cluster},
+    {"L1_arrays_of_pointers", arrays_of_pointers},
     {"L2_large", large},
     {"L2_long_k", long_k},
     {"L2_random", random_cases},
@@ -437,6 +419,10 @@ std::vector<tw_shape> clusters_of(const Geometry& kernel) {
   return clusters;
 }
 
-std::span<const CaseList> case_lists() { return kCaseLists; }
+std::vector<CaseList> case_lists(const tw_kernel& kernel) {
+  std::vector<CaseList> lists = special_case_lists(kernel);
+  lists.insert(lists.begin(), kCaseLists.begin(), kCaseLists.end());
+  return lists;
+}
 
 }  // namespace tilewright::test

@@ -1,7 +1,6 @@
 // The cases that every kernel is tested with.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "testbed/case.hpp"
@@ -11,7 +10,10 @@ namespace tilewright::test {
 
 using Cases = std::vector<Case>;
 
-constexpr int32_t kWidthUnit = 8;
+// A narrowed tile is a multiple of this.
+constexpr int32_t width_unit(const Geometry& kernel) {
+  return kernel.least_tile.m < kernel.tile.m ? kernel.least_tile.m : kernel.least_tile.n;
+}
 
 // One test.
 struct CaseList {
@@ -19,7 +21,10 @@ struct CaseList {
   Cases (*make)(const Geometry&);
 };
 
-std::span<const CaseList> case_lists();
+std::vector<CaseList> case_lists(const tw_kernel& kernel);
+
+// Those of them that depend on its types or its variant.
+std::vector<CaseList> special_case_lists(const tw_kernel& kernel);
 
 // Those that a plan may give the kernel, its own first.
 std::vector<tw_shape> clusters_of(const Geometry& kernel);

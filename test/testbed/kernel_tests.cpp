@@ -34,8 +34,12 @@ void run_cases(const Geometry& geometry, const CaseList& list) {
 
 }  // namespace
 
-bool register_kernel_tests(const Geometry& kernel) {
-  for (const CaseList& list : case_lists()) {
+bool register_kernel_tests(Geometry kernel) {
+  // tw_kernel_find() would ask the GPU, and one test must be the first to do so.
+  for (const tw_kernel* each : kernels()) {
+    if (std::string_view(each->name) == kernel.name) kernel.described = each;
+  }
+  for (const CaseList& list : case_lists(*kernel.described)) {
     register_device_test(kernel.name, list.name, [kernel, list] { run_cases(kernel, list); });
   }
   return true;

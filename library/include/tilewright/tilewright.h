@@ -68,15 +68,28 @@ typedef enum tw_order TW_INT32 {
 
 /** What is done to an operand before it is multiplied. */
 typedef enum tw_op TW_INT32 {
-  TW_OP_N = 0, /**< Nothing. */
-  TW_OP_T = 1, /**< Transposed. */
-  TW_OP_C = 2  /**< Transposed and conjugated; the same as TW_OP_T for real types. */
+  TW_OP_N = 0,        /**< Nothing. */
+  TW_OP_T = 1,        /**< Transposed. */
+  TW_OP_C = 2,        /**< Transposed and conjugated; the same as TW_OP_T for real types. */
+  TW_OP_CONJUGATE = 3 /**< Conjugated alone; the same as TW_OP_N for real types. */
 } tw_op;
+
+/** How elements are multiplied and summed, where their types leave a choice. */
+typedef enum tw_arithmetic TW_INT32 {
+  TW_ARITHMETIC_DEFAULT = 0, /**< At the types' full precision. The product of two bits is xor. */
+  TW_ARITHMETIC_FASTACC = 1, /**< fp8 sums may stay in the tensor cores' short accumulator. */
+  TW_ARITHMETIC_TF32X3 = 2,  /**< f32 may be multiplied on tensor cores, as three tf32 products. */
+  TW_ARITHMETIC_AND = 3      /**< The product of two bits is their and. */
+} tw_arithmetic;
 
 /** A cudaStream_t, without the need for CUDA's headers. */
 typedef struct CUstream_st* tw_stream;
 
-/** A matrix in device memory that is only read. */
+/** A matrix in device memory that is only read.
+ *
+ * Elements of under a byte fill it from its low bits, and `ld` and `batch_stride` are whole bytes
+ * of them. Under TW_BATCH_POINTERS, `batch_stride` must be 0.
+ */
 typedef struct tw_const_matrix {
   const void* data;     /**< The first element, aligned to its own size. */
   tw_type type;         /**< See tw_gemm_args for the default. */
@@ -98,7 +111,10 @@ typedef enum tw_scalar_source TW_INT32 {
   TW_SCALAR_VALUE = 1    /**< The fields `real` and `imag`. */
 } tw_scalar_source;
 
-/** Alpha or beta. Make one with tw_real(). It is rounded to the accumulator's type. */
+/** Alpha or beta. Make one with tw_real() or tw_complex().
+ *
+ * It is rounded to f32, unless D is f64 or cf64. For an s32 D it must be a whole number that fits.
+ */
 typedef struct tw_scalar {
   tw_scalar_source source; /**< Must be set if `real` or `imag` is. */
   double real;             /**< The real part. */
@@ -111,10 +127,17 @@ static inline tw_scalar tw_real(double value) {
   return scalar;
 }
 
+/** The complex scalar with these parts. */
+static inline tw_scalar tw_complex(double real, double imag) {
+  const tw_scalar scalar = {TW_SCALAR_VALUE, real, imag};
+  return scalar;
+}
+
 /** How many products a call holds. It tells an empty batch from a count that was left out. */
 typedef enum tw_batching TW_INT32 {
-  TW_BATCH_NONE = 0,   /**< One product. */
-  TW_BATCH_STRIDED = 1 /**< `batch_count` products, each matrix `batch_stride` after the last. */
+  TW_BATCH_NONE = 0,    /**< One product. */
+  TW_BATCH_STRIDED = 1, /**< `batch_count` products, each matrix `batch_stride` after the last. */
+  TW_BATCH_POINTERS = 2 /**< Each `data` is an array of `batch_count` pointers, on the device. */
 } tw_batching;
 
 /** Where scratch memory comes from, for the plans that need any. */
@@ -138,7 +161,11 @@ typedef enum tw_determinism TW_INT32 {
   TW_BATCH_INVARIANT = 1 /**< For the same row of op(A) and column of op(B), in any such call. */
 } tw_determinism;
 
-/** A product, and the resources that it may use. Start from `{sizeof(tw_gemm_args)}`. */
+/** A product, and the resources that it may use. Start from `{sizeof(tw_gemm_args)}`.
+ *
+ * By default D has A's type, but f32 for tf32, bf16 for 8-bit floats, and s32 for integers and
+ * bits.
+ */
 typedef struct tw_gemm_args {
   size_t size;            /**< sizeof(tw_gemm_args). */
   int64_t m;              /**< Rows of op(A), C and D. */
@@ -147,14 +174,14 @@ typedef struct tw_gemm_args {
   tw_order order;         /**< Column-major by default. */
   tw_op op_a;             /**< Applied to A. */
   tw_op op_b;             /**< Applied to B. */
-  tw_type accumulator;    /**< By default f64 for f64 inputs, and f32 for the narrower floats. */
+  tw_type accumulator;    /**< By default s32 for integers, f32 for narrow floats, or A's type. */
   tw_const_matrix a;      /**< Its type is required. Not read if k or alpha is 0. */
   tw_const_matrix b;      /**< Has A's type by default. Not read if k or alpha is 0. */
   tw_const_matrix c;      /**< Has D's type, and may be D itself. Not read if beta is 0. */
-  tw_matrix d;            /**< Has A's type by default. Shares no element with A or B. */
+  tw_matrix d;            /**< Shares no element with A or B. For its type, see above. */
   tw_scalar alpha;        /**< 1 by default. */
   tw_scalar beta;         /**< 0 by default. */
-  int64_t batch_count;    /**< The number of products under TW_BATCH_STRIDED; may be 0. */
+  int64_t batch_count;    /**< The number of products, if `batching` is set; may be 0. */
   tw_batching batching;   /**< One product by default. */
   tw_scratch scratch;     /**< Where scratch memory comes from. */
   void* workspace;        /**< Device memory, 16-byte aligned, whose contents do not matter. */
@@ -163,6 +190,8 @@ typedef struct tw_gemm_args {
   tw_stream stream;       /**< The stream that orders the work; of the current device. */
   tw_constant constant;   /**< These may be fetched before the stream's last kernel has ended. */
   tw_determinism determinism; /**< TW_BATCH_INVARIANT never splits k. */
+  tw_arithmetic arithmetic;   /**< Must suit the inputs' type. */
+  int32_t reserved; /**< Leave it 0. Padding here would hide the next field from `size`. */
 } tw_gemm_args;
 
 /** Three extents, along m, n and k. */
@@ -188,7 +217,7 @@ typedef struct tw_kernel {
   tw_math math;         /**< Its kind of instruction. */
   tw_type a_type;       /**< The type of A. */
   tw_type b_type;       /**< The type of B. */
-  tw_type accumulator;  /**< The type of the sums, and of the epilogue's arithmetic. */
+  tw_type accumulator;  /**< The type of the sums. */
   tw_type d_type;       /**< The type of C and D. */
   tw_op op_a;           /**< The first letter of its layout. */
   tw_op op_b;           /**< The second letter of its layout. */
@@ -201,7 +230,10 @@ typedef struct tw_kernel {
   int32_t shared_bytes; /**< Shared memory of a block. */
   int32_t alignment;    /**< A or B is repacked first unless aligned to this many bytes. */
   tw_shape least_tile;  /**< Less than `tile` along the one side, if any, that a plan may narrow. */
-  tw_shape most_cluster; /**< If not `cluster`: a plan may choose any cluster within this. */
+  tw_shape most_cluster;    /**< If not `cluster`: a plan may choose any cluster within this. */
+  tw_arithmetic arithmetic; /**< The variant in its name, if any. */
+  int32_t any_layout;       /**< Not 0: it serves the other layouts too, by a transposing repack. */
+  int32_t has_ptx;          /**< Not 0: the driver can compile it for any later architecture. */
 } tw_kernel;
 
 /** The direction in which bands of tiles run, in the caller's terms. */
@@ -259,6 +291,16 @@ TW_API tw_status tw_dgemm(char transa, char transb, int64_t m, int64_t n, int64_
                           const double* a, int64_t lda, const double* b, int64_t ldb, double beta,
                           double* c, int64_t ldc, tw_stream stream);
 
+/** BLAS's CGEMM, like tw_sgemm(). Elements, and the scalars on the host, are pairs of floats. */
+TW_API tw_status tw_cgemm(char transa, char transb, int64_t m, int64_t n, int64_t k,
+                          const void* alpha, const void* a, int64_t lda, const void* b, int64_t ldb,
+                          const void* beta, void* c, int64_t ldc, tw_stream stream);
+
+/** BLAS's ZGEMM, like tw_dgemm(). Elements, and the scalars on the host, are pairs of doubles. */
+TW_API tw_status tw_zgemm(char transa, char transb, int64_t m, int64_t n, int64_t k,
+                          const void* alpha, const void* a, int64_t lda, const void* b, int64_t ldb,
+                          const void* beta, void* c, int64_t ldc, tw_stream stream);
+
 /** The number of kernels; one built for two architectures counts twice. Needs no GPU. */
 TW_API size_t tw_kernel_count(void);
 
@@ -279,6 +321,9 @@ TW_API const char* tw_status_name(tw_status status);
 
 /** The name of a way to split k, such as "serial"; null if it is not one. */
 TW_API const char* tw_split_name(tw_split split);
+
+/** The name of an arithmetic, such as "tf32x3" or "default"; null if it is not one. */
+TW_API const char* tw_arithmetic_name(tw_arithmetic arithmetic);
 
 /** The name of a type, such as "bf16"; null if it is not one. */
 TW_API const char* tw_type_name(tw_type type);

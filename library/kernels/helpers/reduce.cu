@@ -33,12 +33,41 @@ __device__ Run<Sum> add_slices(const Sum* first, int64_t stride, int slices) {
   return total;
 }
 
-template <tw_type kType>
+// That of the lane whose number differs in this bit.
+template <class Real>
+__device__ Real of_lane(Real value, int bit) {
+  return __shfl_xor_sync(~0U, value, bit);
+}
+
+template <class Real>
+__device__ Complex<Real> of_lane(Complex<Real> value, int bit) {
+  return {of_lane(value.real, bit), of_lane(value.imag, bit)};
+}
+
+struct Place {
+  int64_t row;
+  int64_t column;
+  int64_t batch;
+};
+
+template <tw_type kAccumulator, tw_type kOutput>
+__device__ void store(const ReduceParams& params, Place first,
+                      const Run<SumOf<kAccumulator>>& run) {
+  using Storage = typename Element<kOutput>::Storage;
+  const LinearCombination<kAccumulator, kOutput> combine(params.output);
+  const Storage* c = params.output.c.at<Storage>(first.row, first.column, first.batch);
+  Storage* d = params.output.d.at<Storage>(first.row, first.column, first.batch);
+#pragma unroll
+  for (int i = 0; i < kReduceRows; ++i) {
+    if (first.row + i >= params.m) break;
+    d[i] = combine.result(run.values[i], c + i);
+  }
+}
+
+// One kernel serves all the outputs of its sums, because every library holds all of these.
+template <tw_type kAccumulator, tw_type... kOutputs>
 __global__ void __launch_bounds__(kReduceThreads) tilewright_reduce(const ReduceParams params) {
-  using Result = Element<kType>;
-  using Storage = typename Result::Storage;
-  using Sum = typename Result::Wide;
-  const LinearCombination<Sum> combine(params.output);
+  using Sum = SumOf<kAccumulator>;
   const int team = 1 << params.team_bits;
   const int runs_in_warp = 32 >> params.team_bits;
   const int member = static_cast<int>(threadIdx.x % 32) >> (5 - params.team_bits);
@@ -58,17 +87,12 @@ __global__ void __launch_bounds__(kReduceThreads) tilewright_reduce(const Reduce
 #pragma unroll 1
     for (int apart = runs_in_warp; apart < 32; apart *= 2) {
 #pragma unroll
-      for (Sum& value : total.values) value += __shfl_xor_sync(~0U, value, apart);
+      for (Sum& value : total.values) value += of_lane(value, apart);
     }
     if (!exists || member != 0) return;
-    const Storage* c = params.output.c.at<Storage>(row, column, batch);
-    Storage* d = params.output.d.at<Storage>(row, column, batch);
-#pragma unroll
-    for (int i = 0; i < kReduceRows; ++i) {
-      if (row + i >= params.m) break;
-      d[i] = Result::narrow(combine.reads_c() ? combine(total.values[i], Result::widen(c[i]))
-                                              : combine(total.values[i]));
-    }
+    const Place first{row, column, batch};
+    ((params.d_type == kOutputs ? store<kAccumulator, kOutputs>(params, first, total) : void()),
+     ...);
   });
 }
 
@@ -78,19 +102,21 @@ __global__ void __launch_bounds__(kClearThreads) tilewright_clear(const ClearPar
   for_each_in_grid(params.count, [&](int64_t index) { params.words[index] = 0; });
 }
 
-template <tw_type kType>
+template <tw_type... kTypes>
 const void* instance() {
-  return reinterpret_cast<const void*>(tilewright_reduce<kType>);
+  return reinterpret_cast<const void*>(tilewright_reduce<kTypes...>);
 }
 
 }  // namespace
 
-const void* reduce_kernel(tw_type output, tw_type accumulator) {
-  if (accumulator == TW_F64 && output == TW_F64) return instance<TW_F64>();
-  if (accumulator == TW_F32 && output == TW_F32) return instance<TW_F32>();
-  if (accumulator == TW_F32 && output == TW_F16) return instance<TW_F16>();
-  if (accumulator == TW_F32 && output == TW_BF16) return instance<TW_BF16>();
-  return nullptr;
+const void* reduce_kernel(tw_type accumulator) {
+  switch (accumulator) {
+    case TW_F64: return instance<TW_F64, TW_F64>();
+    case TW_CF32: return instance<TW_CF32, TW_CF32>();
+    case TW_CF64: return instance<TW_CF64, TW_CF64>();
+    case TW_S32: return instance<TW_S32, TW_S32, TW_S8, TW_U8>();
+    default: return instance<TW_F32, TW_F32, TW_F16, TW_BF16>();
+  }
 }
 
 const void* clear_kernel() { return reinterpret_cast<const void*>(tilewright_clear); }

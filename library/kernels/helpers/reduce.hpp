@@ -26,11 +26,12 @@ constexpr int reduce_team_bits(int64_t runs, int slices, int sm_count) {
 // Adds the slices of a parallel split and runs the epilogue. With none, D = beta * C.
 struct ReduceParams {
   Output output;  // Its sides are not used, because these may not fit an int.
-  View partials;
+  Strided partials;
   int64_t m;
   int64_t n;
   int64_t batches;
   int slices;
+  tw_type d_type;
   int team_bits;  // A run's slices are dealt among two to the power of this many threads.
 
   [[nodiscard]] constexpr int64_t runs_in_column() const {
@@ -42,8 +43,7 @@ struct ReduceParams {
   }
 };
 
-// Null if there is none for these types.
-const void* reduce_kernel(tw_type output, tw_type accumulator);
+const void* reduce_kernel(tw_type accumulator);
 
 constexpr int kClearThreads = 256;
 

@@ -24,13 +24,16 @@ class ThreadProducer {
     const Position end = corner.at + T::room_of(params_, corner, 0);
     const int k = first.first_step * T::kTileK;
     const int k_end = lesser(k + lesser(first.steps * T::kTileK, +kEarlyDepth), params_.k);
-    if (first.steps == 0) return;
+    // An array of pointers may be among what it writes.
+    if (first.steps == 0 || params_.a_source.bytes.addresses) return;
     prefetch_window<T::kA>(params_.a_source, {corner.at.m, end.m, k, k_end, corner.batch});
     prefetch_window<T::kB>(params_.b_source, {corner.at.n, end.n, k, k_end, corner.batch});
   }
 
   __device__ void load(const Work& work, const Corner& corner) {
     const Position end = corner.at + T::room_of(params_, corner, 0);
+    a_ = params_.a_source.of_batch(corner.batch);
+    b_ = params_.b_source.of_batch(corner.batch);
     const auto for_each_step = [&](auto load_step) {
 #pragma unroll 1
       for (int step = 0; step < work.steps; ++step, ring_.advance()) {
@@ -42,7 +45,7 @@ class ThreadProducer {
         ring_.full().arrive();
       }
     };
-    if (params_.lines_are_words) {
+    if (!kIsTf32 && params_.lines_are_words) {
       for_each_step([&](const Window& a, const Window& b, bool) { copy(a, b); });
     } else {
       for_each_step([&](const Window& a, const Window& b, bool prefetch) { read(a, b, prefetch); });
@@ -54,11 +57,12 @@ class ThreadProducer {
 
  private:
   static constexpr int kEarlyDepth = 128;
+  static constexpr bool kIsTf32 = T::kKernel.a_type == TW_TF32;  // Only registers can round it.
 
   __device__ void copy(const Window& a, const Window& b) const {
     ring_.await_empty();
-    start_word_copies<T::kA>(params_.a_source, a, shared_ + ring_.offset());
-    start_word_copies<T::kB>(params_.b_source, b, shared_ + ring_.offset() + T::kBInStage);
+    start_word_copies<T::kA>(a_, a, shared_ + ring_.offset());
+    start_word_copies<T::kB>(b_, b, shared_ + ring_.offset() + T::kBInStage);
     ring_.full().expect_copies();
   }
 
@@ -67,21 +71,23 @@ class ThreadProducer {
     using ReadsOfB = Reads<T::kB, T::kPolicy.reads_in_flight>;
 #pragma unroll 1
     for (int round = 0; round < max(ReadsOfA::kRounds, ReadsOfB::kRounds); ++round) {
-      const ReadsOfA a(params_.a_source, of_a, round);
-      const ReadsOfB b(params_.b_source, of_b, round);
+      const ReadsOfA a(a_, of_a, round);
+      const ReadsOfB b(b_, of_b, round);
       if (prefetch) {  // Registers hold one round, so the cache must hide memory's latency.
         a.prefetch_next_step();
         b.prefetch_next_step();
       }
       ring_.await_empty();  // Here, it keeps the compiler from waiting for A before it reads B.
-      a.deposit(shared_ + ring_.offset());
-      b.deposit(shared_ + ring_.offset() + T::kBInStage);
+      a.template deposit<kIsTf32>(shared_ + ring_.offset());
+      b.template deposit<kIsTf32>(shared_ + ring_.offset() + T::kBInStage);
     }
   }
 
   const Params& params_;
   uint32_t shared_;
   Ring<T> ring_;
+  Source a_;  // Of the batch that is being loaded.
+  Source b_;
 };
 
 }  // namespace tilewright::wgmma
