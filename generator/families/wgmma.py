@@ -94,6 +94,11 @@ def width_unit(name: KernelName) -> int:
     return INTEGER_WIDTH_UNIT if name.types.accumulator == "s32" else WIDTH_UNIT
 
 
+class Ring(NamedTuple):
+    size: int
+    most_stages: int
+
+
 def sums_per_thread(tile: Shape, groups: Shape) -> int:
     return tile.m * tile.n // (128 * groups.m * groups.n)
 
@@ -233,6 +238,16 @@ def wrapper_of(name: KernelName, shape: Shape) -> Wrapper:
     return Wrapper(shape, *((b, a) if name.swap else (a, b)), accumulator=name.types.accumulator)
 
 
+def lay_out_ring(name: KernelName, stages: int, stage: int, room: int) -> Ring:
+    """Tiles that a call narrows make more stages of the same room, and of any that is left over."""
+    whole = stages * stage
+    most = max(stages, min(2 * stages, MOST_DERIVED_STAGES))
+    all_of_it = (room - most * 2 * BARRIER_BYTES) // SWIZZLE_REPEAT * SWIZZLE_REPEAT
+    if name.unaligned or most == stages or all_of_it < whole:
+        return Ring(whole, stages)
+    return Ring(whole if name.stages else all_of_it, most)
+
+
 def derive(name: KernelName, target: Target) -> Description:
     check_name(name)
     tile, alone = name.tile, name.cluster == Shape(1, 1)
@@ -263,6 +278,7 @@ def derive(name: KernelName, target: Target) -> Description:
         f"{stages} stages x {stage} bytes + {staging} for the epilogue = {shared} bytes of shared "
         f"memory, and sm_{target.number} has {target.shared_bytes}",
     )
+    ring = lay_out_ring(name, stages, a.size + b.size, target.shared_bytes - staging)
 
     registers, sums = register_plans(name)[consumers], sums_per_thread(tile, groups)
     results = size_in_bytes(name.types.output, sums) // 4
@@ -280,7 +296,7 @@ def derive(name: KernelName, target: Target) -> Description:
         instruction=instruction.swapped(name.swap),
         stages=stages,
         threads=128 * (consumers + 1),
-        shared_bytes=shared,
+        shared_bytes=ring.size + ring.most_stages * 2 * BARRIER_BYTES + staging,
         alignment=size_in_bytes(name.types.a) if name.unaligned else 16,
         blocks_per_sm=1,
         policy={
@@ -292,6 +308,8 @@ def derive(name: KernelName, target: Target) -> Description:
             "b_swizzle": b.swizzle,
             "b_boxes": b.boxes,
             "b_bytes": b.size,
+            "ring_bytes": ring.size,
+            "most_stages": ring.most_stages,
             "swap": name.swap,
             "narrowest_instruction": widths[-1],
             "instruction_step": -widths.step,

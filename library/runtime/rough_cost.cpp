@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/copies.hpp"
 #include "runtime/cost.hpp"
 
 namespace tilewright {
@@ -34,6 +35,11 @@ constexpr float kRoughSplitSteps = 1.12;
 constexpr int kInstructionSpan = 56;  // A tile that is narrowed by more multiplies no faster.
 constexpr int kInstructionRows = 64;
 constexpr int kNarrowestSpread = 16;  // To give more SMs less than this gains nothing.
+
+// Beside the 16-bit elements for which the constants were fitted.
+float size_of_elements(const Matrix& operand, const tw_kernel& kernel) {
+  return real(facts_of(operand.type).bits) / (splits_operands(kernel) ? 8 : 16);
+}
 
 float reads_of(const Matrix& operand) {
   // One that is not even aligned to 16 bytes is repacked.
@@ -84,7 +90,8 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
                   real(panel.batches),
                   panels_in(problem_, panel),
                   repacking(panel, device_),
-                  kRoughGlancePerRead + (loads_vectors ? 0 : kRoughPerUnaligned)};
+                  (kRoughGlancePerRead + (loads_vectors ? 0 : kRoughPerUnaligned)) *
+                      size_of_elements(problem_.a, (*kernel)->description)};
   };
   const Extent by_vectors = extent_if(true);
   const Extent by_threads = extent_if(false);
@@ -149,13 +156,14 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
   const float per_column = depth * rigid.tile / entry.family->products_per_cycle(kernel, device_);
   const float least_multiplied =
       std::max(narrow.tile - kInstructionSpan, std::min<float>(narrow.tile, kInstructionRows));
+  const float line = depth * size_of_elements(problem_.a, kernel);
   const float per_line =
-      depth * (kernel.alignment < kVectorBytes ? kRoughPerUnaligned : kRoughPerReceived);
+      line * (kernel.alignment < kVectorBytes ? kRoughPerUnaligned : kRoughPerReceived);
   // Unless they are multicast, requests are merged on their way, the more so the fewer tiles
   // differ.
   const auto reads_for = [&](const Side& side, Lanes sharers) {
     const float unmerged = side.extent / (side.extent + kRoughMergingReach * side.tile);
-    return depth * side.reads * (sharers > 1 ? 1 / sharers : all_lanes(unmerged));
+    return line * side.reads * (sharers > 1 ? 1 / sharers : all_lanes(unmerged));
   };
   const Lanes read_of_rows = reads_for(rigid, narrow.blocks) * rows;
   const Lanes read_of_column = reads_for(narrow, rigid.blocks);

@@ -88,6 +88,8 @@ constexpr KernelEntry wgmma_kernel(const char* name, tw_shape tile, int cluster_
 constexpr wgmma::Policy wgmma_policy(bool splits_in_cluster) {
   wgmma::Policy policy{};
   policy.a_swizzle = policy.b_swizzle = 128;
+  policy.depth = 64;
+  policy.a_boxes = policy.b_boxes = 1;
   policy.narrowest_instruction = 64;
   policy.instruction_step = 8;
   policy.chunk_m = policy.chunk_n = 64;

@@ -12,13 +12,13 @@ class Consumer {
   using Sum = typename T::Sum;
   using Sums = typename T::Sums;
 
-  __device__ Consumer(uint32_t shared, int consumer, int blocks) : ring_(shared) {
+  __device__ Consumer(const Stages& stages, uint32_t shared, int consumer, int blocks) : ring_(stages, shared) {
     ring_.join(blocks);
     constexpr OperandTile kA = T::kA;
     constexpr OperandTile kB = T::kB;
     const Position part = T::part_of(consumer);
     a_ = kA.descriptor(shared + kA.plain_offset(part.m, 0));
-    b_ = kB.descriptor(shared + T::kBInStage + kB.plain_offset(part.n, 0));
+    b_ = kB.descriptor(shared + stages.b_start + kB.plain_offset(part.n, 0));
   }
 
   // Overwrites those of `sums` that lie within `room`. While the tensor cores work on a step, it

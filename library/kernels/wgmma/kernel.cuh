@@ -95,7 +95,7 @@ class Kernel {
 
   static __device__ void consume(const Params& params, uint32_t shared, int warp) {
     const int blocks = T::cluster(params).blocks();
-    Consumer<T> consumer(shared, warp / 4, blocks);
+    Consumer<T> consumer(params.stages, shared, warp / 4, blocks);
     Reducer<T> reducer(params, shared, warp / 4);
     Epilogue<T> epilogue(params, shared, warp);
     typename T::Sums sums = {};

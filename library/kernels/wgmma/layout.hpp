@@ -10,6 +10,7 @@ namespace tilewright::wgmma {
 
 constexpr int kGroupThreads = 128;  // A warpgroup.
 constexpr int kSlabM = 64;          // The rows that one instruction sums.
+constexpr int kSwizzleRepeat = 1024;
 
 // Lines of a matrix, cut into panels that are `swizzle` bytes wide. A panel has a row for each
 // line. Within a row, 16-byte units are permuted by the row's address, to spread them over banks.
@@ -64,6 +65,12 @@ struct OperandTile {
     const int line_bytes = round_up((k_major ? depth : part) * element_bytes, 16);
     const int panels = ceil_div(line_bytes, swizzle);
     return {panels, box_rows, line_bytes - (panels - 1) * swizzle, boxes * box_rows * line_bytes};
+  }
+
+  // From the tile's start to the end of the last box.
+  [[nodiscard]] constexpr int room_for(const Cut& cut, int boxes) const {
+    return round_up((cut.panels - 1) * panels().panel_bytes() + boxes * cut.box_rows * swizzle,
+                    kSwizzleRepeat);
   }
 
   // The wgmma matrix descriptor of the part that starts at this shared-memory address.

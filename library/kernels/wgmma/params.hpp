@@ -25,6 +25,8 @@ struct Policy {
   int b_swizzle;
   int b_boxes;
   int b_bytes;
+  int ring_bytes;
+  int most_stages;  // Where a call needs only a part of each.
   bool swap;                  // B feeds the instruction's 64 rows.
   int narrowest_instruction;  // Its columns.
   int instruction_step;       // From one instruction's columns to the next one's.
@@ -73,6 +75,14 @@ struct Loading {
   Portion last;
 };
 
+// How a call divides the ring. A stage holds only what is loaded, so narrow tiles get more stages.
+// wgmma may read on into the next, for sums that are never stored.
+struct Stages {
+  int count;
+  int bytes;
+  int b_start;
+};
+
 // For whole boxes, and then for the smaller ones of the two portions.
 struct OperandMaps {
   TensorMap of[3];
@@ -83,6 +93,7 @@ struct Params {
   Schedule schedule;
   Cluster cluster;
   int width;             // Of a tile, along the instruction's columns.
+  Stages stages;
   Loading loading[2]{};  // Of A and B.
   MapUse c{};
   MapUse d{};

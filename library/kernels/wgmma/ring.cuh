@@ -3,6 +3,7 @@
 
 #include "kernels/wgmma/barriers.cuh"
 #include "kernels/wgmma/layout.hpp"
+#include "kernels/wgmma/params.hpp"
 
 namespace tilewright::wgmma {
 
@@ -10,22 +11,24 @@ namespace tilewright::wgmma {
 template <class T>
 class Ring {
  public:
-  __device__ explicit Ring(uint32_t shared) : shared_(shared) {}
+  __device__ Ring(const Stages& stages, uint32_t shared) : stages_(stages), shared_(shared) {}
 
-  __device__ void init_barriers(int blocks) const {
+  static __device__ void init_barriers(uint32_t shared, int blocks) {
+    const Stages any{};
+    const Ring ring(any, shared);
 #pragma unroll
-    for (int stage = 0; stage < T::kStages; ++stage) {
-      full(stage).init(T::kUsesTma ? 2 : kGroupThreads);  // For each operand, or each thread.
+    for (int stage = 0; stage < T::kMostStages; ++stage) {
+      ring.full(stage).init(T::kUsesTma ? 2 : kGroupThreads);  // For each operand, or each thread.
       // A producer writes into its neighbours' stages too, so it waits for all their warps.
-      empty(stage).init(4 * T::kConsumers * blocks);
+      ring.empty(stage).init(4 * T::kConsumers * blocks);
     }
   }
 
   // From the first stage to the current one.
-  [[nodiscard]] __device__ uint32_t offset() const { return stage_ * T::kStageBytes; }
+  [[nodiscard]] __device__ uint32_t offset() const { return stage_ * stages_.bytes; }
 
   __device__ void advance() {
-    if (++stage_ == T::kStages) {
+    if (++stage_ == stages_.count) {
       stage_ = 0;
       lap_ ^= 1;
       first_lap_ = false;
@@ -48,7 +51,7 @@ class Ring {
   // Producer: keeps the block alive while neighbours may still arrive at its barriers.
   __device__ void drain() {
 #pragma unroll 1
-    for (int i = 0; i < T::kStages; ++i, advance()) empty(stage_).wait(lap_ ^ 1);
+    for (int i = 0; i < stages_.count; ++i, advance()) empty(stage_).wait(lap_ ^ 1);
   }
 
   // Consumer: waits until the stage has been loaded.
@@ -82,8 +85,9 @@ class Ring {
     return {shared_ + T::kRingBarriersStart + 8 * stage};
   }
 
-  [[nodiscard]] __device__ Barrier empty(int stage) const { return full(T::kStages + stage); }
+  [[nodiscard]] __device__ Barrier empty(int stage) const { return full(T::kMostStages + stage); }
 
+  const Stages& stages_;
   uint32_t shared_;
   int stage_ = 0;
   uint32_t lap_ = 0;

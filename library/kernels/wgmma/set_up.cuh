@@ -12,7 +12,7 @@ struct SetUp {
   // Every warp that has work calls this first, and later the one of the two below that is its own.
   static __device__ void begin(uint32_t shared, int blocks, bool is_maker) {
     if (is_maker && elect_one()) {
-      Ring<T>(shared).init_barriers(blocks);
+      Ring<T>::init_barriers(shared, blocks);
       Staging<T>::init_barriers(shared);
       fence_before_async_proxy();
       // This releases the inits alone, which is cheaper than a releasing arrival.

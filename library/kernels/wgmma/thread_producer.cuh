@@ -13,7 +13,7 @@ class ThreadProducer {
   static constexpr int kWarps = 4;
 
   __device__ ThreadProducer(const Params& params, uint32_t shared, int /*warp*/)
-      : params_(params), shared_(shared), ring_(shared) {}
+      : params_(params), shared_(shared), ring_(params.stages, shared) {}
 
   static __device__ Corner job_at(const Corner& tile) { return tile; }
 
@@ -62,7 +62,7 @@ class ThreadProducer {
   __device__ void copy(const Window& a, const Window& b) const {
     ring_.await_empty();
     start_word_copies<T::kA>(a_, a, shared_ + ring_.offset());
-    start_word_copies<T::kB>(b_, b, shared_ + ring_.offset() + T::kBInStage);
+    start_word_copies<T::kB>(b_, b, shared_ + ring_.offset() + params_.stages.b_start);
     ring_.full().expect_copies();
   }
 
@@ -79,7 +79,7 @@ class ThreadProducer {
       }
       ring_.await_empty();  // Here, it keeps the compiler from waiting for A before it reads B.
       a.template deposit<kIsTf32>(shared_ + ring_.offset());
-      b.template deposit<kIsTf32>(shared_ + ring_.offset() + T::kBInStage);
+      b.template deposit<kIsTf32>(shared_ + ring_.offset() + params_.stages.b_start);
     }
   }
 

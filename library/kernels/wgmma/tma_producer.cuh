@@ -13,7 +13,7 @@ class TmaProducer {
   static constexpr int kWarps = 2;
 
   __device__ TmaProducer(const Params& params, uint32_t shared, int warp)
-      : params_(params), shared_(shared), operand_(warp % 2), ring_(shared) {}
+      : params_(params), start_(shared + (warp % 2 == 0 ? 0 : params.stages.b_start)), operand_(warp % 2), ring_(params.stages, shared) {}
 
   // Whether this warp may load while the previous kernel still writes.
   [[nodiscard]] __device__ bool loads_constants() const {
@@ -54,7 +54,7 @@ class TmaProducer {
       do {
         ring_.await_empty();
         if (elect_one()) {
-          start_loads(step, shared_ + ring_.offset(), ring_.full());
+          start_loads(step, start_ + ring_.offset(), ring_.full());
           // The bytes may come first; the phase cannot end without this.
           ring_.full().arrive_and_expect(feed.bytes());
         }
@@ -88,14 +88,11 @@ class TmaProducer {
   }
 
  private:
-  template <OperandTile kTile, int kBoxes, int kInStage>
+  template <OperandTile kTile, int kBoxes>
   struct Operand {
     template <class Visit>
     static __device__ void for_each_box(const Feed& feed, int step, Visit visit) {
-      feed.for_each_box<kTile, kBoxes>(step * T::kPolicy.depth,
-                                       [&](const TensorMap& map, tma::Box box, uint32_t offset) {
-                                         visit(map, box, kInStage + offset);
-                                       });
+      feed.for_each_box<kTile, kBoxes>(step * T::kPolicy.depth, visit);
     }
   };
 
@@ -103,12 +100,12 @@ class TmaProducer {
 
   template <class Visit>
   __device__ void with_operand(Visit visit) const {
-    if (of_a()) return visit(Operand<T::kA, T::kPolicy.a_boxes, 0>{});
-    visit(Operand<T::kB, T::kPolicy.b_boxes, T::kBInStage>{});
+    if (of_a()) return visit(Operand<T::kA, T::kPolicy.a_boxes>{});
+    visit(Operand<T::kB, T::kPolicy.b_boxes>{});
   }
 
   const Params& params_;
-  uint32_t shared_;
+  uint32_t start_;  // Of this warp's operand, in the first stage.
   int operand_;
   Ring<T> ring_;
 };

@@ -33,7 +33,7 @@ struct Traits {
   static constexpr int kTileM = kKernel.tile.m;
   static constexpr int kTileN = kKernel.tile.n;
   static constexpr int kTileK = kKernel.tile.k;
-  static constexpr int kStages = kKernel.stages;
+  static constexpr int kMostStages = kPolicy.most_stages;
   static constexpr bool kUsesTma = kKernel.alignment >= 16;
 
   // Slabs have the instruction's rows and columns. These are D's, or under `swap` the reverse.
@@ -67,16 +67,15 @@ struct Traits {
                                   kPolicy.b_swizzle};
 
   // Shared memory holds the stages, two staging buffers for each consumer, and the barriers.
-  static constexpr int kBInStage = kPolicy.a_bytes;
-  static constexpr int kStageBytes = kPolicy.a_bytes + kPolicy.b_bytes;
   static constexpr int kChunkBytes = kChunkM * kChunkN * sizeof(typename Result::Storage);
-  static constexpr int kStagingStart = kStages * kStageBytes;
+  static constexpr int kStagingStart = kPolicy.ring_bytes;
   static constexpr int kRingBarriersStart = kStagingStart + 2 * kConsumers * kChunkBytes;
-  static constexpr int kStagingBarriersStart = kRingBarriersStart + 2 * kStages * 8;
+  static constexpr int kStagingBarriersStart = kRingBarriersStart + 2 * kMostStages * 8;
 
   static_assert(kStagingBarriersStart + 2 * kConsumers * 8 <= kKernel.shared_bytes);
   static_assert(kA.bytes() <= kPolicy.a_bytes && kB.bytes() <= kPolicy.b_bytes);
-  static_assert(kBInStage % 1024 == 0 && kStageBytes % 1024 == 0 && kChunkBytes % 1024 == 0);
+  static_assert(kKernel.stages * (kPolicy.a_bytes + kPolicy.b_bytes) <= kStagingStart);
+  static_assert((kPolicy.a_bytes | kPolicy.b_bytes | kStagingStart | kChunkBytes) % kSwizzleRepeat == 0);
   static_assert(kConsumers * kChunks * kChunkM * kChunkN == kTileM * kTileN);
   static_assert((kConsumers + 1) * kGroupThreads == kKernel.threads);
   static_assert(kConsumers <= kMostTeams &&

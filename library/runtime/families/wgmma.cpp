@@ -6,6 +6,7 @@
 #include "runtime/families/repack.hpp"
 #include "runtime/families/tensor_map.hpp"
 #include "runtime/families/wgmma_pace.hpp"
+#include "runtime/families/wgmma_stages.hpp"
 
 namespace tilewright::wgmma {
 namespace {
@@ -70,6 +71,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
   Params params{.schedule = schedule,
                 .cluster = {tiling.cluster.m, tiling.cluster.n},
                 .width = policy.swap ? tiling.tile.m : tiling.tile.n,
+                .stages = stages_of(entry, problem, tiling),
                 .output = problem.output(),
                 .partials = partials,
                 .a_source = problem.a.source(),
@@ -78,15 +80,13 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
                 .lines_are_words = problem.operands_are_made_of(kWordBytes)};
   auto& [of_a, of_b] = params.loading;
   if (kernel.alignment >= 16) {
-    const auto [m, n, k] = tw_shape{kernel.tile.m, kernel.tile.n, policy.depth};
-    const auto element = static_cast<int>(problem.a.bytes(1));
     of_a = plan_loads(
         params.maps[0], as_stored(problem.a),
-        {m, k, element, problem.a.row_major, policy.a_swizzle},
+        tile_of_a(kernel, policy),
         {tiling.tile.m, policy.a_boxes * tiling.cluster.n, static_cast<int>(tiling.along_n)});
     of_b = plan_loads(
         params.maps[1], as_stored(problem.b.transposed()),
-        {n, k, element, !problem.b.row_major, policy.b_swizzle},
+        tile_of_b(kernel, policy),
         {tiling.tile.n, policy.b_boxes * tiling.cluster.m, static_cast<int>(tiling.along_m)});
   }
   const Panels chunk{policy.chunk_swizzle, policy.chunk_n};

@@ -5,6 +5,7 @@
 
 #include "kernels/wgmma/layout.hpp"
 #include "kernels/wgmma/params.hpp"
+#include "runtime/families/wgmma_stages.hpp"
 
 namespace tilewright::wgmma {
 namespace {
@@ -32,6 +33,7 @@ constexpr float kPerReaderOfALine = 4.05;   // At the start, all ask for the sam
 constexpr float kPerSwappedSum = 0.296;  // That a parallel split stores.
 constexpr float kPerChunk = 324;
 constexpr float kPerStoreRequest = 1.6;
+constexpr float kPerRun = 100;
 
 // Factors.
 constexpr float kStraddling = 0.555;   // Added to a request that straddles cache lines.
@@ -98,13 +100,14 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const auto [side, whole_side, swizzle, sharers, tiles, readers] = reading;
   const int within_side = static_cast<int>(std::min<int64_t>(side, operand.rows));
   const int within_k = static_cast<int>(std::min<int64_t>(kernel.tile.k, operand.columns));
-  const bool k_major = operand.row_major;
+  const Matrix& read = needs_copy(operand, kernel) ? packed(operand, kernel, nullptr) : operand;
+  const int parts = read.split ? 2 : 1;
+  const bool k_major = read.row_major;
   const int lines = k_major ? within_side : within_k;
-  const auto bytes = static_cast<int>(operand.bytes(k_major ? within_k : within_side));
+  const auto bytes = static_cast<int>(operand.bytes(k_major ? parts * within_k : within_side));
   const int box_side = kernel.alignment >= kVectorBytes ? within_side : whole_side;
   const int shift = std::countr_zero<unsigned>(swizzle);
 
-  const Matrix& read = needs_copy(operand, kernel) ? packed(operand, kernel, nullptr) : operand;
   const uint64_t starts = start_bits(read) | (k_major || side >= operand.rows ? 0 : bytes);
   const float share = 1 / static_cast<float>(sharers);
   const Rows rows = rows_of(lines, bytes, swizzle, starts);
@@ -117,7 +120,7 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const auto pitch = static_cast<float>(
       apart ? std::min<int64_t>(read.bytes(read.ld), kCacheLineBytes) : kCacheLineBytes);
   return {
-      .bytes = static_cast<float>(operand.bytes(box_side * kernel.tile.k)),
+      .bytes = static_cast<float>(operand.bytes(box_side * parts * kernel.tile.k)),
       .requests = made,
       .reads = share * (static_cast<float>(lines * bytes) / kCacheLineBytes +
                         kPartSectorsRead * rows.count * rows.in_part_sectors),
@@ -151,7 +154,7 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const float bytes = a.bytes + b.bytes;
   const float by_tma = std::max(
       {kPerRequestMade * (a.requests + b.requests), kPerRequestReceived * (a.received + b.received),
-       kPerStepOfProducer, kLoadLatency / static_cast<float>(kernel.stages - 1)});
+       kPerStepOfProducer, kLoadLatency / static_cast<float>(stages_of(entry, problem, tiling).count - 1)});
   const float by_threads = problem.operands_are_made_of(kWordBytes)
                                ? kCopiedStep + kCopiedPerByte * bytes + kCopiedPerRequest * (a.reads + b.reads)
                                : kUnalignedStep + kUnalignedPerByte * bytes + kUnalignedPerRequest * (a.reads + b.reads);
@@ -173,11 +176,16 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const int spare = std::max(widest - (policy.swap ? m : n), 0);
   const auto width = static_cast<float>(
       std::max(widest - (spare & -policy.instruction_step), policy.narrowest_instruction));
-  const float instructions = static_cast<float>(kernel.tile.m * kernel.tile.n * k) /
+  const int products = splits_operands(kernel) ? 3 * k : k;
+  const float instructions = static_cast<float>(kernel.tile.m * kernel.tile.n * products) /
                              static_cast<float>(widest * kSlabM * kernel.instruction.k);
   const float reading = instructions * (kSlabM + width) / 4;
-  const float multiply =
-      std::max({instructions * width / 2, reading + kSharedWrites * bytes / 128});
+  const float busy = std::max(instructions * width / 2, reading + kSharedWrites * bytes / 128);
+  // A consumer waits for each run and adds it up. Only other consumers can multiply meanwhile.
+  const Run run{kernel.instruction.k, splits_operands(kernel)};
+  const float adding =
+      policy.in_runs ? instructions / static_cast<float>(run.products()) * (kPerRun + width / 2) : 0;
+  const float multiply = std::max(busy, (busy + adding) / static_cast<float>(consumers));
   const int sums_of_a_thread = kernel.tile.m * kernel.tile.n / (consumers * kGroupThreads);
   return {.multiply = multiply,
           .load_alone = uses_tma ? by_tma : by_threads,
