@@ -3,18 +3,33 @@
 An entry stands for every combination of its types, layouts and tiles.
   types    <input>_<accumulator>_<output>
   layouts  BLAS's transa and transb; a PyTorch linear layer is "tn"
-  tiles    tile(m, n, k), optionally with cluster=(2, 1), swap=True, unaligned=True, stages=4,
-           warps=8 or default=False
+  tiles    tile(m, n, k), optionally with cluster=(2, 1), slices=2, swap=True, unaligned=True,
+           arithmetic="fastacc", stages=4, warps=8 or default=False
+With fallback=True, it is in the default set only where no faster family has its types.
 To add one kernel alone, name it: kernel("sm90_wgmma_bf16_f32_bf16_tn_128x144x64")
 """
 
 from .entries import kernel, kernels, tile
 
+EVERY_LAYOUT = ["nn", "nt", "tn", "tt"]
+
+
+def every(inputs: str, accumulator: str, outputs: str) -> list[str]:
+    """The types that join each of these inputs to each of these outputs."""
+    return [f"{one}_{accumulator}_{d}" for one in inputs.split() for d in outputs.split()]
+
+
+FP8 = every("e4m3 e5m2 e4m3xe5m2 e5m2xe4m3", "f32", "bf16 f16 f32")
+INT8 = every("s8 u8 s8xu8 u8xs8", "s32", "s32 s8 u8")
+INT4 = every("s4 u4 s4xu4 u4xs4", "s32", "s32 s8 u8")
+
+# ---- Hopper
+
 # A plan may narrow a Hopper tile along n (along m under swap), and chooses its cluster.
 kernels(
     family="sm90_wgmma",
     types=["bf16_f32_bf16", "f16_f32_f16"],
-    layouts=["nn", "nt", "tn", "tt"],
+    layouts=EVERY_LAYOUT,
     tiles=[
         # Large products.
         tile(128, 256, 64),
@@ -52,7 +67,7 @@ kernels(
 kernels(
     family="sm90_wgmma",
     types=["bf16_f32_f32", "f16_f32_f32"],
-    layouts=["nn", "nt", "tn", "tt"],
+    layouts=EVERY_LAYOUT,
     tiles=[
         tile(128, 256, 64),
         tile(128, 128, 64),
@@ -63,34 +78,40 @@ kernels(
     ],
 )
 
+# For the types below, a tn kernel serves the other layouts too.
 kernels(
-    family="sm50_simt",
+    family="sm90_wgmma",
+    types=["e4m3_f32_bf16"],
+    layouts=["tn"],
+    tiles=[tile(128, 128, 128), tile(64, 32, 256), tile(128, 256, 128, arithmetic="fastacc")],
+)
+
+kernels(
+    family="sm90_wgmma",
+    types=FP8,
+    layouts=["tn"],
+    tiles=[tile(64, 128, 128)],
+)
+
+kernels(
+    family="sm90_wgmma",
+    types=INT8,
+    layouts=["tn"],
+    tiles=[tile(128, 256, 128)],
+)
+
+kernels(
+    family="sm90_wgmma",
+    types=["tf32_f32_f32"],
+    layouts=["tn"],
+    tiles=[tile(128, 256, 32), tile(64, 64, 64)],
+)
+
+kernels(
+    family="sm90_wgmma",
     types=["f32_f32_f32"],
-    layouts=["nn", "nt", "tn", "tt"],
-    tiles=[
-        tile(128, 128, 8),
-        tile(64, 64, 16),
-    ],
-)
-
-kernels(
-    family="sm50_simt",
-    types=["f64_f64_f64"],
-    layouts=["nn", "nt", "tn", "tt"],
-    tiles=[
-        tile(128, 128, 8),
-        tile(32, 32, 16),
-    ],
-)
-
-kernels(
-    family="sm50_simt",
-    types=["bf16_f32_bf16", "bf16_f32_f32", "f16_f32_f16", "f16_f32_f32"],
-    layouts=["nn", "nt", "tn", "tt"],
-    tiles=[
-        tile(128, 128, 8),
-    ],
-    fallback=True,  # In the default set only where no faster family has these types.
+    layouts=["tn"],
+    tiles=[tile(128, 128, 16, arithmetic="tf32x3")],
 )
 
 # A cluster that is named is fixed.
@@ -98,3 +119,248 @@ kernel("sm90_wgmma_bf16_f32_bf16_tn_128x256x64_c2x1")
 
 # The widest tile of 192 rows. Its B must be K-major to be loaded in whole rows of a panel.
 kernel("sm90_wgmma_bf16_f32_bf16_tn_192x200x64")
+
+kernels(
+    family="sm90_mma",
+    types=["f64_f64_f64"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 16), tile(64, 32, 16)],
+)
+
+kernels(
+    family="sm90_mma",
+    types=["cf64_cf64_cf64"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(64, 64, 16)],
+)
+
+# ---- Ampere and Ada. Blackwell takes these too.
+
+kernels(
+    family="sm89_mma",
+    types=FP8,
+    layouts=["tn"],
+    tiles=[
+        tile(128, 128, 64, warps=8),
+        tile(64, 32, 128),
+        tile(128, 128, 64, arithmetic="fastacc", warps=8),
+    ],
+    fallback=True,
+)
+
+kernels(
+    family="sm80_mma",
+    types=["bf16_f32_bf16", "f16_f32_f16"],
+    layouts=EVERY_LAYOUT,
+    tiles=[
+        tile(256, 128, 64),
+        tile(128, 128, 64),
+        tile(128, 128, 32),
+        tile(128, 64, 32),
+        tile(64, 64, 64),
+        tile(64, 16, 128, slices=2),
+        tile(64, 64, 32, unaligned=True),
+    ],
+    fallback=True,
+)
+
+kernels(
+    family="sm80_mma",
+    types=["bf16_f32_f32", "f16_f32_f32"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 32), tile(64, 64, 64)],
+    fallback=True,
+)
+
+kernels(
+    family="sm80_mma",
+    types=["f16_f16_f16"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 32)],
+)
+
+kernels(
+    family="sm80_mma",
+    types=["tf32_f32_f32"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 16), tile(64, 64, 32)],
+    fallback=True,
+)
+
+kernels(
+    family="sm80_mma",
+    types=["f64_f64_f64"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 16), tile(32, 32, 16)],
+    fallback=True,
+)
+
+kernels(
+    family="sm80_mma",
+    types=["cf64_cf64_cf64"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(64, 64, 8)],
+    fallback=True,
+)
+
+kernels(
+    family="sm80_mma",
+    types=INT8,
+    layouts=["tn"],
+    tiles=[tile(128, 128, 128), tile(64, 32, 128)],
+    fallback=True,
+)
+
+kernels(
+    family="sm80_mma",
+    types=["s4_s32_s32", "u4_s32_s32"],
+    layouts=["tn"],
+    tiles=[tile(128, 128, 128)],
+)
+
+kernels(
+    family="sm80_mma",
+    types=INT4,
+    layouts=["tn"],
+    tiles=[tile(64, 64, 256)],
+    default=False,
+)
+
+kernels(
+    family="sm80_mma",
+    types=["b1_s32_s32"],
+    layouts=["tn"],
+    tiles=[tile(128, 128, 512), tile(128, 128, 512, arithmetic="and")],
+)
+
+# ---- Turing and Volta
+
+kernels(
+    family="sm75_mma",
+    types=["f16_f32_f16", "f16_f32_f32", "f16_f16_f16"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 256, 32), tile(128, 128, 32), tile(64, 64, 32)],
+    fallback=True,
+)
+
+kernels(
+    family="sm75_mma",
+    types=INT8,
+    layouts=["tn"],
+    tiles=[tile(128, 128, 64), tile(64, 32, 128)],
+    fallback=True,
+)
+
+kernels(
+    family="sm75_mma",
+    types=INT4,
+    layouts=["tn"],
+    tiles=[tile(128, 128, 128)],
+    fallback=True,
+)
+
+kernels(
+    family="sm75_mma",
+    types=["b1_s32_s32"],
+    layouts=["tn"],
+    tiles=[tile(128, 128, 512)],
+    fallback=True,
+)
+
+kernels(
+    family="sm70_mma",
+    types=["f16_f32_f16", "f16_f32_f32", "f16_f16_f16"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 32, warps=8), tile(64, 64, 32)],
+    fallback=True,
+)
+
+# ---- wmma. Wherever it runs, mma is faster.
+
+kernels(
+    family="sm75_wmma",
+    types=["s8_s32_s32"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 64)],
+    default=False,
+)
+
+kernels(
+    family="sm75_wmma",
+    types=["s4_s32_s32"],
+    layouts=["tn"],
+    tiles=[tile(128, 128, 128)],
+    default=False,
+)
+
+kernels(
+    family="sm75_wmma",
+    types=["b1_s32_s32"],
+    layouts=["tn"],
+    tiles=[tile(128, 128, 512)],
+    default=False,
+)
+
+kernels(
+    family="sm70_wmma",
+    types=["f16_f32_f16", "f16_f32_f32", "f16_f16_f16"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 32)],
+    default=False,
+)
+
+# ---- Without tensor cores
+
+kernels(
+    family="sm50_simt",
+    types=["f32_f32_f32"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 8), tile(64, 64, 16)],
+)
+
+kernels(
+    family="sm50_simt",
+    types=["cf32_cf32_cf32"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 64, 8)],
+)
+
+kernels(
+    family="sm50_simt",
+    types=["f64_f64_f64"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 8), tile(32, 32, 16)],
+    fallback=True,
+)
+
+kernels(
+    family="sm50_simt",
+    types=["cf64_cf64_cf64"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(64, 64, 8)],
+    fallback=True,
+)
+
+kernels(
+    family="sm50_simt",
+    types=["bf16_f32_bf16", "bf16_f32_f32", "f16_f32_f16", "f16_f32_f32"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 8)],
+    fallback=True,
+)
+
+kernels(
+    family="sm60_simt",
+    types=["f16_f16_f16"],
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 16)],
+    fallback=True,
+)
+
+kernels(
+    family="sm61_simt",
+    types=every("s8", "s32", "s32 s8 u8"),
+    layouts=EVERY_LAYOUT,
+    tiles=[tile(128, 128, 32)],
+    fallback=True,
+)
