@@ -1,0 +1,132 @@
+// The selector on GPUs that are known only by their published properties.
+
+#include <algorithm>
+#include <array>
+
+#include "host/fakes.hpp"
+
+namespace tilewright::test {
+namespace {
+
+using namespace fake;
+
+Device a100() {
+  return {.ordinal = 0,
+          .name = "A100",
+          .capability = 80,
+          .sm_count = 108,
+          .shared_bytes = 163 << 10,
+          .cache_bytes = 40 << 20,
+          .cycles_per_microsecond = 1410,
+          .memory_bytes_per_cycle = 1446,
+          .clusters = {0, 108}};
+}
+
+Device rtx4090() {
+  return {.ordinal = 0,
+          .name = "RTX 4090",
+          .capability = 89,
+          .sm_count = 128,
+          .shared_bytes = 99 << 10,
+          .cache_bytes = 72 << 20,
+          .cycles_per_microsecond = 2520,
+          .memory_bytes_per_cycle = 400,
+          .clusters = {0, 128}};
+}
+
+// Each line of a tile takes 64 bytes in a stage.
+constexpr KernelEntry mma_kernel(const char* name, int target, tw_type input, Position tile,
+                                 int stages) {
+  const int bits = facts_of(input).bits;
+  KernelEntry entry = kSimt;
+  tw_kernel& kernel = entry.description;
+  kernel.name = name;
+  kernel.target = target;
+  kernel.math = TW_MATH_MMA;
+  kernel.a_type = kernel.b_type = input;
+  kernel.accumulator = facts_of(input).accumulator;
+  kernel.d_type = facts_of(input).output;
+  kernel.tile = kernel.least_tile = {tile.m, tile.n, 512 / bits};
+  kernel.warps = {2, std::max(tile.n / 64, 2), 1};
+  kernel.instruction = {16, 8, 256 / bits};
+  kernel.stages = stages;
+  kernel.threads = 64 * kernel.warps.n;
+  kernel.shared_bytes = stages * 64 * (tile.m + tile.n);
+  kernel.alignment = 16;
+  kernel.any_layout = bits == 8 ? 1 : 0;
+  return entry;
+}
+
+// A build for sm_80, sm_89 and sm_90.
+constexpr KernelEntry kFp8 = mma_kernel("fp8", 89, TW_E4M3, {128, 128}, 4);
+constexpr KernelEntry kLarge80 = mma_kernel("large", 80, TW_BF16, {128, 256}, 6);
+constexpr KernelEntry kLarge89 = mma_kernel("large", 89, TW_BF16, {128, 256}, 4);
+constexpr KernelEntry kLittle80 = mma_kernel("little", 80, TW_BF16, {64, 64}, 6);
+constexpr KernelEntry kLittle89 = mma_kernel("little", 89, TW_BF16, {64, 64}, 6);
+constexpr KernelEntry kPlain = [] {
+  KernelEntry entry = kSimt;
+  entry.description.target = 80;
+  return entry;
+}();
+constexpr std::array kBuild = {&kFp8,      &kLarge80, &kLarge89, &kLittle80,
+                               &kLittle89, &kPlain,   &kWide};
+
+Strategy plan_on(const Device& device, const Gemm& args) {
+  return select_among(kBuild, problem_of(args), {}, device);
+}
+
+TEST(OtherGpus, ALargeProductTakesTheLargeTileThatWasBuiltForTheGpu) {
+  const Gemm args = call(8192, 8192, 8192);
+  EXPECT_EQ(plan_on(a100(), args).entry, &kLarge80);
+  EXPECT_EQ(plan_on(rtx4090(), args).entry, &kLarge89);
+}
+
+TEST(OtherGpus, AnRtx4090RunsWhatFitsItOfAnA100sBuild) {
+  const std::array build = {&kLarge80, &kLittle80, &kPlain};
+  EXPECT_EQ(select_among(build, problem_of(call(8192, 8192, 8192)), {}, rtx4090()).entry,
+            &kLittle80);
+}
+
+TEST(OtherGpus, EveryPlanFitsTheGpu) {
+  for (const Device& device : {a100(), rtx4090()}) {
+    for (const int64_t m : {1, 100, 4096, 50257}) {
+      for (const int64_t n : {1, 64, 8192}) {
+        for (const int64_t k : {1, 1001, 65536}) {
+          const Strategy plan = plan_on(device, call(m, n, k));
+          const tw_kernel& kernel = plan.entry->description;
+          ASSERT_TRUE(kernel.target <= device.capability &&
+                      kernel.shared_bytes <= device.shared_bytes &&
+                      blocks_in(plan.blocking.cluster) == 1 && plan.split.mode != TW_SPLIT_CLUSTER)
+              << device.name << ' ' << m << 'x' << n << 'x' << k;
+        }
+      }
+    }
+  }
+}
+
+TEST(OtherGpus, ADeepProductIsSplitAmongMostOfTheSms) {
+  for (const Device& device : {a100(), rtx4090()}) {
+    const Strategy plan = plan_on(device, call(64, 64, 1 << 20));
+    EXPECT_STREQ(plan.entry->description.name, "little") << device.name;
+    EXPECT_GT(plan.split.count, device.sm_count / 2) << device.name;
+  }
+}
+
+TEST(OtherGpus, UnalignedOperandsStayOnTheTensorCoresIfThereIsScratch) {
+  const Gemm args = call(4096, 4096, 4095);
+  for (const Device& device : {a100(), rtx4090()}) {
+    EXPECT_EQ(plan_on(device, args).entry->description.math, TW_MATH_MMA) << device.name;
+    EXPECT_EQ(plan_on(device, with_scratch(0, args)).entry, &kPlain) << device.name;
+  }
+}
+
+TEST(OtherGpus, OnlyTheRtx4090HasFp8) {
+  Gemm args = typed(TW_E4M3, call(1024, 1024, 1024));
+  args.op_a = TW_OP_N;
+  const Strategy plan = plan_on(rtx4090(), args);
+  EXPECT_EQ(std::pair(plan.entry, plan.panel.scratch_bytes()), std::pair(&kFp8, size_t{1} << 20));
+  EXPECT_THAT(outcome_of([&] { plan_on(a100(), args); }), fails_with(TW_NO_KERNEL, "needs sm_89"));
+}
+
+}  // namespace
+}  // namespace tilewright::test
