@@ -48,6 +48,7 @@ kernels(
         tile(128, 96, 64),
         tile(128, 64, 64),
         tile(64, 128, 64),
+        tile(192, 64, 64, swap=True),
         tile(128, 64, 64, swap=True),
         # Small products, and a few tokens.
         tile(64, 96, 128, default=False),
@@ -60,7 +61,6 @@ kernels(
         # through the L1 cache, and fewer stages leave more room for it.
         tile(64, 32, 64, unaligned=True),
         tile(64, 64, 128, unaligned=True, stages=4),
-        tile(64, 128, 64, unaligned=True, stages=4),
         tile(128, 128, 32, unaligned=True, stages=4),
         tile(128, 128, 64, unaligned=True, stages=3, warps=4),
     ],

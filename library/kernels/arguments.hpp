@@ -42,6 +42,7 @@ struct View {
 };
 
 constexpr int kVectorBytes = 16;
+constexpr int kWordBytes = 4;  // The least that cp.async copies.
 
 // An operand that threads read, whatever its alignment.
 struct Source {

@@ -9,52 +9,45 @@ namespace tilewright {
 namespace {
 
 // Fitted on an H100, as docs/architecture.md describes. These are cycles.
-constexpr float kLaunch = 2060;
-constexpr float kClusterPlacement = 218;
-constexpr float kWaitForRoom = 546;
-constexpr float kRepackLaunch = 2610;
-constexpr float kPerCacheRead = 2.73;
+constexpr float kLaunch = 1960;
+constexpr float kClusterPlacement = 141;
+constexpr float kWaitForRoom = 600;
+constexpr float kRepackLaunch = 2370;
+constexpr float kPerCacheRead = 3.07;
 constexpr float kPowerPerCacheRead = 0.25;
-constexpr float kMergingReach = 11.8;
-constexpr float kNeverMerged = 0.664;
-constexpr float kStreamMisses = 0.114;
-constexpr float kLoadContention = 0.368;
-constexpr float kBetweenTiles = 695;
+constexpr float kMergingReach = 9.16;
+constexpr float kNeverMerged = 0.439;
+constexpr float kStreamMisses = 0.187;
+constexpr float kLoadContention = 0.272;
+constexpr float kBetweenTiles = 1060;
 
 // What it takes to add the parts of a split k. Bytes are those of partial sums.
-constexpr float kInCluster = 1190;
-constexpr float kInClusterPerSlice = 85.8;
-constexpr float kInClusterPerByte = 0.101;
-constexpr float kInClusterPerByteRead = 0.0265;
-constexpr float kInMemory = 6310;
-constexpr float kInMemoryPerByte = 0.00982;
-constexpr float kInMemoryPerByteRead = 0.0547;
-constexpr float kSecondKernel = 3050;
-constexpr float kSecondKernelPerSlice = 12.6;
-constexpr float kSecondKernelPerByteRead = 0.00123;
+constexpr float kInCluster = 1210;
+constexpr float kInClusterPerSlice = 202;
+constexpr float kInClusterPerByte = 0.123;
+constexpr float kInClusterPerByteRead = 0.0127;
+constexpr float kInMemory = 6860;
+constexpr float kInMemoryPerByte = 0.00696;
+constexpr float kInMemoryPerByteRead = 0.0612;
+constexpr float kSecondKernel = 3120;
+constexpr float kSecondKernelPerSlice = 21.8;
+constexpr float kSecondKernelPerByteRead = 0.00139;
 
 // These are factors.
-constexpr float kClusterCrowding = 0.122;  // A cluster's SMs share their way to the cache.
-constexpr float kTilesInPairs = 1.5;         // Partners never ask for the same lines, so fewer merge.
-constexpr float kSplitSteps = 1.05;        // Blocks at different k share less through the cache.
-constexpr float kStreamSteps = 0.988;
+constexpr float kTilesInPairs = 1.7;         // Partners never ask for the same lines, so fewer merge.
+constexpr float kSplitSteps = 1.02;        // Blocks at different k share less through the cache.
+constexpr float kStreamSteps = 0.932;
 constexpr float kReadingC = 1.87;      // Of the time to store a tile.
-constexpr float kShortReads = 0.0643;  // In runs of 128 bytes.
-constexpr float kSharedLines = 0.203;   // These two are divided by the rows that a cluster writes.
-constexpr float kSharedSectors = 6.03;
-constexpr float kIdleReaders = 0.00233;  // Fewer SMs draw less from memory.
-constexpr float kLoneBlocks = 1.08;     // Outside clusters, they draw less too.
-constexpr float kLargeClusters = 1.02;  // Of more than four blocks, which wait for each other.
-constexpr float kClustersOfFour = 0.998;
-constexpr float kPerByteRead = 1.04;
-constexpr float kPerByteWritten = 0.716;
-constexpr float kStraddledReads = 0.067;
-constexpr float kStraddledSplit = 0.0539;
-constexpr float kReadApart = 0.0183;
-constexpr float kLaterWaves = 0.0205;
-constexpr float kCopy = 1.77;
-constexpr float kStepContention = 0.0783;
-constexpr float kMemoryContention = 0.251;
+constexpr float kShortReads = 0.0961;  // In runs of 128 bytes.
+constexpr float kReadApart = 0.103;      // Of an operand whose tiles several clusters read.
+constexpr float kStraddledSplit = 0.0617;  // Where a split's blocks read parts of one cache line.
+constexpr float kStraddledReads = 18.1;  // These two are divided by a cluster's side.
+constexpr float kSharedSectors = 5.97;
+constexpr float kLoneBlocks = 1.12;     // Outside clusters, they draw less from memory.
+constexpr float kLargeClusters = 1.01;  // Of more than four blocks, which wait for each other.
+constexpr float kCopy = 1.64;
+constexpr float kStepContention = 0.0507;
+constexpr float kMemoryContention = 0.209;
 
 // Two things that run side by side hold each other up, the more so the closer their times are.
 float side_by_side(float one, float other, float contention) {
@@ -62,32 +55,45 @@ float side_by_side(float one, float other, float contention) {
   return longer + contention * shorter * shorter / longer;
 }
 
-float memory_bytes(const Problem& problem, const Tiling& tiling) {
-  const tw_shape tile = tiling.tile;
-  // Memory gives the larger operand faster in long runs.
-  const bool a_is_larger = problem.m() >= problem.n();
-  const Matrix& larger = a_is_larger ? problem.a : problem.b;
-  const int side = a_is_larger ? tile.m : tile.n;
-  const int run = larger.row_major == a_is_larger ? tile.k : side;
+// The operand that takes the longer to read, with the tiles' side along its rows.
+struct Larger {
+  Matrix matrix;
+  int side;
+  int blocks;       // Of a cluster, along that side.
+  int64_t readers;  // Clusters that read each tile.
+
+  // Whether neighbouring clusters read parts of the same cache lines.
+  [[nodiscard]] bool straddles() const {
+    return !matrix.row_major && matrix.aligned_to(kVectorBytes) &&
+           !(matrix.aligned_to(kCacheLineBytes) && matrix.bytes(side * blocks) % kCacheLineBytes == 0);
+  }
+};
+
+Larger larger_operand(const Problem& problem, const Tiling& tiling) {
+  return problem.m() >= problem.n()
+             ? Larger{problem.a, tiling.tile.m, tiling.cluster.m, tiling.along_n}
+             : Larger{problem.b.transposed(), tiling.tile.n, tiling.cluster.n, tiling.along_m};
+}
+
+float bytes_read(const Problem& problem, const Larger& larger, int depth) {
+  const Matrix& matrix = larger.matrix;
+  // Memory gives it faster in long runs.
+  const int run = matrix.row_major ? depth : larger.side;
   const float shortness =
-      run < larger.ld ? 128 / real(std::max<int64_t>(larger.bytes(run), 128)) : 0;
-
+      run < matrix.ld ? 128 / real(std::max<int64_t>(matrix.bytes(run), 128)) : 0;
   // Clusters drift apart in k, so what two of them read may leave the cache between the two.
-  const int across = side * (a_is_larger ? tiling.cluster.m : tiling.cluster.n);
-  const bool straddles = larger.row_major != a_is_larger && larger.aligned_to(kVectorBytes) &&
-                         !(larger.aligned_to(kCacheLineBytes) && larger.bytes(across) % kCacheLineBytes == 0);
-  const float readers = real(a_is_larger ? tiling.along_n : tiling.along_m);
-  const float again = (straddles ? kStraddledReads * 64 / real(across) : 0) + kReadApart * (1 - 1 / readers);
+  const float again = kReadApart * (1 - 1 / real(larger.readers)) +
+                      (larger.straddles() ? kStraddledReads / real(larger.side * larger.blocks) : 0);
+  const float read = real(problem.a.size_bytes() + problem.b.size_bytes()) +
+                     again * real(matrix.size_bytes()) +
+                     (problem.beta != 0 ? real(problem.d.size_bytes()) : 0);
+  return read * (1 + kShortReads * shortness);
+}
 
-  const Matrix& d = problem.d;
-  const float read = real(problem.a.size_bytes() + problem.b.size_bytes()) + again * real(larger.size_bytes()) +
-                     (problem.beta != 0 ? real(d.size_bytes()) : 0);
-  // What two clusters write in part may leave the cache between the two.
-  const bool whole_lines = d.aligned_to(kCacheLineBytes) && d.bytes(tile.m) % kCacheLineBytes == 0;
-  const float shared =
-      d.aligned_to(kSectorBytes) ? (whole_lines ? 0 : kSharedLines) : kSharedSectors;
-  const float rewritten = shared / real(tile.m * tiling.cluster.m);
-  return read * (kPerByteRead + kShortReads * shortness) + real(d.size_bytes()) * (kPerByteWritten + rewritten);
+// What two clusters write in part may leave the cache between the two.
+float bytes_written(const Matrix& d, const Tiling& tiling) {
+  const float shared = d.aligned_to(kSectorBytes) ? 0 : kSharedSectors;
+  return real(d.size_bytes()) * (1 + shared / real(tiling.tile.m * tiling.cluster.m));
 }
 
 }  // namespace
@@ -118,7 +124,10 @@ CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Pan
       outputs_(real(panel.m * panel.n * panel.batches)) {
   fixed_.launches = kLaunch;
   fixed_.repacking = repacking(panel, device);
-  fixed_.memory = memory_bytes(problem, tiling) / (real(device.memory_bytes_per_cycle) * panels_);
+  const Larger larger = larger_operand(problem, tiling);
+  const float bytes = bytes_read(problem, larger, tiling.tile.k) + bytes_written(problem.d, tiling);
+  fixed_.memory = bytes / (real(device.memory_bytes_per_cycle) * panels_);
+  if (larger.straddles()) split_reads_ += kStraddledSplit;
 }
 
 Estimate CostModel::estimate(Split split) const {
@@ -138,11 +147,7 @@ Estimate CostModel::estimate(Split split) const {
   const float between = kBetweenTiles + reading_c + stored * pace_.store_seen;
 
   Estimate estimate = fixed_;
-  estimate.memory *= (1 + kIdleReaders * (1 - busy)) * (cluster == 1 ? kLoneBlocks : 1);
-  const bool a_is_larger = problem_.m() >= problem_.n();
-  const Matrix& larger = a_is_larger ? problem_.a : problem_.b;
-  if (split.count > 1 && larger.row_major != a_is_larger && larger.aligned_to(kVectorBytes) && !larger.aligned_to(kCacheLineBytes)) estimate.memory *= 1 + kStraddledSplit;
-  estimate.memory *= 1 + kLaterWaves * (1 - 1 / waves);
+  estimate.memory *= (cluster == 1 ? kLoneBlocks : 1) * (split.count > 1 ? split_reads_ : 1);
   float overlapped = 0;
   const auto add = [&](float blocks, float share_of_work) {
     estimate.blocks += blocks;
@@ -157,21 +162,21 @@ Estimate CostModel::estimate(Split split) const {
         streamed * real(blocks_) * steps_ * (pace_.a.requests + pace_.b.requests) * 128;
     const float again =
         kStreamMisses * missed * missed * loaded / real(device_.memory_bytes_per_cycle);
-    const float whole_steps = (tiles_ - streamed) * step(busy, cluster, 1);
+    const float whole_steps = (tiles_ - streamed) * step(busy, 1);
     const float shared_steps =
-        streamed * kStreamSteps * step(busy, cluster, std::max(parts / tiles_, 2.0F));
+        streamed * kStreamSteps * step(busy, std::max(parts / tiles_, 2.0F));
     add(waves / parts * (steps_ * (whole_steps + shared_steps) + tiles_ * between) + again, 1);
   } else {
     // Memory may hold up the full waves, and the last may still be too small to keep it busy.
     const float steps = rounded_up(steps_ / parts) * (split.count > 1 ? kSplitSteps : 1);
     const float last = works - (waves - 1) * places;
     if (waves > 1)
-      add((waves - 1) * std::max(steps * step(busy, cluster, parts) + between, store),
+      add((waves - 1) * std::max(steps * step(busy, parts) + between, store),
           1 - last / works);
-    add(steps * step(last * share, cluster, parts) + reading_c, last / works);
+    add(steps * step(last * share, parts) + reading_c, last / works);
   }
   estimate.blocks += pace_.start + store;
-  if (cluster > 2) overlapped *= cluster > 4 ? kLargeClusters : kClustersOfFour;
+  if (cluster > 4) overlapped *= kLargeClusters;
 
   // Blocks set themselves up while the last kernel ends, but only where there is room for both.
   if (!pace_.shares_sm && 2 * works > places) estimate.launches += kWaitForRoom;
@@ -189,22 +194,21 @@ float CostModel::floor(tw_split mode) const {
                     meeting({mode, 2}, 1));
 }
 
-float CostModel::step(float busy, int cluster, float parts) const {
+float CostModel::step(float busy, float parts) const {
   const auto unmerged = [&](Reads reads) {
     const float tiles = reads.tiles * parts * (blocks_ == 2 ? kTilesInPairs : 1);
     return reads.requests * (kNeverMerged * kMergingReach + tiles) / (kMergingReach + tiles);
   };
   const float reads = unmerged(pace_.a) + unmerged(pace_.b);
-  const float crowding = busy + (1 - busy) * kClusterCrowding * (1 - 1 / real(cluster));
   const float load =
-      side_by_side(pace_.load_alone, crowding * kPerCacheRead * reads, kLoadContention);
+      side_by_side(pace_.load_alone, busy * kPerCacheRead * reads, kLoadContention);
   return side_by_side(pace_.multiply, load, kStepContention) +
          busy * (pace_.power + kPowerPerCacheRead * reads);
 }
 
 float CostModel::meeting(Split split, float waves) const {
-  const float sum_bytes = real(facts_of(kernel_.accumulator).bits) / 8;
-  const float bytes = sum_bytes * real(kernel_.tile.m * kernel_.tile.n);
+  const float sum = real(sum_bytes(kernel_.accumulator));
+  const float bytes = sum * real(kernel_.tile.m * kernel_.tile.n);
   const float parts = real(split.count);
   const auto in_memory = [&](float others) {
     return kInMemory + waves * bytes * (kInMemoryPerByte + kInMemoryPerByteRead * others);
@@ -217,7 +221,7 @@ float CostModel::meeting(Split split, float waves) const {
     case TW_SPLIT_STREAM: return in_memory(rounded_up(parts / tiles_));
     case TW_SPLIT_PARALLEL:
       return kSecondKernel + waves * pace_.store_sums +
-             parts * (kSecondKernelPerSlice + kSecondKernelPerByteRead * sum_bytes * outputs_);
+             parts * (kSecondKernelPerSlice + kSecondKernelPerByteRead * sum * outputs_);
     default: return 0;
   }
 }

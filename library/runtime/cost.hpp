@@ -38,7 +38,7 @@ class CostModel {
 
  private:
   // If this share of the SMs is at work.
-  [[nodiscard]] float step(float busy, int cluster, float parts) const;
+  [[nodiscard]] float step(float busy, float parts) const;
   [[nodiscard]] float meeting(Split split, float waves) const;
 
   const tw_kernel& kernel_;
@@ -50,6 +50,7 @@ class CostModel {
   float steps_;
   float panels_;
   float outputs_;     // Of a panel.
+  float split_reads_ = 1;  // The memory's time under a split, beside that without.
   Estimate fixed_{};  // What no split changes.
 };
 

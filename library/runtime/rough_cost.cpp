@@ -9,28 +9,28 @@ namespace tilewright {
 namespace {
 
 // Fitted to keep the full model's choice near the top. These are cycles.
-constexpr float kRoughPerRead = 0.0422;      // Of an element from the cache, if all SMs read.
-constexpr float kRoughPerReceived = 0.0098;  // And if none of the others do.
-constexpr float kRoughPerUnaligned = 0.0597;
-constexpr float kRoughPerStep = 121;
-constexpr float kRoughPerResult = 0.0463;
-constexpr float kRoughPerSum = 0.0311;
-constexpr float kRoughPerNeighbour = 20.8;
-constexpr float kRoughPerNeighbourInStep = 1.16;
-constexpr float kRoughPerBusy = 617;
-constexpr float kRoughWaitForRoom = 553;
-constexpr float kRoughGlancePerRead = 0.0363;
-constexpr float kRoughGlancePerSum = 0.00922;
-constexpr float kRoughGlanceSplit = 2750;
-constexpr float kRoughSplit = 1090;
-constexpr float kRoughSplitPerSum = 0.904;
+constexpr float kRoughPerRead = 0.0443;      // Of an element from the cache, if all SMs read.
+constexpr float kRoughPerReceived = 0.00397;  // And if none of the others do.
+constexpr float kRoughPerUnaligned = 0.0771;  // Of a whole tile that threads load.
+constexpr float kRoughPerCopied = 0.0127;   // The same, where its lines are whole words.
+constexpr float kRoughUnalignedStep = 531;
+constexpr float kRoughGlanceUnaligned = 1.41;
+constexpr float kRoughPerStep = 153;
+constexpr float kRoughPerResult = 0.0116;
+constexpr float kRoughPerSum = 0.05;
+constexpr float kRoughPerBusy = 197;
+constexpr float kRoughWaitForRoom = 416;
+constexpr float kRoughGlancePerRead = 0.0349;
+constexpr float kRoughGlancePerSum = 0.00965;
+constexpr float kRoughGlanceSplit = 1860;
+constexpr float kRoughSplit = 535;
+constexpr float kRoughSplitPerSum = 1.17;
 
 // Factors.
-constexpr float kRoughPartSectors = 1.74;
-constexpr float kRoughGlanceNarrowing = 0.796;
-constexpr float kRoughMergingReach = 0.933;
-constexpr float kRoughContention = 0.28;
-constexpr float kRoughSplitSteps = 1.12;
+constexpr float kRoughPartSectors = 1.42;
+constexpr float kRoughGlanceNarrowing = 0.759;
+constexpr float kRoughContention = 0.275;
+constexpr float kRoughSplitSteps = 1.16;
 
 constexpr int kInstructionSpan = 56;  // A tile that is narrowed by more multiplies no faster.
 constexpr int kInstructionRows = 64;
@@ -74,7 +74,9 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
       places_(real(device.resident_clusters(1, problem.resources.sm_limit))),
       per_split_(wanted.split.mode == TW_SPLIT_NONE ? kNever : kRoughSplit),
       reads_of_a_(reads_of(problem.a)),
-      reads_of_b_(reads_of(problem.b)) {}
+      reads_of_b_(reads_of(problem.b)),
+      copies_words_(problem.operands_are_made_of(kWordBytes)),
+      per_unaligned_(copies_words_ ? kRoughPerCopied : kRoughPerUnaligned) {}
 
 [[gnu::flatten]] std::vector<Lanes> RoughModel::glance(const Lineup& lineup,
                                                        PanelChooser& chooser) const {
@@ -90,7 +92,7 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
                   real(panel.batches),
                   panels_in(problem_, panel),
                   repacking(panel, device_),
-                  (kRoughGlancePerRead + (loads_vectors ? 0 : kRoughPerUnaligned)) *
+                  (kRoughGlancePerRead + (loads_vectors ? 0 : kRoughGlanceUnaligned * per_unaligned_)) *
                       size_of_elements(problem_.a, (*kernel)->description)};
   };
   const Extent by_vectors = extent_if(true);
@@ -157,19 +159,15 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
   const float least_multiplied =
       std::max(narrow.tile - kInstructionSpan, std::min<float>(narrow.tile, kInstructionRows));
   const float line = depth * size_of_elements(problem_.a, kernel);
-  const float per_line =
-      line * (kernel.alignment < kVectorBytes ? kRoughPerUnaligned : kRoughPerReceived);
-  // Unless they are multicast, requests are merged on their way, the more so the fewer tiles
-  // differ.
-  const auto reads_for = [&](const Side& side, Lanes sharers) {
-    const float unmerged = side.extent / (side.extent + kRoughMergingReach * side.tile);
-    return line * side.reads * (sharers > 1 ? 1 / sharers : all_lanes(unmerged));
-  };
-  const Lanes read_of_rows = reads_for(rigid, narrow.blocks) * rows;
-  const Lanes read_of_column = reads_for(narrow, rigid.blocks);
+  const float by_threads = kernel.alignment >= kVectorBytes
+                               ? 0
+                               : line * per_unaligned_ * real(kernel.tile.m + kernel.tile.n) +
+                                     (copies_words_ ? 0 : kRoughUnalignedStep);
+  const Lanes read_of_rows = line * rigid.reads * rows / narrow.blocks;
+  const Lanes read_of_column = line * narrow.reads / rigid.blocks;
   const Lanes share = blocks / real(device_.sm_count);
   const float panels = panels_in(problem_, panel);
-  const Lanes fixed = (clusters.places > 0 ? kRoughPerNeighbour * blocks : all_lanes(kNever)) +
+  const Lanes fixed = (clusters.places > 0 ? Lanes{} : all_lanes(kNever)) +
                       (repacking(panel, device_) + kRoughPerSum * sums);
   const float meeting = per_split_ + kRoughSplitPerSum * sums;
 
@@ -178,10 +176,11 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
     const Lanes multiply = per_column * most(width, all_lanes(least_multiplied));
     const Lanes read = read_of_rows + read_of_column * width;
     const Lanes store = kRoughPerResult * rows * width;
+    const Lanes alone = most(line * kRoughPerReceived * (rows + width), all_lanes(by_threads));
     const auto tile_cycles = [&](Lanes busy) {
-      const Lanes load = most(busy * read, per_line * (rows + width));
+      const Lanes load = most(busy * read, alone);
       return steps * (most(multiply, load) + kRoughContention * least(multiply, load) +
-                      kRoughPerNeighbourInStep * blocks + kRoughPerStep) +
+                      kRoughPerStep) +
              store;
     };
     const Lanes busy = least(tiles, places) * share;

@@ -45,6 +45,8 @@ class RoughModel {
   float per_split_;
   float reads_of_a_;  // For an element, beside one in a line of whole sectors.
   float reads_of_b_;
+  bool copies_words_;    // Whether threads that load can do so without their registers.
+  float per_unaligned_;  // For an element that they load.
 };
 
 }  // namespace tilewright

@@ -10,7 +10,7 @@ import numpy as np
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 RUNTIME = CHECKOUT / "library/runtime"
-FITTED = ("cost.cpp", "rough_cost.cpp", "families/wgmma_pace.cpp")
+FITTED = ("cost.cpp", "rough_cost.cpp", "short_list.cpp", "families/wgmma_pace.cpp")
 CONSTANT = re.compile(r"^constexpr float (k\w+) = ([\d.e-]+);", re.MULTILINE)
 LAYOUTS = ("nn", "nt", "tn", "tt")
 SPLITS = ("auto", "none", "serial", "parallel", "stream", "cluster")

@@ -4,16 +4,19 @@ import argparse
 from pathlib import Path
 
 import bridge
+import cma
 import numpy as np
 from bridge import AUTOMATIC, CONSTANT, PEER, RUNTIME
 from scipy.optimize import minimize
 
 FULL_MODEL = ("cost.cpp", "families/wgmma_pace.cpp")
-HELD = {"kPowerPerCacheRead"}  # Short turns do not reach the power limit.
+ROUGH_MODEL = ("rough_cost.cpp", "short_list.cpp")
+# Short turns do not reach the power limit, and no trial reads C or adds its sums in runs.
+HELD = {"kPowerPerCacheRead", "kReadingC", "kPerRun"}
 TURN_OVERHEAD = 4.5  # Microseconds that a turn takes beside its launches.
 DOUBT = 0.012  # Plans whose estimates are about this close may each be chosen.
 OUTLIER = 0.06  # Greater errors count linearly.
-LEAST_GAIN = 1e-5
+STEADY = np.log(200)  # Longer launches vary by a tenth, as the power limit sets in.
 PAR = np.log(1.02)  # To be slower than this beside cuBLASLt costs extra.
 
 
@@ -33,6 +36,7 @@ class Sweep:
         behind = np.maximum(self.times - self.peer[self.shape] - PAR, 0)
         lost = self.times - self.best[self.shape]
         self.pain = lost + 2 * lost**2 + 2 * behind + 30 * np.minimum(behind, 0.3) ** 2
+        self.pain = np.where(self.best[self.shape] < STEADY, self.pain, lost)
 
     @staticmethod
     def _read(runtime, path):
@@ -75,13 +79,17 @@ def names_in(sources):
     return [name for text in texts for name, _ in CONSTANT.findall(text) if name not in HELD]
 
 
+def assign(constants, logarithms):
+    for constant, value in zip(constants, np.exp(logarithms), strict=True):
+        constant.value = value
+
+
 def fit_full_model(runtime, sweep, weight_of_choices, rounds):
     """Each round takes the model as linear in the constants' logarithms, within a shrinking reach."""
     constants = [runtime.constant(name) for name in names_in(FULL_MODEL)]
 
     def estimates_at(point):
-        for constant, value in zip(constants, np.exp(point), strict=True):
-            constant.value = value
+        assign(constants, point)
         return np.log(runtime.estimate(sweep.trials))
 
     point, reach, nudge = np.log([constant.value for constant in constants]), 0.4, 0.02
@@ -108,25 +116,22 @@ def fit_full_model(runtime, sweep, weight_of_choices, rounds):
 
 
 def fit_rough_model(runtime, sweep, rounds):
-    """A search along one constant at a time, for choices that the full model finds fast."""
+    """It should lead to the plans that the full model finds fast."""
+    constants = [runtime.constant(name) for name in names_in(ROUGH_MODEL)]
     shapes = sweep.trials[sweep.starts]
-    weights = np.where(sweep.best > sweep.peer - 0.1, 3, 1)
+    weights = np.where(sweep.best > sweep.peer - 0.1, 4, 1)
     least = np.minimum.reduceat(np.log(runtime.estimate(sweep.trials)), sweep.starts)
 
-    def loss():
+    def loss(point):
+        assign(constants, point)
         lost = np.log(runtime.estimate(runtime.choose(shapes))) - least
-        return np.average(lost + 10 * np.maximum(lost, 0) ** 2, weights=weights)
+        return np.average(lost + 20 * np.maximum(lost, 0) ** 2, weights=weights)
 
-    best = loss()
-    for stride in np.geomspace(1.5, 1.08, rounds):
-        for constant in map(runtime.constant, names_in(["rough_cost.cpp"])):
-            for factor in (stride, 1 / stride):
-                constant.value *= factor
-                while (tried := loss()) < best - LEAST_GAIN:
-                    best = tried
-                    constant.value *= factor
-                constant.value /= factor
-        print(f"the rough model loses {best:.4f}", flush=True)
+    start = np.log([constant.value for constant in constants])
+    bounds = [start - 2.5, start + 2.5]
+    search = cma.CMAEvolutionStrategy(start, 0.2, {"seed": 1, "verbose": -9, "bounds": bounds})
+    search.optimize(loss, iterations=rounds)
+    print(f"the rough model's loss: from {loss(start):.4f} to {loss(search.result.xbest):.4f}")
 
 
 def write_constants(runtime):
@@ -142,7 +147,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a default build's products")
     parser.add_argument("sweeps", type=Path, nargs="*", help="with none, it only builds libfit.so")
-    parser.add_argument("--rounds", type=int, nargs=3, default=(4, 6, 5), help="of the three fits")
+    parser.add_argument("--rounds", type=int, nargs=3, default=(4, 6, 200), help="of the three fits")
     options = parser.parse_args()
     bridge.build(options.build)
     if options.sweeps:

@@ -10,8 +10,6 @@
 
 namespace tilewright::wgmma {
 
-constexpr int kWordBytes = 4;  // The least that cp.async copies.
-
 // Fetched into L2 while the previous kernel ends. More gained nothing.
 constexpr int kEarlySteps = 4;
 

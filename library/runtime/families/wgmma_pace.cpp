@@ -11,42 +11,35 @@ namespace tilewright::wgmma {
 namespace {
 
 // In cycles, fitted on an H100 as docs/architecture.md describes. A request is a row of a panel.
-constexpr float kPerRequestMade = 1.63;
-constexpr float kPerRequestReceived = 0.94;
-constexpr float kSharedWrites = 0.336;
-constexpr float kPerZerosCrowded = 3.03;
-constexpr float kPerStepOfProducer = 257;
-constexpr float kLoadLatency = 1680;
-constexpr float kPerSharedRead = 0.19;
-constexpr float kUnalignedStep = 832;
-constexpr float kUnalignedPerByte = 0.0458;
-constexpr float kUnalignedPerRequest = 1.26;
-constexpr float kCopiedPerRequest = 0.0618;
-constexpr float kPerConsumer = 226;
-constexpr float kPowerPerMultiply = 0.0296;
-constexpr float kUnalignedStart = 163;
-constexpr float kCopiedStep = 88.5;
-constexpr float kCopiedPerByte = 0.0327;
-constexpr float kPerFirstRequest = 0.642;
-constexpr float kPerSum = 10.2;
-constexpr float kPerReaderOfALine = 4.05;   // At the start, all ask for the same lines.
-constexpr float kPerSwappedSum = 0.296;  // That a parallel split stores.
-constexpr float kPerChunk = 324;
-constexpr float kPerStoreRequest = 1.6;
-constexpr float kPerRun = 100;
+constexpr float kPerRequestMade = 2.04;
+constexpr float kPerRequestReceived = 1.19;
+constexpr float kSharedWrites = 0.358;
+constexpr float kPerZerosCrowded = 3.35;
+constexpr float kPerStepOfProducer = 220;
+constexpr float kLoadLatency = 1890;
+constexpr float kPerSharedRead = 0.278;
+constexpr float kUnalignedStep = 733;
+constexpr float kUnalignedPerByte = 0.0518;
+constexpr float kPerConsumer = 366;
+constexpr float kCopiedStep = 78.7;
+constexpr float kCopiedPerByte = 0.0331;
+constexpr float kPerFirstRequest = 0.108;
+constexpr float kPerSum = 12.2;
+constexpr float kPerReaderOfALine = 2.1;   // At the start, all ask for the same lines.
+constexpr float kPerSwappedSum = 0.419;  // That a parallel split stores.
+constexpr float kPerChunk = 270;
+constexpr float kPerStoreRequest = 0.997;
+constexpr float kPerRun = 100;  // An estimate.
 
 // Factors.
-constexpr float kStraddling = 0.555;   // Added to a request that straddles cache lines.
-constexpr float kPartSectors = 0.579;  // And to one that may straddle sectors.
-constexpr float kPartSectorsRead = 0.0627;
-constexpr float kStraddlingReceived = 0.734;
-constexpr float kPartSectorsReceived = 0.343;
-constexpr float kStraddlingStored = 0.125;
-constexpr float kStraddlingSwapped = 0.46;
-constexpr float kPartSectorsStored = 1.26;
-constexpr float kUnalignedStore = 2.02;
-constexpr float kUnalignedSwappedStore = 2.16;
-constexpr float kDeferredStoreSeen = 0.802;
+constexpr float kStraddling = 0.309;   // Added to a request that straddles cache lines.
+constexpr float kPartSectors = 0.601;  // And to one that may straddle sectors.
+constexpr float kStraddlingReceived = 0.26;
+constexpr float kPartSectorsReceived = 0.316;
+constexpr float kPartSectorsStored = 2.19;
+constexpr float kUnalignedStore = 2.04;
+constexpr float kUnalignedSwappedStore = 2.46;
+constexpr float kDeferredStoreSeen = 0.754;
 
 // The rows of panels that cover some lines.
 struct Rows {
@@ -122,8 +115,7 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   return {
       .bytes = static_cast<float>(operand.bytes(box_side * parts * kernel.tile.k)),
       .requests = made,
-      .reads = share * (static_cast<float>(lines * bytes) / kCacheLineBytes +
-                        kPartSectorsRead * rows.count * rows.in_part_sectors),
+      .reads = share * static_cast<float>(lines * bytes) / kCacheLineBytes,
       .received = rows.requests(kStraddlingReceived, kPartSectorsReceived),
       .rows_of_zeros = share * static_cast<float>(zeros) / static_cast<float>(tiling.steps),
       // Multicast requests are never merged.
@@ -156,8 +148,8 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
       {kPerRequestMade * (a.requests + b.requests), kPerRequestReceived * (a.received + b.received),
        kPerStepOfProducer, kLoadLatency / static_cast<float>(stages_of(entry, problem, tiling).count - 1)});
   const float by_threads = problem.operands_are_made_of(kWordBytes)
-                               ? kCopiedStep + kCopiedPerByte * bytes + kCopiedPerRequest * (a.reads + b.reads)
-                               : kUnalignedStep + kUnalignedPerByte * bytes + kUnalignedPerRequest * (a.reads + b.reads);
+                               ? kCopiedStep + kCopiedPerByte * bytes
+                               : kUnalignedStep + kUnalignedPerByte * bytes;
 
   const Matrix& d = problem.d;
   const auto rows = static_cast<int>(std::min<int64_t>(m, d.rows));
@@ -166,7 +158,7 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const float stores =
       rows_of(columns, static_cast<int>(d.bytes(rows)), policy.chunk_swizzle,
               start_bits(d) | (m < d.rows ? d.bytes(m) : 0))
-          .requests(policy.swap ? kStraddlingSwapped : kStraddlingStored, kPartSectorsStored);
+          .requests(0, kPartSectorsStored);
   const float store =
       (kPerChunk * static_cast<float>(ceil_div(chunks, consumers)) + kPerStoreRequest * stores) *
       (d.aligned_to(kVectorBytes) ? 1 : (policy.swap ? kUnalignedSwappedStore : kUnalignedStore));
@@ -191,8 +183,8 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
           .load_alone = uses_tma ? by_tma : by_threads,
           .a = {a.fill * a.reads + kPerZerosCrowded * a.rows_of_zeros, a.tiles},
           .b = {b.fill * b.reads + kPerZerosCrowded * b.rows_of_zeros, b.tiles},
-          .power = kPerSharedRead * reading + kPowerPerMultiply * multiply,
-          .start = kPerConsumer * static_cast<float>(consumers) + (uses_tma ? 0 : kUnalignedStart) + kPerFirstRequest * (a.requests + b.requests) +
+          .power = kPerSharedRead * reading,
+          .start = kPerConsumer * static_cast<float>(consumers) + kPerFirstRequest * (a.requests + b.requests) +
                    kPerSum * static_cast<float>(sums_of_a_thread) +
                    kPerReaderOfALine * std::max(a.readers_of_a_line, b.readers_of_a_line),
           .store = store,
