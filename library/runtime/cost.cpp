@@ -9,45 +9,45 @@ namespace tilewright {
 namespace {
 
 // Fitted on an H100, as docs/architecture.md describes. These are cycles.
-constexpr float kLaunch = 1960;
-constexpr float kClusterPlacement = 141;
+constexpr float kLaunch = 1910;
+constexpr float kClusterPlacement = 119;
 constexpr float kWaitForRoom = 600;
-constexpr float kRepackLaunch = 2370;
-constexpr float kPerCacheRead = 3.07;
+constexpr float kRepackLaunch = 2450;
+constexpr float kPerCacheRead = 3.26;
 constexpr float kPowerPerCacheRead = 0.25;
-constexpr float kMergingReach = 9.16;
-constexpr float kNeverMerged = 0.439;
-constexpr float kStreamMisses = 0.187;
-constexpr float kLoadContention = 0.272;
-constexpr float kBetweenTiles = 1060;
+constexpr float kMergingReach = 4.57;
+constexpr float kNeverMerged = 0.0208;
+constexpr float kStreamMisses = 0.149;
+constexpr float kLoadContention = 0.251;
+constexpr float kBetweenTiles = 1150;
 
 // What it takes to add the parts of a split k. Bytes are those of partial sums.
-constexpr float kInCluster = 1210;
-constexpr float kInClusterPerSlice = 202;
-constexpr float kInClusterPerByte = 0.123;
-constexpr float kInClusterPerByteRead = 0.0127;
-constexpr float kInMemory = 6860;
-constexpr float kInMemoryPerByte = 0.00696;
-constexpr float kInMemoryPerByteRead = 0.0612;
-constexpr float kSecondKernel = 3120;
-constexpr float kSecondKernelPerSlice = 21.8;
-constexpr float kSecondKernelPerByteRead = 0.00139;
+constexpr float kInCluster = 1370;
+constexpr float kInClusterPerSlice = 214;
+constexpr float kInClusterPerByte = 0.138;
+constexpr float kInClusterPerByteRead = 0.00742;
+constexpr float kInMemory = 6480;
+constexpr float kInMemoryPerByte = 0.0072;
+constexpr float kInMemoryPerByteRead = 0.0712;
+constexpr float kSecondKernel = 2960;
+constexpr float kSecondKernelPerSlice = 22.9;
+constexpr float kSecondKernelPerByteRead = 0.00141;
 
 // These are factors.
-constexpr float kTilesInPairs = 1.7;         // Partners never ask for the same lines, so fewer merge.
-constexpr float kSplitSteps = 1.02;        // Blocks at different k share less through the cache.
-constexpr float kStreamSteps = 0.932;
+constexpr float kTilesInPairs = 1.17;         // Partners never ask for the same lines, so fewer merge.
+constexpr float kSplitSteps = 1.01;        // Blocks at different k share less through the cache.
+constexpr float kStreamSteps = 0.948;
 constexpr float kReadingC = 1.87;      // Of the time to store a tile.
-constexpr float kShortReads = 0.0961;  // In runs of 128 bytes.
-constexpr float kReadApart = 0.103;      // Of an operand whose tiles several clusters read.
-constexpr float kStraddledSplit = 0.0617;  // Where a split's blocks read parts of one cache line.
-constexpr float kStraddledReads = 18.1;  // These two are divided by a cluster's side.
-constexpr float kSharedSectors = 5.97;
+constexpr float kShortReads = 0.0895;  // In runs of 128 bytes.
+constexpr float kReadApart = 0.138;      // Of an operand whose tiles several clusters read.
+constexpr float kStraddledSplit = 0.0678;  // Where a split's blocks read parts of one cache line.
+constexpr float kStraddledReads = 20.3;  // These two are divided by a cluster's side.
+constexpr float kSharedSectors = 0.933;
 constexpr float kLoneBlocks = 1.12;     // Outside clusters, they draw less from memory.
-constexpr float kLargeClusters = 1.01;  // Of more than four blocks, which wait for each other.
-constexpr float kCopy = 1.64;
-constexpr float kStepContention = 0.0507;
-constexpr float kMemoryContention = 0.209;
+constexpr float kLargeClusters = 1.02;  // Of more than four blocks, which wait for each other.
+constexpr float kCopy = 1.65;
+constexpr float kStepContention = 0.0284;
+constexpr float kMemoryContention = 0.213;
 
 // Two things that run side by side hold each other up, the more so the closer their times are.
 float side_by_side(float one, float other, float contention) {

@@ -9,28 +9,30 @@ namespace tilewright {
 namespace {
 
 // Fitted to keep the full model's choice near the top. These are cycles.
-constexpr float kRoughPerRead = 0.0443;      // Of an element from the cache, if all SMs read.
-constexpr float kRoughPerReceived = 0.00397;  // And if none of the others do.
-constexpr float kRoughPerUnaligned = 0.0771;  // Of a whole tile that threads load.
-constexpr float kRoughPerCopied = 0.0127;   // The same, where its lines are whole words.
-constexpr float kRoughUnalignedStep = 531;
-constexpr float kRoughGlanceUnaligned = 1.41;
-constexpr float kRoughPerStep = 153;
-constexpr float kRoughPerResult = 0.0116;
-constexpr float kRoughPerSum = 0.05;
-constexpr float kRoughPerBusy = 197;
-constexpr float kRoughWaitForRoom = 416;
-constexpr float kRoughGlancePerRead = 0.0349;
-constexpr float kRoughGlancePerSum = 0.00965;
-constexpr float kRoughGlanceSplit = 1860;
-constexpr float kRoughSplit = 535;
-constexpr float kRoughSplitPerSum = 1.17;
+constexpr float kRoughPerRead = 0.0492;      // Of an element from the cache, if all SMs read.
+constexpr float kRoughPerReceived = 0.00555;  // And if none of the others do.
+constexpr float kRoughPerUnaligned = 0.0567;  // Of a whole tile that threads load.
+constexpr float kRoughPerCopied = 0.0101;   // The same, where its lines are whole words.
+constexpr float kRoughUnalignedStep = 717;
+constexpr float kRoughGlanceUnaligned = 1.94;
+constexpr float kRoughPerStep = 242;
+constexpr float kRoughPerResult = 0.0157;
+constexpr float kRoughPerSum = 0.041;
+constexpr float kRoughPerBusy = 291;
+constexpr float kRoughWaitForRoom = 184;
+constexpr float kRoughGlancePerRead = 0.0361;
+constexpr float kRoughGlancePerSum = 0.0219;
+constexpr float kRoughGlanceSplit = 1890;
+constexpr float kRoughSplit = 652;
+constexpr float kRoughSplitPerSum = 1.11;
 
 // Factors.
-constexpr float kRoughPartSectors = 1.42;
-constexpr float kRoughGlanceNarrowing = 0.759;
-constexpr float kRoughContention = 0.275;
-constexpr float kRoughSplitSteps = 1.16;
+constexpr float kRoughPartSectors = 1.51;
+constexpr float kRoughGlanceNarrowing = 0.814;
+constexpr float kRoughMergingReach = 1.69;
+constexpr float kRoughStraddledReach = 0.313;
+constexpr float kRoughContention = 0.272;
+constexpr float kRoughSplitSteps = 1.39;
 
 constexpr int kInstructionSpan = 56;  // A tile that is narrowed by more multiplies no faster.
 constexpr int kInstructionRows = 64;
@@ -41,17 +43,18 @@ float size_of_elements(const Matrix& operand, const tw_kernel& kernel) {
   return real(facts_of(operand.type).bits) / (splits_operands(kernel) ? 8 : 16);
 }
 
-float reads_of(const Matrix& operand) {
+RoughReading reads_of(const Matrix& operand) {
   // One that is not even aligned to 16 bytes is repacked.
   const bool in_part = operand.aligned_to(kVectorBytes) && !operand.aligned_to(kSectorBytes);
-  return kRoughPerRead * (in_part ? kRoughPartSectors : 1);
+  return {.cycles = kRoughPerRead * (in_part ? kRoughPartSectors : 1),
+          .reach = operand.aligned_to(kCacheLineBytes) ? kRoughMergingReach : kRoughStraddledReach};
 }
 
 // How a kernel meets m or n.
 struct Side {
   float extent;
   float tile;
-  float reads;
+  RoughReading reading;
   const Lanes& blocks;  // Of a cluster.
 };
 
@@ -163,8 +166,14 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
                                ? 0
                                : line * per_unaligned_ * real(kernel.tile.m + kernel.tile.n) +
                                      (copies_words_ ? 0 : kRoughUnalignedStep);
-  const Lanes read_of_rows = line * rigid.reads * rows / narrow.blocks;
-  const Lanes read_of_column = line * narrow.reads / rigid.blocks;
+  // Unless they are multicast, requests are merged on their way, the more so the fewer tiles
+  // differ.
+  const auto reads_for = [&](const Side& side, Lanes sharers) {
+    const float unmerged = side.extent / (side.extent + side.reading.reach * side.tile);
+    return line * side.reading.cycles * (sharers > 1 ? 1 / sharers : all_lanes(unmerged));
+  };
+  const Lanes read_of_rows = reads_for(rigid, narrow.blocks) * rows;
+  const Lanes read_of_column = reads_for(narrow, rigid.blocks);
   const Lanes share = blocks / real(device_.sm_count);
   const float panels = panels_in(problem_, panel);
   const Lanes fixed = (clusters.places > 0 ? Lanes{} : all_lanes(kNever)) +

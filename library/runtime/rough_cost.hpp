@@ -25,6 +25,12 @@ struct Sketches {
   Lanes widths;
 };
 
+// Of an operand, through the cache.
+struct RoughReading {
+  float cycles;  // For an element.
+  float reach;   // Half of the requests merge where this many tiles differ.
+};
+
 class RoughModel {
  public:
   RoughModel(const Problem& problem, const Strategy& wanted, const Device& device);
@@ -43,8 +49,8 @@ class RoughModel {
   int wanted_width_;
   float places_;
   float per_split_;
-  float reads_of_a_;  // For an element, beside one in a line of whole sectors.
-  float reads_of_b_;
+  RoughReading reads_of_a_;
+  RoughReading reads_of_b_;
   bool copies_words_;    // Whether threads that load can do so without their registers.
   float per_unaligned_;  // For an element that they load.
 };

@@ -35,8 +35,14 @@ class Sweep:
         self.best = np.minimum.reduceat(self.times, self.starts)
         behind = np.maximum(self.times - self.peer[self.shape] - PAR, 0)
         lost = self.times - self.best[self.shape]
-        self.pain = lost + 2 * lost**2 + 2 * behind + 30 * np.minimum(behind, 0.3) ** 2
+        self.pain = lost + 2 * lost**2 + 2 * behind + 60 * np.minimum(behind, 0.2) ** 2
         self.pain = np.where(self.best[self.shape] < STEADY, self.pain, lost)
+        # Few random shapes have lines of whole cache lines, but most real ones do.
+        first = self.trials[self.starts]
+        lines = np.where(first["layout"] < 2, first["m"], first["k"])
+        lines |= np.where(first["layout"] % 2 == 1, first["n"], first["k"])
+        self.weights = np.where(lines % 64 == 0, 5, 1)
+        self.pain *= self.weights[self.shape]
 
     @staticmethod
     def _read(runtime, path):
@@ -119,17 +125,17 @@ def fit_rough_model(runtime, sweep, rounds):
     """It should lead to the plans that the full model finds fast."""
     constants = [runtime.constant(name) for name in names_in(ROUGH_MODEL)]
     shapes = sweep.trials[sweep.starts]
-    weights = np.where(sweep.best > sweep.peer - 0.1, 4, 1)
+    weights = sweep.weights * np.where(sweep.best > sweep.peer - 0.1, 4, 1)
     least = np.minimum.reduceat(np.log(runtime.estimate(sweep.trials)), sweep.starts)
 
     def loss(point):
         assign(constants, point)
         lost = np.log(runtime.estimate(runtime.choose(shapes))) - least
-        return np.average(lost + 20 * np.maximum(lost, 0) ** 2, weights=weights)
+        return np.average(lost + 40 * np.maximum(lost, 0) ** 2, weights=weights)
 
     start = np.log([constant.value for constant in constants])
     bounds = [start - 2.5, start + 2.5]
-    search = cma.CMAEvolutionStrategy(start, 0.2, {"seed": 1, "verbose": -9, "bounds": bounds})
+    search = cma.CMAEvolutionStrategy(start, 0.3, {"seed": 1, "verbose": -9, "bounds": bounds})
     search.optimize(loss, iterations=rounds)
     print(f"the rough model's loss: from {loss(start):.4f} to {loss(search.result.xbest):.4f}")
 

@@ -11,35 +11,35 @@ namespace tilewright::wgmma {
 namespace {
 
 // In cycles, fitted on an H100 as docs/architecture.md describes. A request is a row of a panel.
-constexpr float kPerRequestMade = 2.04;
-constexpr float kPerRequestReceived = 1.19;
-constexpr float kSharedWrites = 0.358;
-constexpr float kPerZerosCrowded = 3.35;
+constexpr float kPerRequestMade = 1.95;
+constexpr float kPerRequestReceived = 0.922;
+constexpr float kSharedWrites = 0.288;
+constexpr float kPerZerosCrowded = 2.92;
 constexpr float kPerStepOfProducer = 220;
-constexpr float kLoadLatency = 1890;
-constexpr float kPerSharedRead = 0.278;
-constexpr float kUnalignedStep = 733;
-constexpr float kUnalignedPerByte = 0.0518;
-constexpr float kPerConsumer = 366;
-constexpr float kCopiedStep = 78.7;
-constexpr float kCopiedPerByte = 0.0331;
-constexpr float kPerFirstRequest = 0.108;
-constexpr float kPerSum = 12.2;
-constexpr float kPerReaderOfALine = 2.1;   // At the start, all ask for the same lines.
-constexpr float kPerSwappedSum = 0.419;  // That a parallel split stores.
-constexpr float kPerChunk = 270;
-constexpr float kPerStoreRequest = 0.997;
+constexpr float kLoadLatency = 1870;
+constexpr float kPerSharedRead = 0.298;
+constexpr float kUnalignedStep = 759;
+constexpr float kUnalignedPerByte = 0.0515;
+constexpr float kPerConsumer = 382;
+constexpr float kCopiedStep = 72.3;
+constexpr float kCopiedPerByte = 0.0334;
+constexpr float kPerSum = 13;
+constexpr float kPerReaderOfALine = 2.43;   // At the start, all ask for the same lines.
+constexpr float kPerSwappedSum = 0.467;  // That a parallel split stores.
+constexpr float kPerChunk = 301;
+constexpr float kPerStoreRequest = 0.953;
 constexpr float kPerRun = 100;  // An estimate.
 
 // Factors.
-constexpr float kStraddling = 0.309;   // Added to a request that straddles cache lines.
-constexpr float kPartSectors = 0.601;  // And to one that may straddle sectors.
-constexpr float kStraddlingReceived = 0.26;
-constexpr float kPartSectorsReceived = 0.316;
-constexpr float kPartSectorsStored = 2.19;
-constexpr float kUnalignedStore = 2.04;
-constexpr float kUnalignedSwappedStore = 2.46;
-constexpr float kDeferredStoreSeen = 0.754;
+constexpr float kStraddling = 0.262;   // Added to a request that straddles cache lines.
+constexpr float kPartSectors = 0.71;  // And to one that may straddle sectors.
+constexpr float kStraddlingMerged = 2.29;  // Such requests merge less.
+constexpr float kStraddlingReceived = 0.501;
+constexpr float kPartSectorsReceived = 0.551;
+constexpr float kPartSectorsStored = 2.3;
+constexpr float kUnalignedStore = 1.91;
+constexpr float kUnalignedSwappedStore = 2.31;
+constexpr float kDeferredStoreSeen = 0.714;
 
 // The rows of panels that cover some lines.
 struct Rows {
@@ -120,7 +120,7 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
       .rows_of_zeros = share * static_cast<float>(zeros) / static_cast<float>(tiling.steps),
       // Multicast requests are never merged.
       .tiles = sharers > 1 ? Reads::kAllDiffer
-                           : static_cast<float>(std::min<int64_t>(tiles * tiling.batches, sms)),
+                           : static_cast<float>(std::min<int64_t>(tiles * tiling.batches, sms)) * (1 + kStraddlingMerged * rows.straddling),
       .readers_of_a_line = std::min(static_cast<float>(readers), share * static_cast<float>(sms)) *
                            kCacheLineBytes / pitch,
       .fill = std::min(static_cast<float>(operand.rows) / static_cast<float>(tiles * within_side),
@@ -184,7 +184,7 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
           .a = {a.fill * a.reads + kPerZerosCrowded * a.rows_of_zeros, a.tiles},
           .b = {b.fill * b.reads + kPerZerosCrowded * b.rows_of_zeros, b.tiles},
           .power = kPerSharedRead * reading,
-          .start = kPerConsumer * static_cast<float>(consumers) + kPerFirstRequest * (a.requests + b.requests) +
+          .start = kPerConsumer * static_cast<float>(consumers) +
                    kPerSum * static_cast<float>(sums_of_a_thread) +
                    kPerReaderOfALine * std::max(a.readers_of_a_line, b.readers_of_a_line),
           .store = store,
