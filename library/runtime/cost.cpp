@@ -1,7 +1,6 @@
 #include "runtime/cost.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "runtime/lanes.hpp"
 
@@ -9,45 +8,41 @@ namespace tilewright {
 namespace {
 
 // Fitted on an H100, as docs/architecture.md describes. These are cycles.
-constexpr float kLaunch = 1910;
-constexpr float kClusterPlacement = 119;
-constexpr float kWaitForRoom = 600;
-constexpr float kRepackLaunch = 2450;
-constexpr float kPerCacheRead = 3.26;
+constexpr float kLaunch = 2060;
+constexpr float kClusterPlacement = 60.5;
+constexpr float kWaitForRoom = 595;
+constexpr float kRepackLaunch = 2340;
+constexpr float kPerCacheRead = 3.29;
 constexpr float kPowerPerCacheRead = 0.25;
-constexpr float kMergingReach = 4.57;
-constexpr float kNeverMerged = 0.0208;
-constexpr float kStreamMisses = 0.149;
-constexpr float kLoadContention = 0.251;
-constexpr float kBetweenTiles = 1150;
+constexpr float kMergingReach = 3.64;
+constexpr float kStreamMisses = 0.163;
+constexpr float kLoadContention = 0.23;
+constexpr float kBetweenTiles = 997;
 
 // What it takes to add the parts of a split k. Bytes are those of partial sums.
-constexpr float kInCluster = 1370;
-constexpr float kInClusterPerSlice = 214;
-constexpr float kInClusterPerByte = 0.138;
-constexpr float kInClusterPerByteRead = 0.00742;
-constexpr float kInMemory = 6480;
-constexpr float kInMemoryPerByte = 0.0072;
-constexpr float kInMemoryPerByteRead = 0.0712;
-constexpr float kSecondKernel = 2960;
-constexpr float kSecondKernelPerSlice = 22.9;
+constexpr float kInCluster = 1210;
+constexpr float kInClusterPerSlice = 159;
+constexpr float kInClusterPerByte = 0.125;
+constexpr float kInClusterPerByteRead = 0.0191;
+constexpr float kInMemory = 6380;
+constexpr float kInMemoryPerByte = 0.0164;
+constexpr float kInMemoryPerByteRead = 0.0622;
+constexpr float kSecondKernel = 3110;
+constexpr float kSecondKernelPerSlice = 22.1;
 constexpr float kSecondKernelPerByteRead = 0.00141;
 
 // These are factors.
-constexpr float kTilesInPairs = 1.17;         // Partners never ask for the same lines, so fewer merge.
-constexpr float kSplitSteps = 1.01;        // Blocks at different k share less through the cache.
-constexpr float kStreamSteps = 0.948;
+constexpr float kStreamSteps = 0.938;
 constexpr float kReadingC = 1.87;      // Of the time to store a tile.
-constexpr float kShortReads = 0.0895;  // In runs of 128 bytes.
-constexpr float kReadApart = 0.138;      // Of an operand whose tiles several clusters read.
-constexpr float kStraddledSplit = 0.0678;  // Where a split's blocks read parts of one cache line.
-constexpr float kStraddledReads = 20.3;  // These two are divided by a cluster's side.
-constexpr float kSharedSectors = 0.933;
-constexpr float kLoneBlocks = 1.12;     // Outside clusters, they draw less from memory.
+constexpr float kShortReads = 0.1;  // In runs of 128 bytes.
+constexpr float kReadApart = 0.125;      // Of an operand whose tiles several clusters read.
+constexpr float kStraddledSplit = 0.0631;  // Where a split's blocks read parts of one cache line.
+constexpr float kStraddledReads = 15.9;  // Divided by a cluster's side.
+constexpr float kLoneBlocks = 1.11;     // Outside clusters, they draw less from memory.
 constexpr float kLargeClusters = 1.02;  // Of more than four blocks, which wait for each other.
-constexpr float kCopy = 1.65;
-constexpr float kStepContention = 0.0284;
-constexpr float kMemoryContention = 0.213;
+constexpr float kCopy = 1.68;
+constexpr float kStepContention = 0.0221;
+constexpr float kMemoryContention = 0.218;
 
 // Two things that run side by side hold each other up, the more so the closer their times are.
 float side_by_side(float one, float other, float contention) {
@@ -90,12 +85,6 @@ float bytes_read(const Problem& problem, const Larger& larger, int depth) {
   return read * (1 + kShortReads * shortness);
 }
 
-// What two clusters write in part may leave the cache between the two.
-float bytes_written(const Matrix& d, const Tiling& tiling) {
-  const float shared = d.aligned_to(kSectorBytes) ? 0 : kSharedSectors;
-  return real(d.size_bytes()) * (1 + shared / real(tiling.tile.m * tiling.cluster.m));
-}
-
 }  // namespace
 
 float panels_in(const Problem& problem, const Panel& panel) {
@@ -125,7 +114,7 @@ CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Pan
   fixed_.launches = kLaunch;
   fixed_.repacking = repacking(panel, device);
   const Larger larger = larger_operand(problem, tiling);
-  const float bytes = bytes_read(problem, larger, tiling.tile.k) + bytes_written(problem.d, tiling);
+  const float bytes = bytes_read(problem, larger, tiling.tile.k) + real(problem.d.size_bytes());
   fixed_.memory = bytes / (real(device.memory_bytes_per_cycle) * panels_);
   if (larger.straddles()) split_reads_ += kStraddledSplit;
 }
@@ -168,7 +157,7 @@ Estimate CostModel::estimate(Split split) const {
     add(waves / parts * (steps_ * (whole_steps + shared_steps) + tiles_ * between) + again, 1);
   } else {
     // Memory may hold up the full waves, and the last may still be too small to keep it busy.
-    const float steps = rounded_up(steps_ / parts) * (split.count > 1 ? kSplitSteps : 1);
+    const float steps = rounded_up(steps_ / parts);
     const float last = works - (waves - 1) * places;
     if (waves > 1)
       add((waves - 1) * std::max(steps * step(busy, parts) + between, store),
@@ -180,7 +169,7 @@ Estimate CostModel::estimate(Split split) const {
 
   // Blocks set themselves up while the last kernel ends, but only where there is room for both.
   if (!pace_.shares_sm && 2 * works > places) estimate.launches += kWaitForRoom;
-  estimate.launches += kClusterPlacement * std::sqrt(real(cluster - 1)) * busy * busy;
+  estimate.launches += kClusterPlacement * real(cluster - 1) * busy * busy;
   estimate.meeting = meeting(split, waves);
   estimate.total = panels_ * (estimate.launches + estimate.repacking + pace_.start + overlapped +
                               store + estimate.meeting);
@@ -196,8 +185,8 @@ float CostModel::floor(tw_split mode) const {
 
 float CostModel::step(float busy, float parts) const {
   const auto unmerged = [&](Reads reads) {
-    const float tiles = reads.tiles * parts * (blocks_ == 2 ? kTilesInPairs : 1);
-    return reads.requests * (kNeverMerged * kMergingReach + tiles) / (kMergingReach + tiles);
+    const float tiles = reads.tiles * parts;
+    return reads.requests * tiles / (kMergingReach + tiles);
   };
   const float reads = unmerged(pace_.a) + unmerged(pace_.b);
   const float load =

@@ -9,30 +9,30 @@ namespace tilewright {
 namespace {
 
 // Fitted to keep the full model's choice near the top. These are cycles.
-constexpr float kRoughPerRead = 0.0492;      // Of an element from the cache, if all SMs read.
-constexpr float kRoughPerReceived = 0.00555;  // And if none of the others do.
-constexpr float kRoughPerUnaligned = 0.0567;  // Of a whole tile that threads load.
-constexpr float kRoughPerCopied = 0.0101;   // The same, where its lines are whole words.
-constexpr float kRoughUnalignedStep = 717;
-constexpr float kRoughGlanceUnaligned = 1.94;
-constexpr float kRoughPerStep = 242;
-constexpr float kRoughPerResult = 0.0157;
-constexpr float kRoughPerSum = 0.041;
-constexpr float kRoughPerBusy = 291;
-constexpr float kRoughWaitForRoom = 184;
-constexpr float kRoughGlancePerRead = 0.0361;
-constexpr float kRoughGlancePerSum = 0.0219;
-constexpr float kRoughGlanceSplit = 1890;
-constexpr float kRoughSplit = 652;
-constexpr float kRoughSplitPerSum = 1.11;
+constexpr float kRoughPerRead = 0.0443;      // Of an element from the cache, if all SMs read.
+constexpr float kRoughPerReceived = 0.00671;  // And if none of the others do.
+constexpr float kRoughPerUnaligned = 0.0569;  // Of a whole tile that threads load.
+constexpr float kRoughPerCopied = 0.0132;   // The same, where its lines are whole words.
+constexpr float kRoughUnalignedStep = 738;
+constexpr float kRoughGlanceUnaligned = 1.19;
+constexpr float kRoughPerStep = 149;
+constexpr float kRoughPerResult = 0.0163;
+constexpr float kRoughPerSum = 0.0362;
+constexpr float kRoughPerBusy = 213;
+constexpr float kRoughWaitForRoom = 172;
+constexpr float kRoughGlancePerRead = 0.0322;
+constexpr float kRoughGlancePerSum = 0.0218;
+constexpr float kRoughGlanceSplit = 1630;
+constexpr float kRoughSplit = 800;
+constexpr float kRoughSplitPerSum = 0.986;
 
 // Factors.
-constexpr float kRoughPartSectors = 1.51;
-constexpr float kRoughGlanceNarrowing = 0.814;
-constexpr float kRoughMergingReach = 1.69;
-constexpr float kRoughStraddledReach = 0.313;
-constexpr float kRoughContention = 0.272;
-constexpr float kRoughSplitSteps = 1.39;
+constexpr float kRoughPartSectors = 1.49;
+constexpr float kRoughGlanceNarrowing = 0.704;
+constexpr float kRoughMergingReach = 1.8;
+constexpr float kRoughStraddledReach = 0.183;
+constexpr float kRoughContention = 0.261;
+constexpr float kRoughSplitSteps = 1.27;
 
 constexpr int kInstructionSpan = 56;  // A tile that is narrowed by more multiplies no faster.
 constexpr int kInstructionRows = 64;

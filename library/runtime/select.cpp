@@ -16,7 +16,7 @@ namespace {
 constexpr int64_t kMostWavesToSplit = 16;
 
 // Weighing more would gain little, and take the host longer than the launch.
-constexpr int kShortList = 5;
+constexpr int kShortList = 6;
 
 void choose_raster(Strategy& plan, const Problem& problem, const Device& device) {
   const tw_kernel& kernel = plan.entry->description;

@@ -135,9 +135,10 @@ def fit_rough_model(runtime, sweep, rounds):
 
     start = np.log([constant.value for constant in constants])
     bounds = [start - 2.5, start + 2.5]
-    search = cma.CMAEvolutionStrategy(start, 0.3, {"seed": 1, "verbose": -9, "bounds": bounds})
+    search = cma.CMAEvolutionStrategy(start, 0.15, {"seed": 1, "verbose": -9, "bounds": bounds})
     search.optimize(loss, iterations=rounds)
-    print(f"the rough model's loss: from {loss(start):.4f} to {loss(search.result.xbest):.4f}")
+    best = min(start, search.result.xbest, key=loss)
+    print(f"the rough model's loss: from {loss(start):.4f} to {loss(best):.4f}")
 
 
 def write_constants(runtime):
@@ -162,6 +163,6 @@ if __name__ == "__main__":
         sweep = Sweep(runtime, options.sweeps)
         print(sweep.report(np.log(runtime.estimate(sweep.trials))))
         fit_full_model(runtime, sweep, 0, options.rounds[0])
-        fit_full_model(runtime, sweep, 1, options.rounds[1])
+        fit_full_model(runtime, sweep, 0.5, options.rounds[1])
         fit_rough_model(runtime, sweep, options.rounds[2])
         write_constants(runtime)

@@ -11,35 +11,36 @@ namespace tilewright::wgmma {
 namespace {
 
 // In cycles, fitted on an H100 as docs/architecture.md describes. A request is a row of a panel.
-constexpr float kPerRequestMade = 1.95;
-constexpr float kPerRequestReceived = 0.922;
-constexpr float kSharedWrites = 0.288;
-constexpr float kPerZerosCrowded = 2.92;
-constexpr float kPerStepOfProducer = 220;
+constexpr float kPerRequestMade = 2.12;
+constexpr float kPerRequestReceived = 0.932;
+constexpr float kSharedWrites = 0.286;
+constexpr float kPerZerosCrowded = 2.76;
+constexpr float kPerStepOfProducer = 217;
 constexpr float kLoadLatency = 1870;
-constexpr float kPerSharedRead = 0.298;
-constexpr float kUnalignedStep = 759;
-constexpr float kUnalignedPerByte = 0.0515;
-constexpr float kPerConsumer = 382;
-constexpr float kCopiedStep = 72.3;
-constexpr float kCopiedPerByte = 0.0334;
-constexpr float kPerSum = 13;
-constexpr float kPerReaderOfALine = 2.43;   // At the start, all ask for the same lines.
-constexpr float kPerSwappedSum = 0.467;  // That a parallel split stores.
-constexpr float kPerChunk = 301;
-constexpr float kPerStoreRequest = 0.953;
+constexpr float kPerSharedRead = 0.299;
+constexpr float kUnalignedStep = 696;
+constexpr float kUnalignedPerByte = 0.0532;
+constexpr float kPerConsumer = 331;
+constexpr float kCopiedStep = 66.3;
+constexpr float kCopiedPerByte = 0.0337;
+constexpr float kPerSum = 11.7;
+constexpr float kPerReaderOfALine = 2.14;   // At the start, all ask for the same lines.
+constexpr float kPerSwappedSum = 0.432;  // That a parallel split stores.
+constexpr float kPerChunk = 280;
+constexpr float kPerStoreRequest = 1.13;
 constexpr float kPerRun = 100;  // An estimate.
 
 // Factors.
-constexpr float kStraddling = 0.262;   // Added to a request that straddles cache lines.
-constexpr float kPartSectors = 0.71;  // And to one that may straddle sectors.
-constexpr float kStraddlingMerged = 2.29;  // Such requests merge less.
-constexpr float kStraddlingReceived = 0.501;
-constexpr float kPartSectorsReceived = 0.551;
-constexpr float kPartSectorsStored = 2.3;
-constexpr float kUnalignedStore = 1.91;
-constexpr float kUnalignedSwappedStore = 2.31;
-constexpr float kDeferredStoreSeen = 0.714;
+constexpr float kStraddling = 0.431;   // Added to a request that straddles cache lines.
+constexpr float kPartSectors = 0.618;  // And to one that may straddle sectors.
+constexpr float kNotMulticast = 0.851;  // Of a request that is.
+constexpr float kStraddlingMerged = 2.42;  // Such requests merge less.
+constexpr float kStraddlingReceived = 0.449;
+constexpr float kPartSectorsReceived = 0.607;
+constexpr float kPartSectorsStored = 1.96;
+constexpr float kUnalignedStore = 2.04;
+constexpr float kUnalignedSwappedStore = 2.4;
+constexpr float kDeferredStoreSeen = 0.777;
 
 // The rows of panels that cover some lines.
 struct Rows {
@@ -104,7 +105,7 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const uint64_t starts = start_bits(read) | (k_major || side >= operand.rows ? 0 : bytes);
   const float share = 1 / static_cast<float>(sharers);
   const Rows rows = rows_of(lines, bytes, swizzle, starts);
-  const float made = share * rows.requests(kStraddling, kPartSectors);
+  const float made = (sharers > 1 ? share : kNotMulticast) * rows.requests(kStraddling, kPartSectors);
   const auto beyond_k = static_cast<int>(tiling.steps * kernel.tile.k - operand.columns);
   const auto panels = [&](int length) { return (operand.bytes(length) + swizzle - 1) >> shift; };
   const int64_t zeros = k_major ? within_side * panels(beyond_k) : beyond_k * panels(within_side);
