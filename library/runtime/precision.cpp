@@ -41,13 +41,16 @@ void require_accumulator(tw_type input, tw_type accumulator) {
   input == TW_F16 ? among({TW_F32, TW_F16}) : among({facts_of(input).accumulator});
 }
 
-void require_output(tw_type input, tw_type output) {
+void require_output(const Precision& precision) {
+  const tw_type input = precision.a;
+  const tw_type sums = precision.accumulator;
+  if (sums == TW_F16) return require_among("d.type", precision.output, {sums}, "accumulator", sums);
   const auto among = [&](std::initializer_list<tw_type> choices) {
-    require_among("d.type", output, choices, "a.type", input);
+    require_among("d.type", precision.output, choices, "a.type", input);
   };
-  const tw_type sums = facts_of(input).accumulator;
-  if (sums == TW_F32) return among({TW_F32, TW_F16, TW_BF16});
-  if (sums == TW_S32) return among({TW_S32, TW_S8, TW_U8});
+  if (input == TW_F16 || input == TW_BF16) return among({input, TW_F32});
+  if (input == TW_E4M3 || input == TW_E5M2) return among({TW_BF16, TW_F16, TW_F32});
+  if (sums == TW_S32 && input != TW_B1) return among({TW_S32, TW_S8, TW_U8});
   among({sums});
 }
 
@@ -84,7 +87,7 @@ Precision admit_precision(const tw_gemm_args& args) {
   if (input == TW_S32) fail(TW_UNSUPPORTED, "a.type is s32, which only sums and results can be");
   require_partner(input, precision.b);
   require_accumulator(input, precision.accumulator);
-  require_output(input, precision.output);
+  require_output(precision);
   require_arithmetic(input, args.arithmetic);
   return precision;
 }

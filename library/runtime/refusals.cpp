@@ -25,6 +25,17 @@ std::string filter_for(const Problem& problem) {
                 problem.arithmetic == TW_ARITHMETIC_AND ? "_*_and*'" : "_*'");
 }
 
+// Empty if the manifest has no kernel that reads the operands where they lie.
+std::string filter_without_copies(const tw_kernel& nearest, const Problem& problem) {
+  const std::string signature = signature_of(problem);
+  const int bits = tw_type_bits(problem.a.type);
+  if (nearest.math == TW_MATH_WGMMA && bits == 16) return concat("'*_", signature, "_*_unaligned'");
+  if (problem.batch_invariant) return "";  // It would keep to the nearest kernel's family.
+  if (problem.a.type == TW_TF32) return concat("'*_mma_", signature, "_*'");
+  const bool has_simt = bits >= 16 || (problem.a.type == TW_S8 && problem.b.type == TW_S8);
+  return has_simt ? concat("'*_simt_", signature, "_*'") : "";
+}
+
 std::string why_copied(const Matrix& operand, const tw_kernel& kernel) {
   if (splits_operands(kernel)) return "must be split into tf32 parts";
   if (needs_transposing(operand, kernel)) return "must be transposed";
@@ -48,15 +59,9 @@ void refuse_for_scratch(const Strategy& nearest, const Strategy& wanted, const P
   const std::string cause =
       concat(of_a != problem.flipped ? "a " : "b ", why_copied(operand, kernel), ", so ", shortage);
   if (wanted.entry) fail(TW_WORKSPACE_TOO_SMALL, cause);
-  if (splits_operands(kernel)) {
-    fail(TW_NO_KERNEL, cause,
-         "; allow more, or add a kernel that needs none with --kernels '*_simt_",
-         signature_of(problem), "_*'");
-  }
-  if (kernel.math != TW_MATH_WGMMA || kernel.any_layout != 0)
-    fail(TW_NO_KERNEL, cause, "; allow more");
-  fail(TW_NO_KERNEL, cause, "; allow more, or add a kernel that needs none with --kernels '*_",
-       signature_of(problem), "_*_unaligned'");
+  const std::string filter = filter_without_copies(kernel, problem);
+  fail(TW_NO_KERNEL, cause, "; allow more",
+       filter.empty() ? "" : ", or add a kernel that needs none with --kernels ", filter);
 }
 
 void refuse_for_kernels(const Strategy& wanted, const Problem& problem, const Device& device) {

@@ -51,7 +51,10 @@ TEST(Precision, TypesThatDoNotGoTogetherAreNamedWithTheChoices) {
   args = call_of(TW_BF16);
   args.accumulator = TW_F16;
   EXPECT_THAT(admitting(args), fails_with(TW_UNSUPPORTED, "accumulator is f16, and must be f32"));
-  EXPECT_EQ(problem_of(typed(TW_F16, args)).accumulator, TW_F16);
+  args = typed(TW_F16, args);
+  EXPECT_EQ(problem_of(args).accumulator, TW_F16);
+  args.d.type = TW_F32;
+  EXPECT_THAT(admitting(args), fails_with(TW_UNSUPPORTED, "must be f16 where accumulator is f16"));
 }
 
 TEST(Precision, AnArithmeticMustSuitTheInputs) {
@@ -82,7 +85,7 @@ TEST(Scalars, OfAnS32ResultAreWholeAndExact) {
 TEST(Scalars, OfNarrowResultsAreF32) {
   Gemm half_sums = call_of(TW_F16);
   half_sums.accumulator = TW_F16;
-  for (Gemm args : {call_of(TW_S8, TW_S8), call_of(TW_B1, TW_U8), half_sums}) {
+  for (Gemm args : {call_of(TW_S8, TW_S8), call_of(TW_U4, TW_U8), half_sums}) {
     args.alpha = tw_real(0.1);
     EXPECT_EQ(static_cast<float>(problem_of(args).output().alpha), 0.1F);
   }
