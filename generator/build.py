@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .description import require
+from .description import Description, require
 from .emit import JINJA, REGISTRY, TUNING, kernel_path, render, unit_test_path
 from .layout import CHECKOUT
 from .options import Options
@@ -19,6 +19,7 @@ from .toolchain import Toolchain, cure, titles
 
 VERSION_HEADER = CHECKOUT / "library/include/tilewright/tilewright.h"
 UNTUNED = Source("library/runtime/untuned.cpp")
+TUNED_FOR = (90, 13)  # The architecture and the major release of CUDA.
 PACKAGES_NEEDED = {"profiler": {"cli11", "fmt", "json"}, "tests": {"gtest"}, "pytest": {"pytest"}}
 
 
@@ -51,6 +52,11 @@ class Build:
         text = self._build_file()
         return {"compile_commands.json": self._compile_commands(text), "build.ninja": text}
 
+    def _must_be_fast(self, kernel: Description) -> bool:
+        """Elsewhere a spill is a warning: nobody has chosen tiles for that compiler and GPU."""
+        setting = kernel.target.number, self.toolchain.release[0]
+        return setting == TUNED_FOR and str(kernel.name) in self.selection.shipped
+
     def _lacks(self, *parts: str) -> str:
         """Why these parts cannot be built; empty if they can."""
         needed = {package for part in parts for package in PACKAGES_NEEDED[part]}
@@ -75,7 +81,7 @@ class Build:
             python=sys.executable,
             version=_version(),
             kernels=[(Source(kernel_path(kernel)), kernel, family) for kernel, family in instances],
-            shipped=self.selection.shipped,
+            must_be_fast=self._must_be_fast,
             tables=tables,
             unit_tests=list(map(Source, dict.fromkeys(map(unit_test_path, kernels)))),
             sources=sources,

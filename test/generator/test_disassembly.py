@@ -19,12 +19,40 @@ CUDA_12 = os.environ.get("CUDA12_HOME")
 pytestmark = pytest.mark.upkeep
 needs_cuda_12 = pytest.mark.skipif(not CUDA_12, reason="CUDA12_HOME is not set")
 
-# How the disassembler spells each product. {a} and {b} stand for the inputs' types.
+# How the disassembler spells each family's products, by their inputs. The fields are {sums}, the
+# accumulator's type; {a} and {b}, the inputs' types; and {bits}, the product of two bits.
+INT8, INT4, FP8 = "s8 u8", "s4 u4", "e4m3 e5m2"
+VOLTA = {"f16": r"HMMA\.884\.{sums}\.{sums}\.STEP\d"}
+TURING = {
+    INT8: r"IMMA\.8816\.{a}\.{b}",
+    INT4: r"IMMA\.8832\.{a}\.{b}",
+    "b1": r"BMMA\.88128\.{bits}",
+}
 INSTRUCTIONS = {
-    "sm50_simt": {"f32_f32 cf32_cf32 f16_f32 bf16_f32": "FFMA", "f64_f64 cf64_cf64": "DFMA"},
+    "sm50_simt": {"f32 cf32 f16 bf16": "FFMA", "f64 cf64": "DFMA"},
+    "sm60_simt": {"f16": "HFMA2"},
+    "sm61_simt": {"s8": r"IDP\.4A\.S8\.S8"},
+    "sm70_wmma": VOLTA,
+    "sm75_wmma": TURING,
+    "sm70_mma": VOLTA,
+    "sm75_mma": {"f16": r"HMMA\.1688\.{sums}", **TURING},
+    "sm80_mma": {
+        "f16": r"HMMA\.16816\.{sums}",
+        "bf16": r"HMMA\.16816\.F32\.BF16",
+        "tf32": r"HMMA\.1688\.F32\.TF32",
+        "f64 cf64": r"DMMA\.884",
+        INT8: r"IMMA\.16832\.{a}\.{b}",
+        INT4: r"IMMA\.16864\.{a}\.{b}",
+        "b1": r"BMMA\.168256\.{bits}",
+    },
+    "sm89_mma": {FP8: r"QMMA\.16832\.F32\.{a}\.{b}"},
+    "sm90_mma": {"f64 cf64": r"DMMA\.16x8x\d+"},
     "sm90_wgmma": {
-        "f16_f32": r"HGMMA\.64x\d+x16\.F32",
-        "bf16_f32": r"HGMMA\.64x\d+x16\.F32\.BF16",
+        "f16": r"HGMMA\.64x\d+x16\.F32",
+        "bf16": r"HGMMA\.64x\d+x16\.F32\.BF16",
+        "tf32 f32": r"HGMMA\.64x\d+x8\.F32\.TF32",
+        FP8: r"QGMMA\.64x\d+x32\.F32\.{a}\.{b}",
+        INT8: r"IGMMA\.64x\d+x32\.{a}\.{b}",
     },
 }
 
@@ -44,13 +72,16 @@ def object_of(name):
 
 
 @pytest.fixture(scope="module")
-def build(tmp_path_factory):
-    top = tmp_path_factory.mktemp("rows")
+def top(tmp_path_factory):
+    return tmp_path_factory.mktemp("rows")
+
+
+@pytest.fixture(scope="module")
+def build_log(top):
     flags = [f"--arch={family.oldest}" for family in FAMILIES.values()]
     flags += [f"--kernels={name}" for name in KERNELS]
     output_of(configure("--build-dir", top, "--cuda", CUDA_12, *flags))
-    output_of(ninja(top, "-k0", *map(object_of, KERNELS)))
-    return top
+    return output_of(ninja(top, "-k0", *map(object_of, KERNELS)))
 
 
 def instructions_in(path):
@@ -70,14 +101,32 @@ def test_the_manifest_has_every_precision_of_every_family():
 
 
 @needs_cuda_12
+def test_no_kernel_is_slow_or_draws_a_warning(build_log):
+    assert re.findall(r".*(?:warning|Performance Loss).*", build_log) == []
+
+
+@needs_cuda_12
+@pytest.mark.usefixtures("build_log")
 @pytest.mark.parametrize("name", KERNELS, ids=str)
-def test_a_kernel_multiplies_with_its_instruction(build, name):
+def test_a_kernel_multiplies_and_loads_as_its_family_should(top, name):
+    a, b, sums, _ = map(str.upper, name.types)
+    if name.swap:
+        a, b = b, a
     (spelling,) = (
         spelling
-        for precisions, spelling in INSTRUCTIONS[name.family].items()
-        if precision_of(name).replace(" ", "_") in precisions.split()
+        for inputs, spelling in INSTRUCTIONS[name.family].items()
+        if name.types.a in inputs.split()
     )
-    wanted = spelling.format(a=name.types.a.upper(), b=name.types.b.upper())
-    found = instructions_in(build / object_of(name))
-    assert [one for one in found if re.fullmatch(wanted, one)]
-    assert {one for one in found if "MMA" in one and not re.fullmatch(wanted, one)} == set()
+    bits = r"AND\.POPC" if name.arithmetic == "and" else r"XOR\.POPC"
+    wanted = spelling.format(a=a, b=b, sums=sums, bits=bits)
+    found = instructions_in(top / object_of(name))
+    products = {one for one in found if re.fullmatch(wanted, one)}
+    assert products
+    assert {one for one in found if "MMA" in one} <= products
+
+    family = FAMILIES[name.family]
+    copies = {one.partition(".")[0] for one in found} & {"UTMALDG", "LDGSTS"}
+    if family.math == "wgmma":
+        assert copies == {"UTMALDG"}
+    else:
+        assert copies == ({"LDGSTS"} if family.oldest >= 80 else set())

@@ -1,7 +1,9 @@
 """Local memory and serialised wgmma fail the build of a shipped kernel, and warn of any other."""
 
 import pytest
-from commands import WGMMA, add_to_manifest, configure, copy_checkout, ninja, output_of
+from commands import SIMT, WGMMA, add_to_manifest, configure, copy_checkout, ninja, output_of
+
+from generator.toolchain import find_toolchain
 
 SPILLING = """
 __global__ void __maxnreg__(32) spill(volatile float* data) {
@@ -38,6 +40,7 @@ __global__ void serialise(float4* result, unsigned long a, unsigned long b) {
 """
 
 
+@pytest.mark.skipif(find_toolchain().release[0] != 13, reason="the tiles were chosen with CUDA 13")
 @pytest.mark.parametrize(
     ("source", "complaint"),
     [(SPILLING, "spilled"), (INDEXED, "Local memory"), (SERIALISED, "serialized")],
@@ -55,3 +58,11 @@ def test_slow_code_fails_only_the_shipped_manifest(tmp_path, source, complaint):
         result = ninja(checkout, its_object)
         assert result.returncode != 0
         assert "error: this kernel would be slow" in result.stdout
+
+
+def test_slow_code_is_only_a_warning_for_other_gpus(tmp_path):
+    checkout = copy_checkout(tmp_path)
+    (checkout / "templates/kernel.cu.in").write_text(SPILLING)
+    add_to_manifest(checkout, SIMT)
+    output_of(configure("--kernels", SIMT, "--arch=80", checkout=checkout))
+    assert "spilled" in output_of(ninja(checkout, f"emitted/kernels/sm80/{SIMT}.cu^"))
