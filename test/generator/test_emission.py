@@ -38,6 +38,7 @@ def test_a_kernel_gets_a_source_for_each_target_and_one_test(tmp_path):
         f"emitted/kernels/sm80/{SIMT}.cu",
         f"emitted/kernels/sm90/{SIMT}.cu",
         f"emitted/kernels/sm90/{WGMMA}.cu",
+        "emitted/instructions/fma_rn_f32.cuh",
         "emitted/instructions/wgmma_m64n24k16_f32_bf16.cuh",
         "emitted/registry.cpp",
         f"emitted/tests/{SIMT}.cpp",

@@ -98,7 +98,7 @@ def test_a_plan_chooses_the_cluster_unless_the_name_does(tile, most):
         ("128x256x64", Shape(128, 8, 64), [256, 240, 224, 208]),
         ("80x128x64_swap", Shape(8, 128, 64), [80, 72, 64]),
         ("64x32x64", Shape(64, 8, 64), [32]),
-        ("128x128x64_unaligned", None, [128]),
+        ("128x80x64_unaligned", Shape(128, 8, 64), [80, 72, 64]),
         ("64x512x32", None, [256]),
     ],
 )
