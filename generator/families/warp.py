@@ -72,8 +72,9 @@ class Design:
         return Shape(*(side // count for side, count in zip(self.name.tile, warps, strict=True)))
 
     def sum_registers(self, warps: Shape) -> int:
-        part = self.part(warps)
-        return part.m * part.n * self.sum_bytes // 4 // LANES
+        """cf32 keeps its four real products apart."""
+        part, copies = self.part(warps), 2 if self.name.types.a == "cf32" else 1
+        return copies * part.m * part.n * self.sum_bytes // 4 // LANES
 
     def registers(self, warps: Shape, rounds: int = 2) -> int:
         """The sums, some rounds of fragments, a step on its way in, and addresses."""

@@ -8,19 +8,34 @@ namespace tilewright::warp {
 template <Deal kDealt, int kAlignment>
 class AsyncLoader {
  public:
-  __device__ explicit AsyncLoader(const Pieces<kDealt>& pieces)
-      : pieces_(pieces), regular_(pieces.template are_regular<kAlignment>()) {}
+  __device__ explicit AsyncLoader(const Pieces<kDealt>& pieces) : pieces_(pieces) {}
 
-  // A step that is unaligned or cut by an edge is copied here, which leaves the rest of the
-  // mainloop without a branch. Beyond the side's edge, a stage may keep stale values.
-  __device__ void start(uint32_t stage, int k_left) {
-    const bool plain = regular_ && k_left >= kDealt.operand.extent.k;
+  // Loads nothing yet. Beyond the side's edge, a stage may keep stale values.
+  __device__ void start(uint32_t stage, bool plain) {
     walk_ = {pieces_, stage};
     room_ = plain ? pieces_.side_room : 0;
-    if (!plain && k_left > 0) copy_carefully(stage, k_left);
   }
 
-  // Any other is copied in parts, between the warp's instructions.
+  __device__ void load_carefully(uint32_t stage, int k_left) const {
+    constexpr int kSize = Pieces<kCareful>::kBytes;
+    const Pieces<kCareful> pieces = pieces_.template dealt_afresh<kCareful>(k_left);
+    typename Pieces<kCareful>::Walk walk(pieces, stage);
+    // Wide types may take this path at every step. Others need it only at the edges.
+#pragma unroll(kBits < 32 ? 1 : Pieces<kCareful>::kCount)
+    for (int i = 0; i < Pieces<kCareful>::kCount; ++i) {
+      if (!pieces.exists(i)) continue;
+      const int count = pieces.inside(i, k_left);
+      const uint32_t to = walk.destination(i);
+      const uint8_t* from = walk.source(i);
+      if (kBits < 8 && count * kBits % 8 != 0) {  // k ends within a byte.
+        *in_shared<Words<kSize>>(to) = gather<kSize, kBits>(from, count);
+      } else {
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(to),
+                     "l"(from), "n"(kSize), "r"(count * kBits >> 3));
+      }
+    }
+  }
+
   __device__ void carry_on(int part, int parts) {
     constexpr int kCount = Pieces<kDealt>::kCount;
 #pragma unroll
@@ -31,6 +46,10 @@ class AsyncLoader {
   }
 
   __device__ void finish(uint32_t /*stage*/) { pieces_.advance(); }
+
+  [[nodiscard]] __device__ bool is_regular() const {
+    return pieces_.template are_regular<kAlignment>();
+  }
 
  private:
   static constexpr int kBits = kDealt.operand.bits;
@@ -52,29 +71,8 @@ class AsyncLoader {
     }
   }
 
-  __device__ void copy_carefully(uint32_t stage, int k_left) const {
-    constexpr int kSize = Pieces<kCareful>::kBytes;
-    const Pieces<kCareful> pieces = pieces_.template dealt_afresh<kCareful>(k_left);
-    typename Pieces<kCareful>::Walk walk(pieces, stage);
-    // Wide types may take this path at every step. Others need it only at the edges.
-#pragma unroll(kBits < 32 ? 1 : Pieces<kCareful>::kCount)
-    for (int i = 0; i < Pieces<kCareful>::kCount; ++i) {
-      if (!pieces.exists(i)) continue;
-      const int count = pieces.inside(i, k_left);
-      const uint32_t to = walk.destination(i);
-      const uint8_t* from = walk.source(i);
-      if (kBits < 8 && count * kBits % 8 != 0) {  // k ends within a byte.
-        *in_shared<Words<kSize>>(to) = gather<kSize, kBits>(from, count);
-      } else {
-        asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(to),
-                     "l"(from), "n"(kSize), "r"(count * kBits >> 3));
-      }
-    }
-  }
-
   Pieces<kDealt> pieces_;
   typename Pieces<kDealt>::Walk walk_;
-  bool regular_;
   int room_ = 0;
 };
 

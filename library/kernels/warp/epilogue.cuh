@@ -1,5 +1,5 @@
 // A warp's sums leave through a patch of shared memory, a few columns at a time. Whatever order an
-// instruction left them in, lanes then hold neighbouring vectors of a column.
+// instruction left them in, neighbouring lanes then hold neighbouring rows.
 #pragma once
 
 #include "kernels/linear_combination.cuh"
@@ -15,21 +15,25 @@ class Epilogue {
   static __device__ void run(const Params& params, const Work& work, Position corner,
                              const typename T::Sums& sums, uint32_t patch) {
     const Output& output = params.output;
-    const Epilogue epilogue(output, work.tile.batch, corner, patch);
-    const int columns = epilogue.room_.m > 0 ? min(epilogue.room_.n, kExtent.n) : 0;
+    const int batch = work.tile.batch;
+    const Columns<Sum> parts{partial_at<Sum>(params.partials, work, corner), params.partials.sums.ld};
+    const Columns<Storage> c{output.c.at<Storage>(corner.m, corner.n, batch), output.c.ld};
+    const Columns<Storage> d{output.d.at<Storage>(corner.m, corner.n, batch), output.d.ld};
+    const Combination combine(output);
+    const Position room{min(output.m - corner.m, kExtent.m), output.n - corner.n};
+    const bool in_vectors =
+        room.m % kVector == 0 && d.is_aligned() && (!combine.reads_c() || c.is_aligned());
 #pragma unroll 1
-    for (int column = 0; column < columns; column += kColumns) {
+    for (int column = 0; column < kExtent.n; column += kColumns) {
       __syncwarp();  // Lanes read what others write, and then make way for the next columns.
-      epilogue.fill_patch(sums, column);
+      fill_patch(patch, sums, column);
       __syncwarp();
-#pragma unroll 1
-      for (unsigned first = 0; first < kVectors; first += kInFlight * kLanes) {
-        if (params.schedule.split() == TW_SPLIT_PARALLEL) {
-          epilogue.store_sums(partial_at<Sum>(params.partials, work, corner),
-                              params.partials.sums.ld, column, first);
-        } else {
-          epilogue.store_results(column, first);
-        }
+      if (params.schedule.split() == TW_SPLIT_PARALLEL) {
+        store_sums({patch, room, column}, parts);
+      } else if (kVector == 1 || in_vectors) {
+        store_results<kVector>({patch, room, column}, combine, c, d);
+      } else {
+        store_results<1>({patch, room, column}, combine, c, d);
       }
     }
   }
@@ -41,108 +45,110 @@ class Epilogue {
 
   static constexpr Position kExtent{T::kGeometry.sums.a.extent, T::kGeometry.sums.b.extent};
   static constexpr int kColumns = T::kGeometry.sums.period();
-  static constexpr int kWidth = kVectorBytes / sizeof(Sum);
-  static constexpr int kPitch = kExtent.m + kWidth;  // Padded, to spread the lanes over the banks.
-  static constexpr int kVectors = kColumns * kExtent.m / kWidth;
-  static constexpr int kInFlight = lesser(4, ceil_div(kVectors, kLanes));
+  static constexpr int kVector = kVectorBytes / sizeof(Sum);
+  static constexpr int kPitch = kExtent.m + kVector;  // Padded, to spread the lanes over the banks.
   static_assert(kColumns * kPitch * sizeof(Sum) <= T::kPolicy.patch_bytes);
 
-  using SumVector = Run<Sum, kWidth>;
-  using Vector = Run<Storage, kWidth>;
+  // The warp's part of a matrix.
+  template <class Value>
+  struct Columns {
+    Value* first;
+    int64_t ld;
 
-  // One of a lane's vectors.
-  struct Spot {
-    Position place;
-    int rows;  // That D has from there on, if it has the column.
-    const SumVector* sums;
+    [[nodiscard]] __device__ bool is_aligned() const {
+      return (reinterpret_cast<uintptr_t>(first) / sizeof(Value) | ld) % kVector == 0;
+    }
   };
 
-  __device__ Epilogue(const Output& output, int batch, Position corner, uint32_t patch)
-      : output_(output),
-        room_{output.m - corner.m, output.n - corner.n},
-        c_(output.c.at<Storage>(corner.m, corner.n, batch)),
-        d_(output.d.at<Storage>(corner.m, corner.n, batch)),
-        patch_(in_shared<Sum>(patch)) {}
+  // A lane's runs of rows. The patch is dealt out like a step of an operand, with columns for k.
+  template <int kWidth>
+  class Runs {
+   public:
+    static constexpr Deal deal() {
+      constexpr int kBits = 8 * sizeof(Sum);
+      return {{{kExtent.m, kColumns}, kBits, false, 0, kBits, 0, 0}, kLanes, kWidth};
+    }
 
-  static __device__ bool is_aligned(const Storage* first, int64_t ld) {
-    return (reinterpret_cast<uintptr_t>(first) | ld * sizeof(Storage)) % sizeof(Vector) == 0;
-  }
+    __device__ Runs(uint32_t patch, Position room, int column)
+        : patch_(patch), column_(column), room_{room.m, min(room.n - column, kColumns)} {}
 
-  __device__ void fill_patch(const typename T::Sums& sums, int column) const {
+    [[nodiscard]] __device__ bool starts_inside(int index) const {
+      const Place offset = deal().offset(index);
+      return offset.side < room_.m - mine_.side && offset.k < room_.n - mine_.k;
+    }
+
+    [[nodiscard]] __device__ Run<Sum, kWidth> sums(int index) const {
+      const Place place = mine_ + deal().offset(index);
+      return *in_shared<Run<Sum, kWidth>>(patch_ + (place.k * kPitch + place.side) * sizeof(Sum));
+    }
+
+    template <class Value>
+    [[nodiscard]] __device__ Run<Value, kWidth>& in(const Columns<Value>& matrix, int index) const {
+      const Place offset = deal().offset(index);
+      Value* mine = matrix.first + ((column_ + mine_.k) * matrix.ld + mine_.side);
+      return *in_global(
+          reinterpret_cast<Run<Value, kWidth>*>(mine + offset.k * matrix.ld + offset.side));
+    }
+
+   private:
+    uint32_t patch_;
+    int column_;
+    Position room_;
+    Place mine_ = deal().first(T::lane());
+  };
+
+  static __device__ void fill_patch(uint32_t patch, const typename T::Sums& sums, int column) {
     constexpr SumMap kMap = T::kGeometry.sums;
     constexpr int kEach = kColumns * kExtent.m / kLanes;
     const Position first = kMap.first(T::lane());
-    Sum* mine = patch_ + first.n * kPitch + first.m;
-    // Registers have no index at run time, so each group of columns has its own stores.
+    Sum* mine = in_shared<Sum>(patch) + first.n * kPitch + first.m;
+    // Registers have no index at run time, so each group of columns has its own stores. The
+    // compiler must not see that they could be one, which would put the sums in local memory.
 #pragma unroll
-    for (int group = 0; group < T::kSums / kEach; ++group) {
-      if (group * kColumns != column) continue;
+    for (int start = 0; start < T::kSums; start += kEach) {
+      if (start / kEach * kColumns != opaque(column)) continue;
 #pragma unroll
       for (int i = 0; i < kEach; ++i) {
-        mine[kMap.offset(i).n * kPitch + kMap.offset(i).m] = sums[group * kEach + i];
+        mine[kMap.offset(i).n * kPitch + kMap.offset(i).m] = T::sum_at(sums, start + i);
       }
-      asm volatile("");  // Keeps the compiler from merging them into stores of an indexed array.
     }
-  }
-
-  [[nodiscard]] __device__ Spot spot(int column, unsigned first, int index) const {
-    const unsigned vector = first + index * kLanes + T::lane();
-    const auto m = static_cast<int>(vector % (kExtent.m / kWidth) * kWidth);
-    const auto n = static_cast<int>(vector / (kExtent.m / kWidth));
-    const bool exists = n < kColumns && column + n < room_.n;
-    return {{m, column + n},
-            exists ? room_.m - m : 0,
-            reinterpret_cast<const SumVector*>(patch_ + n * kPitch + m)};
   }
 
   // The columns of partial sums are padded to whole vectors.
-  __device__ void store_sums(Sum* to, int64_t ld, int column, unsigned first) const {
+  static __device__ void store_sums(const Runs<kVector>& runs, const Columns<Sum>& parts) {
 #pragma unroll 1
-    for (int i = 0; i < kInFlight; ++i) {
-      const auto [place, rows, sums] = spot(column, first, i);
-      if (rows > 0) *reinterpret_cast<SumVector*>(to + place.n * ld + place.m) = *sums;
+    for (int i = 0; i < runs.deal().count(); ++i) {
+      if (runs.starts_inside(i)) runs.in(parts, i) = runs.sums(i);
     }
   }
 
-  __device__ void store_results(int column, unsigned first) const {
-    const Combination combine(output_);
-    Vector c[kInFlight] = {};
-    if (combine.reads_c()) {
+  template <int kWidth>
+  static __device__ void store_results(const Runs<kWidth>& runs, const Combination& combine,
+                                       const Columns<Storage>& c, const Columns<Storage>& d) {
+    constexpr int kCount = Runs<kWidth>::deal().count();
+    constexpr int kInFlight = lesser(kCount, 4);
+#pragma unroll 1
+    for (int first = 0; first < kCount; first += kInFlight) {
+      Run<Storage, kWidth> values[kInFlight] = {};
+      Run<Sum, kWidth> sums[kInFlight] = {};
 #pragma unroll
       for (int i = 0; i < kInFlight; ++i) {
-        const auto [place, rows, sums] = spot(column, first, i);
-        move(c[i].values, c_ + place.n * output_.c.ld + place.m, rows,
-             is_aligned(c_, output_.c.ld));
+        if (runs.starts_inside(first + i)) sums[i] = runs.sums(first + i);
+      }
+#pragma unroll
+      for (int i = 0; i < kInFlight && combine.reads_c(); ++i) {
+        if (runs.starts_inside(first + i)) values[i] = runs.in(c, first + i);
+      }
+#pragma unroll
+      for (int i = 0; i < kInFlight; ++i) {
+#pragma unroll
+        for (int j = 0; j < kWidth; ++j) {
+          values[i].values[j] = combine.result(sums[i].values[j], values[i].values + j);
+        }
+        if (runs.starts_inside(first + i)) runs.in(d, first + i) = values[i];
       }
     }
-#pragma unroll
-    for (int i = 0; i < kInFlight; ++i) {
-      const auto [place, rows, in_patch] = spot(column, first, i);
-      if (rows <= 0) continue;
-      const SumVector sums = *in_patch;
-      Vector d;
-#pragma unroll
-      for (int j = 0; j < kWidth; ++j) d.values[j] = combine.result(sums.values[j], c[i].values + j);
-      move(d_ + place.n * output_.d.ld + place.m, d.values, rows, is_aligned(d_, output_.d.ld));
-    }
   }
-
-  static __device__ void move(Storage* to, const Storage* from, int count, bool aligned) {
-    if (count >= kWidth && (aligned || kWidth == 1)) {
-      *reinterpret_cast<Vector*>(to) = *reinterpret_cast<const Vector*>(from);
-      return;
-    }
-#pragma unroll
-    for (int i = 0; i < kWidth; ++i) {
-      if (i < count) to[i] = from[i];
-    }
-  }
-
-  const Output& output_;
-  Position room_;
-  const Storage* c_;
-  Storage* d_;
-  Sum* patch_;
 };
 
 }  // namespace tilewright::warp

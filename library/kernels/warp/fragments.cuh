@@ -6,6 +6,29 @@
 
 namespace tilewright::warp {
 
+// In one access, which ptxas may not merge with another. As C++, it also sends nvcc 13 into an
+// endless loop for some small tiles.
+template <int kCount, class Word>
+__device__ void load_shared(uint32_t address, Word* words) {
+  constexpr int kBytes = kCount * sizeof(Word);
+  uint32_t bits[4];
+  if constexpr (kBytes == 16) {
+    asm volatile("ld.shared.v4.b32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(bits[0]), "=r"(bits[1]), "=r"(bits[2]), "=r"(bits[3])
+                 : "r"(address)
+                 : "memory");
+  } else if constexpr (kBytes == 8) {
+    asm volatile("ld.volatile.shared.v2.b32 {%0, %1}, [%2];"
+                 : "=r"(bits[0]), "=r"(bits[1])
+                 : "r"(address)
+                 : "memory");
+  } else {
+    asm volatile("ld.shared.b32 %0, [%1];" : "=r"(bits[0]) : "r"(address) : "memory");
+  }
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) memcpy(words + i, bits + i * sizeof(Word) / 4, sizeof(Word));
+}
+
 // Complex elements are held in two parts, the real one first.
 template <class Instruction, FragmentMap kMapped, int kParts>
 struct Fragments {
@@ -34,11 +57,16 @@ struct Fragments {
                                                                 kStride);
       } else if constexpr (kMap.reads_matrices()) {
         load_matrices<!kMap.operand.k_major>(address, words[0] + i * kRead, kRead);
+      } else if constexpr (kParts == 2 && kEach > 1) {
+        // The instruction wants like parts in neighbouring registers, so they are read apart.
+        load_shared<1>(address, &words[0][i]);
+        load_shared<1>(address + sizeof(Word), &words[1][i]);
       } else {
-        const auto run = *in_shared<const Run<Word, kParts * kRead>>(address);
+        Word run[kParts * kRead];
+        load_shared<kParts * kRead>(address, run);
 #pragma unroll
         for (int j = 0; j < kParts * kRead; ++j) {
-          words[j % kParts][i * kRead + j / kParts] = run.values[j];
+          words[j % kParts][i * kRead + j / kParts] = run[j];
         }
       }
     }

@@ -68,7 +68,7 @@ class Kernel {
   // Where a block's warps divide k, the others hand their sums to the first slice's, in turn.
   static __device__ void add_slices(typename T::Sums& sums, uint32_t shared) {
     if constexpr (T::kKernel.warps.k > 1) {
-      using Memory = Spill<typename T::Sum, T::kSums, T::kSliceThreads>;
+      using Memory = Spill<typename T::Part, T::kParts * T::kSums, T::kSliceThreads>;
       using Vector = typename Memory::Vector;
       static_assert(Memory::kVectors * sizeof(Vector) <= T::kKernel.shared_bytes);
       Vector* mine = in_shared<Vector>(shared) + this_thread() % T::kSliceThreads;

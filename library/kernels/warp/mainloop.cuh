@@ -26,7 +26,8 @@ class Mainloop {
     uint32_t filling = 0;
 #pragma unroll 1
     for (; filling < kAhead * kStageBytes; filling += kStageBytes) {
-      load(filling, 0, 1);
+      start_loading(filling);
+      carry_on_loading(0, 1);
       finish_loading(filling);
     }
     await_stage();
@@ -36,10 +37,12 @@ class Mainloop {
     Round next = read(reading, 0);
 #pragma unroll 1
     do {
+      start_loading(filling);
 #pragma unroll
       for (int round = 0; round < kRounds; ++round) {
         const Round current = next;
-        if (round < kLoadingRounds) load(filling, round, kLoadingRounds);
+        if (round < kRounds - 1) next = read(reading, round + 1);
+        if (round < kLoadingRounds) carry_on_loading(round, kLoadingRounds);
         // The barrier comes a round early, so that the next stage's first reads overlap the last
         // round. All reads of this stage are before it, so it also frees the stage for filling.
         if (round == kRounds - 1) {
@@ -48,8 +51,8 @@ class Mainloop {
           await_stage();
           filling = reading;
           reading = reading == (kStages - 1) * kStageBytes ? 0 : reading + kStageBytes;
+          next = read(reading, 0);
         }
-        next = read(reading, (round + 1) % kRounds);
         product.add(current.a, current.b);
       }
     } while (k_left_ > -kAhead * kDepth);
@@ -85,11 +88,22 @@ class Mainloop {
     }
   }
 
-  __device__ void load(uint32_t stage, int part, int parts) {
-    if (part == 0) {
-      a_.start(shared_ + stage, k_left_);
-      b_.start(shared_ + stage + kBStart, k_left_);
+  // A step that is unaligned, or that an edge cuts in the middle of a piece, is loaded carefully.
+  // That is the mainloop's only branch. Any other is plain, and loaded in whole pieces.
+  __device__ void start_loading(uint32_t stage) {
+    const bool a_is_plain = a_is_regular_ && k_left_ >= kDepth;
+    const bool b_is_plain = b_is_regular_ && k_left_ >= kDepth;
+    a_.start(shared_ + stage, a_is_plain);
+    b_.start(shared_ + stage + kBStart, b_is_plain);
+    // This runs once at most. As an `if`, ptxas would predicate it, and issue it at every step.
+#pragma unroll 1
+    for (int left = a_is_plain && b_is_plain ? 0 : k_left_; left > 0; left = opaque(0) - left) {
+      if (!a_is_plain) a_.load_carefully(shared_ + stage, left);
+      if (!b_is_plain) b_.load_carefully(shared_ + stage + kBStart, left);
     }
+  }
+
+  __device__ void carry_on_loading(int part, int parts) {
     a_.carry_on(part, parts);
     b_.carry_on(part, parts);
   }
@@ -119,6 +133,8 @@ class Mainloop {
 
   decltype(loader(Pieces<T::kGeometry.a>{})) a_;
   decltype(loader(Pieces<T::kGeometry.b>{})) b_;
+  bool a_is_regular_ = a_.is_regular();
+  bool b_is_regular_ = b_.is_regular();
   int k_left_;  // From the next step to be loaded.
   uint32_t shared_;
   int a_origin_;

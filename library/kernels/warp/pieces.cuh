@@ -81,7 +81,7 @@ struct Pieces {
       constexpr Deal kDeal = kDealt;
       const int along = kDeal.operand.along(kDeal.offset(piece));
       if (piece > 0 && along == 0) line_ = opaque(line_ + kDeal.across() * pitch_);
-      return line_ + kDeal.operand.bytes(along);
+      return in_global(line_) + kDeal.operand.bytes(along);
     }
 
     [[nodiscard]] __device__ uint32_t destination(int piece, int element = 0) const {

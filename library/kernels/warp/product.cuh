@@ -11,29 +11,43 @@ class Product {
   using Accumulator = typename Instruction::Accumulator;
   using Word = typename Instruction::Word;
   static constexpr tw_type kInput = T::kKernel.a_type;
-  static constexpr int kParts = kInput == TW_CF32 || kInput == TW_CF64 ? 2 : 1;
+  static constexpr int kParts = T::kParts;
 
  public:
   using A = Fragments<Instruction, T::kGeometry.sums.a, kParts>;
   using B = Fragments<Instruction, T::kGeometry.sums.b, kParts>;
 
-  // Only A is ever conjugated on the way, because a * conj(b) is conj(conj(a) * b).
   __device__ explicit Product(const Params& params)
-      : sign_of_a_(params.conjugate_a != params.conjugate_b ? 1U << 31 : 0),
-        conjugates_sums_(params.conjugate_b) {}
+      : conjugates_one_(params.conjugate_a != params.conjugate_b),
+        conjugates_b_(params.conjugate_b) {}
 
   __device__ void add(A a, B b) {
     if constexpr (kInput == TW_TF32) {
       transform(a.words[0], Element<TW_TF32>::round);
       transform(b.words[0], Element<TW_TF32>::round);
     }
-    sweep(0, a, 0, b, 0);
-    if constexpr (kParts == 2) {
-      sweep(1, a, 0, b, 1);
-      transform(a.words[1], [&](Word word) { return with_sign_of_a(word); });
-      sweep(1, a, 1, b, 0);
-      transform(a.words[1], [](Word word) { return -word; });
-      sweep(0, a, 1, b, 1);
+    if constexpr (kTotals == 2) {
+      const int sign = conjugates_one_ ? INT32_MIN : 0;
+      transform(a.words[1], [&](double imag) {
+        return __hiloint2double(__double2hiint(imag) ^ sign, __double2loint(imag));
+      });
+    }
+    // Back and forth, so that each instruction shares an operand with the one before it.
+#pragma unroll
+    for (int j = 0; j < kAlongN * kParts; ++j) {
+      const int b_part = j % kParts;
+      A signed_a = a;
+      if constexpr (kTotals == 2) {
+        if (b_part == 1) transform(signed_a.words[1], [](double imag) { return -imag; });
+      }
+#pragma unroll
+      for (int step = 0; step < kAlongM * kParts; ++step) {
+        const int i = j % 2 == 0 ? step : kAlongM * kParts - 1 - step;
+        const int a_part = i % kParts;
+        const int total = kTotals == 2 ? a_part ^ b_part : a_part + 2 * b_part;
+        multiply(accumulators_[total][j / kParts * kAlongM + i / kParts],
+                 signed_a.of(a_part, i / kParts), b.of(b_part, j / kParts));
+      }
     }
   }
 
@@ -48,16 +62,29 @@ class Product {
         __syncwarp();
       }
 #pragma unroll
-      for (int j = 0; j < kEach; ++j) sums[i * kEach + j] = sum(i, j, patch);
+      for (int j = 0; j < kEach; ++j) {
+        if constexpr (kParts == 2) {
+          const auto [real, imag] = complex_sum(i, j);
+          sums[i * kEach + j] = real;
+          sums[T::kSums + i * kEach + j] = imag;
+        } else {
+          sums[i * kEach + j] = real_sum(i, j, patch);
+        }
+      }
     }
   }
 
  private:
+  using Sum = typename T::Sum;
   using Summed = Element<T::kKernel.accumulator>;
   static constexpr Holding kHolding = T::kGeometry.sums.a.holding;
   static constexpr int kAlongM = T::kGeometry.sums.a.fragments();
   static constexpr int kAlongN = T::kGeometry.sums.b.fragments();
   static constexpr int kAccumulators = Instruction::kAccumulators;
+
+  // cf32 sums its four real products apart. If two shared an accumulator, one of them would find it
+  // in the register bank of its own operand, and wait.
+  static constexpr int kTotals = kInput == TW_CF32 ? 4 : kParts;
 
   // fp8 instructions keep too few bits of a long sum, so each starts from zero.
   static constexpr bool kAddsApart =
@@ -67,26 +94,6 @@ class Product {
   static __device__ void transform(Word (&words)[kCount], Change change) {
 #pragma unroll
     for (Word& word : words) word = change(word);
-  }
-
-  [[nodiscard]] __device__ float with_sign_of_a(float value) const {
-    return __uint_as_float(__float_as_uint(value) ^ sign_of_a_);
-  }
-
-  [[nodiscard]] __device__ double with_sign_of_a(double value) const {
-    return __hiloint2double(__double2hiint(value) ^ sign_of_a_, __double2loint(value));
-  }
-
-  // Back and forth, so that each instruction shares an operand with the one before it.
-  __device__ void sweep(int part, const A& a, int a_part, const B& b, int b_part) {
-#pragma unroll
-    for (int n = 0; n < kAlongN; ++n) {
-#pragma unroll
-      for (int i = 0; i < kAlongM; ++i) {
-        const int m = n % 2 == 0 ? i : kAlongM - 1 - i;
-        multiply(accumulators_[part][n * kAlongM + m], a.of(a_part, m), b.of(b_part, n));
-      }
-    }
   }
 
   static __device__ void multiply(Accumulator* sums, const Word* a, const Word* b) {
@@ -100,13 +107,21 @@ class Product {
     }
   }
 
-  [[nodiscard]] __device__ typename T::Sum sum(int instruction, int index, uint32_t patch) const {
+  [[nodiscard]] __device__ Sum complex_sum(int instruction, int index) const {
+    const auto total = [&](int which) { return accumulators_[which][instruction][index]; };
+    const auto sign = [](bool minus) { return Accumulator(minus ? -1 : 1); };
+    if constexpr (kTotals == 4) {
+      return {total(0) - sign(conjugates_one_) * total(3),
+              sign(conjugates_b_) * (total(2) + sign(conjugates_one_) * total(1))};
+    } else {
+      return {total(0), sign(conjugates_b_) * total(1)};
+    }
+  }
+
+  [[nodiscard]] __device__ Sum real_sum(int instruction, int index, uint32_t patch) const {
     const Accumulator* held = accumulators_[0][instruction];
     if constexpr (kHolding == Holding::kOpaque) {
       return Summed::widen(in_shared<typename Summed::Storage>(patch)[index * kLanes + T::lane()]);
-    } else if constexpr (kParts == 2) {
-      const Accumulator imag = accumulators_[1][instruction][index];
-      return {held[index], conjugates_sums_ ? -imag : imag};
     } else if constexpr (kHolding == Holding::kSimt && T::kKernel.accumulator == TW_F32) {
       // Vector stores would tie each accumulator to the register bank of its element of A, and
       // halve the rate of FFMA. An addition cuts that tie.
@@ -120,9 +135,10 @@ class Product {
     }
   }
 
-  Accumulator accumulators_[kParts][kAlongM * kAlongN][kAccumulators] = {};
-  uint32_t sign_of_a_;
-  bool conjugates_sums_;
+  Accumulator accumulators_[kTotals][kAlongM * kAlongN][kAccumulators] = {};
+  // Only A and the sums are ever conjugated, because a * conj(b) is conj(conj(a) * b).
+  bool conjugates_one_;
+  bool conjugates_b_;
 };
 
 }  // namespace tilewright::warp

@@ -96,8 +96,9 @@ struct Deal {
   }
 
   // From a thread's first piece to another of its pieces.
-  [[nodiscard]] constexpr Place offset(int index) const {
-    return operand.place(index % per_line() * along() * piece, index / per_line() * across());
+  [[nodiscard]] constexpr Place offset(unsigned index) const {
+    return operand.place(static_cast<int>(index % per_line()) * along() * piece,
+                         static_cast<int>(index / per_line()) * across());
   }
 
   // Only the last lines can be too few for all threads to have a piece.

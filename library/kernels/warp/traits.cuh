@@ -27,6 +27,11 @@ __device__ inline unsigned this_thread() {
   return thread;
 }
 
+template <class T>
+T real_part(T);
+template <class T>
+T real_part(Complex<T>);
+
 template <class Config>
 struct Traits : Config {
   using Config::kKernel;
@@ -39,7 +44,19 @@ struct Traits : Config {
   static constexpr int kSliceDepth = kKernel.tile.k / kKernel.warps.k;
   static constexpr int kSliceThreads = kKernel.threads / kKernel.warps.k;
 
-  using Sums = Sum[kSums];
+  // Complex sums keep their real parts before their imaginary ones, as the instructions left them.
+  // To pair them all up at once would take more registers than there are.
+  static constexpr int kParts = kKernel.a_type == TW_CF32 || kKernel.a_type == TW_CF64 ? 2 : 1;
+  using Part = decltype(real_part(Sum{}));
+  using Sums = Part[kParts * kSums];
+
+  static __device__ Sum sum_at(const Sums& sums, int index) {
+    if constexpr (kParts == 2) {
+      return {sums[index], sums[kSums + index]};
+    } else {
+      return sums[index];
+    }
+  }
 
   static __device__ unsigned lane() { return this_thread() % kLanes; }
 
@@ -64,6 +81,13 @@ struct alignas(kCount * sizeof(T)) Run {
 template <class T>
 __device__ T* in_shared(uint32_t address) {
   return static_cast<T*>(__cvta_shared_to_generic(address));
+}
+
+// For a pointer whose origin the compiler has lost, and that it would take for a generic one.
+template <class T>
+__device__ T* in_global(T* pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
 }
 
 }  // namespace tilewright::warp
