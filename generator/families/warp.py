@@ -98,7 +98,7 @@ class Design:
         depth, bits = self.name.tile.k, self.held_bits
         if self.is_simt:  # The padding spreads transposing stores over the banks.
             count, length = depth // self.step.k, side * self.step.k * bits // 8
-            pitch = length + k_major * max(VECTOR_BYTES, bits // 2 if self.asynchronous else 0)
+            pitch = length + k_major * VECTOR_BYTES
             return Lines(pitch, 0, round_up(count * pitch, BANK_ROW_BYTES))
 
         count, length = (side, depth * bits // 8) if k_major else (depth, side * bits // 8)
@@ -191,13 +191,6 @@ def is_tn_only(name: KernelName, math: str) -> bool:
     return BITS[name.types.a] < (16 if math == "mma" else 8)
 
 
-def is_asynchronous(name: KernelName, math: str, oldest: int, target: Target) -> bool:
-    """Tensor-core families keep the loads of their own generation, wherever they run."""
-    if math == "simt":  # cp.async can transpose whole words, but cannot widen or interleave.
-        return target.number >= 80 and BITS[name.types.a] >= 32 and (name.stages or 3) > 2
-    return oldest >= 80 and not name.unaligned and name.stages != 1
-
-
 def derive(design: Design, target: Target) -> Description:
     name, instruction, tile = design.name, design.instruction, design.name.tile
     warps = arrange_warps(design)
@@ -276,7 +269,7 @@ def family(
         bit_product = "and" if name.arithmetic == "and" else "xor"
         instruction = Instruction(math, shape, a, b, accumulator, name.layout, bit_product)
         check_variants(name, instruction)
-        asynchronous = is_asynchronous(name, math, oldest, target)
+        asynchronous = oldest >= 80 and not name.unaligned and name.stages != 1
         return derive(Design(name, instruction, asynchronous), target)
 
     return Family(

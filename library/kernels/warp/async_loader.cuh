@@ -5,75 +5,85 @@
 
 namespace tilewright::warp {
 
-template <Deal kDealt, int kAlignment>
+template <Deal kDealt>
 class AsyncLoader {
  public:
-  __device__ explicit AsyncLoader(const Pieces<kDealt>& pieces) : pieces_(pieces) {}
+  __device__ explicit AsyncLoader(const Pieces<kDealt>& pieces)
+      : pieces_(pieces), regular_(pieces.template are_regular<kVectorBytes>()) {}
 
-  // Loads nothing yet. Beyond the side's edge, a stage may keep stale values.
-  __device__ void start(uint32_t stage, bool plain) {
+  // An edge may cut pieces of narrow elements. Such a step is copied here, with care.
+  __device__ void start(uint32_t stage, int k_left) {
+    const bool whole = kWide || (regular_ && k_left >= kDealt.operand.extent.k);
     walk_ = {pieces_, stage};
-    room_ = plain ? pieces_.side_room : 0;
-  }
-
-  __device__ void load_carefully(uint32_t stage, int k_left) const {
-    constexpr int kSize = Pieces<kCareful>::kBytes;
-    const Pieces<kCareful> pieces = pieces_.template dealt_afresh<kCareful>(k_left);
-    typename Pieces<kCareful>::Walk walk(pieces, stage);
-    // Wide types may take this path at every step. Others need it only at the edges.
-#pragma unroll(kBits < 32 ? 1 : Pieces<kCareful>::kCount)
-    for (int i = 0; i < Pieces<kCareful>::kCount; ++i) {
-      if (!pieces.exists(i)) continue;
-      const int count = pieces.inside(i, k_left);
-      const uint32_t to = walk.destination(i);
-      const uint8_t* from = walk.source(i);
-      if (kBits < 8 && count * kBits % 8 != 0) {  // k ends within a byte.
-        *in_shared<Words<kSize>>(to) = gather<kSize, kBits>(from, count);
-      } else {
-        asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(to),
-                     "l"(from), "n"(kSize), "r"(count * kBits >> 3));
-      }
+    k_left_ = k_left;
+    side_room_ = whole ? pieces_.side_room : 0;
+    // This runs once at most. As an `if`, ptxas would predicate it, and issue it at every step.
+#pragma unroll 1
+    for (int left = whole ? 0 : k_left; left > 0; left = opaque(0) - left) {
+      copy_carefully(stage, left);
     }
   }
 
+  // Any other is copied in parts, between the warp's instructions. Beyond the side's edge a stage
+  // may keep stale values, whose sums are never stored. Only k's edge needs zeros.
   __device__ void carry_on(int part, int parts) {
-    constexpr int kCount = Pieces<kDealt>::kCount;
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
       if (i * parts / kCount != part) continue;
-      copy_if(pieces_.starts_within(room_, i), walk_.destination(i), walk_.source(i));
+      copy(walk_.destination(i), walk_.source(i),
+           kWide ? pieces_.exists(i) : pieces_.starts_within(side_room_, i),
+           kWide && !pieces_.is_inside(i, k_left_));
     }
   }
 
   __device__ void finish(uint32_t /*stage*/) { pieces_.advance(); }
 
-  [[nodiscard]] __device__ bool is_regular() const {
-    return pieces_.template are_regular<kAlignment>();
-  }
-
  private:
-  static constexpr int kBits = kDealt.operand.bits;
+  using Walk = typename Pieces<kDealt>::Walk;
+  static constexpr int kCount = kDealt.count();
   static constexpr int kBytes = kDealt.piece_bytes();
-  static constexpr Deal kCareful = Deal::of(kDealt.operand, kDealt.threads, 8 * kAlignment / kBits);
+  static constexpr int kBits = kDealt.operand.bits;
+  static constexpr bool kWide = kDealt.operand.is_wide();
 
-  // Only whole vectors can pass the L1 cache by.
-  static __device__ void copy_if(bool wanted, uint32_t to, const uint8_t* from) {
+  // With `zeros`, nothing is read. Only whole vectors can pass the L1 cache by.
+  static __device__ void copy(uint32_t to, const uint8_t* from, bool wanted, bool zeros) {
     if constexpr (kBytes == kVectorBytes) {
       asm volatile(
-          "{ .reg .pred p; setp.ne.b32 p, %2, 0;"
-          "  @p cp.async.cg.shared.global.L2::128B [%0], [%1], 16; }" ::"r"(to),
-          "l"(from), "r"(int{wanted}));
+          "{ .reg .pred wanted, zeros; setp.ne.b32 wanted, %2, 0; setp.ne.b32 zeros, %3, 0;"
+          "  @wanted cp.async.cg.shared.global.L2::128B [%0], [%1], 16, zeros; }" ::"r"(to),
+          "l"(from), "r"(int{wanted}), "r"(int{zeros}));
     } else {
       asm volatile(
-          "{ .reg .pred p; setp.ne.b32 p, %2, 0;"
-          "  @p cp.async.ca.shared.global.L2::128B [%0], [%1], %3; }" ::"r"(to),
-          "l"(from), "r"(int{wanted}), "n"(kBytes));
+          "{ .reg .pred wanted, zeros; setp.ne.b32 wanted, %2, 0; setp.ne.b32 zeros, %3, 0;"
+          "  @wanted cp.async.ca.shared.global.L2::128B [%0], [%1], %4, zeros; }" ::"r"(to),
+          "l"(from), "r"(int{wanted}), "r"(int{zeros}), "n"(kBytes));
+    }
+  }
+
+  __device__ void copy_carefully(uint32_t stage, int k_left) const {
+    const Pieces<kDealt> pieces = pieces_.afresh(k_left);
+    Walk walk(pieces, stage);
+#pragma unroll 1
+    for (int i = 0; i < kCount && pieces.exists(i); ++i) {
+      const int count = min(max(pieces.room(i, k_left), 0), kDealt.piece);
+      const uint32_t to = walk.destination(i);
+      const uint8_t* from = walk.source(i);
+      if constexpr (kBits < 8) {
+        if (count * kBits % 8 != 0) {  // k ends within a byte.
+          *in_shared<Words<kBytes>>(to) = gather<kBytes, kBits>(from, count);
+          continue;
+        }
+      }
+      asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(to), "l"(from),
+                   "n"(kBytes), "r"(count * kBits >> 3));
     }
   }
 
   Pieces<kDealt> pieces_;
-  typename Pieces<kDealt>::Walk walk_;
-  int room_ = 0;
+  bool regular_;
+  Walk walk_{};  // These three are of the step that was started.
+  int k_left_ = 0;
+  int side_room_ = 0;
 };
 
 __device__ inline void commit_copies() { asm volatile("cp.async.commit_group;"); }

@@ -22,10 +22,6 @@ struct Geometry {
       return Operand{
           {side, kernel.tile.k}, bits, k_major, simt ? depth : 0, held_bits, pitch, swizzle};
     };
-    const auto deal = [&](const Operand& of) {
-      // cp.async cannot scatter a piece.
-      return Deal::of(of, kernel.threads, policy.asynchronous ? of.neighbours() : 8 * kVectorBytes);
-    };
     const auto [m, n, k] = kernel.tile;
     const Operand a = operand(m, kernel.op_a != TW_OP_N, policy.a_pitch, policy.a_swizzle);
     const Operand b = operand(n, kernel.op_b == TW_OP_N, policy.b_pitch, policy.b_swizzle);
@@ -34,8 +30,8 @@ struct Geometry {
     return {{{holding, true, a, m / kernel.warps.m, {step.m, depth}},
              {holding, false, b, n / kernel.warps.n, {step.n, depth}},
              kernel.accumulator == TW_F16},
-            deal(a),
-            deal(b)};
+            Deal::of(a, kernel.threads),
+            Deal::of(b, kernel.threads)};
   }
 
  private:

@@ -19,7 +19,7 @@ class Kernel {
       Work work = params.schedule[index];
       if (work.steps == 0) continue;
       Product<T> product(params);
-      Mainloop<T>(params, work, corner_of(work), shared).run(product);
+      multiply(params, work, shared, product);
       // Any sooner, and the next kernel's blocks would crowd onto the SMs that have room.
       if (index + gridDim.x >= params.schedule.size()) admit_next_kernel();
       __syncthreads();  // The stages become patches.
@@ -63,6 +63,21 @@ class Kernel {
 
   static __device__ Position corner_of(const Work& work) {
     return {work.tile.cluster.m * T::kKernel.tile.m, work.tile.cluster.n * T::kKernel.tile.n};
+  }
+
+  // Wide elements whose lines are not whole, aligned pieces have a mainloop of their own.
+  static __device__ void multiply(const Params& params, const Work& work, uint32_t shared,
+                                  Product<T>& product) {
+    constexpr Deal kA = T::kGeometry.a;
+    constexpr Deal kB = T::kGeometry.b;
+    if constexpr (kA.operand.is_wide() && (kA.piece > 1 || kB.piece > 1)) {
+      if (!Pieces<kA>::make_up(params.a, work.tile.batch, {params.output.m, params.k}) ||
+          !Pieces<kB>::make_up(params.b, work.tile.batch, {params.output.n, params.k})) {
+        using InElements = Mainloop<T, kA.in_elements(), kB.in_elements()>;
+        return InElements(params, work, corner_of(work), shared).run(product);
+      }
+    }
+    Mainloop<T, kA, kB>(params, work, corner_of(work), shared).run(product);
   }
 
   // Where a block's warps divide k, the others hand their sums to the first slice's, in turn.

@@ -9,13 +9,13 @@ namespace tilewright::warp {
 
 // Two pipelines, one inside the other. A block loads later steps into a ring of stages while it
 // multiplies one. A warp reads the next round's fragments while it multiplies this round's.
-template <class T>
+template <class T, Deal kA, Deal kB>
 class Mainloop {
  public:
   __device__ Mainloop(const Params& params, const Work& work, Position corner, uint32_t shared)
-      : a_(Pieces<T::kGeometry.a>::of(params.a, work.tile.batch,
+      : a_(Pieces<kA>::of(params.a, work.tile.batch,
                                       {corner.m, work.first_step * kDepth}, params.output.m)),
-        b_(Pieces<T::kGeometry.b>::of(params.b, work.tile.batch,
+        b_(Pieces<kB>::of(params.b, work.tile.batch,
                                       {corner.n, work.first_step * kDepth}, params.output.n)),
         k_left_(min(params.k - work.first_step * kDepth, work.steps * kDepth)),
         shared_(shared),
@@ -56,6 +56,7 @@ class Mainloop {
         product.add(current.a, current.b);
       }
     } while (k_left_ > -kAhead * kDepth);
+    if constexpr (kAsynchronous) await_copies<0>();  // Steps beyond the last may be getting zeros.
   }
 
  private:
@@ -70,9 +71,7 @@ class Mainloop {
   static constexpr bool kAsynchronous = T::kPolicy.asynchronous;
   static constexpr int kDepth = T::kKernel.tile.k;
   static constexpr int kRounds = T::kSliceDepth / T::kKernel.instruction.k;
-  // Tensor cores would idle during one burst of copies. Simt would pay for each further burst.
-  static constexpr int kLoadingRounds =
-      kRounds == 1 || T::kKernel.math == TW_MATH_SIMT ? 1 : kRounds - 1;
+  static constexpr int kLoadingRounds = kRounds > 1 ? kRounds - 1 : 1;
   static constexpr int kStages = T::kKernel.stages;
   static constexpr int kAhead = kStages > 1 ? kStages - 1 : 1;
   static constexpr int kBStart = T::kPolicy.a_bytes;
@@ -82,25 +81,15 @@ class Mainloop {
   template <Deal kDeal>
   static __device__ auto loader(const Pieces<kDeal>& pieces) {
     if constexpr (kAsynchronous) {
-      return AsyncLoader<kDeal, T::kKernel.alignment>(pieces);
+      return AsyncLoader<kDeal>(pieces);
     } else {
       return RegisterLoader<kDeal, T::kKernel.alignment, T::kKernel.a_type>(pieces);
     }
   }
 
-  // A step that is unaligned, or that an edge cuts in the middle of a piece, is loaded carefully.
-  // That is the mainloop's only branch. Any other is plain, and loaded in whole pieces.
   __device__ void start_loading(uint32_t stage) {
-    const bool a_is_plain = a_is_regular_ && k_left_ >= kDepth;
-    const bool b_is_plain = b_is_regular_ && k_left_ >= kDepth;
-    a_.start(shared_ + stage, a_is_plain);
-    b_.start(shared_ + stage + kBStart, b_is_plain);
-    // This runs once at most. As an `if`, ptxas would predicate it, and issue it at every step.
-#pragma unroll 1
-    for (int left = a_is_plain && b_is_plain ? 0 : k_left_; left > 0; left = opaque(0) - left) {
-      if (!a_is_plain) a_.load_carefully(shared_ + stage, left);
-      if (!b_is_plain) b_.load_carefully(shared_ + stage + kBStart, left);
-    }
+    a_.start(shared_ + stage, k_left_);
+    b_.start(shared_ + stage + kBStart, k_left_);
   }
 
   __device__ void carry_on_loading(int part, int parts) {
@@ -131,10 +120,8 @@ class Mainloop {
     return fragments;
   }
 
-  decltype(loader(Pieces<T::kGeometry.a>{})) a_;
-  decltype(loader(Pieces<T::kGeometry.b>{})) b_;
-  bool a_is_regular_ = a_.is_regular();
-  bool b_is_regular_ = b_.is_regular();
+  decltype(loader(Pieces<kA>{})) a_;
+  decltype(loader(Pieces<kB>{})) b_;
   int k_left_;  // From the next step to be loaded.
   uint32_t shared_;
   int a_origin_;

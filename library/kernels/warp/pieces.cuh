@@ -25,23 +25,24 @@ struct Pieces {
             thread};
   }
 
-  // For a rare path, which may cut the step into other pieces. `k_left` is positive, so it adds
-  // nothing, but ptxas then leaves that path's arithmetic where it is, and keeps none in registers.
-  template <Deal kOtherDealt>
-  [[nodiscard]] __device__ Pieces<kOtherDealt> dealt_afresh(int k_left) const {
+  // Whether every line of a matrix of this size is whole, aligned pieces.
+  static __device__ bool make_up(const View& view, int batch, Place size) {
     constexpr Deal kDeal = kDealt;
-    constexpr Deal kOther = kOtherDealt;
-    const unsigned me = thread + (opaque(k_left) >> 31);
-    const int64_t lines = opaque(pitch);
-    const Place from = kDeal.first(me);
-    const Place to = kOther.first(me);
-    return {next + (distance(to, lines) - distance(from, lines)), lines,
-            opaque(side_room) + from.side - to.side, me};
+    const auto address = reinterpret_cast<uintptr_t>(view.at<uint8_t>(0, 0, batch));
+    return (address | view.ld) % kBytes == 0 && kDeal.operand.along(size) % kDeal.piece == 0;
+  }
+
+  // For a rare path. `k_left` is positive, so it adds nothing, but ptxas then leaves that path's
+  // arithmetic where it is, and keeps none of it in registers.
+  [[nodiscard]] __device__ Pieces afresh(int k_left) const {
+    return {next, opaque(pitch), opaque(side_room), thread + (opaque(k_left) >> 31)};
   }
 
   // Whether each piece is aligned, and either wholly inside the side's edge or wholly beyond it.
+  // The kernel has made sure of that for elements of a word or more.
   template <int kAlignment>
   [[nodiscard]] __device__ bool are_regular() const {
+    if (kDealt.operand.is_wide()) return true;
     return (kAlignment >= kBytes || (reinterpret_cast<uintptr_t>(next) | pitch) % kBytes == 0) &&
            (kDealt.operand.k_major || side_room % kDealt.piece == 0);
   }
@@ -56,14 +57,20 @@ struct Pieces {
     return exists(piece) && kDeal.offset(piece).side < room;
   }
 
-  // How many of a piece's elements the matrix has, if its k ends this far from the step's start.
-  [[nodiscard]] __device__ int inside(int piece, int k_left) const {
+  // From a piece's start to the end of its line in the matrix, whose k ends `k_left` after the
+  // step's start. It is not positive if the matrix lacks the piece.
+  [[nodiscard]] __device__ int room(int piece, int k_left) const {
     constexpr Deal kDeal = kDealt;
     const Place offset = kDeal.offset(piece);
     const Place room{side_room, k_left - kDeal.first(thread).k};
-    const int along = kDeal.operand.along(room) - kDeal.operand.along(offset);
-    const bool any = kDeal.operand.line(offset) < kDeal.operand.line(room) && along > 0;
-    return any ? (kDeal.piece == 1 ? 1 : min(along, kDeal.piece)) : 0;
+    const bool has_line = kDeal.operand.line(offset) < kDeal.operand.line(room);
+    return has_line ? kDeal.operand.along(room) - kDeal.operand.along(offset) : 0;
+  }
+
+  [[nodiscard]] __device__ bool is_inside(int piece, int k_left) const {
+    constexpr Deal kDeal = kDealt;
+    const Place offset = kDeal.offset(piece);
+    return offset.side < side_room && offset.k < k_left - kDeal.first(thread).k;
   }
 
   // Where the pieces come from and go to. They must be taken in order.
@@ -115,17 +122,15 @@ __device__ Words<kBytes> load_words(const uint8_t* from) {
   return *reinterpret_cast<const Words<kBytes>*>(from);
 }
 
-// Reads only the first `count` elements of a piece, one by one. The rest becomes zero.
+// Reads only the first `count` elements of a piece, byte by byte or half by half. The rest is zero.
 template <int kBytes, int kBits>
 __device__ Words<kBytes> gather(const uint8_t* from, int count) {
   constexpr int kUnit = ceil_div(kBits, 8);
   Words<kBytes> piece{};
 #pragma unroll
   for (int byte = 0; byte < kBytes; byte += kUnit) {
-    const Words<kUnit> unit =
-        8 * byte / kBits < count ? load_words<kUnit>(from + byte) : Words<kUnit>{};
-#pragma unroll
-    for (int i = 0; 4 * i < kUnit; ++i) piece.values[byte / 4 + i] |= unit.values[i] << byte % 4 * 8;
+    const uint32_t unit = 8 * byte / kBits < count ? load_words<kUnit>(from + byte).values[0] : 0;
+    piece.values[byte / 4] |= unit << byte % 4 * 8;
   }
   if constexpr (kBits < 8) {
 #pragma unroll

@@ -8,29 +8,20 @@ namespace tilewright::warp {
 template <Deal kDealt, int kAlignment, tw_type kType>
 class RegisterLoader {
  public:
-  __device__ explicit RegisterLoader(const Pieces<kDealt>& pieces) : pieces_(pieces) {}
+  __device__ explicit RegisterLoader(const Pieces<kDealt>& pieces)
+      : pieces_(pieces), regular_(pieces.template are_regular<kAlignment>()) {}
 
-  // Beyond the side's edge, a stage may get stale values.
-  __device__ void start(uint32_t stage, bool plain) {
-    Walk walk(pieces_, stage);
-    const int room = plain ? pieces_.side_room : 0;
+  // Beyond the side's edge a stage may get stale values, whose sums are never stored.
+  __device__ void start(uint32_t stage, int k_left) {
+    if (regular_ && k_left >= kDealt.operand.extent.k) {
+      Walk walk(pieces_, stage);
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      const uint8_t* from = walk.source(i);
-      if (pieces_.starts_within(room, i)) held_[i] = load_words<kBytes>(from);
-    }
-  }
-
-  __device__ void load_carefully(uint32_t stage, int k_left) {
-    const Pieces<kDealt> pieces = pieces_.template dealt_afresh<kDealt>(k_left);
-    Walk walk(pieces, stage);
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      const int count = pieces.exists(i) ? pieces.inside(i, k_left) : 0;
-      const uint8_t* from = walk.source(i);
-      const bool is_vector = kAlignment >= kBytes && count == kDealt.piece;
-      held_[i] = is_vector ? load_words<kBytes>(from)
-                           : gather<kBytes, kBits>(from, count);
+      for (int i = 0; i < kCount; ++i) {
+        const uint8_t* from = walk.source(i);
+        if (pieces_.starts_within(pieces_.side_room, i)) held_[i] = load_words<kBytes>(from);
+      }
+    } else if (k_left > 0) {
+      load_carefully(stage, k_left);
     }
   }
 
@@ -49,16 +40,29 @@ class RegisterLoader {
     pieces_.advance();
   }
 
-  [[nodiscard]] __device__ bool is_regular() const {
-    return pieces_.template are_regular<kAlignment>();
-  }
-
  private:
   using Walk = typename Pieces<kDealt>::Walk;
   static constexpr int kCount = Pieces<kDealt>::kCount;
   static constexpr int kBytes = Pieces<kDealt>::kBytes;
   static constexpr int kBits = kDealt.operand.bits;
   static constexpr int kTogether = lesser(kDealt.piece, kDealt.operand.neighbours());
+
+  __device__ void load_carefully(uint32_t stage, int k_left) {
+    const Pieces<kDealt> pieces = pieces_.afresh(k_left);
+    Walk walk(pieces, stage);
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      const int room = pieces.exists(i) ? pieces.room(i, k_left) : 0;
+      const uint8_t* from = walk.source(i);
+      if constexpr (kDealt.operand.is_wide()) {
+        held_[i] = room > 0 ? load_words<kBytes>(from) : Words<kBytes>{};
+      } else if (kAlignment >= kBytes && room >= kDealt.piece) {
+        held_[i] = load_words<kBytes>(from);
+      } else {
+        held_[i] = gather<kBytes, kBits>(from, min(room, kDealt.piece));
+      }
+    }
+  }
 
   // Stores kTogether elements of a piece.
   static __device__ void store(uint32_t to, const Words<kBytes>& piece, int first) {
@@ -85,6 +89,7 @@ class RegisterLoader {
   }
 
   Pieces<kDealt> pieces_;
+  bool regular_;
   Words<kBytes> held_[kCount] = {};
 };
 

@@ -39,6 +39,9 @@ struct Operand {
     return static_cast<int>(bits < 8 ? elements / (8 / bits) : elements * (bits / 8));
   }
 
+  // Such elements can be copied one by one at nearly full speed, so their kernels need no repack.
+  [[nodiscard]] constexpr bool is_wide() const { return bits >= 32; }
+
   [[nodiscard]] constexpr bool is_transposed() const { return group != 0 && k_major; }
 
   // The most neighbours in global memory that one access to the stage can take.
@@ -75,12 +78,13 @@ struct Deal {
   int threads;
   int piece;  // Elements.
 
-  // With the longest pieces that divide a line, up to `most` elements and a vector.
-  static constexpr Deal of(const Operand& operand, int threads, int most) {
+  // With the longest pieces that divide a line, up to a vector.
+  static constexpr Deal of(const Operand& operand, int threads) {
     const int length = operand.along(operand.extent);
-    const int vector = 8 * kVectorBytes / operand.bits;
-    return {operand, threads, lesser(length & -length, lesser(most, vector))};
+    return {operand, threads, lesser(length & -length, 8 * kVectorBytes / operand.bits)};
   }
+
+  [[nodiscard]] constexpr Deal in_elements() const { return {operand, threads, 1}; }
 
   [[nodiscard]] constexpr int piece_bytes() const { return operand.bytes(piece); }
 
