@@ -133,7 +133,7 @@ kernels(
     family="sm90_mma",
     types=["cf64_cf64_cf64"],
     layouts=EVERY_LAYOUT,
-    tiles=[tile(64, 64, 16)],
+    tiles=[tile(128, 64, 8)],
 )
 
 # ---- Ampere and Ada. Blackwell takes these too.
@@ -145,7 +145,7 @@ kernels(
     tiles=[
         tile(128, 128, 64, warps=8),
         tile(64, 32, 128),
-        tile(128, 128, 64, arithmetic="fastacc", warps=8),
+        tile(128, 128, 64, arithmetic="fastacc"),
     ],
     fallback=True,
 )
@@ -178,7 +178,7 @@ kernels(
     family="sm80_mma",
     types=["f16_f16_f16"],
     layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 32)],
+    tiles=[tile(128, 128, 64)],
 )
 
 kernels(
@@ -273,7 +273,7 @@ kernels(
     family="sm70_mma",
     types=["f16_f32_f16", "f16_f32_f32", "f16_f16_f16"],
     layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 32, warps=8), tile(64, 64, 32)],
+    tiles=[tile(128, 128, 32), tile(64, 64, 32)],
     fallback=True,
 )
 
@@ -324,7 +324,7 @@ kernels(
     family="sm50_simt",
     types=["cf32_cf32_cf32"],
     layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 64, 8)],
+    tiles=[tile(64, 64, 8)],
 )
 
 kernels(

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ..elements import BITS
 from ..names import Shape
+from ..targets import Target
 
 LANES = 32
 REAL_PART = {"cf32": "f32", "cf64": "f64"}
@@ -84,6 +85,14 @@ class Instruction(NamedTuple):
         if self.math == "wmma":
             return f"wmma.mma{count}.sync.aligned.{majors}.{shape}.{types}"
         return f"mma.sync.aligned.{shape}.{majors}.{types}{count}"
+
+    def is_emulated_on(self, target: Target) -> bool:
+        """Later GPUs keep every instruction, but ptxas builds some of them from others."""
+        if self.shape == VOLTA:
+            return target.number >= 80
+        if self.a == "b1":
+            return target.number >= (100 if self.bit_product == "and" else 90)
+        return target.number >= 90 and self.a in ("s4", "u4", "e4m3", "e5m2")
 
     def _words(self, side: int) -> int:
         if self.math == "simt":

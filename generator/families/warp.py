@@ -122,7 +122,7 @@ def register_limit(warps: Shape) -> int:
     return min(MOST_REGISTERS, REGISTERS_PER_SM // threads_of(warps))
 
 
-def arrange_warps(design: Design) -> Shape:
+def arrange_warps(design: Design, target: Target) -> Shape:
     name, unit = design.name, design.unit
     tile, slices = name.tile, name.slices
     counts = (name.warps,) if name.warps else WARP_COUNTS
@@ -141,9 +141,11 @@ def arrange_warps(design: Design) -> Shape:
         f"{unit.m}x{unit.n}",
     )
 
+    most_sums = MOST_SUM_REGISTERS // (2 if design.instruction.is_emulated_on(target) else 1)
+
     def rank(warps: Shape) -> tuple[bool, bool, int, int, int]:
         limit, needed = register_limit(warps), design.registers(warps)
-        crowded = needed > limit or design.sum_registers(warps) > MOST_SUM_REGISTERS
+        crowded = needed > limit or design.sum_registers(warps) > most_sums
         place = counts.index(threads_of(warps) // LANES)
         unfit = design.registers(warps, rounds=1) > limit
         return unfit, crowded, place, needed, abs(design.part(warps).m - BEST_ROWS)
@@ -193,7 +195,7 @@ def is_tn_only(name: KernelName, math: str) -> bool:
 
 def derive(design: Design, target: Target) -> Description:
     name, instruction, tile = design.name, design.instruction, design.name.tile
-    warps = arrange_warps(design)
+    warps = arrange_warps(design, target)
     threads = threads_of(warps)
     a, b = design.lines(tile.m, name.layout[0] == "t"), design.lines(tile.n, name.layout[1] == "n")
     stage = a.size + b.size
@@ -226,6 +228,8 @@ def derive(design: Design, target: Target) -> Description:
 
     registers = min(MOST_REGISTERS, design.registers(warps) + SPARE_REGISTERS)
     most_blocks = min(MOST_BLOCKS, max(1, REGISTERS_PER_SM // (threads * registers)))
+    if instruction.is_emulated_on(target):  # There is no telling how many registers that takes.
+        most_blocks = 1
     blocks = next(count for count in range(most_blocks, 0, -1) if shared <= room_for(count))
     element = -(-BITS[name.types.a] // 8)
     return Description(

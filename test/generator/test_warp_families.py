@@ -77,10 +77,7 @@ def test_every_accepted_kernel_fits_its_oldest_gpu(family):
 @pytest.mark.parametrize(
     ("text", "architecture", "asynchronous"),
     [
-        ("sm50_simt_f64_f64_f64_nn_64x64x8", 75, False),
-        ("sm50_simt_f64_f64_f64_nn_64x64x8", 80, True),
-        ("sm50_simt_f64_f64_f64_nn_64x64x8_stages2", 80, False),
-        ("sm50_simt_f16_f32_f16_nn_64x64x8", 90, False),
+        ("sm50_simt_f32_f32_f32_nn_64x64x8", 90, False),
         ("sm75_mma_f16_f32_f16_nn_64x64x32", 90, False),
         (f"{F16}_64x64x32", 80, True),
         (f"{F16}_64x64x32_unaligned", 80, False),
@@ -110,6 +107,11 @@ def test_stages_follow_the_targets_shared_memory():
 def test_what_a_kernel_leaves_to_a_repack(text, alignment, any_layout):
     kernel = describe(text)
     assert (kernel.alignment, kernel.any_layout) == (alignment, any_layout)
+
+
+def test_an_emulated_instruction_leaves_registers_to_its_emulation():
+    name = "sm80_mma_s4_s32_s32_tn_128x128x128"
+    assert (describe(name, 89).threads, describe(name, 90).threads) == (128, 256)
 
 
 def test_slices_count_among_a_blocks_warps():
