@@ -65,6 +65,10 @@ float products_per_cycle(const tw_kernel& kernel, const Device& device) {
   return static_cast<float>(m * n * k) / step_cycles(kernel, device);
 }
 
+int blocks_per_sm(const KernelEntry& entry) {
+  return static_cast<const Policy*>(entry.policy)->blocks_per_sm;
+}
+
 Pace pace(const KernelEntry& entry, const Problem& problem, const Tiling& /*tiling*/,
           const Device& device) {
   const tw_kernel& kernel = entry.description;
@@ -96,8 +100,11 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
                       .conjugate_a = problem.a.conjugated,
                       .conjugate_b = problem.b.conjugated};
   Grid grid = grid_of(entry, tiling.blocks(), schedule);
-  // A stream's shares are even only if each has its own block from start to end.
-  if (schedule.split() == TW_SPLIT_STREAM) grid.useful_clusters = schedule.parts();
+  // A stream's shares are even only if each has its own block from start to end. But a small block
+  // cannot keep an SM busy alone, so then the GPU deals out the segments.
+  if (schedule.split() == TW_SPLIT_STREAM && blocks_per_sm(entry) == 1) {
+    grid.useful_clusters = schedule.parts();
+  }
   Launcher(grid, queue).launch(&params);
 }
 
