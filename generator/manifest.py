@@ -85,35 +85,67 @@ kernels(
     family="sm90_wgmma",
     types=["e4m3_f32_bf16"],
     layouts=["tn"],
-    tiles=[tile(128, 128, 128), tile(64, 32, 256), tile(128, 256, 128, arithmetic="fastacc")],
+    tiles=[
+        tile(256, 128, 128),
+        tile(128, 256, 128, swap=True),
+        tile(128, 192, 128, cluster=(2, 1)),
+        tile(128, 64, 128),
+        tile(64, 64, 256),
+        tile(64, 16, 512),
+        tile(64, 32, 128, unaligned=True),
+        tile(128, 256, 128, arithmetic="fastacc"),
+    ],
 )
 
 kernels(
     family="sm90_wgmma",
-    types=FP8,
+    types=["s8_s32_s32"],
     layouts=["tn"],
-    tiles=[tile(64, 128, 128)],
+    tiles=[
+        tile(128, 256, 128),
+        tile(64, 64, 256),
+        tile(64, 32, 128, unaligned=True, default=False),
+    ],
 )
 
-kernels(
-    family="sm90_wgmma",
-    types=INT8,
-    layouts=["tn"],
-    tiles=[tile(128, 256, 128)],
-)
+# One tile for every 8-bit type. The default set has each mix of inputs.
+USUAL_8_BITS = [
+    *every("e4m3", "f32", "bf16 f16 f32"),
+    *every("e5m2 e4m3xe5m2 e5m2xe4m3", "f32", "bf16"),
+    *every("s8 u8 s8xu8 u8xs8", "s32", "s32"),
+    "s8_s32_s8",
+]
+for types in FP8 + INT8:
+    kernels(
+        family="sm90_wgmma",
+        types=[types],
+        layouts=["tn"],
+        tiles=[tile(128, 128, 128)],
+        default=types in USUAL_8_BITS,
+    )
 
 kernels(
     family="sm90_wgmma",
     types=["tf32_f32_f32"],
     layouts=["tn"],
-    tiles=[tile(128, 256, 32), tile(64, 64, 64)],
+    tiles=[
+        tile(128, 256, 32),
+        tile(128, 128, 32),
+        tile(64, 64, 64),
+        tile(64, 32, 32, unaligned=True),
+    ],
 )
+
+# These save the transposing of one operand.
+kernel("sm90_wgmma_tf32_f32_f32_nn_128x256x32")
+kernel("sm90_wgmma_tf32_f32_f32_nn_64x64x64")
+kernel("sm90_wgmma_tf32_f32_f32_tt_256x128x32_swap")
 
 kernels(
     family="sm90_wgmma",
     types=["f32_f32_f32"],
     layouts=["tn"],
-    tiles=[tile(128, 128, 16, arithmetic="tf32x3")],
+    tiles=[tile(256, 128, 16, arithmetic="tf32x3"), tile(128, 64, 32, arithmetic="tf32x3")],
 )
 
 # A cluster that is named is fixed.

@@ -54,13 +54,15 @@ class Wrapper(NamedTuple):
     a: str  # Feeds the instruction's rows.
     b: str
     accumulator: str
+    from_registers: bool  # `a` is.
     template: str = "wgmma.cuh.in"
 
     @property
     def name(self) -> str:
         m, n, k = self.shape
         inputs = self.a if self.a == self.b else f"{self.a}x{self.b}"
-        return f"wgmma_m{m}n{n}k{k}_{self.accumulator}_{inputs}"
+        source = "_from_registers" if self.from_registers else ""
+        return f"wgmma_m{m}n{n}k{k}_{self.accumulator}_{inputs}{source}"
 
     @property
     def transposes(self) -> bool:
@@ -74,6 +76,11 @@ class Operand(NamedTuple):
     boxes: int  # That each block loads of a panel.
     most_sharers: int  # Among whom the same number of boxes can be dealt.
     size: int
+
+
+class Ring(NamedTuple):
+    size: int
+    most_stages: int
 
 
 def takes_either_order(element: str) -> bool:
@@ -94,19 +101,21 @@ def width_unit(name: KernelName) -> int:
     return INTEGER_WIDTH_UNIT if name.types.accumulator == "s32" else WIDTH_UNIT
 
 
-class Ring(NamedTuple):
-    size: int
-    most_stages: int
-
-
 def sums_per_thread(tile: Shape, groups: Shape) -> int:
     return tile.m * tile.n // (128 * groups.m * groups.n)
 
 
-def sums_of_a_run(name: KernelName, groups: Shape) -> int:
-    """A thread's. Its slabs take turns with them."""
-    columns = name.tile.swapped(name.swap).n // groups.n
-    return INSTRUCTION_M * columns // 128 if adds_in_runs(name) else 0
+def transposes_rows(name: KernelName) -> bool:
+    """Whether tf32 whose lines run across k feeds the instruction's rows, through registers."""
+    return name.types.a == "tf32" and name.layout == ("tt" if name.swap else "nn")
+
+
+def working_registers(name: KernelName, groups: Shape) -> int:
+    """What a thread holds during a step, beside its sums: a run of k, or a step's rows."""
+    tile = name.tile.swapped(name.swap)
+    if transposes_rows(name):
+        return tile.m * tile.k // (128 * groups.m)
+    return tile.n // (2 * groups.n) if adds_in_runs(name) else 0
 
 
 def register_plans(name: KernelName) -> dict[int, Registers]:
@@ -144,7 +153,7 @@ def arrange_consumers(name: KernelName) -> Shape:
         # ptxas fits each instruction into the registers that threads have at the launch.
         at_launch = REGISTERS_OF_A_LANE // (consumers + 1) // 8 * 8
         return min(
-            plans[consumers].consumer - ADDRESS_REGISTERS - sums_of_a_run(name, groups),
+            plans[consumers].consumer - ADDRESS_REGISTERS - working_registers(name, groups),
             slabs * (at_launch - INSTRUCTION_REGISTERS),
         )
 
@@ -201,9 +210,10 @@ def instruction_widths(widest: int, unit: int) -> range:
 def check_name(name: KernelName) -> None:
     tile, cluster, element = name.tile, name.cluster, name.types.a
     require(
-        name.layout == "tn" or takes_either_order(element),
-        f"wgmma reads {element} only along k, so the layout must be tn; such a kernel serves the "
-        "other layouts too",
+        name.layout == "tn" or takes_either_order(element) or transposes_rows(name),
+        f"wgmma reads {element} only along k, so the layout must be "
+        + ("nn without swap, tt with it, or " if element == "tf32" else "")
+        + "tn, which serves the others too",
     )
     require(
         element != "f32" or name.arithmetic == "tf32x3",
@@ -214,6 +224,7 @@ def check_name(name: KernelName) -> None:
         "a tf32x3 kernel reads split copies of its operands, and those are never unaligned",
     )
     k_bytes = RUN_BYTES if adds_in_runs(name) else INSTRUCTION_K_BYTES
+    k_bytes *= 2 if transposes_rows(name) else 1  # The halves of its steps take turns.
     k_unit = k_bytes // size_in_bytes(element, parts_of_an_element(name))
     multiples = Shape(INSTRUCTION_M, width_unit(name), k_unit).swapped(name.swap)
     for axis, side, multiple in zip("mnk", tile, multiples, strict=True):
@@ -235,7 +246,8 @@ def check_name(name: KernelName) -> None:
 
 def wrapper_of(name: KernelName, shape: Shape) -> Wrapper:
     a, b = ("tf32", "tf32") if name.arithmetic == "tf32x3" else (name.types.a, name.types.b)
-    return Wrapper(shape, *((b, a) if name.swap else (a, b)), accumulator=name.types.accumulator)
+    rows, columns = (b, a) if name.swap else (a, b)
+    return Wrapper(shape, rows, columns, name.types.accumulator, transposes_rows(name))
 
 
 def lay_out_ring(name: KernelName, stages: int, stage: int, room: int) -> Ring:
@@ -282,7 +294,7 @@ def derive(name: KernelName, target: Target) -> Description:
 
     registers, sums = register_plans(name)[consumers], sums_per_thread(tile, groups)
     results = size_in_bytes(name.types.output, sums) // 4
-    spare = registers.consumer - ADDRESS_REGISTERS - sums - sums_of_a_run(name, groups)
+    spare = registers.consumer - ADDRESS_REGISTERS - sums - working_registers(name, groups)
     narrows = groups.n == 1
     chooses_cluster = alone and not name.unaligned
     widths = instruction_widths(instruction.n, width_unit(name))[: None if narrows else 1]
@@ -302,6 +314,7 @@ def derive(name: KernelName, target: Target) -> Description:
         policy={
             "depth": tile.k * parts_of_an_element(name),
             "in_runs": adds_in_runs(name),
+            "rows_in_registers": transposes_rows(name),
             "a_swizzle": a.swizzle,
             "a_boxes": a.boxes,
             "a_bytes": a.size,
@@ -324,7 +337,7 @@ def derive(name: KernelName, target: Target) -> Description:
         },
         wrappers=wrappers,
         aliases={"Instructions": f"wgmma::WidestFirst<{instructions}>"},
-        any_layout=not takes_either_order(name.types.a),
+        any_layout=name.layout == "tn" and not takes_either_order(name.types.a),
         least_tile=least_tile if narrows else None,
         most_cluster=Shape(b.most_sharers, a.most_sharers) if chooses_cluster else None,
     )

@@ -18,6 +18,7 @@ def describe(text):
     [
         ("bf16_f32_f32_tn_64x16x64", "m64n16k16.f32.bf16.bf16", "accumulate, 1, 1, %11, %12;"),
         ("tf32_f32_f32_tn_64x16x32", "m64n16k8.f32.tf32.tf32", "accumulate, 1, 1;"),
+        ("tf32_f32_f32_nn_64x16x32", "m64n16k8.f32.tf32.tf32", "{%8, %9, %10, %11}, %12, accum"),
         ("f32_f32_f32_tn_64x16x32_tf32x3", "m64n16k8.f32.tf32.tf32", "accumulate, 1, 1;"),
         ("e4m3xe5m2_f32_f16_tn_64x16x128", "m64n16k32.f32.e4m3.e5m2", "accumulate, 1, 1;"),
         ("e4m3xe5m2_f32_f16_tn_16x64x128_swap", "m64n16k32.f32.e5m2.e4m3", "accumulate, 1, 1;"),
@@ -60,16 +61,19 @@ def test_integer_tiles_narrow_in_steps_of_sixteen():
     assert [wrapper.shape.n for wrapper in kernel.wrappers] == [128, 112, 96, 80]
 
 
-def test_only_kernels_of_one_layout_take_the_others():
+def test_only_tn_kernels_without_a_choice_take_the_other_layouts():
     assert describe("tf32_f32_f32_tn_64x64x32").any_layout
     assert describe("s8_s32_s32_tn_64x64x64_unaligned").any_layout
+    assert not describe("tf32_f32_f32_nn_64x64x32").any_layout
     assert not describe("f16_f32_f16_tn_64x64x64").any_layout
 
 
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("tf32_f32_f32_nn_128x128x32", "reads tf32 only along k"),
+        ("s8_s32_s32_nn_128x128x32", "reads s8 only along k, so the layout must be tn"),
+        ("tf32_f32_f32_nn_128x128x32_swap", "nn without swap, tt with it, or tn"),
+        ("tf32_f32_f32_nn_128x128x24", r"24 = 1 x 16 \+ 8"),
         ("f32_f32_f32_tn_128x128x32", "only in the variant tf32x3"),
         ("f32_f32_f32_tn_64x64x32_unaligned_tf32x3", "split copies"),
         ("f32_f32_f32_tn_64x64x24_tf32x3", r"24 = 1 x 16 \+ 8"),

@@ -138,6 +138,24 @@ TEST(WgmmaLayout, PlainMatrixRowsPutEachSumInItsPlace) {
   }
 }
 
+TEST(WgmmaLayout, FragmentsAcrossKAreReadFromDifferentBanks) {
+  const wgmma::Fragments fragments{{128, 32, 4, false, 128}};
+  for (int warp = 0; warp < 4; ++warp) {
+    for (int read = 0; read < wgmma::kFragmentWords; ++read) {
+      std::set<uint32_t> banks;
+      for (int lane = 0; lane < 32; ++lane) {
+        const int thread = 32 * warp + lane;
+        const int word = wgmma::Fragments::starts_late(thread) ? read ^ 2 : read;
+        const int row = 64 + 16 * warp + lane / 4 + word % 2 * 8;
+        const uint32_t offset = fragments.moved(fragments.first_offset(thread), 1, 24, read);
+        ASSERT_EQ(offset, fragments.tile.panels().offset(4 * row, 24 + lane % 4 + word / 2 * 4));
+        banks.insert(offset % 128);
+      }
+      EXPECT_EQ(banks.size(), 32U);
+    }
+  }
+}
+
 TEST(WgmmaLayout, LoadsGoToTheBlocksThatNeedThem) {
   for (const auto [m, n] : {Position{1, 1}, {2, 1}, {1, 4}, {2, 2}, {4, 2}, {2, 4}, {8, 1}}) {
     const wgmma::Cluster cluster(m, n);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/wgmma/ring.cuh"
+#include "kernels/wgmma/row_fragments.cuh"
 #include "kernels/wgmma/traits.cuh"
 
 namespace tilewright::wgmma {
@@ -12,7 +13,8 @@ class Consumer {
   using Sum = typename T::Sum;
   using Sums = typename T::Sums;
 
-  __device__ Consumer(const Stages& stages, uint32_t shared, int consumer, int blocks) : ring_(stages, shared) {
+  __device__ Consumer(const Stages& stages, uint32_t shared, int consumer, int blocks)
+      : ring_(stages, shared), rows_(shared + (T::kSwap ? stages.b_start : 0), consumer) {
     ring_.join(blocks);
     constexpr OperandTile kA = T::kA;
     constexpr OperandTile kB = T::kB;
@@ -40,15 +42,19 @@ class Consumer {
         sit_out(left, pause);
       } else {
         with_narrowest(columns, typename T::Instructions{}, [&](auto instruction) {
+          if constexpr (T::kPolicy.in_runs) {
+            add_steps_in_runs<decltype(instruction)>(sums, left, pause);
+          } else {
 #pragma unroll 1
-          do {
-            ring_.await_full();
-            if constexpr (T::kPolicy.in_runs) {
-              add_step_in_runs<decltype(instruction)>(sums);
-            } else {
-              start_step<decltype(instruction)>(sums, left != steps);
-            }
-          } while (--left != pause);
+            do {
+              ring_.await_full();
+              if constexpr (T::kPolicy.rows_in_registers) {
+                start_step_from_registers<decltype(instruction)>(sums, left != steps);
+              } else {
+                start_step<decltype(instruction)>(sums, left != steps);
+              }
+            } while (--left != pause);
+          }
         });
       }
       meanwhile(left);
@@ -59,6 +65,8 @@ class Consumer {
   }
 
  private:
+  static constexpr int kInstructionK = T::kKernel.instruction.k;
+
   // The part lies beyond D. Multiplying stale values would cost power, and so slow the other SMs.
   __device__ void sit_out(int& left, int pause) {
 #pragma unroll 1
@@ -86,7 +94,7 @@ class Consumer {
   __device__ void start_step(Sums& sums, bool accumulate) {
     fence();
 #pragma unroll
-    for (int k = 0; k < T::kTileK; k += T::kKernel.instruction.k) {
+    for (int k = 0; k < T::kTileK; k += kInstructionK) {
 #pragma unroll
       for (int slab = 0; slab < T::kSlabs; ++slab) {
         start<Instruction>(&sums[slab * T::kSlabSums], slab, {k, k}, accumulate || k > 0);
@@ -98,35 +106,68 @@ class Consumer {
     ring_.hold_and_advance();
   }
 
-  // Slabs take turns with the registers of a run. The tensor cores work for the other consumers
-  // while this one adds.
+  // For tf32 whose lines run across k, which wgmma cannot read. The registers of one half of a step
+  // are loaded while the tensor cores read those of the other.
   template <class Instruction>
-  __device__ void add_step_in_runs(Sums& sums) {
-    constexpr Run kRun{T::kKernel.instruction.k, T::kKernel.arithmetic == TW_ARITHMETIC_TF32X3};
-    constexpr int kRuns = T::kSlabs * T::kPolicy.depth / kRun.depth();
-    Sum of_run[kSlabM * Instruction::kWidth / kGroupThreads];
+  __device__ void start_step_from_registers(Sums& sums, bool accumulate) {
+    constexpr int kInHalf = T::kTileK / kInstructionK / 2 * T::kSlabs;
 #pragma unroll
-    for (int run = 0; run < kRuns; ++run) {
-      const int slab = run % T::kSlabs;
-      const int k = run / T::kSlabs * kRun.depth();
-      pin_all(of_run);
+    for (int half = 0; half < 2; ++half) {
+      const auto k_of = [&](int i) { return (half * kInHalf + i) / T::kSlabs * kInstructionK; };
+      Fragment rows[kInHalf];
+#pragma unroll
+      for (int i = 0; i < kInHalf; ++i) rows_.load(ring_.offset(), i % T::kSlabs, k_of(i), rows[i]);
       fence();
 #pragma unroll
-      for (int i = 0; i < kRun.products(); ++i) {
-        const auto [of_a, of_b] = kRun.product(i);
-        start<Instruction>(of_run, slab, {k + of_a, k + of_b}, i > 0);
+      for (int i = 0; i < kInHalf; ++i) {
+        Instruction::multiply(&sums[i % T::kSlabs * T::kSlabSums], rows[i], columns_at(k_of(i)),
+                              accumulate || k_of(i) > 0);
       }
       commit();
+      await_all_but<1>();
+      if (half == 0) ring_.release_held();
+    }
+    ring_.hold_and_advance();
+  }
+
+  // Slabs take turns with the registers of a run. While this consumer adds one, the tensor cores
+  // have only the others' work, so all else is done before the wait: even the next step's start.
+  template <class Instruction>
+  __device__ void add_steps_in_runs(Sums& sums, int& left, int pause) {
+    constexpr Run kRun{kInstructionK, T::kKernel.arithmetic == TW_ARITHMETIC_TF32X3};
+    Sum of_run[kSlabM * Instruction::kWidth / kGroupThreads] = {};
+    const auto add_run_to = [&](int slab) {
       await_all_but<0>();
-      if (run == kRuns - 1) {
-        ring_.hold_and_advance();
-        ring_.release_held();
-      }
       pin_all(of_run);
       Sum* sum = &sums[slab * T::kSlabSums];
 #pragma unroll
       for (const Sum part : of_run) *sum++ += part;
-    }
+      pin_all(of_run);
+    };
+#pragma unroll 1
+    do {
+      ring_.await_full();
+#pragma unroll
+      for (int run = 0; run < T::kSlabs * T::kPolicy.depth / kRun.depth(); ++run) {
+        const int k = run / T::kSlabs * kRun.depth();
+        add_run_to((run + T::kSlabs - 1) % T::kSlabs);
+        fence();
+#pragma unroll
+        for (int i = 0; i < kRun.products(); ++i) {
+          const auto [of_a, of_b] = kRun.product(i);
+          start<Instruction>(of_run, run % T::kSlabs, {k + of_a, k + of_b}, i > 0);
+        }
+        commit();
+        if (run == 0) ring_.release_held();
+      }
+      ring_.hold_and_advance();
+    } while (--left != pause);
+    add_run_to(T::kSlabs - 1);
+  }
+
+  [[nodiscard]] __device__ uint64_t columns_at(int k) const {
+    constexpr OperandTile kTile = T::kSwap ? T::kA : T::kB;
+    return moved(T::kSwap ? a_ : b_, ring_.offset() + kTile.plain_offset(0, k));
   }
 
   template <class Instruction>
@@ -165,6 +206,7 @@ class Consumer {
   }
 
   Ring<T> ring_;
+  RowFragments<T> rows_;
   uint64_t a_;
   uint64_t b_;
 };

@@ -104,7 +104,7 @@ class Epilogue {
 
   // Applies alpha, unless combine_with_c() has. It multiplies even by 1, because ptxas serialises
   // wgmma if f32 results are mere copies of the sums.
-  [[nodiscard]] __device__ auto last_step() const {
+  __device__ auto last_step() const {
     return [scale = combine_.reads_c() ? 1 : combine_(1)](Sum sum) {
       pin(sum);  // Or all chunks are scaled ahead of their loop, and spill.
       return multiply_add(scale, static_cast<Wide>(sum), -Wide{});

@@ -16,7 +16,8 @@ namespace tilewright::wgmma {
 template <class Config>
 class Kernel {
  public:
-  static __device__ void run(const Params& params) {
+  // Left to itself, the compiler may make a large kernel a call, which serialises wgmma.
+  static __device__ __forceinline__ void run(const Params& params) {
     extern __shared__ __align__(1024) unsigned char wgmma_shared[];
     // Shuffles show the compiler that a warp agrees, so it can use uniform registers. They also
     // keep it from deriving these again in every step, from slow special registers.

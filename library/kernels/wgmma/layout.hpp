@@ -124,4 +124,26 @@ constexpr Position place_of_matrix_row(uint32_t thread, bool transposed) {
           static_cast<int>(thread % 32 / 16 * 8) + (transposed ? line : 0)};
 }
 
+constexpr int kFragmentWords = 4;
+
+// Where a thread reads its words of an instruction's rows, in a tile of tf32 whose lines run across
+// k. Word i is in row lane / 4 + 8 (i % 2) of its warp's 16, at k = lane % 4 + 4 (i / 2).
+struct Fragments {
+  OperandTile tile;
+
+  // Half of a warp reads words 2 and 3 before 0 and 1, which puts the halves in different banks.
+  static constexpr bool starts_late(uint32_t thread) { return thread / 16 % 2 != 0; }
+
+  [[nodiscard]] constexpr uint32_t first_offset(uint32_t thread) const {
+    return tile.panels().offset(4 * place_of_sum(thread, 0).m,
+                                thread % 4 + (starts_late(thread) ? 4 : 0));
+  }
+
+  // From the address of a thread's first read. Flipping a bit commutes with the swizzle.
+  [[nodiscard]] constexpr uint32_t moved(uint32_t first, int slab, int k, int read) const {
+    const uint32_t within = tile.panels().offset(read % 2 * 32, read / 2 * 4);
+    return (first ^ within) + tile.plain_offset(slab * kSlabM, k);
+  }
+};
+
 }  // namespace tilewright::wgmma

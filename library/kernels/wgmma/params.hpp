@@ -19,14 +19,15 @@ constexpr int kEarlySteps = 4;
 struct Policy {
   int depth;     // Elements along k in a stage: the tile's k, or twice that if they are tf32 parts.
   bool in_runs;  // The tensor cores sum only a short run of k, which is then added in f32.
-  int a_swizzle;  // Bytes in a row of a panel.
-  int a_boxes;    // TMA instructions with which a block loads its share of a panel.
-  int a_bytes;    // Room in a stage.
+  bool rows_in_registers;  // The operand of the instruction's rows passes through them.
+  int a_swizzle;           // Bytes in a row of a panel.
+  int a_boxes;             // TMA instructions with which a block loads its share of a panel.
+  int a_bytes;             // Room in a stage.
   int b_swizzle;
   int b_boxes;
   int b_bytes;
   int ring_bytes;
-  int most_stages;  // Where a call needs only a part of each.
+  int most_stages;            // Where a call needs only a part of each.
   bool swap;                  // B feeds the instruction's 64 rows.
   int narrowest_instruction;  // Its columns.
   int instruction_step;       // From one instruction's columns to the next one's.
@@ -92,7 +93,7 @@ struct OperandMaps {
 struct Params {
   Schedule schedule;
   Cluster cluster;
-  int width;             // Of a tile, along the instruction's columns.
+  int width;  // Of a tile, along the instruction's columns.
   Stages stages;
   Loading loading[2]{};  // Of A and B.
   MapUse c{};
