@@ -60,11 +60,13 @@ class Instruction(NamedTuple):
     @property
     def accumulators(self) -> int:
         m, n, _ = self.shape
-        return 1 if self.math == "simt" else m * n * BITS[self.accumulator] // LANES // self.sum.bits
+        return (
+            1 if self.math == "simt" else m * n * BITS[self.accumulator] // LANES // self.sum.bits
+        )
 
     @property
     def majors(self) -> tuple[str, str]:
-        """Of A and B. Most of mma takes only "tn", and has its fragments turned as they are read."""
+        """Of A and B. Most of mma takes only "tn": its fragments are turned as they are read."""
         layout = self.layout if self.math == "wmma" or self.shape == VOLTA else "tn"
         a, b = ("row" if letter == "t" else "col" for letter in layout)
         return a, b
@@ -92,7 +94,9 @@ class Instruction(NamedTuple):
             return target.number >= 80
         if self.a == "b1":
             return target.number >= (100 if self.bit_product == "and" else 90)
-        return target.number >= 90 and self.a in ("s4", "u4", "e4m3", "e5m2")
+        if self.a in ("e4m3", "e5m2"):
+            return 90 <= target.number < 120
+        return BITS[self.a] == 4 and target.number >= 90
 
     def _words(self, side: int) -> int:
         if self.math == "simt":

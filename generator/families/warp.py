@@ -24,7 +24,6 @@ SPARE_REGISTERS = 40  # Left to the compiler, before another block is asked to f
 ENOUGH_WARPS = 8  # On an SM: each scheduler can then turn to one while another waits.
 MOST_BLOCKS = 4
 RESERVED_BYTES = 1024  # Of shared memory, for each block.
-STAGES = range(3, 5)  # That are derived for cp.async.
 
 
 class Lines(NamedTuple):
@@ -32,6 +31,13 @@ class Lines(NamedTuple):
 
     pitch: int
     swizzle: int
+    size: int
+
+
+class Patch(NamedTuple):
+    """The shared memory through which a warp's sums leave, some columns at a time."""
+
+    columns: int
     size: int
 
 
@@ -86,13 +92,16 @@ class Design:
         in_flight = 0 if self.asynchronous else -(-step // threads_of(warps))
         return self.sum_registers(warps) + rounds * fragments + in_flight + ADDRESS_REGISTERS
 
-    def patch_bytes(self, warps: Shape) -> int:
-        """Of the columns that a warp's epilogue takes at a time."""
-        part, columns = self.part(warps), self.step.n
-        if self.is_simt:
-            values = part.n // columns
-            columns *= min(8 * VECTOR_BYTES // (self.held_bits * self.step.k), values & -values)
-        return round_up(columns * (part.m * self.sum_bytes + VECTOR_BYTES), BANK_ROW_BYTES)
+    def patch(self, warps: Shape, room: int) -> Patch:
+        """Simt reads B in runs, which widen the patch. They are as long as there is room for."""
+        part = self.part(warps)
+        values, vector = part.n // self.step.n, VECTOR_BYTES // self.sum_bytes
+        longest = min(vector, values & -values) if self.is_simt else 1
+        patches = [
+            Patch(columns, round_up(columns * (part.m + vector) * self.sum_bytes, BANK_ROW_BYTES))
+            for columns in (self.step.n * run for run in (4, 2, 1) if run <= longest)
+        ]
+        return next((patch for patch in patches if patch.size <= room), patches[-1])
 
     def lines(self, side: int, k_major: bool) -> Lines:
         depth, bits = self.name.tile.k, self.held_bits
@@ -104,7 +113,7 @@ class Design:
         count, length = (side, depth * bits // 8) if k_major else (depth, side * bits // 8)
         # What lanes that are served together read of one line.
         together = max(VECTOR_BYTES, bits // 2) if k_major else 32 if bits >= 32 else VECTOR_BYTES
-        if self.instruction.math == "mma" and is_power_of_two(length * depth):
+        if self.instruction.math == "mma" and is_power_of_two(length * depth) and length > together:
             return Lines(length, together, round_up(count * length, BANK_ROW_BYTES))
         pitch = length + (0 if length % (2 * together) else together)
         return Lines(pitch, 0, round_up(count * pitch, BANK_ROW_BYTES))
@@ -193,29 +202,41 @@ def is_tn_only(name: KernelName, math: str) -> bool:
     return BITS[name.types.a] < (16 if math == "mma" else 8)
 
 
+def count_stages(stage_bytes: int, warps: int, target: Target) -> int:
+    """Three if they fit at all, and a fourth if it still leaves an SM enough warps."""
+    beside_others = room_for(-(-ENOUGH_WARPS // warps), target) // stage_bytes
+    return 4 if beside_others >= 4 else 3 if 3 * stage_bytes <= target.shared_bytes else 2
+
+
+def count_blocks(design: Design, warps: Shape, shared_bytes: int, target: Target) -> int:
+    """Those that the compiler is asked to fit on an SM."""
+    if design.instruction.is_emulated_on(target):  # There is no telling what registers that takes.
+        return 1
+    registers = min(MOST_REGISTERS, design.registers(warps) + SPARE_REGISTERS)
+    most = min(MOST_BLOCKS, REGISTERS_PER_SM // (threads_of(warps) * registers))
+    return next((each for each in range(most, 1, -1) if shared_bytes <= room_for(each, target)), 1)
+
+
+def room_for(blocks: int, target: Target) -> int:
+    return (target.shared_bytes + RESERVED_BYTES) // blocks - RESERVED_BYTES
+
+
 def derive(design: Design, target: Target) -> Description:
     name, instruction, tile = design.name, design.instruction, design.name.tile
     warps = arrange_warps(design, target)
-    threads = threads_of(warps)
+    threads, count = threads_of(warps), warps.m * warps.n * warps.k
     a, b = design.lines(tile.m, name.layout[0] == "t"), design.lines(tile.n, name.layout[1] == "n")
     stage = a.size + b.size
 
-    def room_for(blocks: int) -> int:
-        return (target.shared_bytes + RESERVED_BYTES) // blocks - RESERVED_BYTES
-
-    if name.stages or not design.asynchronous:
-        stages = name.stages or 2
-    else:
-        fitting = max(room_for(-(-LANES * ENOUGH_WARPS // threads)) // stage, STAGES[0])
-        stages = max(2, min(fitting, STAGES[-1], target.shared_bytes // stage))
+    stages = name.stages or (count_stages(stage, count, target) if design.asynchronous else 2)
     require(
         design.asynchronous or stages <= 2,
         f"loads go through registers, which fills 1 or 2 stages, not {stages}",
     )
-    patch = design.patch_bytes(warps)
+    patch = design.patch(warps, target.shared_bytes // count)
     uses = {
         f"{stages} stages x ({a.size} + {b.size}) bytes": stages * stage,
-        f"{threads // LANES} warps x {patch} bytes for the epilogue": threads // LANES * patch,
+        f"{count} warps x {patch.size} bytes for the epilogue": count * patch.size,
         f"a slice's {tile.m} x {tile.n} sums x {design.sum_bytes} bytes": (warps.k > 1)
         * (tile.m * tile.n * design.sum_bytes),
     }
@@ -226,11 +247,7 @@ def derive(design: Design, target: Target) -> Description:
         f"{target.shared_bytes}",
     )
 
-    registers = min(MOST_REGISTERS, design.registers(warps) + SPARE_REGISTERS)
-    most_blocks = min(MOST_BLOCKS, max(1, REGISTERS_PER_SM // (threads * registers)))
-    if instruction.is_emulated_on(target):  # There is no telling how many registers that takes.
-        most_blocks = 1
-    blocks = next(count for count in range(most_blocks, 0, -1) if shared <= room_for(count))
+    blocks = count_blocks(design, warps, shared, target)
     element = -(-BITS[name.types.a] // 8)
     return Description(
         name=name,
@@ -249,7 +266,8 @@ def derive(design: Design, target: Target) -> Description:
             "b_pitch": b.pitch,
             "b_swizzle": b.swizzle,
             "b_bytes": b.size,
-            "patch_bytes": patch,
+            "patch_columns": patch.columns,
+            "patch_bytes": patch.size,
             "asynchronous": design.asynchronous,
             "blocks_per_sm": blocks,
         },

@@ -114,6 +114,11 @@ def test_an_emulated_instruction_leaves_registers_to_its_emulation():
     assert (describe(name, 89).threads, describe(name, 90).threads) == (128, 256)
 
 
+def test_the_epilogue_takes_fewer_columns_where_shared_memory_is_short():
+    name = "sm50_simt_f32_f32_f32_nn_96x256x8"
+    assert [describe(name, number).policy["patch_columns"] for number in (50, 90)] == [8, 16]
+
+
 def test_slices_count_among_a_blocks_warps():
     assert describe(f"{F16}_64x64x64_slice4").warps == Shape(1, 1, 4)
     assert describe(f"{F16}_64x64x64_slice2_warps8").warps == Shape(2, 2, 2)

@@ -98,7 +98,7 @@ constexpr wgmma::Policy wgmma_policy(bool splits_in_cluster) {
   return policy;
 }
 
-inline constexpr warp::Policy kSimtPolicy{528, 0, 4224, 528, 0, 4224, 4352, false, 2};
+inline constexpr warp::Policy kSimtPolicy{528, 0, 4224, 528, 0, 4224, 16, 4352, false, 2};
 inline constexpr wgmma::Policy kAlone = wgmma_policy(true);
 inline constexpr wgmma::Policy kPaired = wgmma_policy(false);
 

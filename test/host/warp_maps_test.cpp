@@ -38,7 +38,6 @@ struct Row {
   int depth;
   Lines a;
   Lines b;
-  bool asynchronous;
   int slices = 1;
 
   [[nodiscard]] Geometry geometry() const {
@@ -50,7 +49,7 @@ struct Row {
     kernel.warps = {2, 2, slices};
     kernel.instruction = instruction;
     kernel.threads = 4 * kLanes * slices;
-    const warp::Policy policy{a.pitch, a.swizzle, 0, b.pitch, b.swizzle, 0, 0, asynchronous, 1};
+    const warp::Policy policy{a.pitch, a.swizzle, 0, b.pitch, b.swizzle, 0, 16, 0, false, 1};
     return Geometry::of(kernel, policy, bits, sum_bits);
   }
 };
@@ -58,28 +57,29 @@ struct Row {
 constexpr tw_math kSimt = TW_MATH_SIMT;
 constexpr tw_math kMma = TW_MATH_MMA;
 constexpr auto kRows = std::to_array<Row>({
-    {"simt_f32", kSimt, {1, 1, 1}, 32, 32, 128, 8, {512, 0}, {528, 0}, true},
-    {"simt_ragged", kSimt, {1, 1, 1}, 32, 32, 48, 3, {192, 0}, {208, 0}, false},
-    {"simt_widened", kSimt, {1, 1, 1}, 16, 32, 64, 8, {256, 0}, {272, 0}, false},
-    {"simt_cf64", kSimt, {1, 1, 1}, 128, 128, 32, 8, {512, 0}, {576, 0}, true},
-    {"half2", kSimt, {1, 1, 2}, 16, 16, 64, 16, {256, 0}, {272, 0}, false},
-    {"dp4a", kSimt, {1, 1, 4}, 8, 32, 128, 32, {512, 0}, {528, 0}, false},
-    {"wmma_f16", TW_MATH_WMMA, {16, 16, 16}, 16, 32, 64, 32, {144, 0}, {80, 0}, false},
-    {"wmma_s8", TW_MATH_WMMA, {16, 16, 16}, 8, 32, 64, 64, {80, 0}, {80, 0}, false},
-    {"volta", kMma, {16, 16, 4}, 16, 32, 128, 32, {256, 16}, {64, 16}, false},
-    {"volta_f16_sums", kMma, {16, 16, 4}, 16, 16, 64, 32, {128, 16}, {64, 16}, false},
-    {"turing_f16", kMma, {16, 8, 8}, 16, 32, 128, 32, {256, 16}, {64, 16}, false},
-    {"turing_s4", kMma, {8, 8, 32}, 4, 32, 64, 128, {64, 16}, {64, 16}, false},
-    {"f16", kMma, {16, 8, 16}, 16, 32, 128, 64, {256, 16}, {128, 16}, true},
-    {"f16_narrow", kMma, {16, 8, 16}, 16, 32, 32, 16, {64, 16}, {32, 16}, true},
-    {"f16_padded", kMma, {16, 8, 16}, 16, 32, 96, 48, {208, 0}, {112, 0}, true},
-    {"f16_sliced", kMma, {16, 8, 16}, 16, 32, 64, 128, {128, 16}, {256, 16}, true, 4},
-    {"tf32", kMma, {16, 8, 8}, 32, 32, 128, 16, {512, 32}, {64, 16}, true},
-    {"s8", kMma, {16, 8, 32}, 8, 32, 128, 128, {128, 16}, {128, 16}, true},
-    {"b1", kMma, {16, 8, 256}, 1, 32, 64, 512, {64, 16}, {64, 16}, true},
-    {"f64_m8", kMma, {8, 8, 4}, 64, 64, 64, 16, {512, 32}, {128, 32}, true},
-    {"f64_m16", kMma, {16, 8, 8}, 64, 64, 64, 16, {512, 32}, {128, 32}, true},
-    {"cf64", kMma, {16, 8, 4}, 128, 128, 64, 8, {1024, 32}, {128, 64}, true},
+    {"simt_f32", kSimt, {1, 1, 1}, 32, 32, 128, 8, {512, 0}, {528, 0}},
+    {"simt_ragged", kSimt, {1, 1, 1}, 32, 32, 48, 3, {192, 0}, {208, 0}},
+    {"simt_widened", kSimt, {1, 1, 1}, 16, 32, 64, 8, {256, 0}, {272, 0}},
+    {"simt_cf64", kSimt, {1, 1, 1}, 128, 128, 32, 8, {512, 0}, {528, 0}},
+    {"half2", kSimt, {1, 1, 2}, 16, 16, 64, 16, {256, 0}, {272, 0}},
+    {"dp4a", kSimt, {1, 1, 4}, 8, 32, 128, 32, {512, 0}, {528, 0}},
+    {"wmma_f16", TW_MATH_WMMA, {16, 16, 16}, 16, 32, 64, 32, {144, 0}, {80, 0}},
+    {"wmma_s8", TW_MATH_WMMA, {16, 16, 16}, 8, 32, 64, 64, {80, 0}, {80, 0}},
+    {"volta", kMma, {16, 16, 4}, 16, 32, 128, 32, {256, 16}, {64, 16}},
+    {"volta_f16_sums", kMma, {16, 16, 4}, 16, 16, 64, 32, {128, 16}, {64, 16}},
+    {"volta_one_round", kMma, {16, 16, 4}, 16, 32, 64, 4, {128, 16}, {8, 0}},
+    {"turing_f16", kMma, {16, 8, 8}, 16, 32, 128, 32, {256, 16}, {64, 16}},
+    {"turing_s4", kMma, {8, 8, 32}, 4, 32, 64, 128, {64, 16}, {64, 16}},
+    {"f16", kMma, {16, 8, 16}, 16, 32, 128, 64, {256, 16}, {128, 16}},
+    {"f16_narrow", kMma, {16, 8, 16}, 16, 32, 32, 16, {64, 16}, {32, 16}},
+    {"f16_padded", kMma, {16, 8, 16}, 16, 32, 96, 48, {208, 0}, {112, 0}},
+    {"f16_sliced", kMma, {16, 8, 16}, 16, 32, 64, 128, {128, 16}, {256, 16}, 4},
+    {"tf32", kMma, {16, 8, 8}, 32, 32, 128, 16, {512, 32}, {64, 16}},
+    {"s8", kMma, {16, 8, 32}, 8, 32, 128, 128, {128, 16}, {128, 16}},
+    {"b1", kMma, {16, 8, 256}, 1, 32, 64, 512, {64, 16}, {64, 16}},
+    {"f64_m8", kMma, {8, 8, 4}, 64, 64, 64, 16, {512, 32}, {128, 32}},
+    {"f64_m16", kMma, {16, 8, 8}, 64, 64, 64, 16, {512, 32}, {128, 32}},
+    {"cf64", kMma, {16, 8, 4}, 128, 128, 64, 8, {1024, 32}, {128, 64}},
 });
 
 class WarpMaps : public testing::TestWithParam<Row> {};
@@ -182,10 +182,10 @@ TEST(WarpFragments, LdmatrixTakesBlocksInTheOrderOfTheInstructionsRegisters) {
     return std::array{as_pair(map.first(0)), as_pair(map.first(8)), as_pair(map.first(16)),
                       as_pair(map.first(24)), as_pair(map.offset(1))};
   };
-  EXPECT_THAT(blocks(maps.a), testing::ElementsAre(Pair{0, 0}, Pair{8, 0}, Pair{0, 16}, Pair{8, 16},
-                                                   Pair{16, 0}));
-  EXPECT_THAT(blocks(maps.b), testing::ElementsAre(Pair{0, 0}, Pair{0, 16}, Pair{8, 0}, Pair{8, 16},
-                                                   Pair{16, 0}));
+  EXPECT_THAT(blocks(maps.a),
+              testing::ElementsAre(Pair{0, 0}, Pair{8, 0}, Pair{0, 16}, Pair{8, 16}, Pair{16, 0}));
+  EXPECT_THAT(blocks(maps.b),
+              testing::ElementsAre(Pair{0, 0}, Pair{0, 16}, Pair{8, 0}, Pair{8, 16}, Pair{16, 0}));
 }
 
 TEST(WarpFragments, ALaneOfAQuadHoldsItsRowAndItsK) {

@@ -16,7 +16,8 @@ class Epilogue {
                              const typename T::Sums& sums, uint32_t patch) {
     const Output& output = params.output;
     const int batch = work.tile.batch;
-    const Columns<Sum> parts{partial_at<Sum>(params.partials, work, corner), params.partials.sums.ld};
+    const Columns<Sum> parts{partial_at<Sum>(params.partials, work, corner),
+                             params.partials.sums.ld};
     const Columns<Storage> c{output.c.at<Storage>(corner.m, corner.n, batch), output.c.ld};
     const Columns<Storage> d{output.d.at<Storage>(corner.m, corner.n, batch), output.d.ld};
     const Combination combine(output);

@@ -32,6 +32,7 @@ struct FragmentMap {
   Operand operand;
   int extent;  // The warp's part of the side.
   Place step;  // What one instruction takes in the whole warp.
+  int longest_run = 4;
 
   [[nodiscard]] constexpr int fragments() const { return extent / step.side; }
 
@@ -45,7 +46,8 @@ struct FragmentMap {
   [[nodiscard]] constexpr int run() const {
     if (reads_matrices()) return lesser(4, blocks() & -blocks());
     if (holding != Holding::kSimt) return 1;
-    return lesser(8 * kVectorBytes / (operand.held_bits * step.k), fragments() & -fragments());
+    const int vector = 8 * kVectorBytes / (operand.held_bits * step.k);
+    return lesser(lesser(vector, longest_run), fragments() & -fragments());
   }
 
   [[nodiscard]] constexpr int reads() const {

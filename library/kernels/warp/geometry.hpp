@@ -27,11 +27,12 @@ struct Geometry {
     const Operand b = operand(n, kernel.op_b == TW_OP_N, policy.b_pitch, policy.b_swizzle);
     const Position step =
         simt ? Position{8, 4} : Position{kernel.instruction.m, kernel.instruction.n};
-    return {{{holding, true, a, m / kernel.warps.m, {step.m, depth}},
-             {holding, false, b, n / kernel.warps.n, {step.n, depth}},
-             kernel.accumulator == TW_F16},
-            Deal::of(a, kernel.threads),
-            Deal::of(b, kernel.threads)};
+    return {
+        {{holding, true, a, m / kernel.warps.m, {step.m, depth}},
+         {holding, false, b, n / kernel.warps.n, {step.n, depth}, policy.patch_columns / step.n},
+         kernel.accumulator == TW_F16},
+        Deal::of(a, kernel.threads),
+        Deal::of(b, kernel.threads)};
   }
 
  private:

@@ -30,8 +30,9 @@ class Kernel {
       typename T::Sums sums;
       product.finish(sums, patch);
       add_slices(sums, shared);
-      if (T::slice() == 0 && (work.slice.count == 1 || params.schedule.split() == TW_SPLIT_PARALLEL ||
-                              meet_in_memory(params.partials, work.slice, Team{}, sums))) {
+      if (T::slice() == 0 &&
+          (work.slice.count == 1 || params.schedule.split() == TW_SPLIT_PARALLEL ||
+           meet_in_memory(params.partials, work.slice, Team{}, sums))) {
         Epilogue<T>::run(params, work, corner_of(work) + T::warp_corner(), sums, patch);
       }
       __syncthreads();  // And the patches become stages again.

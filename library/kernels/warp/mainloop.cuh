@@ -13,10 +13,10 @@ template <class T, Deal kA, Deal kB>
 class Mainloop {
  public:
   __device__ Mainloop(const Params& params, const Work& work, Position corner, uint32_t shared)
-      : a_(Pieces<kA>::of(params.a, work.tile.batch,
-                                      {corner.m, work.first_step * kDepth}, params.output.m)),
-        b_(Pieces<kB>::of(params.b, work.tile.batch,
-                                      {corner.n, work.first_step * kDepth}, params.output.n)),
+      : a_(Pieces<kA>::of(params.a, work.tile.batch, {corner.m, work.first_step * kDepth},
+                          params.output.m)),
+        b_(Pieces<kB>::of(params.b, work.tile.batch, {corner.n, work.first_step * kDepth},
+                          params.output.n)),
         k_left_(min(params.k - work.first_step * kDepth, work.steps * kDepth)),
         shared_(shared),
         a_origin_(A::origin({T::warp_corner().m, T::slice() * T::kSliceDepth}, T::lane())),

@@ -15,7 +15,8 @@ struct Policy {
   int b_pitch;
   int b_swizzle;
   int b_bytes;
-  int patch_bytes;    // Of the shared memory through which a warp's sums leave.
+  int patch_columns;  // Of the shared memory through which a warp's sums leave.
+  int patch_bytes;
   bool asynchronous;  // Loads are by cp.async, and not through registers.
   int blocks_per_sm;
 };

@@ -38,6 +38,7 @@ class Product {
       const int b_part = j % kParts;
       A signed_a = a;
       if constexpr (kTotals == 2) {
+        // The product of the two imaginary parts counts against the real total.
         if (b_part == 1) transform(signed_a.words[1], [](double imag) { return -imag; });
       }
 #pragma unroll
@@ -82,8 +83,8 @@ class Product {
   static constexpr int kAlongN = T::kGeometry.sums.b.fragments();
   static constexpr int kAccumulators = Instruction::kAccumulators;
 
-  // cf32 sums its four real products apart. If two shared an accumulator, one of them would find it
-  // in the register bank of its own operand, and wait.
+  // cf64 has a real and an imaginary total. cf32 sums its four real products apart: if two shared
+  // an accumulator, one of them would find it in the register bank of its own operand, and wait.
   static constexpr int kTotals = kInput == TW_CF32 ? 4 : kParts;
 
   // fp8 instructions keep too few bits of a long sum, so each starts from zero.

@@ -116,8 +116,9 @@ struct Deal {
   [[nodiscard]] constexpr int in_line() const { return operand.along(operand.extent) / piece; }
   [[nodiscard]] constexpr int per_line() const { return in_line() / along(); }
 
-  // Threads that share a line. Few are best, because a thread's pieces of one line share an address.
-  // They cover a row of banks, or a sector if each element goes to another line of the stage.
+  // Threads that share a line. Few are best, because a thread's pieces of one line share an
+  // address. They cover a row of banks, or a sector if each element goes to another line of the
+  // stage.
   [[nodiscard]] constexpr int along() const {
     const int covering = (operand.is_transposed() ? 32 : kBankRowBytes) / piece_bytes();
     const int wanted = covering * lines() < threads ? ceil_div(threads, lines()) : covering;

@@ -10,7 +10,7 @@ namespace tilewright::warp {
 // apart, and keep many results in registers for the whole mainloop, which has none to spare.
 template <class T>
 __device__ T opaque(T value) {
-  if constexpr (sizeof(T) == 8) {
+  if constexpr (sizeof(T) == 8) {  // NOLINT(bugprone-branch-clone): it does not read an asm.
     asm volatile("" : "+l"(value));
   } else {
     asm volatile("" : "+r"(value));

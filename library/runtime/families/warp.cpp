@@ -72,9 +72,11 @@ int blocks_per_sm(const KernelEntry& entry) {
 Pace pace(const KernelEntry& entry, const Problem& problem, const Tiling& /*tiling*/,
           const Device& device) {
   const tw_kernel& kernel = entry.description;
-  const float store = 1000 + static_cast<float>(problem.d.bytes(kernel.tile.m * kernel.tile.n)) / 16;
+  const float store =
+      1000 + static_cast<float>(problem.d.bytes(kernel.tile.m * kernel.tile.n)) / 16;
   const auto reads = [&](int side) {
-    return Reads{static_cast<float>(problem.a.bytes(side * kernel.tile.k)) / 128, Reads::kAllDiffer};
+    return Reads{static_cast<float>(problem.a.bytes(side * kernel.tile.k)) / 128,
+                 Reads::kAllDiffer};
   };
   return {.multiply = step_cycles(kernel, device),
           .load_alone = 800 / static_cast<float>(std::max(kernel.stages - 1, 1)),
