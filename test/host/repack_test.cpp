@@ -7,7 +7,6 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <random>
 #include <set>
 #include <vector>
 
@@ -79,10 +78,8 @@ double product_of(float a, float b) {
 }
 
 TEST(Tf32Parts, LoseAtMostTheLastBit) {
-  std::mt19937 random(1);
-  std::uniform_real_distribution<float> fraction(-1, 1);
   for (int i = 0; i < 100'000; ++i) {
-    const float value = std::ldexp(fraction(random), i % 200 - 80);
+    const float value = std::ldexp(std::sin(static_cast<float>(i)), i % 200 - 80);
     const auto [high, low] = parts_of(value);
     ASSERT_LE(std::abs(low), std::ldexp(std::abs(value), -11) * 1.001);
     ASSERT_LE(std::abs(high + low - value), std::ldexp(std::abs(value), -23));

@@ -186,7 +186,7 @@ class Epilogue {
           if constexpr (std::is_same_v<Wide, Sum>) {
             sum = result;
           } else {
-            sum = T::Result::narrow(result);  // An integer, which narrows to itself later.
+            sum = Sum{T::Result::narrow(result)};  // An integer, which narrows to itself later.
           }
         }
       });

@@ -81,12 +81,10 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
   auto& [of_a, of_b] = params.loading;
   if (kernel.alignment >= 16) {
     of_a = plan_loads(
-        params.maps[0], as_stored(problem.a),
-        tile_of_a(kernel, policy),
+        params.maps[0], as_stored(problem.a), tile_of_a(kernel, policy),
         {tiling.tile.m, policy.a_boxes * tiling.cluster.n, static_cast<int>(tiling.along_n)});
     of_b = plan_loads(
-        params.maps[1], as_stored(problem.b.transposed()),
-        tile_of_b(kernel, policy),
+        params.maps[1], as_stored(problem.b.transposed()), tile_of_b(kernel, policy),
         {tiling.tile.n, policy.b_boxes * tiling.cluster.m, static_cast<int>(tiling.along_m)});
   }
   const Panels chunk{policy.chunk_swizzle, policy.chunk_n};
