@@ -38,28 +38,37 @@ struct Factor {
 
 using Panel = double[kDepth][kTile + 1];
 
-// Carries a factor's panels to shared memory. Each is fetched while the last is multiplied.
+// Carries a factor's panels to shared memory in turn. Each is fetched while the last is multiplied.
 class Courier {
  public:
   __device__ Courier(const Factor& factor, int64_t first_row, int64_t batch)
-      : factor_(factor),
-        start_(start_of(factor.matrix, batch)),
-        first_row_(first_row),
-        type_(part_of(factor.matrix.layout.type)),
-        doubling_(is_complex(factor.matrix.layout.type) ? 1 : 0) {}
-
-  __device__ void fetch(int64_t depth) {
-    const Layout& layout = factor_.matrix.layout;
-    const int bits = bits_of(type_);
+      : factor_(factor), type_(part_of(factor.matrix.layout.type)), bits_(bits_of(type_)) {
+    const Layout& layout = factor.matrix.layout;
+    const int parts = is_complex(layout.type) ? 2 : 1;
+    const auto* start = static_cast<const char*>(start_of(factor.matrix, batch));
+    step_bytes_ = layout.offset(0, kDepth) * bits_ / 8;
 #pragma unroll
     for (int pass = 0; pass < kPasses; ++pass) {
       const Slot slot = slot_of(pass);
-      const int64_t row = first_row_ + slot.row - (slot.lower ? kTile / 2 : 0);
-      const int64_t column = (depth + slot.column) >> doubling_;
-      inside_[pass] = row < layout.rows && column < layout.columns;
-      const int64_t index = (layout.offset(row, column) << doubling_) + (slot.imaginary ? 1 : 0);
-      place_in_byte_[pass] = static_cast<int>(index & 7);
-      if (inside_[pass]) words_[pass] = load_word(bits, start_, index);
+      const bool lower = factor.is_a && slot.row >= tile_rows(layout.type);
+      const bool imaginary = (slot.column % parts != 0) != lower;
+      const bool subtracted = factor.is_a && !lower;
+      const int64_t row = first_row + slot.row - (lower ? kTile / 2 : 0);
+      const int64_t index = layout.offset(row, slot.column / parts) * parts + (imaginary ? 1 : 0);
+      addresses_[pass] = start + index * bits_ / 8;
+      if (row < layout.rows) present_ |= 1U << pass;
+      if (imaginary && subtracted != factor.matrix.conjugated) negated_ |= 1U << pass;
+      places_in_bytes_ |= static_cast<unsigned>(index & 7) << 3 * pass;
+    }
+  }
+
+  // `rest` counts the columns from the next panel's first to the end of k.
+  __device__ void fetch(int64_t rest) {
+#pragma unroll
+    for (int pass = 0; pass < kPasses; ++pass) {
+      if (slot_of(pass).column >= rest) present_ &= ~(1U << pass);
+      if (has(present_, pass)) words_[pass] = load_word(bits_, addresses_[pass], 0);
+      addresses_[pass] += step_bytes_;
     }
   }
 
@@ -67,12 +76,11 @@ class Courier {
 #pragma unroll
     for (int pass = 0; pass < kPasses; ++pass) {
       const Slot slot = slot_of(pass);
-      double value = decode(type_, words_[pass], place_in_byte_[pass]);
+      double value = decode(type_, words_[pass], places_in_bytes_ >> 3 * pass);
       if (type_ == TW_TF32) value = round_to_tf32(value);
       if (factor_.as_signs) value = 1 - 2 * value;
-      const bool subtracted = factor_.is_a && !slot.lower;
-      if (slot.imaginary && subtracted != factor_.matrix.conjugated) value = -value;
-      panel[slot.column][slot.row] = inside_[pass] ? value : 0;
+      if (has(negated_, pass)) value = -value;
+      panel[slot.column][slot.row] = has(present_, pass) ? value : 0;
     }
   }
 
@@ -81,28 +89,26 @@ class Courier {
 
   struct Slot {
     int row, column;
-    bool lower;      // In the half of A's panel that makes imaginary parts.
-    bool imaginary;  // It holds an imaginary part.
   };
+
+  static __device__ bool has(unsigned passes, int pass) { return (passes >> pass & 1) != 0; }
 
   // Neighbouring threads read neighbours.
   [[nodiscard]] __device__ Slot slot_of(int pass) const {
-    const bool along_k = factor_.matrix.layout.order == TW_ROW_MAJOR;
     const int item = pass * kThreads + static_cast<int>(threadIdx.x);
-    const int row = along_k ? item / kDepth : item % kTile;
-    const int column = along_k ? item % kDepth : item / kTile;
-    const bool lower = doubling_ != 0 && factor_.is_a && row >= kTile / 2;
-    return {row, column, lower, ((column & doubling_) != 0) != lower};
+    const bool along_k = factor_.matrix.layout.order == TW_ROW_MAJOR;
+    return along_k ? Slot{item / kDepth, item % kDepth} : Slot{item % kTile, item / kTile};
   }
 
   const Factor& factor_;
-  const void* start_;
-  int64_t first_row_;
   tw_type type_;
-  int doubling_;
+  int bits_;
+  int64_t step_bytes_;
+  const char* addresses_[kPasses];
   Bits words_[kPasses] = {};
-  int place_in_byte_[kPasses] = {};
-  bool inside_[kPasses] = {};
+  unsigned present_ = 0;          // A bit for each pass.
+  unsigned negated_ = 0;          // Likewise.
+  unsigned places_in_bytes_ = 0;  // Three bits for each pass. Whole panels do not change them.
 };
 
 struct Product {
@@ -122,14 +128,14 @@ __device__ void multiply(const Factor& left, const Factor& right, const Place& t
   if (depth != 0) {  // Or else even the arrays of pointers may be null.
     Courier of_a(left, tile.row, tile.batch);
     Courier of_b(right, tile.column, tile.batch);
-    of_a.fetch(0);
-    of_b.fetch(0);
-    for (int64_t start = 0; start < depth; start += kDepth) {
+    of_a.fetch(depth);
+    of_b.fetch(depth);
+    for (int64_t rest = depth; rest > 0; rest -= kDepth) {
       of_a.deliver(a);
       of_b.deliver(b);
       __syncthreads();
-      of_a.fetch(start + kDepth);
-      of_b.fetch(start + kDepth);
+      of_a.fetch(rest - kDepth);
+      of_b.fetch(rest - kDepth);
 #pragma unroll 2
       for (int i = 0; i < kDepth; ++i) {
 #pragma unroll

@@ -72,10 +72,9 @@ KIND_SPLIT_TEST(Values, L1_in_place_adds_c_once) {
   EXPECT_TRUE(all_equal(testbed.operands().d, 2 * half));
 }
 
-// 4097 needs more bits than bf16 and f16 have.
-KIND_SPLIT_TEST(Values, L1_partial_sums_keep_their_precision) {
+// 4097 needs more bits than bf16 and f16 have. For integers, every split case shows as much.
+GROUP_SPLIT_TEST(kKindOfFloat, Values, L1_partial_sums_keep_their_precision) {
   if (kernel->accumulator == TW_F16) skip("sums in f16 cannot reach 4097");
-  if (util::is_integer(kernel->a_type)) skip("every split case of integers tests this");
   const int64_t half = 2L * kernel->tile.k;
   const Case product{.m = 70, .n = 50, .k = 2 * half};
   Testbed testbed;
@@ -106,8 +105,7 @@ KIND_SPLIT_TEST(Values, L1_alpha_and_beta_apply_once_to_the_whole_sum) {
   }
 }
 
-KIND_SPLIT_TEST(Values, L1_nan_stays_in_its_row) {
-  if (util::is_integer(kernel->a_type)) skip("integers have no NaN");
+GROUP_SPLIT_TEST(kKindOfFloat, Values, L1_nan_stays_in_its_row) {
   Testbed testbed;
   const Gemm args = testbed.prepare(kernel, in_parts(2, split, *kernel, kProduct));
   const util::Operands matrices = testbed.operands();

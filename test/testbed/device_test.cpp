@@ -65,11 +65,17 @@ std::string kind_of(const tw_kernel& kernel) {
   return types + "_" + tw_arithmetic_name(kernel.arithmetic);
 }
 
+std::string float_kind_of(const tw_kernel& kernel) {
+  return util::is_integer(kernel.a_type) ? "" : kind_of(kernel);
+}
+
+// A kernel's group; empty if it is in none.
 using Grouping = std::string (*)(const tw_kernel&);
 
 std::set<std::string> groups_in_build(Grouping group_of) {
   std::set<std::string> groups;
   for (const tw_kernel* each : kernels()) groups.insert(group_of(*each));
+  groups.erase("");
   return groups;
 }
 
@@ -89,7 +95,9 @@ const tw_kernel* representative(Grouping group_of, const std::string& group, tw_
   });
 }
 
-Grouping grouping_of(Each each) { return each == Each::kFamily ? family_of : kind_of; }
+Grouping grouping_of(Each each) {
+  return each == Each::kFamily ? family_of : each == Each::kKind ? kind_of : float_kind_of;
+}
 
 }  // namespace
 

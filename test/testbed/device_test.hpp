@@ -21,8 +21,9 @@ bool register_device_test(const std::string& suite, const std::string& name,
 
 // Groups of the build's kernels.
 enum class Each {
-  kFamily,  // Such as sm80_mma.
-  kKind     // A family with one set of types and one arithmetic.
+  kFamily,      // Such as sm80_mma.
+  kKind,        // A family with one set of types and one arithmetic.
+  kKindOfFloat  // The same, without integers and bits.
 };
 
 // Registers `body` once for each group, to be called with one of that group's kernels.
