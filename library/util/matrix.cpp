@@ -116,9 +116,10 @@ MatrixView MatrixView::batches(int64_t first, int64_t count) const {
 
 device_memory::allocation<void*> pointers_to(const MatrixView& matrices) {
   require(!matrices.indirect, "the view is an array of pointers already");
-  std::vector<void*> starts;
+  static_cast<void>(matrices.layout.bytes());  // Refuses a bad layout.
+  std::vector<void*> starts(matrices.layout.batches);
   for (int64_t batch = 0; batch < matrices.layout.batches; ++batch) {
-    starts.push_back(start_of(matrices, batch));
+    starts[batch] = start_of(matrices, batch);
   }
   device_memory::allocation<void*> array(starts.size());
   device_memory::copy_to_device(array.get(), starts.data(), starts.size());

@@ -143,7 +143,7 @@ DEVICE_TEST(DeviceMatrix, L0_views_conjugate_and_follow_pointers) {
   const util::DeviceMatrix matrices({TW_CF64, 1, 1, TW_COLUMN_MAJOR, 0, 3, 2});
   util::upload(matrices, {1, 1, 3, {1, 2, 3}, TW_CF64, {4, 5, 6}});
   const auto pointers = util::pointers_to(matrices);
-  const util::MatrixView view{pointers.get(), matrices.layout, true, true};
+  const util::MatrixView view{static_cast<void*>(pointers.get()), matrices.layout, true, true};
   const util::HostMatrix last_two = util::download(view.batches(1, 2));
   EXPECT_THAT(last_two.values, ElementsAre(2, 3));
   EXPECT_THAT(last_two.imag, ElementsAre(-5, -6));

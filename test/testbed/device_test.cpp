@@ -60,7 +60,7 @@ std::string name_up_to(const tw_kernel& kernel, int parts) {
 std::string family_of(const tw_kernel& kernel) { return name_up_to(kernel, 2); }
 
 std::string kind_of(const tw_kernel& kernel) {
-  const std::string types = name_up_to(kernel, 5);
+  std::string types = name_up_to(kernel, 5);
   if (kernel.arithmetic == TW_ARITHMETIC_DEFAULT) return types;
   return types + "_" + tw_arithmetic_name(kernel.arithmetic);
 }
@@ -126,9 +126,10 @@ bool register_split_tests(Each each, const std::string& suite, const std::string
                           void (*body)(const tw_kernel*, tw_split), std::source_location where) {
   const Grouping group_of = grouping_of(each);
   for (const std::string& group : groups_in_build(group_of)) {
+    const std::string prefix = std::string(name).append("/").append(group).append("_");
     const auto add = [&](tw_split split) {
       register_device_test(
-          suite, name + "/" + group + "_" + tw_split_name(split),
+          suite, prefix + tw_split_name(split),
           [=] { body(representative(group_of, group, split), split); }, where);
     };
     add(TW_SPLIT_NONE);

@@ -85,10 +85,11 @@ void* Testbed::point_at(Buffer& buffer, const MatrixView& matrices, int64_t rota
     starts[batch] = matrices.batches((count - batch + rotation) % count).data;
   }
   buffer.pointers.resize(starts.size());
-  util::check_cuda(cudaMemcpyAsync(buffer.pointers.get(), starts.data(), buffer.pointers.bytes(),
-                                   cudaMemcpyHostToDevice, stream_),
+  void* array = static_cast<void*>(buffer.pointers.get());
+  util::check_cuda(cudaMemcpyAsync(array, static_cast<void*>(starts.data()),
+                                   buffer.pointers.bytes(), cudaMemcpyHostToDevice, stream_),
                    "cudaMemcpyAsync");
-  return buffer.pointers.get();
+  return array;
 }
 
 Gemm Testbed::prepare(const tw_kernel* kernel, const Case& product) {

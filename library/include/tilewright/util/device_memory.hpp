@@ -44,7 +44,7 @@ void free(void* data);
 /** Copies `count` elements. */
 template <class T>
 void copy(T* to, const T* from, size_t count, Direction direction) {
-  detail::copy(to, from, count, sizeof(T), direction);
+  detail::copy(static_cast<void*>(to), static_cast<const void*>(from), count, sizeof(T), direction);
 }
 
 /** Copies `count` elements from the host to the device. */
