@@ -14,6 +14,8 @@ namespace {
 
 constexpr const char* kDriftNote =
     "rounding alone may spoil so long a sum of terms of one sign; choose a --dist whose mean is 0";
+constexpr const char* kOverflowNote =
+    "the product overflows; choose smaller values with --dist, --alpha or --beta";
 
 using Matrices = std::vector<SetMatrix>;
 
@@ -108,6 +110,16 @@ void measure_errors(const Matrices& outputs, const OperandSets& sets,
   }
 }
 
+// Then no result is the right one: an infinite part times alpha's other part, 0, may make a NaN.
+bool overflows_as_complex(const Matrices& outputs, const OperandSets& sets) {
+  const auto is_finite = [&](const SetMatrix& d) { return util::is_finite(d, sets.stream()); };
+  if (!util::is_complex(sets.problem().d_type) || std::ranges::all_of(outputs, is_finite))
+    return false;
+  const SetMatrix expected = sets.make_output();
+  util::reference_gemm(sets.all_products(expected));
+  return !is_finite(expected);
+}
+
 void convict(Measurement& measurement, const std::string& fault) {
   measurement.disposition = Disposition::kIncorrect;
   measurement.fault = fault;
@@ -117,7 +129,12 @@ void convict(Measurement& measurement, const std::string& fault) {
 
 void Verifier::judge(const OperandSets& sets, const Matrices& outputs,
                      std::vector<Measurement>& measurements) const {
-  for (Measurement& one : measurements) one.disposition = Disposition::kNotVerified;
+  const bool has_no_answer = checks.enabled && overflows_as_complex(outputs, sets);
+  const bool compares = checks.enabled && !has_no_answer;
+  for (Measurement& one : measurements) {
+    one.disposition = Disposition::kNotVerified;
+    if (has_no_answer) one.fault = kOverflowNote;
+  }
   std::vector<int64_t> telling_set(outputs.size());  // The first that is wrong, if any is.
   const auto note = [&](const std::string& reference, const Verdicts& found) {
     for (size_t i = 0; i < found.size(); ++i) {
@@ -132,13 +149,13 @@ void Verifier::judge(const OperandSets& sets, const Matrices& outputs,
       telling_set[i] = found[i].first.batch / sets.problem().batches;
     }
   };
-  if (checks.enabled && checks.against_device) {
+  if (compares && checks.against_device) {
     note("the device's reference", against_device(outputs, sets, checks));
   }
-  if (checks.enabled && checks.against_host) {
+  if (compares && checks.against_host) {
     note("the host's reference", against_host(outputs, sets, checks));
   }
-  if (checks.enabled && checks.against_cublas && cublas) {
+  if (compares && checks.against_cublas && cublas) {
     note(cublas->name, against_peer(*cublas, outputs, sets, checks));
   }
   if (checks.measures_errors) measure_errors(outputs, sets, measurements);
@@ -153,7 +170,7 @@ void Verifier::judge(const OperandSets& sets, const Matrices& outputs,
     // Wrong sums overflow as right ones do, so agreeing on that proves nothing.
     if (one.disposition == Disposition::kPassed && !util::is_finite(outputs[i], sets.stream())) {
       one.disposition = Disposition::kNotVerified;
-      one.fault = "the product overflows; choose smaller values with --dist, --alpha or --beta";
+      one.fault = kOverflowNote;
     }
     if (const auto stray = util::find_stray_write(outputs[i], sets.stream())) {
       convict(one, "wrote outside D, at byte " + std::to_string(*stray));
