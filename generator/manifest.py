@@ -115,14 +115,21 @@ USUAL_8_BITS = [
     *every("s8 u8 s8xu8 u8xs8", "s32", "s32"),
     "s8_s32_s8",
 ]
-for types in FP8 + INT8:
-    kernels(
-        family="sm90_wgmma",
-        types=[types],
-        layouts=["tn"],
-        tiles=[tile(128, 128, 128)],
-        default=types in USUAL_8_BITS,
-    )
+
+kernels(
+    family="sm90_wgmma",
+    types=USUAL_8_BITS,
+    layouts=["tn"],
+    tiles=[tile(128, 128, 128)],
+)
+
+kernels(
+    family="sm90_wgmma",
+    types=[types for types in FP8 + INT8 if types not in USUAL_8_BITS],
+    layouts=["tn"],
+    tiles=[tile(128, 128, 128)],
+    default=False,
+)
 
 kernels(
     family="sm90_wgmma",
@@ -309,7 +316,7 @@ kernels(
     fallback=True,
 )
 
-# ---- wmma. Wherever it runs, mma is faster.
+# ---- wmma, on request only: the mma families have all of its types.
 
 kernels(
     family="sm75_wmma",

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .catalogue import Catalogue, read_catalogue
+from .elements import BITS
 from .emit import render
 from .entries import Entry
 from .families import FAMILIES
@@ -32,6 +33,7 @@ class DefaultSet(NamedTuple):
 def render_page() -> str:
     catalogue = read_catalogue()
     entries = catalogue.entries.values()
+    names = sorted((entry.name for entry in entries), key=_by_types)
     columns = [
         (default_set, list(numbers))
         for default_set, numbers in itertools.groupby(
@@ -41,7 +43,7 @@ def render_page() -> str:
     return render(
         "kernels.md.in",
         count=len(entries),
-        precisions=list(dict.fromkeys(precision_of(entry.name) for entry in entries)),
+        precisions=list(dict.fromkeys(map(precision_of, names))),
         columns=columns,
         families=[
             (family, _groups(entry for entry in entries if entry.name.family == name))
@@ -54,6 +56,10 @@ def precision_of(name: KernelName) -> str:
     """What is multiplied and how it is summed, whatever the output."""
     inputs_and_sums = str(name.types).rpartition("_")[0]
     return f"{inputs_and_sums} {name.arithmetic}" if name.arithmetic else inputs_and_sums
+
+
+def _by_types(name: KernelName) -> tuple[list[int], str]:
+    return [list(BITS).index(element) for element in name.types[:3]], name.arithmetic or ""
 
 
 def _default_set(catalogue: Catalogue, number: int) -> DefaultSet:
