@@ -271,7 +271,7 @@ kernels(
     family="sm80_mma",
     types=["b1_s32_s32"],
     layouts=["tn"],
-    tiles=[tile(128, 128, 512), tile(128, 128, 512, arithmetic="and")],
+    tiles=[tile(128, 128, 512), tile(128, 128, 1024, arithmetic="and")],
 )
 
 # ---- Turing and Volta

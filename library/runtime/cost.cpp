@@ -160,7 +160,8 @@ Estimate CostModel::estimate(Split split) const {
     const float whole_steps = (tiles_ - streamed) * step(busy, cluster, 1);
     const float shared_steps =
         streamed * kStreamSteps * step(busy, cluster, std::max(parts / tiles_, 2.0F));
-    add(waves / parts * (steps_ * (whole_steps + shared_steps) + tiles_ * between) + again, 1);
+    const float steps = steps_ * pace_.lone_steps;
+    add(waves / parts * (steps * (whole_steps + shared_steps) + tiles_ * between) + again, 1);
   } else {
     // Memory may hold up the full waves, and the last may still be too small to keep it busy.
     const float steps = rounded_up(steps_ / parts) * (split.count > 1 ? kSplitSteps : 1);

@@ -29,6 +29,8 @@ struct Pace {
   float store_sums;  // What a tile's sums take beyond that, in a parallel split.
   int store_parts;   // Among how many blocks a cluster split can divide it.
   bool shares_sm;    // The next kernel's block fits beside it.
+
+  float lone_steps = 1;  // How much longer steps take in a stream, where each SM has one block.
 };
 
 // Nothing is copied if `to` is null.

@@ -36,7 +36,7 @@ class Configuration : public cudaLaunchConfig_t {
 // Done for every launch, because cudaDeviceReset() forgets it and does not tell us.
 cudaError_t allow_shared_memory(const Grid& grid) {
   return cudaFuncSetAttribute(grid.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                              grid.shared_bytes);
+                              std::max(grid.shared_bytes, grid.allowed_shared_bytes));
 }
 
 }  // namespace

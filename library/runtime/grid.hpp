@@ -25,6 +25,9 @@ struct Grid {
   int shared_bytes = 0;
   bool persistent = false;  // Launch no more clusters than can run at once.
   bool awaits = true;  // Its code awaits the previous kernel wherever that of the helpers does.
+
+  // If `shared_bytes` differ between launches, their one limit, which other threads rely on too.
+  int allowed_shared_bytes = 0;
 };
 
 Grid grid_of(const KernelEntry& entry, int blocks_in_cluster, const Schedule& schedule);

@@ -17,6 +17,7 @@ class TunedLookUp : public testing::Test {
  protected:
   TunedLookUp() {
     family_ = warp::kFamily;
+    policy_.blocks_per_sm = 1;
     family_.splits_in_cluster = [](const KernelEntry&) { return true; };
     device_.name = "Some GPU";
     device_.capability = 90;
@@ -29,6 +30,7 @@ class TunedLookUp : public testing::Test {
   [[nodiscard]] KernelEntry entry(tw_type type) const {
     KernelEntry made{};
     made.family = &family_;
+    made.policy = &policy_;
     tw_kernel& kernel = made.description;
     kernel.name = "planted";
     kernel.target = 90;
@@ -65,6 +67,7 @@ class TunedLookUp : public testing::Test {
   static constexpr tw_raster kAlongN = TW_RASTER_ALONG_N;
 
   Family family_{};
+  warp::Policy policy_{};
   Device device_{};
   KernelEntry bf16_ = entry(TW_BF16);
   KernelEntry f16_ = entry(TW_F16);

@@ -2,11 +2,20 @@
 #include <algorithm>
 
 #include "kernels/warp/params.hpp"
+#include "runtime/cost.hpp"
 #include "runtime/families/repack.hpp"
 #include "runtime/family.hpp"
 
 namespace tilewright::warp {
 namespace {
+
+// Taken from a few timings on an H100, and not fitted.
+constexpr float kSimtContention = 0.9;  // Its reads take issue slots from its arithmetic.
+constexpr float kF64Contention = 0.1;
+constexpr float kContention = 0.5;
+constexpr float kLoneWait = 100;  // These two are cycles.
+constexpr float kLoadLatency = 1300;
+constexpr int kMostSpread = 4;  // Blocks for each SM. More even themselves out.
 
 // The peaks that NVIDIA gives for an SM, in multiply-adds for each cycle.
 struct Peaks {
@@ -38,57 +47,72 @@ float peak_of(const tw_kernel& kernel, const Device& device) {
   });
   const auto [m, n, k] = kernel.instruction;
   const bool is_double = kernel.accumulator == TW_F64 || kernel.accumulator == TW_CF64;
-  if (kernel.math == TW_MATH_SIMT) return is_double ? peaks.f64 : peaks.f32 * static_cast<float>(k);
-  if (is_double) return std::min(peaks.tensor_f64, static_cast<float>(8 * m));
+  if (kernel.math == TW_MATH_SIMT) return is_double ? peaks.f64 : peaks.f32 * real(k);
+  if (is_double) return std::min(peaks.tensor_f64, real(8 * m));
 
   // From sm_80, an instruction that takes less than 16 x 32 bytes of A leaves the unit partly idle.
   const int bits = facts_of(kernel.a_type).bits;
-  const float used = device.capability < 80 ? 1 : static_cast<float>(m * k * bits) / (16 * 256);
-  return peaks.tensor_f16 * 16 / static_cast<float>(bits) * std::clamp(used, 0.25F, 1.0F);
+  const float used = device.capability < 80 ? 1 : real(m * k * bits) / (16 * 256);
+  return peaks.tensor_f16 * 16 / real(bits) * std::clamp(used, 0.25F, 1.0F);
 }
 
 // A step takes the longer of its arithmetic and its traffic with shared memory, and a share of the
 // other. Small parts of a tile therefore multiply more slowly than large ones.
 float step_cycles(const tw_kernel& kernel, const Device& device) {
   const auto [m, n, k] = kernel.tile;
+  const bool is_simt = kernel.math == TW_MATH_SIMT;
+  const int bits = facts_of(kernel.a_type).bits;
   const bool is_complex = kernel.accumulator == TW_CF32 || kernel.accumulator == TW_CF64;
-  const float arithmetic =
-      static_cast<float>(m * n * k * (is_complex ? 4 : 1)) / peak_of(kernel, device);
+  const float arithmetic = real(m * n * k * (is_complex ? 4 : 1)) / peak_of(kernel, device);
   const int elements = (m * (kernel.warps.n + 1) + n * (kernel.warps.m + 1)) * k;
-  const float traffic = static_cast<float>(elements * facts_of(kernel.a_type).bits) / (8 * 128) *
-                        (kernel.math == TW_MATH_SIMT ? 2 : 1);
-  return std::max(arithmetic, traffic) + 0.5F * std::min(arithmetic, traffic);
+  const float traffic = real(elements * bits) / (8 * 128) * (is_simt ? 2 : 1);
+  const float contention = is_simt ? kSimtContention : bits >= 64 ? kF64Contention : kContention;
+  return std::max(arithmetic, traffic) + contention * std::min(arithmetic, traffic);
 }
 
 float products_per_cycle(const tw_kernel& kernel, const Device& device) {
   const auto [m, n, k] = kernel.tile;
-  return static_cast<float>(m * n * k) / step_cycles(kernel, device);
+  return real(m * n * k) / step_cycles(kernel, device);
 }
 
-int blocks_per_sm(const KernelEntry& entry) {
-  return static_cast<const Policy*>(entry.policy)->blocks_per_sm;
-}
-
-Pace pace(const KernelEntry& entry, const Problem& problem, const Tiling& /*tiling*/,
+Pace pace(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
           const Device& device) {
   const tw_kernel& kernel = entry.description;
-  const float store =
-      1000 + static_cast<float>(problem.d.bytes(kernel.tile.m * kernel.tile.n)) / 16;
-  const auto reads = [&](int side) {
-    return Reads{static_cast<float>(problem.a.bytes(side * kernel.tile.k)) / 128,
-                 Reads::kAllDiffer};
+  const int blocks_per_sm = static_cast<const Policy*>(entry.policy)->blocks_per_sm;
+
+  // Blocks that share an SM fill each other's waits, for barriers and for loads.
+  const auto step_among = [&](int64_t blocks) {
+    const float cycles = step_cycles(kernel, device) + (blocks < 2 ? kLoneWait : 0);
+    return std::max(cycles, kLoadLatency / real(blocks * std::max(kernel.stages - 1, 1)));
   };
-  return {.multiply = step_cycles(kernel, device),
-          .load_alone = 800 / static_cast<float>(std::max(kernel.stages - 1, 1)),
+  const float step = step_among(
+      std::clamp<int64_t>(ceil_div<int64_t>(tiling.tiles(), device.sm_count), 1, blocks_per_sm));
+  const float store = 1000 + real(problem.d.bytes(kernel.tile.m * kernel.tile.n)) / 16;
+  const auto reads = [&](int side) {
+    return Reads{real(problem.a.bytes(side * kernel.tile.k)) / 128, Reads::kAllDiffer};
+  };
+  return {.multiply = step,
+          .load_alone = 0,
           .a = reads(kernel.tile.m),
           .b = reads(kernel.tile.n),
           .power = 0,
-          .start = 0,
+          .start = kLoadLatency,
           .store = store,
-          .store_seen = store,
+          .store_seen = store / real(blocks_per_sm),
           .store_sums = 0,
           .store_parts = 1,
-          .shares_sm = true};
+          .shares_sm = true,
+          .lone_steps = step_among(1) / step};
+}
+
+// Blocks that start early take whatever SMs have room, and may all crowd onto a few. So each asks
+// for so much shared memory that an SM holds no more than its share of them.
+void spread(Grid& grid, const Device& device) {
+  if (device.capability < 90) return;
+  const int64_t share = ceil_div<int64_t>(grid.useful_clusters, device.sm_count);
+  grid.allowed_shared_bytes = device.shared_bytes;
+  if (share > kMostSpread) return;
+  grid.shared_bytes = std::max<int>(grid.shared_bytes, device.shared_bytes / (share + 1));
 }
 
 void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
@@ -102,11 +126,9 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
                       .conjugate_a = problem.a.conjugated,
                       .conjugate_b = problem.b.conjugated};
   Grid grid = grid_of(entry, tiling.blocks(), schedule);
-  // A stream's shares are even only if each has its own block from start to end. But a small block
-  // cannot keep an SM busy alone, so then the GPU deals out the segments.
-  if (schedule.split() == TW_SPLIT_STREAM && blocks_per_sm(entry) == 1) {
-    grid.useful_clusters = schedule.parts();
-  }
+  // A stream's shares are even only if each has its own block from start to end.
+  if (schedule.split() == TW_SPLIT_STREAM) grid.useful_clusters = schedule.parts();
+  spread(grid, *queue.device);
   Launcher(grid, queue).launch(&params);
 }
 
