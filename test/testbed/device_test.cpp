@@ -60,16 +60,22 @@ std::string name_up_to(const tw_kernel& kernel, int parts) {
 std::string family_of(const tw_kernel& kernel) { return name_up_to(kernel, 2); }
 
 std::string kind_of(const tw_kernel& kernel) {
-  const std::string types = name_up_to(kernel, 5);
+  std::string types = name_up_to(kernel, 5);
   if (kernel.arithmetic == TW_ARITHMETIC_DEFAULT) return types;
   return types + "_" + tw_arithmetic_name(kernel.arithmetic);
 }
 
+std::string float_kind_of(const tw_kernel& kernel) {
+  return util::is_integer(kernel.a_type) ? "" : kind_of(kernel);
+}
+
+// A kernel's group; empty if it is in none.
 using Grouping = std::string (*)(const tw_kernel&);
 
 std::set<std::string> groups_in_build(Grouping group_of) {
   std::set<std::string> groups;
   for (const tw_kernel* each : kernels()) groups.insert(group_of(*each));
+  groups.erase("");
   return groups;
 }
 
@@ -89,7 +95,9 @@ const tw_kernel* representative(Grouping group_of, const std::string& group, tw_
   });
 }
 
-Grouping grouping_of(Each each) { return each == Each::kFamily ? family_of : kind_of; }
+Grouping grouping_of(Each each) {
+  return each == Each::kFamily ? family_of : each == Each::kKind ? kind_of : float_kind_of;
+}
 
 }  // namespace
 
@@ -118,9 +126,10 @@ bool register_split_tests(Each each, const std::string& suite, const std::string
                           void (*body)(const tw_kernel*, tw_split), std::source_location where) {
   const Grouping group_of = grouping_of(each);
   for (const std::string& group : groups_in_build(group_of)) {
+    const std::string prefix = std::string(name).append("/").append(group).append("_");
     const auto add = [&](tw_split split) {
       register_device_test(
-          suite, name + "/" + group + "_" + tw_split_name(split),
+          suite, prefix + tw_split_name(split),
           [=] { body(representative(group_of, group, split), split); }, where);
     };
     add(TW_SPLIT_NONE);

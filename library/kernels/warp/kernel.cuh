@@ -19,7 +19,7 @@ class Kernel {
       Work work = params.schedule[index];
       if (work.steps == 0) continue;
       Product<T> product(params);
-      Mainloop<T>(params, work, corner_of(work), shared).run(product);
+      multiply(params, work, shared, product);
       // Any sooner, and the next kernel's blocks would crowd onto the SMs that have room.
       if (index + gridDim.x >= params.schedule.size()) admit_next_kernel();
       __syncthreads();  // The stages become patches.
@@ -30,8 +30,9 @@ class Kernel {
       typename T::Sums sums;
       product.finish(sums, patch);
       add_slices(sums, shared);
-      if (T::slice() == 0 && (work.slice.count == 1 || params.schedule.split() == TW_SPLIT_PARALLEL ||
-                              meet_in_memory(params.partials, work.slice, Team{}, sums))) {
+      if (T::slice() == 0 &&
+          (work.slice.count == 1 || params.schedule.split() == TW_SPLIT_PARALLEL ||
+           meet_in_memory(params.partials, work.slice, Team{}, sums))) {
         Epilogue<T>::run(params, work, corner_of(work) + T::warp_corner(), sums, patch);
       }
       __syncthreads();  // And the patches become stages again.
@@ -65,10 +66,25 @@ class Kernel {
     return {work.tile.cluster.m * T::kKernel.tile.m, work.tile.cluster.n * T::kKernel.tile.n};
   }
 
+  // Wide elements whose lines are not whole, aligned pieces have a mainloop of their own.
+  static __device__ void multiply(const Params& params, const Work& work, uint32_t shared,
+                                  Product<T>& product) {
+    constexpr Deal kA = T::kGeometry.a;
+    constexpr Deal kB = T::kGeometry.b;
+    if constexpr (kA.operand.is_wide() && (kA.piece > 1 || kB.piece > 1)) {
+      if (!Pieces<kA>::make_up(params.a, work.tile.batch, {params.output.m, params.k}) ||
+          !Pieces<kB>::make_up(params.b, work.tile.batch, {params.output.n, params.k})) {
+        using InElements = Mainloop<T, kA.in_elements(), kB.in_elements()>;
+        return InElements(params, work, corner_of(work), shared).run(product);
+      }
+    }
+    Mainloop<T, kA, kB>(params, work, corner_of(work), shared).run(product);
+  }
+
   // Where a block's warps divide k, the others hand their sums to the first slice's, in turn.
   static __device__ void add_slices(typename T::Sums& sums, uint32_t shared) {
     if constexpr (T::kKernel.warps.k > 1) {
-      using Memory = Spill<typename T::Sum, T::kSums, T::kSliceThreads>;
+      using Memory = Spill<typename T::Part, T::kParts * T::kSums, T::kSliceThreads>;
       using Vector = typename Memory::Vector;
       static_assert(Memory::kVectors * sizeof(Vector) <= T::kKernel.shared_bytes);
       Vector* mine = in_shared<Vector>(shared) + this_thread() % T::kSliceThreads;

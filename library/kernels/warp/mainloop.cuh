@@ -9,14 +9,14 @@ namespace tilewright::warp {
 
 // Two pipelines, one inside the other. A block loads later steps into a ring of stages while it
 // multiplies one. A warp reads the next round's fragments while it multiplies this round's.
-template <class T>
+template <class T, Deal kA, Deal kB>
 class Mainloop {
  public:
   __device__ Mainloop(const Params& params, const Work& work, Position corner, uint32_t shared)
-      : a_(Pieces<T::kGeometry.a>::of(params.a, work.tile.batch,
-                                      {corner.m, work.first_step * kDepth}, params.output.m)),
-        b_(Pieces<T::kGeometry.b>::of(params.b, work.tile.batch,
-                                      {corner.n, work.first_step * kDepth}, params.output.n)),
+      : a_(Pieces<kA>::of(params.a, work.tile.batch, {corner.m, work.first_step * kDepth},
+                          params.output.m)),
+        b_(Pieces<kB>::of(params.b, work.tile.batch, {corner.n, work.first_step * kDepth},
+                          params.output.n)),
         k_left_(min(params.k - work.first_step * kDepth, work.steps * kDepth)),
         shared_(shared),
         a_origin_(A::origin({T::warp_corner().m, T::slice() * T::kSliceDepth}, T::lane())),
@@ -26,7 +26,8 @@ class Mainloop {
     uint32_t filling = 0;
 #pragma unroll 1
     for (; filling < kAhead * kStageBytes; filling += kStageBytes) {
-      load(filling, 0, 1);
+      start_loading(filling);
+      carry_on_loading(0, 1);
       finish_loading(filling);
     }
     await_stage();
@@ -36,10 +37,12 @@ class Mainloop {
     Round next = read(reading, 0);
 #pragma unroll 1
     do {
+      start_loading(filling);
 #pragma unroll
       for (int round = 0; round < kRounds; ++round) {
         const Round current = next;
-        if (round < kLoadingRounds) load(filling, round, kLoadingRounds);
+        if (round < kRounds - 1) next = read(reading, round + 1);
+        if (round < kLoadingRounds) carry_on_loading(round, kLoadingRounds);
         // The barrier comes a round early, so that the next stage's first reads overlap the last
         // round. All reads of this stage are before it, so it also frees the stage for filling.
         if (round == kRounds - 1) {
@@ -48,11 +51,12 @@ class Mainloop {
           await_stage();
           filling = reading;
           reading = reading == (kStages - 1) * kStageBytes ? 0 : reading + kStageBytes;
+          next = read(reading, 0);
         }
-        next = read(reading, (round + 1) % kRounds);
         product.add(current.a, current.b);
       }
     } while (k_left_ > -kAhead * kDepth);
+    if constexpr (kAsynchronous) await_copies<0>();  // Steps beyond the last may be getting zeros.
   }
 
  private:
@@ -67,9 +71,7 @@ class Mainloop {
   static constexpr bool kAsynchronous = T::kPolicy.asynchronous;
   static constexpr int kDepth = T::kKernel.tile.k;
   static constexpr int kRounds = T::kSliceDepth / T::kKernel.instruction.k;
-  // Tensor cores would idle during one burst of copies. Simt would pay for each further burst.
-  static constexpr int kLoadingRounds =
-      kRounds == 1 || T::kKernel.math == TW_MATH_SIMT ? 1 : kRounds - 1;
+  static constexpr int kLoadingRounds = kRounds > 1 ? kRounds - 1 : 1;
   static constexpr int kStages = T::kKernel.stages;
   static constexpr int kAhead = kStages > 1 ? kStages - 1 : 1;
   static constexpr int kBStart = T::kPolicy.a_bytes;
@@ -79,17 +81,18 @@ class Mainloop {
   template <Deal kDeal>
   static __device__ auto loader(const Pieces<kDeal>& pieces) {
     if constexpr (kAsynchronous) {
-      return AsyncLoader<kDeal, T::kKernel.alignment>(pieces);
+      return AsyncLoader<kDeal>(pieces);
     } else {
       return RegisterLoader<kDeal, T::kKernel.alignment, T::kKernel.a_type>(pieces);
     }
   }
 
-  __device__ void load(uint32_t stage, int part, int parts) {
-    if (part == 0) {
-      a_.start(shared_ + stage, k_left_);
-      b_.start(shared_ + stage + kBStart, k_left_);
-    }
+  __device__ void start_loading(uint32_t stage) {
+    a_.start(shared_ + stage, k_left_);
+    b_.start(shared_ + stage + kBStart, k_left_);
+  }
+
+  __device__ void carry_on_loading(int part, int parts) {
     a_.carry_on(part, parts);
     b_.carry_on(part, parts);
   }
@@ -117,8 +120,8 @@ class Mainloop {
     return fragments;
   }
 
-  decltype(loader(Pieces<T::kGeometry.a>{})) a_;
-  decltype(loader(Pieces<T::kGeometry.b>{})) b_;
+  decltype(loader(Pieces<kA>{})) a_;
+  decltype(loader(Pieces<kB>{})) b_;
   int k_left_;  // From the next step to be loaded.
   uint32_t shared_;
   int a_origin_;

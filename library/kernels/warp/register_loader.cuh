@@ -11,7 +11,7 @@ class RegisterLoader {
   __device__ explicit RegisterLoader(const Pieces<kDealt>& pieces)
       : pieces_(pieces), regular_(pieces.template are_regular<kAlignment>()) {}
 
-  // Beyond the side's edge, a stage may get stale values.
+  // Beyond the side's edge a stage may get stale values, whose sums are never stored.
   __device__ void start(uint32_t stage, int k_left) {
     if (regular_ && k_left >= kDealt.operand.extent.k) {
       Walk walk(pieces_, stage);
@@ -48,15 +48,19 @@ class RegisterLoader {
   static constexpr int kTogether = lesser(kDealt.piece, kDealt.operand.neighbours());
 
   __device__ void load_carefully(uint32_t stage, int k_left) {
-    const Pieces<kDealt> pieces = pieces_.template dealt_afresh<kDealt>(k_left);
+    const Pieces<kDealt> pieces = pieces_.afresh(k_left);
     Walk walk(pieces, stage);
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
-      const int count = pieces.exists(i) ? pieces.inside(i, k_left) : 0;
+      const int room = pieces.exists(i) ? pieces.room(i, k_left) : 0;
       const uint8_t* from = walk.source(i);
-      const bool is_vector = kAlignment >= kBytes && count == kDealt.piece;
-      held_[i] = is_vector ? load_words<kBytes>(from)
-                           : gather<kBytes, kBits>(from, count);
+      if constexpr (kDealt.operand.is_wide()) {
+        held_[i] = room > 0 ? load_words<kBytes>(from) : Words<kBytes>{};
+      } else if (kAlignment >= kBytes && room >= kDealt.piece) {
+        held_[i] = load_words<kBytes>(from);
+      } else {
+        held_[i] = gather<kBytes, kBits>(from, min(room, kDealt.piece));
+      }
     }
   }
 

@@ -39,6 +39,9 @@ struct Operand {
     return static_cast<int>(bits < 8 ? elements / (8 / bits) : elements * (bits / 8));
   }
 
+  // Such elements can be copied one by one at nearly full speed, so their kernels need no repack.
+  [[nodiscard]] constexpr bool is_wide() const { return bits >= 32; }
+
   [[nodiscard]] constexpr bool is_transposed() const { return group != 0 && k_major; }
 
   // The most neighbours in global memory that one access to the stage can take.
@@ -75,12 +78,13 @@ struct Deal {
   int threads;
   int piece;  // Elements.
 
-  // With the longest pieces that divide a line, up to `most` elements and a vector.
-  static constexpr Deal of(const Operand& operand, int threads, int most) {
+  // With the longest pieces that divide a line, up to a vector.
+  static constexpr Deal of(const Operand& operand, int threads) {
     const int length = operand.along(operand.extent);
-    const int vector = 8 * kVectorBytes / operand.bits;
-    return {operand, threads, lesser(length & -length, lesser(most, vector))};
+    return {operand, threads, lesser(length & -length, 8 * kVectorBytes / operand.bits)};
   }
+
+  [[nodiscard]] constexpr Deal in_elements() const { return {operand, threads, 1}; }
 
   [[nodiscard]] constexpr int piece_bytes() const { return operand.bytes(piece); }
 
@@ -96,8 +100,9 @@ struct Deal {
   }
 
   // From a thread's first piece to another of its pieces.
-  [[nodiscard]] constexpr Place offset(int index) const {
-    return operand.place(index % per_line() * along() * piece, index / per_line() * across());
+  [[nodiscard]] constexpr Place offset(unsigned index) const {
+    return operand.place(static_cast<int>(index % per_line()) * along() * piece,
+                         static_cast<int>(index / per_line()) * across());
   }
 
   // Only the last lines can be too few for all threads to have a piece.
@@ -111,8 +116,9 @@ struct Deal {
   [[nodiscard]] constexpr int in_line() const { return operand.along(operand.extent) / piece; }
   [[nodiscard]] constexpr int per_line() const { return in_line() / along(); }
 
-  // Threads that share a line. Few are best, because a thread's pieces of one line share an address.
-  // They cover a row of banks, or a sector if each element goes to another line of the stage.
+  // Threads that share a line. Few are best, because a thread's pieces of one line share an
+  // address. They cover a row of banks, or a sector if each element goes to another line of the
+  // stage.
   [[nodiscard]] constexpr int along() const {
     const int covering = (operand.is_transposed() ? 32 : kBankRowBytes) / piece_bytes();
     const int wanted = covering * lines() < threads ? ceil_div(threads, lines()) : covering;
