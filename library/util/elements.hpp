@@ -29,7 +29,7 @@ __host__ __device__ To reinterpreted(From from) {
   return to;
 }
 
-// The word that holds number `index`. Nothing here waits for it, so several loads overlap.
+// The word that holds number `index`.
 __host__ __device__ inline Bits load_word(int bits, const void* data, int64_t index) {
   if (bits == 64) return static_cast<const uint64_t*>(data)[index];
   if (bits == 32) return static_cast<const uint32_t*>(data)[index];

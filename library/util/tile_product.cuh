@@ -67,16 +67,25 @@ class Courier {
 #pragma unroll
     for (int pass = 0; pass < kPasses; ++pass) {
       if (slot_of(pass).column >= rest) present_ &= ~(1U << pass);
-      if (has(present_, pass)) words_[pass] = load_word(bits_, addresses_[pass], 0);
-      addresses_[pass] += step_bytes_;
     }
+    if (bits_ <= 8) {
+      load<uint8_t>(low_, 0);
+    } else if (bits_ == 16) {
+      load<uint16_t>(low_, 0);
+    } else {
+      load<uint32_t>(low_, 0);
+      if (bits_ == 64) load<uint32_t>(high_, 1);
+    }
+#pragma unroll
+    for (const char*& address : addresses_) address += step_bytes_;
   }
 
   __device__ void deliver(Panel& panel) const {
 #pragma unroll
     for (int pass = 0; pass < kPasses; ++pass) {
       const Slot slot = slot_of(pass);
-      double value = decode(type_, words_[pass], places_in_bytes_ >> 3 * pass);
+      double value =
+          decode(type_, Bits{high_[pass]} << 32 | low_[pass], places_in_bytes_ >> 3 * pass);
       if (type_ == TW_TF32) value = round_to_tf32(value);
       if (factor_.as_signs) value = 1 - 2 * value;
       if (has(negated_, pass)) value = -value;
@@ -93,6 +102,14 @@ class Courier {
 
   static __device__ bool has(unsigned passes, int pass) { return (passes >> pass & 1) != 0; }
 
+  template <class Word>
+  __device__ void load(uint32_t (&words)[kPasses], int index) const {
+#pragma unroll
+    for (int pass = 0; pass < kPasses; ++pass) {
+      if (has(present_, pass)) words[pass] = reinterpret_cast<const Word*>(addresses_[pass])[index];
+    }
+  }
+
   // Neighbouring threads read neighbours.
   [[nodiscard]] __device__ Slot slot_of(int pass) const {
     const int item = pass * kThreads + static_cast<int>(threadIdx.x);
@@ -105,7 +122,9 @@ class Courier {
   int bits_;
   int64_t step_bytes_;
   const char* addresses_[kPasses];
-  Bits words_[kPasses] = {};
+  // Widening a word as it is fetched would wait for it.
+  uint32_t low_[kPasses] = {};
+  uint32_t high_[kPasses] = {};
   unsigned present_ = 0;          // A bit for each pass.
   unsigned negated_ = 0;          // Likewise.
   unsigned places_in_bytes_ = 0;  // Three bits for each pass. Whole panels do not change them.
