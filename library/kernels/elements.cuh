@@ -66,7 +66,10 @@ template <>
 struct Element<TW_TF32> : StoredAs<float> {
   // To nearest, with ties away from zero. The tensor cores by themselves would truncate.
   static __device__ uint32_t round(uint32_t bits) {
-    asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(__uint_as_float(bits)));
+    // Adding -0 changes only a NaN, which would become Inf if tf32 dropped all of its bits.
+    asm("{ .reg .f32 quiet; add.rn.f32 quiet, %1, 0f80000000; cvt.rna.tf32.f32 %0, quiet; }"
+        : "=r"(bits)
+        : "f"(__uint_as_float(bits)));
     return bits;
   }
 };

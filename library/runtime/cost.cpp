@@ -9,7 +9,7 @@ namespace {
 
 // Fitted on an H100, as docs/architecture.md describes. These are cycles.
 constexpr float kLaunch = 2060;
-constexpr float kClusterPlacement = 60.5;
+constexpr float kClusterPlacement = 100;
 constexpr float kWaitForRoom = 595;
 constexpr float kRepackLaunch = 2340;
 constexpr float kPerCacheRead = 3.29;
@@ -33,13 +33,13 @@ constexpr float kSecondKernelPerByteRead = 0.00141;
 
 // These are factors.
 constexpr float kStreamSteps = 0.938;
-constexpr float kReadingC = 1.87;      // Of the time to store a tile.
-constexpr float kShortReads = 0.1;  // In runs of 128 bytes.
-constexpr float kReadApart = 0.125;      // Of an operand whose tiles several clusters read.
+constexpr float kReadingC = 1.87;          // Of the time to store a tile.
+constexpr float kShortReads = 0.1;         // In runs of 128 bytes.
+constexpr float kReadApart = 0.125;        // Of an operand whose tiles several clusters read.
 constexpr float kStraddledSplit = 0.0631;  // Where a split's blocks read parts of one cache line.
-constexpr float kStraddledReads = 15.9;  // Divided by a cluster's side.
-constexpr float kLoneBlocks = 1.11;     // Outside clusters, they draw less from memory.
-constexpr float kLargeClusters = 1.02;  // Of more than four blocks, which wait for each other.
+constexpr float kStraddledReads = 15.9;    // Divided by a cluster's side.
+constexpr float kLoneBlocks = 1.11;        // Outside clusters, they draw less from memory.
+constexpr float kLargeClusters = 1.02;     // Of more than four blocks, which wait for each other.
 constexpr float kCopy = 1.68;
 constexpr float kStepContention = 0.0221;
 constexpr float kMemoryContention = 0.218;
@@ -60,7 +60,8 @@ struct Larger {
   // Whether neighbouring clusters read parts of the same cache lines.
   [[nodiscard]] bool straddles() const {
     return !matrix.row_major && matrix.aligned_to(kVectorBytes) &&
-           !(matrix.aligned_to(kCacheLineBytes) && matrix.bytes(side * blocks) % kCacheLineBytes == 0);
+           !(matrix.aligned_to(kCacheLineBytes) &&
+             matrix.bytes(side * blocks) % kCacheLineBytes == 0);
   }
 };
 
@@ -77,8 +78,9 @@ float bytes_read(const Problem& problem, const Larger& larger, int depth) {
   const float shortness =
       run < matrix.ld ? 128 / real(std::max<int64_t>(matrix.bytes(run), 128)) : 0;
   // Clusters drift apart in k, so what two of them read may leave the cache between the two.
-  const float again = kReadApart * (1 - 1 / real(larger.readers)) +
-                      (larger.straddles() ? kStraddledReads / real(larger.side * larger.blocks) : 0);
+  const float again =
+      kReadApart * (1 - 1 / real(larger.readers)) +
+      (larger.straddles() ? kStraddledReads / real(larger.side * larger.blocks) : 0);
   const float read = real(problem.a.size_bytes() + problem.b.size_bytes()) +
                      again * real(matrix.size_bytes()) +
                      (problem.beta != 0 ? real(problem.d.size_bytes()) : 0);
@@ -152,8 +154,7 @@ Estimate CostModel::estimate(Split split) const {
     const float again =
         kStreamMisses * missed * missed * loaded / real(device_.memory_bytes_per_cycle);
     const float whole_steps = (tiles_ - streamed) * step(busy, 1);
-    const float shared_steps =
-        streamed * kStreamSteps * step(busy, std::max(parts / tiles_, 2.0F));
+    const float shared_steps = streamed * kStreamSteps * step(busy, std::max(parts / tiles_, 2.0F));
     const float steps = steps_ * pace_.lone_steps;
     add(waves / parts * (steps * (whole_steps + shared_steps) + tiles_ * between) + again, 1);
   } else {
@@ -161,8 +162,7 @@ Estimate CostModel::estimate(Split split) const {
     const float steps = rounded_up(steps_ / parts);
     const float last = works - (waves - 1) * places;
     if (waves > 1)
-      add((waves - 1) * std::max(steps * step(busy, parts) + between, store),
-          1 - last / works);
+      add((waves - 1) * std::max(steps * step(busy, parts) + between, store), 1 - last / works);
     add(steps * step(last * share, parts) + reading_c, last / works);
   }
   estimate.blocks += pace_.start + store;
@@ -190,8 +190,7 @@ float CostModel::step(float busy, float parts) const {
     return reads.requests * tiles / (kMergingReach + tiles);
   };
   const float reads = unmerged(pace_.a) + unmerged(pace_.b);
-  const float load =
-      side_by_side(pace_.load_alone, busy * kPerCacheRead * reads, kLoadContention);
+  const float load = side_by_side(pace_.load_alone, busy * kPerCacheRead * reads, kLoadContention);
   return side_by_side(pace_.multiply, load, kStepContention) +
          busy * (pace_.power + kPowerPerCacheRead * reads);
 }

@@ -49,9 +49,9 @@ class CostModel {
   float tiles_;
   float steps_;
   float panels_;
-  float outputs_;     // Of a panel.
+  float outputs_;          // Of a panel.
   float split_reads_ = 1;  // The memory's time under a split, beside that without.
-  Estimate fixed_{};  // What no split changes.
+  Estimate fixed_{};       // What no split changes.
 };
 
 }  // namespace tilewright

@@ -9,10 +9,10 @@ namespace tilewright {
 namespace {
 
 // Fitted to keep the full model's choice near the top. These are cycles.
-constexpr float kRoughPerRead = 0.0443;      // Of an element from the cache, if all SMs read.
+constexpr float kRoughPerRead = 0.0443;       // Of an element from the cache, if all SMs read.
 constexpr float kRoughPerReceived = 0.00671;  // And if none of the others do.
 constexpr float kRoughPerUnaligned = 0.0569;  // Of a whole tile that threads load.
-constexpr float kRoughPerCopied = 0.0132;   // The same, where its lines are whole words.
+constexpr float kRoughPerCopied = 0.0132;     // The same, where its lines are whole words.
 constexpr float kRoughUnalignedStep = 738;
 constexpr float kRoughGlanceUnaligned = 1.19;
 constexpr float kRoughPerStep = 149;
@@ -90,20 +90,21 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
     });
     if (kernel == lineup.kernels.end()) return Extent{};
     const Panel panel = chooser.choose((*kernel)->description);
-    return Extent{real(panel.m),
-                  real(panel.n),
-                  real(panel.batches),
-                  panels_in(problem_, panel),
-                  repacking(panel, device_),
-                  (kRoughGlancePerRead + (loads_vectors ? 0 : kRoughGlanceUnaligned * per_unaligned_)) *
-                      size_of_elements(problem_.a, (*kernel)->description)};
+    return Extent{
+        real(panel.m),
+        real(panel.n),
+        real(panel.batches),
+        panels_in(problem_, panel),
+        repacking(panel, device_),
+        (kRoughGlancePerRead + (loads_vectors ? 0 : kRoughGlanceUnaligned * per_unaligned_)) *
+            size_of_elements(problem_.a, (*kernel)->description)};
   };
   const Extent by_vectors = extent_if(true);
   const Extent by_threads = extent_if(false);
 
   std::vector<Lanes> glances(lineup.outlines.size());
   std::ranges::transform(lineup.outlines, glances.begin(), [&](const Outlines& tile) {
-    const auto extent = [&](float Extent::*field) {
+    const auto extent = [&](float Extent::* field) {
       return tile.loads_vectors ? all_lanes(by_vectors.*field) : all_lanes(by_threads.*field);
     };
     const Lanes rows = tile.narrows_m ? extent(&Extent::n) : extent(&Extent::m);
@@ -188,8 +189,8 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
     const Lanes alone = most(line * kRoughPerReceived * (rows + width), all_lanes(by_threads));
     const auto tile_cycles = [&](Lanes busy) {
       const Lanes load = most(busy * read, alone);
-      return steps * (most(multiply, load) + kRoughContention * least(multiply, load) +
-                      kRoughPerStep) +
+      return steps *
+                 (most(multiply, load) + kRoughContention * least(multiply, load) + kRoughPerStep) +
              store;
     };
     const Lanes busy = least(tiles, places) * share;

@@ -30,7 +30,9 @@ def build(folder):
     for path in (*sorted(runtime.glob("*.cpp")), *sorted(runtime.glob("families/*.cpp"))):
         text = path.read_text()
         if str(path.relative_to(runtime)) in FITTED:
-            text = CONSTANT.sub(r'__attribute__((used)) float \1 asm("\1") = \2; asm(".globl \1");', text)
+            text = CONSTANT.sub(
+                r'__attribute__((used)) float \1 asm("\1") = \2; asm(".globl \1");', text
+            )
         parts.append(text)
     (folder / "fit_runtime.cpp").write_text("\n".join(parts))
     cuda = Path(shutil.which("nvcc")).resolve().parents[1]
@@ -45,7 +47,16 @@ def build(folder):
         if not objects[-1].exists() or objects[-1].stat().st_mtime < source.stat().st_mtime:
             subprocess.run(["g++", *flags, "-O2", "-c", source, "-o", objects[-1]], check=True)
     archives = [folder / "lib/libtilewright_util.a", folder / "lib/libtilewright.a"]
-    link = ["g++", "-shared", "-s", "-Wl,-Bsymbolic", "-o", folder / "libfit.so", *objects, *archives]
+    link = [
+        "g++",
+        "-shared",
+        "-s",
+        "-Wl,-Bsymbolic",
+        "-o",
+        folder / "libfit.so",
+        *objects,
+        *archives,
+    ]
     link += [f"-L{cuda}/lib64", f"-Wl,-rpath,{cuda}/lib64", "-lcudart_static", "-lcublasLt"]
     subprocess.run(link, check=True)
 

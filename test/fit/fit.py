@@ -101,7 +101,9 @@ def fit_full_model(runtime, sweep, weight_of_choices, rounds):
     point, reach, nudge = np.log([constant.value for constant in constants]), 0.4, 0.02
     for _ in range(rounds):
         here = estimates_at(point)
-        slopes = np.array([estimates_at(point + step) - here for step in nudge * np.eye(len(point))])
+        slopes = np.array(
+            [estimates_at(point + step) - here for step in nudge * np.eye(len(point))]
+        )
         slopes /= nudge
         scale = 1 / (0.004 + slopes.std(axis=1))  # Evens out the steepness.
 
@@ -154,7 +156,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a default build's products")
     parser.add_argument("sweeps", type=Path, nargs="*", help="with none, it only builds libfit.so")
-    parser.add_argument("--rounds", type=int, nargs=3, default=(4, 6, 200), help="of the three fits")
+    parser.add_argument(
+        "--rounds", type=int, nargs=3, default=(4, 6, 200), help="of the three fits"
+    )
     options = parser.parse_args()
     bridge.build(options.build)
     if options.sweeps:

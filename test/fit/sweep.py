@@ -97,7 +97,9 @@ if __name__ == "__main__":
     try:
         with Pool() as pool:
             for shape, plans in zip(shapes, pool.imap(plans_for, shapes), strict=True):
-                timed.append(measure(shape, plans, options.depth, 1 if shape in listed else options.share))
+                timed.append(
+                    measure(shape, plans, options.depth, 1 if shape in listed else options.share)
+                )
                 if time.monotonic() > end:
                     break
     finally:

@@ -13,7 +13,10 @@ class TmaProducer {
   static constexpr int kWarps = 2;
 
   __device__ TmaProducer(const Params& params, uint32_t shared, int warp)
-      : params_(params), start_(shared + (warp % 2 == 0 ? 0 : params.stages.b_start)), operand_(warp % 2), ring_(params.stages, shared) {}
+      : params_(params),
+        start_(shared + (warp % 2 == 0 ? 0 : params.stages.b_start)),
+        operand_(warp % 2),
+        ring_(params.stages, shared) {}
 
   // Whether this warp may load while the previous kernel still writes.
   [[nodiscard]] __device__ bool loads_constants() const {

@@ -75,7 +75,9 @@ struct Traits {
   static_assert(kStagingBarriersStart + 2 * kConsumers * 8 <= kKernel.shared_bytes);
   static_assert(kA.bytes() <= kPolicy.a_bytes && kB.bytes() <= kPolicy.b_bytes);
   static_assert(kKernel.stages * (kPolicy.a_bytes + kPolicy.b_bytes) <= kStagingStart);
-  static_assert((kPolicy.a_bytes | kPolicy.b_bytes | kStagingStart | kChunkBytes) % kSwizzleRepeat == 0);
+  static_assert((kPolicy.a_bytes | kPolicy.b_bytes | kStagingStart | kChunkBytes) %
+                    kSwizzleRepeat ==
+                0);
   static_assert(kConsumers * kChunks * kChunkM * kChunkN == kTileM * kTileN);
   static_assert((kConsumers + 1) * kGroupThreads == kKernel.threads);
   static_assert(kConsumers <= kMostTeams &&

@@ -24,16 +24,16 @@ constexpr float kPerConsumer = 331;
 constexpr float kCopiedStep = 66.3;
 constexpr float kCopiedPerByte = 0.0337;
 constexpr float kPerSum = 11.7;
-constexpr float kPerReaderOfALine = 2.14;   // At the start, all ask for the same lines.
-constexpr float kPerSwappedSum = 0.432;  // That a parallel split stores.
+constexpr float kPerReaderOfALine = 2.14;  // At the start, all ask for the same lines.
+constexpr float kPerSwappedSum = 0.432;    // That a parallel split stores.
 constexpr float kPerChunk = 280;
 constexpr float kPerStoreRequest = 1.13;
 constexpr float kPerRun = 100;  // An estimate.
 
 // Factors.
-constexpr float kStraddling = 0.431;   // Added to a request that straddles cache lines.
-constexpr float kPartSectors = 0.618;  // And to one that may straddle sectors.
-constexpr float kNotMulticast = 0.851;  // Of a request that is.
+constexpr float kStraddling = 0.431;       // Added to a request that straddles cache lines.
+constexpr float kPartSectors = 0.618;      // And to one that may straddle sectors.
+constexpr float kNotMulticast = 0.851;     // Of a request that is.
 constexpr float kStraddlingMerged = 2.42;  // Such requests merge less.
 constexpr float kStraddlingReceived = 0.449;
 constexpr float kPartSectorsReceived = 0.607;
@@ -80,7 +80,7 @@ struct Loads {
 
 // How the blocks of a call read an operand.
 struct Reading {
-  int side;  // Of a tile.
+  int side;        // Of a tile.
   int whole_side;  // Before it was narrowed.
   int swizzle;
   int sharers;      // Blocks of a cluster that receive the same loads.
@@ -105,7 +105,8 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const uint64_t starts = start_bits(read) | (k_major || side >= operand.rows ? 0 : bytes);
   const float share = 1 / static_cast<float>(sharers);
   const Rows rows = rows_of(lines, bytes, swizzle, starts);
-  const float made = (sharers > 1 ? share : kNotMulticast) * rows.requests(kStraddling, kPartSectors);
+  const float made =
+      (sharers > 1 ? share : kNotMulticast) * rows.requests(kStraddling, kPartSectors);
   const auto beyond_k = static_cast<int>(tiling.steps * kernel.tile.k - operand.columns);
   const auto panels = [&](int length) { return (operand.bytes(length) + swizzle - 1) >> shift; };
   const int64_t zeros = k_major ? within_side * panels(beyond_k) : beyond_k * panels(within_side);
@@ -121,7 +122,8 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
       .rows_of_zeros = share * static_cast<float>(zeros) / static_cast<float>(tiling.steps),
       // Multicast requests are never merged.
       .tiles = sharers > 1 ? Reads::kAllDiffer
-                           : static_cast<float>(std::min<int64_t>(tiles * tiling.batches, sms)) * (1 + kStraddlingMerged * rows.straddling),
+                           : static_cast<float>(std::min<int64_t>(tiles * tiling.batches, sms)) *
+                                 (1 + kStraddlingMerged * rows.straddling),
       .readers_of_a_line = std::min(static_cast<float>(readers), share * static_cast<float>(sms)) *
                            kCacheLineBytes / pitch,
       .fill = std::min(static_cast<float>(operand.rows) / static_cast<float>(tiles * within_side),
@@ -138,16 +140,25 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const int consumers = kernel.threads / kGroupThreads - 1;
   const bool uses_tma = kernel.alignment >= kVectorBytes;
 
-  const Reading of_a{m, kernel.tile.m, policy.a_swizzle, tiling.cluster.n, tiling.along_m * tiling.cluster.m,
+  const Reading of_a{m,
+                     kernel.tile.m,
+                     policy.a_swizzle,
+                     tiling.cluster.n,
+                     tiling.along_m * tiling.cluster.m,
                      tiling.along_n};
-  const Reading of_b{n, kernel.tile.n, policy.b_swizzle, tiling.cluster.m, tiling.along_n * tiling.cluster.n,
+  const Reading of_b{n,
+                     kernel.tile.n,
+                     policy.b_swizzle,
+                     tiling.cluster.m,
+                     tiling.along_n * tiling.cluster.n,
                      tiling.along_m};
   const Loads a = loads_of(problem.a, kernel, of_a, tiling, device.sm_count);
   const Loads b = loads_of(problem.b.transposed(), kernel, of_b, tiling, device.sm_count);
   const float bytes = a.bytes + b.bytes;
-  const float by_tma = std::max(
-      {kPerRequestMade * (a.requests + b.requests), kPerRequestReceived * (a.received + b.received),
-       kPerStepOfProducer, kLoadLatency / static_cast<float>(stages_of(entry, problem, tiling).count - 1)});
+  const float by_tma =
+      std::max({kPerRequestMade * (a.requests + b.requests),
+                kPerRequestReceived * (a.received + b.received), kPerStepOfProducer,
+                kLoadLatency / static_cast<float>(stages_of(entry, problem, tiling).count - 1)});
   const float by_threads = problem.operands_are_made_of(kWordBytes)
                                ? kCopiedStep + kCopiedPerByte * bytes
                                : kUnalignedStep + kUnalignedPerByte * bytes;
@@ -156,10 +167,9 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const auto rows = static_cast<int>(std::min<int64_t>(m, d.rows));
   const auto columns = static_cast<int>(std::min<int64_t>(n, d.columns));
   const int chunks = ceil_div(rows, policy.chunk_m) * ceil_div(columns, policy.chunk_n);
-  const float stores =
-      rows_of(columns, static_cast<int>(d.bytes(rows)), policy.chunk_swizzle,
-              start_bits(d) | (m < d.rows ? d.bytes(m) : 0))
-          .requests(0, kPartSectorsStored);
+  const float stores = rows_of(columns, static_cast<int>(d.bytes(rows)), policy.chunk_swizzle,
+                               start_bits(d) | (m < d.rows ? d.bytes(m) : 0))
+                           .requests(0, kPartSectorsStored);
   const float store =
       (kPerChunk * static_cast<float>(ceil_div(chunks, consumers)) + kPerStoreRequest * stores) *
       (d.aligned_to(kVectorBytes) ? 1 : (policy.swap ? kUnalignedSwappedStore : kUnalignedStore));
@@ -177,7 +187,8 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   // A consumer waits for each run and adds it up. Only other consumers can multiply meanwhile.
   const Run run{kernel.instruction.k, splits_operands(kernel)};
   const float adding =
-      policy.in_runs ? instructions / static_cast<float>(run.products()) * (kPerRun + width / 2) : 0;
+      policy.in_runs ? instructions / static_cast<float>(run.products()) * (kPerRun + width / 2)
+                     : 0;
   const float multiply = std::max(busy, (busy + adding) / static_cast<float>(consumers));
   const int sums_of_a_thread = kernel.tile.m * kernel.tile.n / (consumers * kGroupThreads);
   return {.multiply = multiply,
