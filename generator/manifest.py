@@ -185,6 +185,7 @@ kernels(
         tile(128, 128, 64, warps=8),
         tile(64, 32, 128),
         tile(128, 128, 64, arithmetic="fastacc"),
+        tile(64, 64, 64, unaligned=True),
     ],
     fallback=True,
 )
@@ -248,7 +249,7 @@ kernels(
     family="sm80_mma",
     types=INT8,
     layouts=["tn"],
-    tiles=[tile(128, 128, 128), tile(64, 32, 128)],
+    tiles=[tile(128, 128, 128), tile(64, 32, 128), tile(64, 64, 64, unaligned=True)],
     fallback=True,
 )
 
@@ -280,7 +281,12 @@ kernels(
     family="sm75_mma",
     types=["f16_f32_f16", "f16_f32_f32", "f16_f16_f16"],
     layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 256, 32), tile(128, 128, 32), tile(64, 64, 32)],
+    tiles=[
+        tile(128, 256, 32),
+        tile(128, 128, 32),
+        tile(64, 64, 32),
+        tile(64, 64, 32, unaligned=True),
+    ],
     fallback=True,
 )
 
@@ -288,7 +294,7 @@ kernels(
     family="sm75_mma",
     types=INT8,
     layouts=["tn"],
-    tiles=[tile(128, 128, 64), tile(64, 32, 128)],
+    tiles=[tile(128, 128, 64), tile(64, 32, 128), tile(64, 64, 64, unaligned=True)],
     fallback=True,
 )
 
@@ -312,7 +318,7 @@ kernels(
     family="sm70_mma",
     types=["f16_f32_f16", "f16_f32_f32", "f16_f16_f16"],
     layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 32), tile(64, 64, 32)],
+    tiles=[tile(128, 128, 32), tile(64, 64, 32), tile(64, 64, 32, unaligned=True)],
     fallback=True,
 )
 
