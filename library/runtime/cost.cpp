@@ -7,7 +7,7 @@
 namespace tilewright {
 namespace {
 
-// Fitted on an H100, as docs/architecture.md describes. These are cycles.
+// Fitted on an H100, as docs/selector.md describes. These are cycles.
 constexpr float kLaunch = 2060;
 constexpr float kClusterPlacement = 100;
 constexpr float kWaitForRoom = 595;

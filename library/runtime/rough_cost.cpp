@@ -14,7 +14,6 @@ constexpr float kRoughPerReceived = 0.00671;  // And if none of the others do.
 constexpr float kRoughPerUnaligned = 0.0569;  // Of a whole tile that threads load.
 constexpr float kRoughPerCopied = 0.0132;     // The same, where its lines are whole words.
 constexpr float kRoughUnalignedStep = 738;
-constexpr float kRoughGlanceUnaligned = 1.19;
 constexpr float kRoughPerStep = 149;
 constexpr float kRoughPerResult = 0.0163;
 constexpr float kRoughPerSum = 0.0362;
@@ -28,6 +27,7 @@ constexpr float kRoughSplitPerSum = 0.986;
 
 // Factors.
 constexpr float kRoughPartSectors = 1.49;
+constexpr float kRoughGlanceUnaligned = 1.19;
 constexpr float kRoughGlanceNarrowing = 0.704;
 constexpr float kRoughMergingReach = 1.8;
 constexpr float kRoughStraddledReach = 0.183;

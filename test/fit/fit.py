@@ -91,7 +91,7 @@ def assign(constants, logarithms):
 
 
 def fit_full_model(runtime, sweep, weight_of_choices, rounds):
-    """Each round takes the model as linear in the constants' logarithms, within a shrinking reach."""
+    """Each round takes the model as linear in the constants' logarithms, within some reach."""
     constants = [runtime.constant(name) for name in names_in(FULL_MODEL)]
 
     def estimates_at(point):

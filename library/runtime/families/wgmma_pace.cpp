@@ -10,7 +10,7 @@
 namespace tilewright::wgmma {
 namespace {
 
-// In cycles, fitted on an H100 as docs/architecture.md describes. A request is a row of a panel.
+// In cycles, fitted on an H100 as docs/selector.md describes. A request is a row of a panel.
 constexpr float kPerRequestMade = 2.12;
 constexpr float kPerRequestReceived = 0.932;
 constexpr float kSharedWrites = 0.286;
@@ -33,7 +33,7 @@ constexpr float kPerRun = 100;  // An estimate.
 // Factors.
 constexpr float kStraddling = 0.431;       // Added to a request that straddles cache lines.
 constexpr float kPartSectors = 0.618;      // And to one that may straddle sectors.
-constexpr float kNotMulticast = 0.851;     // Of a request that is.
+constexpr float kNotMulticast = 0.851;     // Beside a request that is.
 constexpr float kStraddlingMerged = 2.42;  // Such requests merge less.
 constexpr float kStraddlingReceived = 0.449;
 constexpr float kPartSectorsReceived = 0.607;
