@@ -131,13 +131,16 @@ class Consumer {
   }
 
   // Slabs take turns with the registers of a run. While this consumer adds one, the tensor cores
-  // have only the others' work, so all else is done before the wait: even the next step's start.
+  // have only the others' work, so the wait for the next stage comes first. Where a step is a
+  // single run, that order was a fifth slower.
   template <class Instruction>
   __device__ void add_steps_in_runs(Sums& sums, int& left, int pause) {
     constexpr Run kRun{kInstructionK, T::kKernel.arithmetic == TW_ARITHMETIC_TF32X3};
+    constexpr int kRuns = T::kSlabs * T::kPolicy.depth / kRun.depth();
     Sum of_run[kSlabM * Instruction::kWidth / kGroupThreads] = {};
-    const auto add_run_to = [&](int slab) {
+    const auto add_run_to = [&](int slab, bool ends_step) {
       await_all_but<0>();
+      if (ends_step) ring_.release_held();
       pin_all(of_run);
       Sum* sum = &sums[slab * T::kSlabSums];
 #pragma unroll
@@ -148,9 +151,9 @@ class Consumer {
     do {
       ring_.await_full();
 #pragma unroll
-      for (int run = 0; run < T::kSlabs * T::kPolicy.depth / kRun.depth(); ++run) {
+      for (int run = 0; run < kRuns; ++run) {
         const int k = run / T::kSlabs * kRun.depth();
-        add_run_to((run + T::kSlabs - 1) % T::kSlabs);
+        if constexpr (kRuns > 1) add_run_to((run + T::kSlabs - 1) % T::kSlabs, run == 0);
         fence();
 #pragma unroll
         for (int i = 0; i < kRun.products(); ++i) {
@@ -158,11 +161,11 @@ class Consumer {
           start<Instruction>(of_run, run % T::kSlabs, {k + of_a, k + of_b}, i > 0);
         }
         commit();
-        if (run == 0) ring_.release_held();
       }
       ring_.hold_and_advance();
+      if constexpr (kRuns == 1) add_run_to(0, true);
     } while (--left != pause);
-    add_run_to(T::kSlabs - 1);
+    if constexpr (kRuns > 1) add_run_to(T::kSlabs - 1, true);
   }
 
   [[nodiscard]] __device__ uint64_t columns_at(int k) const {
