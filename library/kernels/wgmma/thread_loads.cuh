@@ -17,8 +17,8 @@ struct Window {
 };
 
 // The units of a tile that a thread moves in one round. Neighbouring threads take neighbouring
-// units, and a thread's own are a multiple of 8 lines apart, where both the misalignment and the
-// swizzle repeat.
+// units, and a thread's own are so many lines apart that both the misalignment and the swizzle
+// repeat.
 template <OperandTile kTile, int kUnitBytes, int kMostInRound>
 class Units {
   static constexpr bool kKMajor = kTile.k_major;
@@ -28,8 +28,10 @@ class Units {
   static constexpr int kSwizzle = kTile.swizzle;
   static constexpr int kDepth = kTile.depth;
   static constexpr int kInLine = kLength * kElementBytes / kUnitBytes;
+  static constexpr int kRepeat = kElementBytes == 1 ? 16 : 8;
   static constexpr int kApart =
-      8 * (8 * kInLine < kGroupThreads ? kGroupThreads / (8 * kInLine) : 1);
+      kRepeat * (kRepeat * kInLine < kGroupThreads ? kGroupThreads / (kRepeat * kInLine) : 1);
+  static_assert(kApart * kElementBytes % kVectorBytes == 0);
   static constexpr int kRoundsAcross = ceil_div(kApart * kInLine, kGroupThreads);
   static constexpr int kRoundsDown = ceil_div(kLines, kApart* kMostInRound);
 

@@ -25,7 +25,8 @@ class ThreadProducer {
     const int k = first.first_step * T::kTileK;
     const int k_end = lesser(k + lesser(first.steps * T::kTileK, +kEarlyDepth), params_.k);
     // An array of pointers may be among what it writes.
-    if (first.steps == 0 || params_.a_source.bytes.addresses) return;
+    if (params_.a_source.bytes.addresses || params_.b_source.bytes.addresses) return;
+    if (first.steps == 0) return;
     prefetch_window<T::kA>(params_.a_source, {corner.at.m, end.m, k, k_end, corner.batch});
     prefetch_window<T::kB>(params_.b_source, {corner.at.n, end.n, k, k_end, corner.batch});
   }
