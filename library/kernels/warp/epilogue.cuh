@@ -16,10 +16,10 @@ class Epilogue {
                              const typename T::Sums& sums, uint32_t patch) {
     const Output& output = params.output;
     const int batch = work.tile.batch;
-    const Columns<Sum> parts{partial_at<Sum>(params.partials, work, corner),
-                             params.partials.sums.ld};
-    const Columns<Storage> c{output.c.at<Storage>(corner.m, corner.n, batch), output.c.ld};
-    const Columns<Storage> d{output.d.at<Storage>(corner.m, corner.n, batch), output.d.ld};
+    Columns<Sum> parts{partial_at<Sum>(params.partials, work, corner), params.partials.sums.ld};
+    Columns<Storage> c{output.c.at<Storage>(corner.m, corner.n, batch), output.c.ld};
+    Columns<Storage> d{output.d.at<Storage>(corner.m, corner.n, batch), output.d.ld};
+    const unsigned lane = T::lane();
     const Combination combine(output);
     const Position room{min(output.m - corner.m, kExtent.m), output.n - corner.n};
     const bool in_vectors =
@@ -27,15 +27,19 @@ class Epilogue {
 #pragma unroll 1
     for (int column = 0; column < kExtent.n; column += kColumns) {
       __syncwarp();  // Lanes read what others write, and then make way for the next columns.
-      fill_patch(patch, sums, column);
+      fill_patch<0, kExtent.n / kColumns>(patch, sums, column, lane);
       __syncwarp();
+      const Position left{room.m, min(room.n - column, kColumns)};
       if (params.schedule.split() == TW_SPLIT_PARALLEL) {
-        store_sums({patch, room, column}, parts);
+        store_sums({patch, left, lane}, parts);
       } else if (kVector == 1 || in_vectors) {
-        store_results<kVector>({patch, room, column}, combine, c, d);
+        store_results<kVector>({patch, left, lane}, combine, c, d);
       } else {
-        store_results<1>({patch, room, column}, combine, c, d);
+        store_results<1>({patch, left, T::lane()}, combine, c, d);
       }
+      parts.advance();
+      c.advance();
+      d.advance();
     }
   }
 
@@ -50,7 +54,7 @@ class Epilogue {
   static constexpr int kPitch = kExtent.m + kVector;  // Padded, to spread the lanes over the banks.
   static_assert(kColumns * kPitch * sizeof(Sum) <= T::kPolicy.patch_bytes);
 
-  // The warp's part of a matrix.
+  // The warp's part of a matrix, from the patch's first column on.
   template <class Value>
   struct Columns {
     Value* first;
@@ -59,6 +63,8 @@ class Epilogue {
     [[nodiscard]] __device__ bool is_aligned() const {
       return (reinterpret_cast<uintptr_t>(first) / sizeof(Value) | ld) % kVector == 0;
     }
+
+    __device__ void advance() { first += kColumns * ld; }
   };
 
   // A lane's runs of rows. The patch is dealt out like a step of an operand, with columns for k.
@@ -70,8 +76,8 @@ class Epilogue {
       return {{{kExtent.m, kColumns}, kBits, false, 0, kBits, 0, 0}, kLanes, kWidth};
     }
 
-    __device__ Runs(uint32_t patch, Position room, int column)
-        : patch_(patch), column_(column), room_{room.m, min(room.n - column, kColumns)} {}
+    __device__ Runs(uint32_t patch, Position room, unsigned lane)
+        : patch_(patch), room_(room), mine_(deal().first(lane)) {}
 
     [[nodiscard]] __device__ bool starts_inside(int index) const {
       const Place offset = deal().offset(index);
@@ -84,34 +90,39 @@ class Epilogue {
     }
 
     template <class Value>
-    [[nodiscard]] __device__ Run<Value, kWidth>& in(const Columns<Value>& matrix, int index) const {
+    [[nodiscard]] __device__ Run<Value, kWidth>* in(const Columns<Value>& matrix, int index) const {
       const Place offset = deal().offset(index);
-      Value* mine = matrix.first + ((column_ + mine_.k) * matrix.ld + mine_.side);
-      return *in_global(
-          reinterpret_cast<Run<Value, kWidth>*>(mine + offset.k * matrix.ld + offset.side));
+      Value* mine = matrix.first + (mine_.k * matrix.ld + mine_.side);
+      return reinterpret_cast<Run<Value, kWidth>*>(mine + offset.k * matrix.ld + offset.side);
     }
 
    private:
     uint32_t patch_;
-    int column_;
     Position room_;
-    Place mine_ = deal().first(T::lane());
+    Place mine_;
   };
 
-  static __device__ void fill_patch(uint32_t patch, const typename T::Sums& sums, int column) {
-    constexpr SumMap kMap = T::kGeometry.sums;
-    constexpr int kEach = kColumns * kExtent.m / kLanes;
-    const Position first = kMap.first(T::lane());
-    Sum* mine = in_shared<Sum>(patch) + first.n * kPitch + first.m;
-    // Registers have no index at run time, so each group of columns has its own stores. The
-    // compiler must not see that they could be one, which would put the sums in local memory.
-#pragma unroll
-    for (int start = 0; start < T::kSums; start += kEach) {
-      if (start / kEach * kColumns != opaque(column)) continue;
+  // Registers have no index at run time, so each group of columns has its own stores.
+  template <int kFirstGroup, int kEndGroup>
+  static __device__ void fill_patch(uint32_t patch, const typename T::Sums& sums, int column,
+                                    unsigned lane) {
+    constexpr int kMiddle = (kFirstGroup + kEndGroup) / 2;
+    if constexpr (kMiddle == kFirstGroup) {
+      constexpr SumMap kMap = T::kGeometry.sums;
+      constexpr int kEach = kColumns * kExtent.m / kLanes;
+      const Position first = kMap.first(lane);
+      Sum* mine = in_shared<Sum>(patch) + first.n * kPitch + first.m;
 #pragma unroll
       for (int i = 0; i < kEach; ++i) {
-        mine[kMap.offset(i).n * kPitch + kMap.offset(i).m] = T::sum_at(sums, start + i);
+        mine[kMap.offset(i).n * kPitch + kMap.offset(i).m] =
+            T::sum_at(sums, kFirstGroup * kEach + i);
       }
+      // Or the compiler would merge the groups' stores, and put the sums in local memory.
+      asm volatile("" ::"n"(kFirstGroup) : "memory");
+    } else if (column < kMiddle * kColumns) {
+      fill_patch<kFirstGroup, kMiddle>(patch, sums, column, lane);
+    } else {
+      fill_patch<kMiddle, kEndGroup>(patch, sums, column, lane);
     }
   }
 
@@ -119,7 +130,7 @@ class Epilogue {
   static __device__ void store_sums(const Runs<kVector>& runs, const Columns<Sum>& parts) {
 #pragma unroll 1
     for (int i = 0; i < runs.deal().count(); ++i) {
-      if (runs.starts_inside(i)) runs.in(parts, i) = runs.sums(i);
+      if (runs.starts_inside(i)) runs.sums(i).store(runs.in(parts, i));
     }
   }
 
@@ -138,7 +149,7 @@ class Epilogue {
       }
 #pragma unroll
       for (int i = 0; i < kInFlight && combine.reads_c(); ++i) {
-        if (runs.starts_inside(first + i)) values[i] = runs.in(c, first + i);
+        if (runs.starts_inside(first + i)) values[i].load(runs.in(c, first + i));
       }
 #pragma unroll
       for (int i = 0; i < kInFlight; ++i) {
@@ -146,7 +157,7 @@ class Epilogue {
         for (int j = 0; j < kWidth; ++j) {
           values[i].values[j] = combine.result(sums[i].values[j], values[i].values + j);
         }
-        if (runs.starts_inside(first + i)) runs.in(d, first + i) = values[i];
+        if (runs.starts_inside(first + i)) values[i].store(runs.in(d, first + i));
       }
     }
   }

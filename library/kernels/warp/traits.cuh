@@ -72,9 +72,32 @@ struct Traits : Config {
   }
 };
 
+template <int kBytes>
+__device__ auto plain_bits() {
+  if constexpr (kBytes == 16) return uint4{};
+  if constexpr (kBytes == 8) return uint2{};
+  if constexpr (kBytes == 4) return uint32_t{};
+  if constexpr (kBytes == 2) return uint16_t{};
+  if constexpr (kBytes == 1) return uint8_t{};
+}
+
 // `kCount` values that move in one access.
 template <class T, int kCount>
 struct alignas(kCount * sizeof(T)) Run {
+  using Bits = decltype(plain_bits<kCount * sizeof(T)>());
+
+  // Global memory needs these two: the compiler may turn an assignment into one for each value.
+  __device__ void load(const Run* from) {
+    const Bits bits = __ldcg(reinterpret_cast<const Bits*>(from));
+    memcpy(values, &bits, sizeof(Bits));
+  }
+
+  __device__ void store(Run* to) const {
+    Bits bits;
+    memcpy(&bits, values, sizeof(Bits));
+    __stwb(reinterpret_cast<Bits*>(to), bits);
+  }
+
   T values[kCount];
 };
 
