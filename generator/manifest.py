@@ -113,7 +113,7 @@ USUAL_8_BITS = [
     *every("e4m3", "f32", "bf16 f16 f32"),
     *every("e5m2 e4m3xe5m2 e5m2xe4m3", "f32", "bf16"),
     *every("s8 u8 s8xu8 u8xs8", "s32", "s32"),
-    "s8_s32_s8",
+    *every("s8", "s32", "s8 u8"),
 ]
 
 kernels(

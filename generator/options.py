@@ -197,7 +197,10 @@ def _launcher(command: str) -> list[str]:
 
 
 def _path(text: str) -> Path:
-    return Path(text).expanduser().resolve()
+    try:
+        return Path(text).expanduser().resolve()
+    except RuntimeError as error:
+        raise ConfigureError(f"{text}: {error}") from error
 
 
 def _one_line(globs: str) -> str:

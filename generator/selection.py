@@ -177,7 +177,8 @@ def _match(
     if not names:
         raise pattern.no_match(entries)
     if buildable.isdisjoint(names):
-        family = FAMILIES[entries[names[0]].name.family]
+        families = (FAMILIES[entries[name].name.family] for name in names)
+        family = min(families, key=lambda one: one.oldest)
         cause = (
             f"matches no kernel for {spell(targets)}: {family.name} needs --arch {family.oldest}"
         )

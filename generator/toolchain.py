@@ -71,7 +71,8 @@ def find_toolchain(cuda: Path | None = None) -> Toolchain:
     nvcc = _nvcc_in(cuda) if cuda else find_installed_nvcc() or _program(WHEEL_TOOLKIT / "bin/nvcc")
     if nvcc is None:
         raise ConfigureError(
-            "found no nvcc of CUDA 12.8 or later. "
+            "found no nvcc of CUDA 12.8 or later through CUDACXX, CUDA_HOME or PATH, of which the "
+            "first that is set counts. "
             "Name such a toolkit with --cuda DIR, or add --setup to install one."
         )
     ninja = find_ninja()

@@ -191,6 +191,10 @@ def check_variants(name: KernelName, instruction: Instruction) -> None:
         name.tile.k <= MOST_ROUNDS * depth,
         f"tile k is {name.tile.k}, but a step is unrolled whole, so at most {MOST_ROUNDS * depth}",
     )
+    require(
+        (name.warps or name.slices) >= name.slices,
+        f"{name.slices} slices need a warp each, and there are {name.warps}",
+    )
     require((name.warps or 1) <= 32, f"{name.warps} warps are more than a block's 32")
     require(
         is_power_of_two(name.warps or 1) or instruction.shape.k == 1,

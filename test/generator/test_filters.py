@@ -94,6 +94,12 @@ def test_a_tile_too_large_for_the_one_target_is_reported_unless_nothing_else_wil
             choose(include, arch=(50,), more=more)
 
 
+TWO_GENERATIONS = """
+kernel("sm90_wgmma_f16_f32_f16_tt_64x64x64")
+kernel("sm75_mma_f16_f32_f16_tt_64x64x64")
+"""
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -104,6 +110,10 @@ def test_a_tile_too_large_for_the_one_target_is_reported_unless_nothing_else_wil
         ({"exclude": "*_xx_*"}, r"--exclude: '\*_xx_\*' matches no kernel"),
         ({"include": "sm90_*", "exclude": "*_tn_*"}, r"'\*_tn_\*' leaves none of the 2"),
         ({"include": "sm90_*", "arch": (80,)}, "needs --arch 90"),
+        (
+            {"include": "*_tt_*", "arch": (50,), "more": TWO_GENERATIONS},
+            "sm75_mma needs --arch 75",
+        ),
         ({"include": f"{FAST}_stages99"}, "--kernels: .* is impossible: 99 stages"),
         ({"include": PLAIN, "more": f'kernel("{FAST}_stages99")'}, "mine.py:5: .* is impossible"),
     ],

@@ -128,6 +128,7 @@ def test_slices_count_among_a_blocks_warps():
     ("text", "arithmetic"),
     [
         (f"{F16}_72x64x32", "does not divide among any warps: each takes a multiple of 16x16"),
+        (f"{F16}_64x64x64_slice4_warps2", "4 slices need a warp each, and there are 2"),
         (f"{F16}_64x64x24", "24, and must be a multiple of 1 x 16"),
         (f"{F16}_64x64x32_slice4", "32, and must be a multiple of 4 x 16"),
         (f"{F16}_64x64x48_slice3", "2 or 4 slices, not 3"),
