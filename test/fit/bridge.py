@@ -44,8 +44,7 @@ def build(folder):
     objects = []
     for source in (folder / "fit_runtime.cpp", *clients):
         objects.append(folder / f"fit_{source.stem}.o")
-        if not objects[-1].exists() or objects[-1].stat().st_mtime < source.stat().st_mtime:
-            subprocess.run(["g++", *flags, "-O2", "-c", source, "-o", objects[-1]], check=True)
+        subprocess.run(["g++", *flags, "-O2", "-c", source, "-o", objects[-1]], check=True)
     archives = [folder / "lib/libtilewright_util.a", folder / "lib/libtilewright.a"]
     link = [
         "g++",

@@ -141,6 +141,7 @@ def fit_rough_model(runtime, sweep, rounds):
     search.optimize(loss, iterations=rounds)
     best = min(start, search.result.xbest, key=loss)
     print(f"the rough model's loss: from {loss(start):.4f} to {loss(best):.4f}")
+    assign(constants, best)
 
 
 def write_constants(runtime):

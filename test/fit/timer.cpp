@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "fit/trial.hpp"
@@ -73,6 +74,7 @@ class Timer {
     args.stream = stream_;
     args.workspace = workspace_.get();
     const auto peer = trial.kernel <= Trial::kPeer ? peer_.contender(args) : std::nullopt;
+    if (trial.kernel <= Trial::kPeer && !peer) throw std::runtime_error("cuBLASLt has no kernel");
     for (int i = 0; i < trial.launches; ++i) {
       args.a.data = a_.take(args.m * args.k);
       args.b.data = b_.take(args.k * args.n);
