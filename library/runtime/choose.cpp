@@ -33,7 +33,7 @@ Choice choose_anew(const Problem& essence, const Strategy& wanted, const Device&
 }  // namespace
 
 Strategy choose(const Problem& problem, const Strategy& wanted, const Device& device) {
-  const Problem essence = essence_of(problem);
+  const Problem essence = essence_of(problem, device);
   if (!wanted.is_automatic(essence)) return choose_anew(essence, wanted, device, false).plan;
 
   RecentPlans& recent = recent_plans_of(device);
@@ -44,7 +44,7 @@ Strategy choose(const Problem& problem, const Strategy& wanted, const Device& de
 }
 
 Choice choose_with_reasons(const Problem& problem, const Strategy& wanted, const Device& device) {
-  return choose_anew(essence_of(problem), wanted, device, true);
+  return choose_anew(essence_of(problem, device), wanted, device, true);
 }
 
 }  // namespace tilewright

@@ -36,7 +36,8 @@ Device describe(int ordinal) {
                 .cache_bytes = properties.l2CacheSize,
                 .cycles_per_microsecond = clock / 1000,
                 .memory_bytes_per_cycle = properties.memoryBusWidth / 8.0 * transfers / clock,
-                .clusters = {0, properties.multiProcessorCount}};
+                .clusters = {0, properties.multiProcessorCount},
+                .has_memory_pools = properties.memoryPoolsSupported != 0};
   if (device.capability < kFirstToStartEarly || target_of_helpers() < kFirstToStartEarly)
     return device;
   device.starts_early = true;

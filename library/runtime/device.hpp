@@ -30,6 +30,8 @@ struct Device {
   // The GPU can, and so can the helper kernels that it runs.
   bool starts_early = false;
 
+  bool has_memory_pools = true;  // Maxwell and some virtual GPUs have none.
+
   // Those that can run at once under a caller's limit, which is 0 for none.
   [[nodiscard]] int64_t resident_clusters(int size, int64_t sm_limit) const {
     const int64_t all = clusters.at(size);

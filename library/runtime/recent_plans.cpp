@@ -18,7 +18,7 @@ size_t slot_of(const Problem& problem) {
 
 }  // namespace
 
-Problem essence_of(const Problem& problem) {
+Problem essence_of(const Problem& problem, const Device& device) {
   Problem essence = problem;
   for (Matrix* matrix : {&essence.a, &essence.b, &essence.c, &essence.d}) {
     matrix->data = reinterpret_cast<std::byte*>(matrix->address() % kCacheLineBytes);
@@ -28,6 +28,9 @@ Problem essence_of(const Problem& problem) {
   essence.beta = {problem.beta != 0 ? 1.0 : 0.0, 0};
   essence.resources.workspace = nullptr;
   essence.resources.stream = nullptr;
+  if (!device.has_memory_pools && !essence.resources.scratch_limit) {
+    essence.resources.scratch_limit = 0;
+  }
   return essence;
 }
 

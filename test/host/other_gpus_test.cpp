@@ -4,6 +4,7 @@
 #include <array>
 
 #include "host/fakes.hpp"
+#include "runtime/recent_plans.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -72,7 +73,7 @@ constexpr std::array kBuild = {&kFp8,      &kLarge80, &kLarge89, &kLittle80,
                                &kLittle89, &kPlain,   &kWide};
 
 Strategy plan_on(const Device& device, const Gemm& args) {
-  return select_among(kBuild, problem_of(args), {}, device);
+  return select_among(kBuild, essence_of(problem_of(args), device), {}, device);
 }
 
 TEST(OtherGpus, ALargeProductTakesTheLargeTileThatWasBuiltForTheGpu) {
@@ -112,12 +113,32 @@ TEST(OtherGpus, ADeepProductIsSplitAmongMostOfTheSms) {
   }
 }
 
+TEST(OtherGpus, WithoutMemoryPoolsOnlyAWorkspaceGivesScratch) {
+  Device device = a100();
+  device.has_memory_pools = false;
+  const Gemm deep = call(64, 64, 1 << 20);
+  EXPECT_EQ(plan_on(device, deep).scratch_bytes(), 0U);
+  EXPECT_GT(plan_on(device, with_scratch(1 << 30, deep)).split.count, 1);
+}
+
 TEST(OtherGpus, UnalignedOperandsStayOnTheTensorCoresIfThereIsScratch) {
   const Gemm args = call(4096, 4096, 4095);
   for (const Device& device : {a100(), rtx4090()}) {
     EXPECT_EQ(plan_on(device, args).entry->description.math, TW_MATH_MMA) << device.name;
     EXPECT_EQ(plan_on(device, with_scratch(0, args)).entry, &kPlain) << device.name;
   }
+}
+
+TEST(OtherGpus, WithoutScratchTheFilterNamesAnUnalignedMmaKernel) {
+  const std::array build = {&kFp8, &kLarge89};
+  const auto outcome = [&](const Gemm& args) {
+    return outcome_of(
+        [&] { select_among(build, problem_of(with_scratch(0, args)), {}, rtx4090()); });
+  };
+  const Gemm odd = call(512, 512, 511);
+  EXPECT_THAT(outcome(odd), fails_with(TW_NO_KERNEL, "'*_bf16_f32_bf16_tn_*_unaligned*'"));
+  EXPECT_THAT(outcome(typed(TW_E4M3, odd)),
+              fails_with(TW_NO_KERNEL, "'*_e4m3_f32_bf16_tn_*_unaligned*'"));
 }
 
 TEST(OtherGpus, OnlyTheRtx4090HasFp8) {

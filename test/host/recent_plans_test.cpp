@@ -19,7 +19,7 @@ using Change = std::function<void(Gemm&)>;
 Problem essence_after(const Change& change) {
   Gemm args = call(512, 512, 512, 2);
   change(args);
-  return essence_of(problem_of(args));
+  return essence_of(problem_of(args), h100());
 }
 
 // Whether the plan of the unchanged call is found for the changed one.
@@ -59,7 +59,7 @@ TEST(RecentPlans, ServeNoCallThatMightNeedAnotherPlan) {
 TEST(RecentPlans, ThoseThatShareASlotAreNotConfused) {
   constexpr int kSlots = 1 << RecentPlans::kSlotBits;
   const auto recent = std::make_unique<RecentPlans>();
-  const auto essence = [](int i) { return essence_of(problem_of(call(64 * i, 16, 4096))); };
+  const auto essence = [](int i) { return essence_of(problem_of(call(64 * i, 16, 4096)), h100()); };
   for (int i = 1; i <= 4 * kSlots; ++i) recent->keep(essence(i), {.band_width = i});
   int found = 0;
   for (int i = 1; i <= 4 * kSlots; ++i) {
@@ -86,7 +86,7 @@ TEST(RecentPlans, AnEssenceHasTheEstimatesOfItsProblem) {
     args.a.data = pointer((uintptr_t{1} << 56) + offset);
     args.d.data = pointer((uintptr_t{4} << 56) + offset);
     args.beta = tw_real(0.5);
-    EXPECT_EQ(estimates(essence_of(problem_of(args))), estimates(problem_of(args))) << offset;
+    EXPECT_EQ(estimates(essence_of(problem_of(args), h100())), estimates(problem_of(args))) << offset;
   }
 }
 

@@ -215,7 +215,7 @@ TEST(SelectWithinLimits, AnOperandThatCannotBeCopiedIsNamed) {
   Gemm args = with_scratch(0, call(512, 512, 512));
   args.a.ld = 513;
   EXPECT_THAT(outcome(args, {&kWide}),
-              fails_with(TW_NO_KERNEL, ": a is not aligned", "'*_bf16_f32_bf16_tn_*_unaligned'"));
+              fails_with(TW_NO_KERNEL, ": a is not aligned", "'*_bf16_f32_bf16_tn_*_unaligned*'"));
   EXPECT_THAT(outcome(by_rows(args), kAll, Plan(&kWide.description)),
               fails_with(TW_WORKSPACE_TOO_SMALL, ": b is not aligned", "workspace"));
 }
