@@ -36,12 +36,18 @@ struct Fragments {
   static constexpr int kEach = kMapped.is_a ? Instruction::kWordsOfA : Instruction::kWordsOfB;
   static constexpr int kWords = kMapped.fragments() * kEach;
 
+  // An instruction that takes several words wants like parts in neighbouring registers.
+  static constexpr bool kReadsPartsApart = kParts == 2 && kEach > 1;
+
   Word words[kParts][kWords];
+
+  // Such reads would use only every other bank, so some lanes take the imaginary part first.
+  static __device__ bool exchanges_parts(unsigned lane) { return kReadsPartsApart && (lane & 8); }
 
   // Where in a stage this lane's reads start, for a warp whose part starts at `corner`.
   static __device__ int origin(Place corner, unsigned lane) {
     constexpr FragmentMap kMap = kMapped;
-    return kMap.operand.offset(corner + kMap.first(lane));
+    return kMap.operand.offset(corner + kMap.first(lane)) + exchanges_parts(lane) * sizeof(Word);
   }
 
   __device__ void read(uint32_t origin, int round) {
@@ -57,10 +63,9 @@ struct Fragments {
                                                                 kStride);
       } else if constexpr (kMap.reads_matrices()) {
         load_matrices<!kMap.operand.k_major>(address, words[0] + i * kRead, kRead);
-      } else if constexpr (kParts == 2 && kEach > 1) {
-        // The instruction wants like parts in neighbouring registers, so they are read apart.
+      } else if constexpr (kReadsPartsApart) {
         load_shared<1>(address, &words[0][i]);
-        load_shared<1>(address + sizeof(Word), &words[1][i]);
+        load_shared<1>(kMap.operand.moved(origin ^ sizeof(Word), offset), &words[1][i]);
       } else {
         Word run[kParts * kRead];
         load_shared<kParts * kRead>(address, run);

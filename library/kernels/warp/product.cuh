@@ -19,7 +19,8 @@ class Product {
 
   __device__ explicit Product(const Params& params)
       : conjugates_one_(params.conjugate_a != params.conjugate_b),
-        conjugates_b_(params.conjugate_b) {}
+        conjugates_b_(params.conjugate_b),
+        imag_sign_(conjugates_one_ != A::exchanges_parts(T::lane()) ? INT32_MIN : 0) {}
 
   __device__ void add(A a, B b) {
     if constexpr (kInput == TW_TF32) {
@@ -27,9 +28,8 @@ class Product {
       transform(b.words[0], Element<TW_TF32>::round);
     }
     if constexpr (kTotals == 2) {
-      const int sign = conjugates_one_ ? INT32_MIN : 0;
       transform(a.words[1], [&](double imag) {
-        return __hiloint2double(__double2hiint(imag) ^ sign, __double2loint(imag));
+        return __hiloint2double(__double2hiint(imag) ^ imag_sign_, __double2loint(imag));
       });
     }
     // Back and forth, so that each instruction shares an operand with the one before it.
@@ -115,7 +115,12 @@ class Product {
       return {total(0) - sign(conjugates_one_) * total(3),
               sign(conjugates_b_) * (total(2) + sign(conjugates_one_) * total(1))};
     } else {
-      return {total(0), sign(conjugates_b_) * total(1)};
+      static_assert(!B::kReadsPartsApart);
+      // With its parts exchanged and that sign, a row of A was multiplied by i or -i.
+      const Sum sum = A::exchanges_parts(T::lane())
+                          ? Sum{sign(!conjugates_one_) * total(1), sign(conjugates_one_) * total(0)}
+                          : Sum{total(0), total(1)};
+      return {sum.real, sign(conjugates_b_) * sum.imag};
     }
   }
 
@@ -140,6 +145,7 @@ class Product {
   // Only A and the sums are ever conjugated, because a * conj(b) is conj(conj(a) * b).
   bool conjugates_one_;
   bool conjugates_b_;
+  int imag_sign_;
 };
 
 }  // namespace tilewright::warp
