@@ -155,8 +155,7 @@ Estimate CostModel::estimate(Split split) const {
         kStreamMisses * missed * missed * loaded / real(device_.memory_bytes_per_cycle);
     const float whole_steps = (tiles_ - streamed) * step(busy, 1);
     const float shared_steps = streamed * kStreamSteps * step(busy, std::max(parts / tiles_, 2.0F));
-    const float steps = steps_ * pace_.lone_steps;
-    add(waves / parts * (steps * (whole_steps + shared_steps) + tiles_ * between) + again, 1);
+    add(waves / parts * (steps_ * (whole_steps + shared_steps) + tiles_ * between) + again, 1);
   } else {
     // Memory may hold up the full waves, and the last may still be too small to keep it busy.
     const float steps = rounded_up(steps_ / parts);

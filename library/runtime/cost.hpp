@@ -36,6 +36,8 @@ class CostModel {
   // No split of this kind can take less.
   [[nodiscard]] float floor(tw_split mode) const;
 
+  [[nodiscard]] int blocks_on_sm() const { return pace_.blocks_on_sm; }
+
  private:
   // If this share of the SMs is at work.
   [[nodiscard]] float step(float busy, float parts) const;

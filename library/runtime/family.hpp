@@ -30,7 +30,7 @@ struct Pace {
   int store_parts;   // Among how many blocks a cluster split can divide it.
   bool shares_sm;    // The next kernel's block fits beside it.
 
-  float lone_steps = 1;  // How much longer steps take in a stream, where each SM has one block.
+  int blocks_on_sm = 1;  // That work side by side, at this pace between them.
 };
 
 // Nothing is copied if `to` is null.

@@ -147,7 +147,8 @@ class Search {
       if (allows(TW_SPLIT_PARALLEL)) visit(Split{TW_SPLIT_PARALLEL, slices});
     }
     if (count == 0 ? allows(TW_SPLIT_STREAM) : mode == TW_SPLIT_STREAM) {
-      visit(Split{TW_SPLIT_STREAM, count != 0 ? count : static_cast<int>(resident)});
+      const int shares = static_cast<int>(resident) * model.blocks_on_sm();
+      visit(Split{TW_SPLIT_STREAM, count != 0 ? count : shares});
     }
   }
 

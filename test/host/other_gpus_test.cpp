@@ -113,6 +113,23 @@ TEST(OtherGpus, ADeepProductIsSplitAmongMostOfTheSms) {
   }
 }
 
+TEST(OtherGpus, AStreamHasAShareForEachBlockThatAnSmHolds) {
+  static constexpr warp::Policy kThreeBlocks = [] {
+    warp::Policy policy{};
+    policy.blocks_per_sm = 3;
+    return policy;
+  }();
+  KernelEntry kernel = kLittle80;
+  kernel.policy = &kThreeBlocks;
+  Strategy streamed;
+  streamed.split.mode = TW_SPLIT_STREAM;
+  const auto shares = [&](const Gemm& args) {
+    return select(problem_of(args), streamed, a100(), Lineup({&kernel}, a100())).split.count;
+  };
+  EXPECT_EQ(shares(call(4096, 4096, 4096)), 3 * a100().sm_count);
+  EXPECT_EQ(shares(call(512, 512, 4096)), a100().sm_count);
+}
+
 TEST(OtherGpus, WithoutMemoryPoolsOnlyAWorkspaceGivesScratch) {
   Device device = a100();
   device.has_memory_pools = false;

@@ -86,7 +86,8 @@ TEST(RecentPlans, AnEssenceHasTheEstimatesOfItsProblem) {
     args.a.data = pointer((uintptr_t{1} << 56) + offset);
     args.d.data = pointer((uintptr_t{4} << 56) + offset);
     args.beta = tw_real(0.5);
-    EXPECT_EQ(estimates(essence_of(problem_of(args), h100())), estimates(problem_of(args))) << offset;
+    EXPECT_EQ(estimates(essence_of(problem_of(args), h100())), estimates(problem_of(args)))
+        << offset;
   }
 }
 

@@ -80,13 +80,13 @@ Pace pace(const KernelEntry& entry, const Problem& problem, const Tiling& tiling
   const tw_kernel& kernel = entry.description;
   const int blocks_per_sm = static_cast<const Policy*>(entry.policy)->blocks_per_sm;
 
-  // Blocks that share an SM fill each other's waits, for barriers and for loads.
-  const auto step_among = [&](int64_t blocks) {
-    const float cycles = step_cycles(kernel, device) + (blocks < 2 ? kLoneWait : 0);
-    return std::max(cycles, kLoadLatency / real(blocks * std::max(kernel.stages - 1, 1)));
-  };
-  const float step = step_among(
-      std::clamp<int64_t>(ceil_div<int64_t>(tiling.tiles(), device.sm_count), 1, blocks_per_sm));
+  // Blocks that share an SM fill each other's waits, for barriers and for loads. Under an SM limit
+  // there is only one for each.
+  const int most = problem.resources.sm_limit == 0 ? blocks_per_sm : 1;
+  const auto blocks = static_cast<int>(
+      std::clamp<int64_t>(ceil_div<int64_t>(tiling.tiles(), device.sm_count), 1, most));
+  const float step = std::max(step_cycles(kernel, device) + (blocks < 2 ? kLoneWait : 0),
+                              kLoadLatency / real(blocks * std::max(kernel.stages - 1, 1)));
   const float store = 1000 + real(problem.d.bytes(kernel.tile.m * kernel.tile.n)) / 16;
   const auto reads = [&](int side) {
     return Reads{real(problem.a.bytes(side * kernel.tile.k)) / 128, Reads::kAllDiffer};
@@ -102,7 +102,7 @@ Pace pace(const KernelEntry& entry, const Problem& problem, const Tiling& tiling
           .store_sums = 0,
           .store_parts = 1,
           .shares_sm = true,
-          .lone_steps = step_among(1) / step};
+          .blocks_on_sm = blocks};
 }
 
 // Blocks that start early take whatever SMs have room, and may all crowd onto a few. So each asks
