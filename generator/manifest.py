@@ -224,8 +224,17 @@ kernels(
 kernels(
     family="sm80_mma",
     types=["tf32_f32_f32"],
-    layouts=EVERY_LAYOUT,
+    layouts=["nn", "tn"],
     tiles=[tile(128, 128, 16), tile(64, 64, 32)],
+    fallback=True,
+)
+
+# With B across k, four warps would run out of registers.
+kernels(
+    family="sm80_mma",
+    types=["tf32_f32_f32"],
+    layouts=["nt", "tt"],
+    tiles=[tile(128, 128, 16, warps=8), tile(64, 64, 32)],
     fallback=True,
 )
 
