@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "runtime/device.hpp"
 #include "runtime/plan.hpp"
 
 namespace tilewright {
