@@ -64,7 +64,9 @@ KIND_TEST(Shapes, L1_corners_of_larger_buffers) {
 }
 
 DEVICE_TEST(Shapes, L1_operands_are_blocks_of_one_buffer) {
-  const auto has_one_type = [](const tw_kernel& k) { return k.a_type == k.d_type; };
+  const auto has_one_type = [](const tw_kernel& k) {
+    return k.a_type == k.d_type && k.b_type == k.d_type;
+  };
   for (const tw_kernel* kernel : runnable_kernels("kernel of one type", has_one_type)) {
     const util::DeviceMatrix got({kernel->d_type, 1001, 1001});
     const util::DeviceMatrix expected(got.layout);

@@ -114,7 +114,11 @@ KIND_TEST(Profiler, L1_MeasuresErrorsOnDataOfEitherSignAndOfOne) {
     if (util::is_integer(kernel->a_type)) {
       EXPECT_THAT(out, Not(HasSubstr("error of")));
     } else {
-      EXPECT_THAT(out, ContainsRegex("error of sm[^\n]*: [1-9][.0-9]*e-(0[3-9]|1)"));
+      // A short sum of fp8 products can be exact in f32.
+      const bool may_be_exact = tw_type_bits(kernel->a_type) == 8 && kernel->d_type == TW_F32;
+      const std::string small = "[1-9][.0-9]*e-(0[3-9]|1)";
+      const std::string error = may_be_exact ? "(0\\.00e|" + small + ")" : small;
+      EXPECT_THAT(out, ContainsRegex("error of sm[^\n]*: " + error));
     }
   }
 }
