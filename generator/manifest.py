@@ -143,6 +143,9 @@ kernels(
     ],
 )
 
+# Writing D takes most of its time, and only this family multiplies meanwhile.
+kernel("sm90_wgmma_b1_s32_s32_tn_128x256x1024_and")
+
 # These save the transposing of one operand.
 kernel("sm90_wgmma_tf32_f32_f32_nn_128x256x32")
 kernel("sm90_wgmma_tf32_f32_f32_nn_64x64x64")
@@ -172,7 +175,7 @@ kernels(
     family="sm90_mma",
     types=["cf64_cf64_cf64"],
     layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 64, 8)],
+    tiles=[tile(64, 128, 8)],
 )
 
 # ---- Ampere and Ada. Blackwell takes these too.

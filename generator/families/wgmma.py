@@ -4,7 +4,7 @@ from itertools import product
 from typing import NamedTuple
 
 from ..description import Description, Family, require, round_up
-from ..elements import size_in_bytes
+from ..elements import BITS, size_in_bytes
 from ..names import KernelName, Shape, Types
 from ..targets import Target
 
@@ -65,6 +65,10 @@ class Wrapper(NamedTuple):
         return f"wgmma_m{m}n{n}k{k}_{self.accumulator}_{inputs}{source}"
 
     @property
+    def bit_product(self) -> str:
+        return ".and.popc" if self.a == "b1" else ""
+
+    @property
     def transposes(self) -> bool:
         return takes_either_order(self.a)
 
@@ -90,6 +94,15 @@ def takes_either_order(element: str) -> bool:
 
 def parts_of_an_element(name: KernelName) -> int:
     return 2 if name.arithmetic == "tf32x3" else 1
+
+
+def stage_depth(name: KernelName) -> int:
+    """The kernel counts each tf32 part as an element, and each byte of bits."""
+    return name.tile.k // 8 if name.types.a == "b1" else name.tile.k * parts_of_an_element(name)
+
+
+def stored_bytes(element: str) -> int:
+    return max(size_in_bytes(element), 1)
 
 
 def adds_in_runs(name: KernelName) -> bool:
@@ -170,12 +183,12 @@ def arrange_consumers(name: KernelName) -> Shape:
 
 
 def lay_out(label: str, name: KernelName, instruction: Shape) -> Operand:
-    tile, element = name.tile, size_in_bytes(name.types.a) * parts_of_an_element(name)
+    tile, depth, element = name.tile, stage_depth(name), stored_bytes(name.types.a)
     if label == "A":
         side, part, sharers, k_major = tile.m, instruction.m, name.cluster.n, name.layout[0] == "t"
     else:
         side, part, sharers, k_major = tile.n, instruction.n, name.cluster.m, name.layout[1] == "n"
-    contiguous, rows = (tile.k, side) if k_major else (part, tile.k)
+    contiguous, rows = (depth, side) if k_major else (part, depth)
     swizzle = next(span for span in (128, 64, 32, 16) if contiguous * element % span == 0)
 
     def can_deal(boxes: int) -> bool:
@@ -189,7 +202,7 @@ def lay_out(label: str, name: KernelName, instruction: Shape) -> Operand:
     fewest = -(-rows // (sharers * MOST_BOX_SIDE))
     boxes = next(count for count in range(fewest, rows + 1) if can_deal(count * sharers))
     most = max(count for count in CLUSTER_SIZES if can_deal(count * boxes))
-    return Operand(swizzle, boxes, most, round_up(side * tile.k * element, SWIZZLE_REPEAT))
+    return Operand(swizzle, boxes, most, round_up(side * depth * element, SWIZZLE_REPEAT))
 
 
 def chunk_widths(name: KernelName, instruction: Shape) -> list[int]:
@@ -213,7 +226,11 @@ def check_name(name: KernelName) -> None:
         name.layout == "tn" or takes_either_order(element) or transposes_rows(name),
         f"wgmma reads {element} only along k, so the layout must be "
         + ("nn without swap, tt with it, or " if element == "tf32" else "")
-        + "tn, which serves the others too",
+        + ("tn" if element == "b1" else "tn, which serves the others too"),
+    )
+    require(
+        element != "b1" or (name.arithmetic == "and" and not name.unaligned),
+        "wgmma multiplies b1 only in the variant and, and never unaligned",
     )
     require(
         element != "f32" or name.arithmetic == "tf32x3",
@@ -225,7 +242,7 @@ def check_name(name: KernelName) -> None:
     )
     k_bytes = RUN_BYTES if adds_in_runs(name) else INSTRUCTION_K_BYTES
     k_bytes *= 2 if transposes_rows(name) else 1  # The halves of its steps take turns.
-    k_unit = k_bytes // size_in_bytes(element, parts_of_an_element(name))
+    k_unit = 8 * k_bytes // (BITS[element] * parts_of_an_element(name))
     multiples = Shape(INSTRUCTION_M, width_unit(name), k_unit).swapped(name.swap)
     for axis, side, multiple in zip("mnk", tile, multiples, strict=True):
         require(
@@ -263,7 +280,7 @@ def lay_out_ring(name: KernelName, stages: int, stage: int, room: int) -> Ring:
 def derive(name: KernelName, target: Target) -> Description:
     check_name(name)
     tile, alone = name.tile, name.cluster == Shape(1, 1)
-    instruction_k = INSTRUCTION_K_BYTES // size_in_bytes(name.types.a)
+    instruction_k = 8 * INSTRUCTION_K_BYTES // BITS[name.types.a]
     groups = arrange_consumers(name)
     consumers = groups.m * groups.n
     instruction = Shape(INSTRUCTION_M, tile.swapped(name.swap).n // groups.n, instruction_k)
@@ -312,7 +329,7 @@ def derive(name: KernelName, target: Target) -> Description:
         alignment=size_in_bytes(name.types.a) if name.unaligned else 16,
         blocks_per_sm=1,
         policy={
-            "depth": tile.k * parts_of_an_element(name),
+            "depth": stage_depth(name),
             "in_runs": adds_in_runs(name),
             "rows_in_registers": transposes_rows(name),
             "a_swizzle": a.swizzle,
@@ -337,7 +354,7 @@ def derive(name: KernelName, target: Target) -> Description:
         },
         wrappers=wrappers,
         aliases={"Instructions": f"wgmma::WidestFirst<{instructions}>"},
-        any_layout=name.layout == "tn" and not takes_either_order(name.types.a),
+        any_layout=name.layout == "tn" and BITS[name.types.a] in (8, 32),
         least_tile=least_tile if narrows else None,
         most_cluster=Shape(b.most_sharers, a.most_sharers) if chooses_cluster else None,
     )
@@ -352,8 +369,9 @@ SM90 = Family(
         *(Types(word, word, "f32", "f32") for word in ("tf32", "f32")),
         *(Types(a, b, "f32", d) for a, b, d in product(FP8, FP8, ("bf16", "f16", "f32"))),
         *(Types(a, b, "s32", d) for a, b, d in product(INT8, INT8, ("s32", *INT8))),
+        Types("b1", "b1", "s32", "s32"),
     ),
-    arithmetics=("fastacc", "tf32x3"),
+    arithmetics=("fastacc", "tf32x3", "and"),
     derive=derive,
     sources=(
         "runtime/families/wgmma.cpp",

@@ -45,6 +45,7 @@ std::string filter_without_copies(const tw_kernel& nearest, const Problem& probl
 std::string why_copied(const Matrix& operand, const tw_kernel& kernel) {
   if (splits_operands(kernel)) return "must be split into tf32 parts";
   if (needs_transposing(operand, kernel)) return "must be transposed";
+  if (needs_masking(operand, kernel)) return "has lines that end within a byte";
   return concat(operand.indirect ? "is given by pointers that may not be" : "is not",
                 " aligned to ", kernel.alignment, " bytes");
 }

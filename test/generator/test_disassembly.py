@@ -53,6 +53,7 @@ INSTRUCTIONS = {
         "tf32 f32": r"HGMMA\.64x\d+x8\.F32\.TF32",
         FP8: r"QGMMA\.64x\d+x32\.F32\.{a}\.{b}",
         INT8: r"IGMMA\.64x\d+x32\.{a}\.{b}",
+        "b1": r"BGMMA\.64x\d+x256\.{bits}",
     },
 }
 

@@ -1,4 +1,4 @@
-"""The Hopper kernels of tf32, fp8, 8-bit integers and split f32."""
+"""The Hopper kernels of tf32, fp8, 8-bit integers, bits and split f32."""
 
 import pytest
 
@@ -23,6 +23,7 @@ def describe(text):
         ("e4m3xe5m2_f32_f16_tn_64x16x128", "m64n16k32.f32.e4m3.e5m2", "accumulate, 1, 1;"),
         ("e4m3xe5m2_f32_f16_tn_16x64x128_swap", "m64n16k32.f32.e5m2.e4m3", "accumulate, 1, 1;"),
         ("u8xs8_s32_s8_tn_64x16x32", "m64n16k32.s32.u8.s8", "accumulate;"),
+        ("b1_s32_s32_tn_64x16x256_and", "m64n16k256.s32.b1.b1.and.popc", "accumulate;"),
     ],
 )
 def test_the_instruction_takes_the_types_of_its_rows_first(text, instruction, last_operands):
@@ -80,6 +81,9 @@ def test_only_tn_kernels_without_a_choice_take_the_other_layouts():
         ("e4m3_f32_bf16_tn_128x128x64", r"64 = 0 x 128 \+ 64"),
         ("e4m3_f32_bf16_tn_256x192x128", "beside those of a run"),
         ("s8_s32_s32_tn_64x40x32", r"40 = 2 x 16 \+ 8"),
+        ("b1_s32_s32_tn_64x64x256", "only in the variant and"),
+        ("b1_s32_s32_tn_64x64x256_unaligned_and", "never unaligned"),
+        ("b1_s32_s32_tn_64x64x128_and", r"128 = 0 x 256 \+ 128"),
     ],
 )
 def test_an_impossible_kernel_says_why(text, reason):

@@ -65,7 +65,7 @@ class Consumer {
   }
 
  private:
-  static constexpr int kInstructionK = T::kKernel.instruction.k;
+  static constexpr int kInstructionK = 32 / T::kInputBytes;
 
   // The part lies beyond D. Multiplying stale values would cost power, and so slow the other SMs.
   __device__ void sit_out(int& left, int pause) {
@@ -94,7 +94,7 @@ class Consumer {
   __device__ void start_step(Sums& sums, bool accumulate) {
     fence();
 #pragma unroll
-    for (int k = 0; k < T::kTileK; k += kInstructionK) {
+    for (int k = 0; k < T::kPolicy.depth; k += kInstructionK) {
 #pragma unroll
       for (int slab = 0; slab < T::kSlabs; ++slab) {
         start<Instruction>(&sums[slab * T::kSlabSums], slab, {k, k}, accumulate || k > 0);

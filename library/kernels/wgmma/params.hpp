@@ -15,7 +15,7 @@ constexpr int kEarlySteps = 4;
 
 // Derived in generator/families/wgmma.py.
 struct Policy {
-  int depth;     // Elements along k in a stage: the tile's k, or twice that if they are tf32 parts.
+  int depth;     // Elements along k in a stage. Each tf32 part is one, as is each byte of bits.
   bool in_runs;  // The tensor cores sum only a short run of k, which is then added in f32.
   bool rows_in_registers;  // The operand of the instruction's rows passes through them.
   int a_swizzle;           // Bytes in a row of a panel.

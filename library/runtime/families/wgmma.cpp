@@ -19,8 +19,15 @@ float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
 
 bool splits_in_cluster(const KernelEntry& entry) { return policy_of(entry).splits_in_cluster; }
 
-// Each tf32 part of a split operand is an element to TMA. `operand` has k along its columns.
+// Each tf32 part of a split operand is an element to TMA, as is each byte of bits. `operand` has k
+// along its columns.
 Matrix as_stored(Matrix operand) {
+  if (operand.type == TW_B1) {
+    for (int64_t* bits : {&operand.columns, &operand.ld, &operand.batch_stride}) {
+      *bits = operand.bytes(*bits);
+    }
+    operand.type = TW_U8;
+  }
   if (operand.split) operand.columns = 2 * round_up<int64_t>(operand.columns, kPartsInRun);
   return operand;
 }

@@ -10,13 +10,13 @@
 namespace tilewright::wgmma {
 
 constexpr OperandTile tile_of_a(const tw_kernel& kernel, const Policy& policy) {
-  return {kernel.tile.m, policy.depth, facts_of(kernel.a_type).bits / 8, kernel.op_a != TW_OP_N,
-          policy.a_swizzle};
+  return {kernel.tile.m, policy.depth, ceil_div(facts_of(kernel.a_type).bits, 8),
+          kernel.op_a != TW_OP_N, policy.a_swizzle};
 }
 
 constexpr OperandTile tile_of_b(const tw_kernel& kernel, const Policy& policy) {
-  return {kernel.tile.n, policy.depth, facts_of(kernel.b_type).bits / 8, kernel.op_b == TW_OP_N,
-          policy.b_swizzle};
+  return {kernel.tile.n, policy.depth, ceil_div(facts_of(kernel.b_type).bits, 8),
+          kernel.op_b == TW_OP_N, policy.b_swizzle};
 }
 
 inline Stages stages_of(const KernelEntry& entry, const Problem& problem, const Tiling& tiling) {
