@@ -10,6 +10,7 @@ namespace {
 // Fitted on an H100, as docs/selector.md describes. These are cycles.
 constexpr float kLaunch = 2060;
 constexpr float kClusterPlacement = 100;
+constexpr float kSharingBothOperands = 300;
 constexpr float kWaitForRoom = 595;
 constexpr float kRepackLaunch = 2340;
 constexpr float kPerCacheRead = 3.29;
@@ -113,7 +114,8 @@ CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Pan
       steps_(real(tiling.steps)),
       panels_(panels_in(problem, panel)),
       outputs_(real(panel.m * panel.n * panel.batches)) {
-  fixed_.launches = kLaunch;
+  const bool shares_both = tiling.cluster.m > 1 && tiling.cluster.n > 1;
+  fixed_.launches = kLaunch + (shares_both ? kSharingBothOperands : 0);
   fixed_.repacking = repacking(panel, device);
   const Larger larger = larger_operand(problem, tiling);
   const float bytes = bytes_read(problem, larger, tiling.tile.k) + real(problem.d.size_bytes());

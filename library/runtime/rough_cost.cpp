@@ -19,6 +19,7 @@ constexpr float kRoughPerResult = 0.0163;
 constexpr float kRoughPerSum = 0.0362;
 constexpr float kRoughPerBusy = 213;
 constexpr float kRoughWaitForRoom = 172;
+constexpr float kRoughSharingBothOperands = 300;
 constexpr float kRoughGlancePerRead = 0.0322;
 constexpr float kRoughGlancePerSum = 0.0218;
 constexpr float kRoughGlanceSplit = 1630;
@@ -177,8 +178,10 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
   const Lanes read_of_column = reads_for(narrow, rigid.blocks);
   const Lanes share = blocks / real(device_.sm_count);
   const float panels = panels_in(problem_, panel);
-  const Lanes fixed = (clusters.places > 0 ? Lanes{} : all_lanes(kNever)) +
-                      (repacking(panel, device_) + kRoughPerSum * sums);
+  const Lanes fixed =
+      (clusters.places > 0 ? Lanes{} : all_lanes(kNever)) +
+      ((clusters.m > 1) & (clusters.n > 1) ? all_lanes(kRoughSharingBothOperands) : Lanes{}) +
+      (repacking(panel, device_) + kRoughPerSum * sums);
   const float meeting = per_split_ + kRoughSplitPerSum * sums;
 
   const auto sketch_at = [&](Lanes width) {
