@@ -29,14 +29,15 @@ std::string filter_for(const Problem& problem) {
 std::string filter_without_copies(const tw_kernel& nearest, const Problem& problem) {
   const std::string signature = signature_of(problem);
   const int bits = tw_type_bits(problem.a.type);
-  const std::string unaligned = concat("'*_", signature, "_*_unaligned*'");
-  if (nearest.math == TW_MATH_WGMMA && bits == 16) return unaligned;
-  if (problem.batch_invariant) return "";  // It would keep to the nearest kernel's family.
-  if (bits == 8 && problem.a.row_major && !problem.b.row_major) return unaligned;
-  if (bits == 16 && nearest.math == TW_MATH_MMA && problem.d.type == problem.a.type &&
-      problem.accumulator == TW_F32) {
-    return unaligned;
+  const bool is_tn = problem.a.row_major && !problem.b.row_major;
+  const bool mma_has_unaligned =
+      (bits == 8 && is_tn) || (bits == 16 && nearest.math == TW_MATH_MMA &&
+                               problem.d.type == problem.a.type && problem.accumulator == TW_F32);
+  if ((nearest.math == TW_MATH_WGMMA && bits == 16) ||
+      (mma_has_unaligned && !problem.batch_invariant)) {
+    return concat("'*_", signature, "_*_unaligned*'");
   }
+  if (problem.batch_invariant) return "";  // It would keep to the nearest kernel's family.
   if (problem.a.type == TW_TF32) return concat("'*_mma_", signature, "_*'");
   const bool has_simt = bits >= 16 || (problem.a.type == TW_S8 && problem.b.type == TW_S8);
   return has_simt ? concat("'*_simt_", signature, "_*'") : "";

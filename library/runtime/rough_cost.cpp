@@ -180,7 +180,7 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
   const float panels = panels_in(problem_, panel);
   const Lanes fixed =
       (clusters.places > 0 ? Lanes{} : all_lanes(kNever)) +
-      ((clusters.m > 1) & (clusters.n > 1) ? all_lanes(kRoughSharingBothOperands) : Lanes{}) +
+      (least(clusters.m, clusters.n) > 1 ? all_lanes(kRoughSharingBothOperands) : Lanes{}) +
       (repacking(panel, device_) + kRoughPerSum * sums);
   const float meeting = per_split_ + kRoughSplitPerSum * sums;
 
