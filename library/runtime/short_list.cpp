@@ -43,9 +43,9 @@ ShortList::ShortList(const Problem& problem, const Strategy& wanted, const Devic
       device_(device),
       model_(problem, wanted, device),
       panels_(problem),
-      // Rows of 8 gained nothing beside these.
+      // Clusters of 4 x 2 gained nothing beside these.
       small_(with_places(Lanes{1, 2, 1, 2}, Lanes{1, 1, 2, 2})),
-      large_(with_places(Lanes{4, 1, 4, 2}, Lanes{1, 4, 2, 4})),
+      large_(with_places(Lanes{4, 1, 8, 1}, Lanes{1, 4, 1, 8})),
       kernels_(lineup.kernels),
       glances_(model_.glance(lineup, panels_)),
       waiting_(kernels_.size()) {
