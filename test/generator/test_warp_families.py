@@ -128,11 +128,10 @@ def test_slices_count_among_a_blocks_warps():
     ("text", "arithmetic"),
     [
         (f"{F16}_72x64x32", "does not divide among any warps: each takes a multiple of 16x16"),
-        (f"{F16}_64x64x64_slice4_warps2", "4 slices need a warp each, and there are 2"),
         (f"{F16}_64x64x24", "24, and must be a multiple of 1 x 16"),
         (f"{F16}_64x64x32_slice4", "32, and must be a multiple of 4 x 16"),
         (f"{F16}_64x64x48_slice3", "2 or 4 slices, not 3"),
-        (f"{F16}_64x64x32_slice2_warps1", "among 1 warps in 2 slices"),
+        (f"{F16}_64x64x32_slice2_warps1", "2 slices need a warp each, and there are 1"),
         (f"{F16}_96x64x32_warps3", "power of two"),
         (f"{F16}_128x128x64_warps1", r"over 32 threads need \d+ registers a thread"),
         (f"{F16}_128x256x64_stages5", r"5 stages x \(16384 \+ 32768\) bytes = 245760 bytes"),
