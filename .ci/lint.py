@@ -18,7 +18,7 @@ HEADERS = (".h", ".hpp", ".cuh")
 DEVICE_FLAGS = (
     *("-x", "cuda", "--cuda-gpu-arch=sm_90a", "--cuda-device-only", "-nocudalib"),
     *("-Wno-unknown-cuda-version", "-Xclang", "-target-sdk-version=13.0"),
-    "-D__stwb=__stwt",  # Clang's CUDA headers have only the second.
+    *("-include", str(CHECKOUT / ".ci/clang_lacks.cuh")),
 )
 
 Command = list[str | Path]
