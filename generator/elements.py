@@ -21,3 +21,8 @@ BITS = {
 
 def size_in_bytes(element: str, count: int = 1) -> int:
     return BITS[element] * count // 8
+
+
+def stored_bytes(element: str) -> int:
+    """Of the least that can be addressed: an element, or a byte of smaller ones."""
+    return max(size_in_bytes(element), 1)

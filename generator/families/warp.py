@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..description import Description, Family, require, round_up
-from ..elements import BITS, size_in_bytes
+from ..elements import BITS, size_in_bytes, stored_bytes
 from ..names import KernelName, Shape, Types
 from ..targets import Target
 from .instruction import LANES, REAL_PART, Instruction
@@ -252,7 +252,7 @@ def derive(design: Design, target: Target) -> Description:
     )
 
     blocks = count_blocks(design, warps, shared, target)
-    element = -(-BITS[name.types.a] // 8)
+    element = stored_bytes(name.types.a)
     return Description(
         name=name,
         target=target,

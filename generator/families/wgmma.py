@@ -4,7 +4,7 @@ from itertools import product
 from typing import NamedTuple
 
 from ..description import Description, Family, require, round_up
-from ..elements import BITS, size_in_bytes
+from ..elements import BITS, size_in_bytes, stored_bytes
 from ..names import KernelName, Shape, Types
 from ..targets import Target
 
@@ -99,10 +99,6 @@ def parts_of_an_element(name: KernelName) -> int:
 def stage_depth(name: KernelName) -> int:
     """The kernel counts each tf32 part as an element, and each byte of bits."""
     return name.tile.k // 8 if name.types.a == "b1" else name.tile.k * parts_of_an_element(name)
-
-
-def stored_bytes(element: str) -> int:
-    return max(size_in_bytes(element), 1)
 
 
 def adds_in_runs(name: KernelName) -> bool:
