@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <utility>
 
-#include "runtime/error.hpp"
+#include "runtime/driver.hpp"
+#include "runtime/once.hpp"
 
 namespace tilewright {
 namespace {
@@ -33,10 +36,16 @@ class Configuration : public cudaLaunchConfig_t {
   std::array<cudaLaunchAttribute, 2> attributes_{};
 };
 
-// Done for every launch, because cudaDeviceReset() forgets it and does not tell us.
 cudaError_t allow_shared_memory(const Grid& grid) {
   return cudaFuncSetAttribute(grid.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                               std::max(grid.shared_bytes, grid.allowed_shared_bytes));
+}
+
+// No id is used twice. A thread has no context before its first call to CUDA, or after a reset.
+std::optional<uint64_t> current_context() {
+  static auto* const kGetId = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
+  unsigned long long id = 0;
+  return kGetId(nullptr, &id) == CUDA_SUCCESS ? std::optional<uint64_t>(id) : std::nullopt;
 }
 
 }  // namespace
@@ -63,7 +72,15 @@ int count_resident_clusters(const Grid& grid) {
 }
 
 Launcher::Launcher(const Grid& grid, const Queue& queue) : grid_(grid), queue_(queue) {
-  if (grid.shared_bytes > 0) check_cuda(allow_shared_memory(grid), "cudaFuncSetAttribute");
+  if (grid.shared_bytes == 0) return;
+  const auto allow = [&] {
+    check_cuda(allow_shared_memory(grid), "cudaFuncSetAttribute");
+    return true;
+  };
+  // The context keeps the allowance, so cudaDeviceReset() ends it.
+  static auto& allowed = *new OncePer<std::pair<uint64_t, const void*>, bool>;
+  const std::optional<uint64_t> context = current_context();
+  context ? allowed.get({*context, grid.function}, allow) : allow();
 }
 
 void Launcher::launch(const void* params) const {

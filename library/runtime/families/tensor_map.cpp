@@ -1,11 +1,8 @@
 #include "runtime/families/tensor_map.hpp"
 
-#include <cuda.h>
-
 #include <array>
 
-#include "runtime/device.hpp"
-#include "runtime/error.hpp"
+#include "runtime/driver.hpp"
 
 namespace tilewright::wgmma {
 namespace {
@@ -14,19 +11,6 @@ static_assert(sizeof(TensorMap) == sizeof(CUtensorMap));
 static_assert(alignof(TensorMap) >= alignof(CUtensorMap));
 
 constexpr int kAlignment = 16;
-
-// Asking the runtime for it spares us a link to the driver, which a build machine may lack.
-auto* encoder() {
-  static auto* const kFunction = [] {
-    void* found = nullptr;
-    check_cuda(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &found, 12000,
-                                                cudaEnableDefault),
-               "cudaGetDriverEntryPointByVersion");
-    if (!found) fail(TW_NO_DEVICE, "the driver is too old: it lacks cuTensorMapEncodeTiled");
-    return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(found);
-  }();
-  return kFunction;
-}
 
 CUtensorMapSwizzle swizzle_of(int bytes) {
   switch (bytes) {
@@ -69,11 +53,13 @@ MapUse encode(TensorMap& map, const Matrix& matrix, Panels box, int line_bytes) 
   const std::array box_extents{static_cast<cuuint32_t>(line_bytes / element),
                                static_cast<cuuint32_t>(box.rows), cuuint32_t{1}};
   const std::array<cuuint32_t, 3> every_element{1, 1, 1};
+  static auto* const kEncode =
+      driver_function<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
   const CUresult result =
-      encoder()(reinterpret_cast<CUtensorMap*>(&map), type_of(matrix), extents.size(), matrix.data,
-                extents.data(), strides.data(), box_extents.data(), every_element.data(),
-                CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_of(box.swizzle),
-                CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+      kEncode(reinterpret_cast<CUtensorMap*>(&map), type_of(matrix), extents.size(), matrix.data,
+              extents.data(), strides.data(), box_extents.data(), every_element.data(),
+              CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_of(box.swizzle),
+              CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) fail(TW_CUDA_ERROR, "cuTensorMapEncodeTiled: error ", result);
   return {.length = static_cast<int>(matrix.line_length()),
           .batch_step = matrix.batch_stride == 0 ? 0 : 1,
