@@ -68,11 +68,12 @@ class AsyncLoader {
       const int count = min(max(pieces.room(i, k_left), 0), kDealt.piece);
       const uint32_t to = walk.destination(i);
       const uint8_t* from = walk.source(i);
-      if constexpr (kBits < 8) {
-        if (count * kBits % 8 != 0) {  // k ends within a byte.
-          *in_shared<Words<kBytes>>(to) = gather<kBytes, kBits>(from, count);
-          continue;
-        }
+      // cp.async reads whole bytes. And however few it is asked for, compute-sanitizer wants the
+      // whole piece to lie in the buffer, which is certain only if another line follows.
+      if (count * kBits % 8 != 0 || count == 0 ||
+          (count < kDealt.piece && pieces.is_on_last_line(i, k_left))) {
+        *in_shared<Words<kBytes>>(to) = gather<kBytes, kBits>(from, count);
+        continue;
       }
       asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(to), "l"(from),
                    "n"(kBytes), "r"(count * kBits >> 3));

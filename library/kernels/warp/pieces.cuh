@@ -67,6 +67,12 @@ struct Pieces {
     return has_line ? kDeal.operand.along(room) - kDeal.operand.along(offset) : 0;
   }
 
+  [[nodiscard]] __device__ bool is_on_last_line(int piece, int k_left) const {
+    constexpr Deal kDeal = kDealt;
+    const Place room{side_room, k_left - kDeal.first(thread).k};
+    return kDeal.operand.line(kDeal.offset(piece)) + 1 == kDeal.operand.line(room);
+  }
+
   [[nodiscard]] __device__ bool is_inside(int piece, int k_left) const {
     constexpr Deal kDeal = kDealt;
     const Place offset = kDeal.offset(piece);
