@@ -8,42 +8,67 @@ namespace tilewright {
 namespace {
 
 // Fitted on an H100, as docs/selector.md describes. These are cycles.
-constexpr float kLaunch = 2060;
-constexpr float kClusterPlacement = 100;
-constexpr float kSharingBothOperands = 300;
-constexpr float kWaitForRoom = 595;
-constexpr float kRepackLaunch = 2340;
-constexpr float kPerCacheRead = 3.29;
+constexpr float kLaunch = 1860;
+constexpr float kClusterPlacement = 105;
+constexpr float kLoneStart = 267;  // A cluster's blocks share it.
+constexpr float kRepackLaunch = 2570;
+
+// Cycles for a block's request to the cache, if all SMs make them.
+constexpr float kPerCacheRead = 2.91;
+constexpr float kPerFirstRead = 1.77;  // Of a kernel's first step.
+constexpr float kPerRowOfZeros = 4.27;
+constexpr float kPerCacheWrite = 0.267;
 constexpr float kPowerPerCacheRead = 0.25;
-constexpr float kMergingReach = 3.64;
-constexpr float kStreamMisses = 0.163;
-constexpr float kLoadContention = 0.23;
-constexpr float kBetweenTiles = 997;
+
+// A kernel sets itself up while the last one ends, but only on SMs that have room for it. These are
+// the cycles that are lost otherwise, and the idle SMs that a helper kernel needs.
+constexpr float kWaitForRoom = 663;
+constexpr float kRepackWaits = 2540;
+constexpr float kSecondKernelWaits = 1730;
+constexpr float kIdleForHelper = 4.05;
+constexpr float kIdlePerOutput = 0.000322;
+constexpr float kIdlePerCopiedByte = 0.000017;
+constexpr float kMostIdleNeeded = 92.4;
 
 // What it takes to add the parts of a split k. Bytes are those of partial sums.
-constexpr float kInCluster = 1210;
-constexpr float kInClusterPerSlice = 159;
-constexpr float kInClusterPerByte = 0.125;
-constexpr float kInClusterPerByteRead = 0.0191;
-constexpr float kInMemory = 6380;
-constexpr float kInMemoryPerByte = 0.0164;
-constexpr float kInMemoryPerByteRead = 0.0622;
-constexpr float kSecondKernel = 3110;
-constexpr float kSecondKernelPerSlice = 22.1;
-constexpr float kSecondKernelPerByteRead = 0.00141;
+constexpr float kInCluster = 1460;
+constexpr float kInClusterPerSlice = 102;
+constexpr float kInClusterPerByte = 0.114;
+constexpr float kInClusterPerByteRead = 0.0201;
+constexpr float kInMemory = 6130;
+constexpr float kInMemoryPerByte = 0.0388;
+constexpr float kInMemoryPerByteRead = 0.0419;
+constexpr float kSecondKernel = 2400;
+constexpr float kSecondKernelPerSlice = 10.4;
+constexpr float kSecondKernelPerByteRead = 0.000887;
 
-// These are factors.
-constexpr float kStreamSteps = 0.938;
-constexpr float kReadingC = 1.87;          // Of the time to store a tile.
-constexpr float kShortReads = 0.1;         // In runs of 128 bytes.
-constexpr float kReadApart = 0.125;        // Of an operand whose tiles several clusters read.
-constexpr float kStraddledSplit = 0.0631;  // Where a split's blocks read parts of one cache line.
-constexpr float kStraddledReads = 15.9;    // Divided by a cluster's side.
-constexpr float kLoneBlocks = 1.11;        // Outside clusters, they draw less from memory.
-constexpr float kLargeClusters = 1.02;     // Of more than four blocks, which wait for each other.
-constexpr float kCopy = 1.68;
-constexpr float kStepContention = 0.0221;
-constexpr float kMemoryContention = 0.218;
+// Bytes that memory moves again for each line that is cut between two clusters.
+constexpr float kCutCacheLine = 84.1;
+constexpr float kCutSector = 386;
+
+// Factors of the memory's time.
+constexpr float kStreamMisses = 0.0723;
+constexpr float kShortReads = 0.048;       // In runs of 128 bytes.
+constexpr float kReadApart = 0.242;        // Of an operand whose tiles several clusters read.
+constexpr float kStraddledSplit = 0.0647;  // Where a split's blocks read parts of one cache line.
+constexpr float kStraddledReads = 18.9;    // Divided by a cluster's side.
+constexpr float kLoneBlocks = 1.05;        // Outside clusters, they draw less from memory.
+constexpr float kWrites = 0.585;           // The rest of D leaves the cache during the next kernel.
+constexpr float kCopy = 1.77;
+
+// Where an effect is at half its strength.
+constexpr float kMergingReach = 4.21;  // Tiles that differ, for the merging of requests.
+constexpr float kWriteReach = 2.29;    // D over the cache, for cut lines that leave too soon.
+constexpr float kCopyReach = 0.33;  // A copy over the cache, for what has left before it is read.
+
+// Factors of a block's time.
+constexpr float kReadingC = 1.87;       // Of the time to store a tile.
+constexpr float kLargeClusters = 1.01;  // Of more than four blocks, which wait for each other.
+constexpr float kSlack = 0.253;      // Of the time that steps wait for loads, what a pause can use.
+constexpr float kSlackSteps = 14.8;  // More steps than these add no slack.
+constexpr float kLoadContention = 0.546;
+constexpr float kStepContention = 0.127;
+constexpr float kMemoryContention = 0.256;
 
 // Two things that run side by side hold each other up, the more so the closer their times are.
 float side_by_side(float one, float other, float contention) {
@@ -88,6 +113,21 @@ float bytes_read(const Problem& problem, const Larger& larger, int depth) {
   return read * (1 + kShortReads * shortness);
 }
 
+// Where two clusters write parts of one cache line, it may leave the cache between the two.
+float bytes_written(const Matrix& d, const Tiling& tiling, const Device& device) {
+  const auto cuts = [&](int unit) {
+    return !d.aligned_to(unit) || d.bytes(tiling.tile.m * tiling.cluster.m) % unit != 0;
+  };
+  const float bytes = real(d.size_bytes());
+  const float per_cut =
+      cuts(kSectorBytes) ? kCutSector : (cuts(kCacheLineBytes) ? kCutCacheLine : 0);
+  const float again = per_cut * real(tiling.along_m - 1) * real(d.columns * d.batches);
+  return kWrites * bytes + again * bytes / (bytes + kWriteReach * real(device.cache_bytes));
+}
+
+// From 0 to 1, and a half where the two are equal.
+float outweighs(float one, float other) { return one * one / (one * one + other * other); }
+
 }  // namespace
 
 float panels_in(const Problem& problem, const Panel& panel) {
@@ -113,12 +153,14 @@ CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Pan
       tiles_(real(tiling.tiles())),
       steps_(real(tiling.steps)),
       panels_(panels_in(problem, panel)),
-      outputs_(real(panel.m * panel.n * panel.batches)) {
-  const bool shares_both = tiling.cluster.m > 1 && tiling.cluster.n > 1;
-  fixed_.launches = kLaunch + (shares_both ? kSharingBothOperands : 0);
+      outputs_(real(panel.m * panel.n * panel.batches)),
+      copied_(real(panel.scratch_bytes())) {
+  fixed_.launches = kLaunch;
   fixed_.repacking = repacking(panel, device);
   const Larger larger = larger_operand(problem, tiling);
-  const float bytes = bytes_read(problem, larger, tiling.tile.k) + real(problem.d.size_bytes());
+  const float cached = copied_ * outweighs(kCopyReach * real(device.cache_bytes), copied_);
+  const float bytes = std::max(bytes_read(problem, larger, tiling.tile.k) - cached, 0.0F) +
+                      bytes_written(problem.d, tiling, device);
   fixed_.memory = bytes / (real(device.memory_bytes_per_cycle) * panels_);
   if (larger.straddles()) split_reads_ += kStraddledSplit;
 }
@@ -133,11 +175,20 @@ Estimate CostModel::estimate(Split split) const {
   const float works = split.mode == TW_SPLIT_STREAM ? parts : tiles_ * parts;
   const float waves = rounded_up(works / places);
   const float busy = std::min(works, places) * share;
+  const float last = works - (waves - 1) * places;
 
   const float stored = in_cluster ? 1 / std::min(parts, real(pace_.store_parts)) : 1;
-  const float store = stored * pace_.store;
+  const auto store_if = [&](float at_work) {
+    return stored * std::max(pace_.store, at_work * kPerCacheWrite * pace_.writes);
+  };
+  const float store = store_if(busy);
   const float reading_c = problem_.beta != 0 ? kReadingC * store : 0;
-  const float between = kBetweenTiles + reading_c + stored * pace_.store_seen;
+  const float usual_step = step(busy, parts);
+  // Loads go on during the pause between two tiles.
+  const float pause = pace_.between + reading_c + pace_.store_seen * store;
+  const float slack =
+      kSlack * (usual_step - pace_.multiply) * std::min(steps_ / parts, kSlackSteps);
+  const float between = pause * pause / (pause + slack);
 
   Estimate estimate = fixed_;
   estimate.memory *= (cluster == 1 ? kLoneBlocks : 1) * (split.count > 1 ? split_reads_ : 1);
@@ -156,26 +207,43 @@ Estimate CostModel::estimate(Split split) const {
     const float again =
         kStreamMisses * missed * missed * loaded / real(device_.memory_bytes_per_cycle);
     const float whole_steps = (tiles_ - streamed) * step(busy, 1);
-    const float shared_steps = streamed * kStreamSteps * step(busy, std::max(parts / tiles_, 2.0F));
+    const float shared_steps = streamed * step(busy, std::max(parts / tiles_, 2.0F));
     add(waves / parts * (steps_ * (whole_steps + shared_steps) + tiles_ * between) + again, 1);
   } else {
     // Memory may hold up the full waves, and the last may still be too small to keep it busy.
     const float steps = rounded_up(steps_ / parts);
-    const float last = works - (waves - 1) * places;
     if (waves > 1)
-      add((waves - 1) * std::max(steps * step(busy, parts) + between, store), 1 - last / works);
-    add(steps * step(last * share, parts) + reading_c, last / works);
+      add((waves - 1) * std::max(steps * usual_step + between, store), 1 - last / works);
+    add(steps * (waves > 1 ? step(last * share, parts) : usual_step) + reading_c, last / works);
   }
-  estimate.blocks += pace_.start + store;
   if (cluster > 4) overlapped *= kLargeClusters;
 
-  // Blocks set themselves up while the last kernel ends, but only where there is room for both.
-  if (!pace_.shares_sm && 2 * works > places) estimate.launches += kWaitForRoom;
-  estimate.launches += kClusterPlacement * real(cluster - 1) * busy * busy;
+  // The first step's loads and the last one's arithmetic overlap with nothing.
+  const float first_loads = kPerFirstRead * (pace_.a.requests + pace_.b.requests) +
+                            kPerRowOfZeros * pace_.rows_of_zeros / parts;
+  const float ends =
+      pace_.start + busy * first_loads + pace_.multiply - usual_step + store_if(last * share);
+  estimate.blocks += ends;
+  estimate.launches += kClusterPlacement * real(cluster - 1) * busy * busy +
+                       kLoneStart / real(cluster) + waiting_for_room(split, busy);
   estimate.meeting = meeting(split, waves);
-  estimate.total = panels_ * (estimate.launches + estimate.repacking + pace_.start + overlapped +
-                              store + estimate.meeting);
+  estimate.total =
+      panels_ * (estimate.launches + estimate.repacking + overlapped + ends + estimate.meeting);
   return estimate;
+}
+
+float CostModel::waiting_for_room(Split split, float busy) const {
+  if (pace_.shares_sm) return 0;
+  const bool reduces = split.mode == TW_SPLIT_PARALLEL;
+  const float sms = real(device_.sm_count);
+  const float idle = sms * (1 - busy);
+  // Half an SM is more than the rounding error.
+  if (copied_ == 0 && !reduces) return 2 * idle + 0.5F < sms ? kWaitForRoom : 0;
+  const auto crowding = [&](float needed) {
+    return outweighs(kIdleForHelper + std::min(needed, kMostIdleNeeded), idle);
+  };
+  return (copied_ > 0 ? kRepackWaits * crowding(kIdlePerCopiedByte * copied_) : 0) +
+         (reduces ? kSecondKernelWaits * crowding(kIdlePerOutput * outputs_) : 0);
 }
 
 float CostModel::floor(tw_split mode) const {

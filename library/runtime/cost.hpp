@@ -41,6 +41,7 @@ class CostModel {
  private:
   // If this share of the SMs is at work.
   [[nodiscard]] float step(float busy, float parts) const;
+  [[nodiscard]] float waiting_for_room(Split split, float busy) const;
   [[nodiscard]] float meeting(Split split, float waves) const;
 
   const tw_kernel& kernel_;
@@ -52,6 +53,7 @@ class CostModel {
   float steps_;
   float panels_;
   float outputs_;          // Of a panel.
+  float copied_;           // Bytes of a panel that are repacked.
   float split_reads_ = 1;  // The memory's time under a split, beside that without.
   Estimate fixed_{};       // What no split changes.
 };

@@ -22,13 +22,16 @@ struct Pace {
   float load_alone;  // A step's loads, if the other SMs are idle.
   Reads a;
   Reads b;
-  float power;       // What a step loses to a lower clock if all SMs work, apart from the reads.
-  float start;       // Until the first step.
-  float store;       // A tile's epilogue.
-  float store_seen;  // The part of it that the next tile waits for.
-  float store_sums;  // What a tile's sums take beyond that, in a parallel split.
-  int store_parts;   // Among how many blocks a cluster split can divide it.
-  bool shares_sm;    // The next kernel's block fits beside it.
+  float rows_of_zeros;  // That a tile's loads fill in beyond k.
+  float writes;         // A tile's requests to the cache for D.
+  float power;          // What a step loses to a lower clock if all SMs work, apart from the reads.
+  float start;          // Until the first step, if the other SMs are idle.
+  float between;        // From a tile's last step to the next tile's first, apart from the stores.
+  float store;          // A tile's epilogue.
+  float store_seen;     // The share of it that the next tile waits for.
+  float store_sums;     // What a tile's sums take beyond that, in a parallel split.
+  int store_parts;      // Among how many blocks a cluster split can divide it.
+  bool shares_sm;       // The next kernel's block fits beside it.
 
   int blocks_on_sm = 1;  // That work side by side, at this pace between them.
 };

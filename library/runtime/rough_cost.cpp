@@ -9,31 +9,40 @@ namespace tilewright {
 namespace {
 
 // Fitted to keep the full model's choice near the top. These are cycles.
-constexpr float kRoughPerRead = 0.0443;       // Of an element from the cache, if all SMs read.
-constexpr float kRoughPerReceived = 0.00671;  // And if none of the others do.
-constexpr float kRoughPerUnaligned = 0.0569;  // Of a whole tile that threads load.
-constexpr float kRoughPerCopied = 0.0132;     // The same, where its lines are whole words.
-constexpr float kRoughUnalignedStep = 738;
-constexpr float kRoughPerStep = 149;
-constexpr float kRoughPerResult = 0.0163;
-constexpr float kRoughPerSum = 0.0362;
-constexpr float kRoughPerBusy = 213;
-constexpr float kRoughWaitForRoom = 172;
-constexpr float kRoughSharingBothOperands = 300;
-constexpr float kRoughGlancePerRead = 0.0322;
-constexpr float kRoughGlancePerSum = 0.0218;
-constexpr float kRoughGlanceSplit = 1630;
-constexpr float kRoughSplit = 800;
-constexpr float kRoughSplitPerSum = 0.986;
+constexpr float kRoughPerRead = 0.0517;       // Of an element from the cache, if all SMs read.
+constexpr float kRoughPerReceived = 0.0132;   // And if none of the others do.
+constexpr float kRoughPerUnaligned = 0.0791;  // Of a whole tile that threads load.
+constexpr float kRoughPerCopied = 0.0145;     // The same, where its lines are whole words.
+constexpr float kRoughUnalignedStep = 448;
+constexpr float kRoughPerStep = 111;
+constexpr float kRoughStepPerBlock = 7.9;    // Of a cluster.
+constexpr float kRoughStepSharingBoth = 11;  // Operands, in a cluster.
+constexpr float kRoughPerTile = 535;
+constexpr float kRoughPerResult = 0.034;
+constexpr float kRoughPerSum = 0.0773;
+constexpr float kRoughPerBusy = 448;
+constexpr float kRoughWaitForRoom = 361;
+constexpr float kRoughLoneStart = 383;
+constexpr float kRoughPerCut = 0.0146;  // For a byte of D, divided by a cluster's side.
+constexpr float kRoughSplit = 561;
+constexpr float kRoughSplitOfCluster = 177;
+constexpr float kRoughSplitPerSum = 0.969;
+constexpr float kRoughSplitPerUsed = 0.241;     // A sum that lies within D.
+constexpr float kRoughSplitPerResult = 0.0879;  // Of an SM's share of D.
+constexpr float kRoughGlancePerRead = 0.0337;
+constexpr float kRoughGlancePerSum = 0.0274;
+constexpr float kRoughGlanceSplit = 2370;
 
 // Factors.
-constexpr float kRoughPartSectors = 1.49;
-constexpr float kRoughGlanceUnaligned = 1.19;
-constexpr float kRoughGlanceNarrowing = 0.704;
-constexpr float kRoughMergingReach = 1.8;
-constexpr float kRoughStraddledReach = 0.183;
-constexpr float kRoughContention = 0.261;
-constexpr float kRoughSplitSteps = 1.27;
+constexpr float kRoughPartSectors = 1.38;
+constexpr float kRoughFirstRead = 0.0823;  // Of a step's reads.
+constexpr float kRoughZeros = 0.973;       // The same, for the part of the last step beyond k.
+constexpr float kRoughGlanceUnaligned = 1.2;
+constexpr float kRoughGlanceNarrowing = 0.772;
+constexpr float kRoughMergingReach = 2.31;
+constexpr float kRoughStraddledReach = 0.067;
+constexpr float kRoughContention = 0.387;
+constexpr float kRoughSplitSteps = 1.21;
 
 constexpr int kInstructionSpan = 56;  // A tile that is narrowed by more multiplies no faster.
 constexpr int kInstructionRows = 64;
@@ -49,6 +58,14 @@ RoughReading reads_of(const Matrix& operand) {
   const bool in_part = operand.aligned_to(kVectorBytes) && !operand.aligned_to(kSectorBytes);
   return {.cycles = kRoughPerRead * (in_part ? kRoughPartSectors : 1),
           .reach = operand.aligned_to(kCacheLineBytes) ? kRoughMergingReach : kRoughStraddledReach};
+}
+
+// The bytes of D in cache lines that may leave before a second cluster has written its part.
+float bytes_cut(const Matrix& d, const Device& device) {
+  if (d.aligned_to(kCacheLineBytes)) return 0;
+  const float bytes = real(d.size_bytes());
+  const float leaving = bytes / (bytes + 2 * real(device.cache_bytes));
+  return bytes * leaving * (d.aligned_to(kSectorBytes) ? 0.25F : 1);
 }
 
 // How a kernel meets m or n.
@@ -79,6 +96,7 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
       per_split_(wanted.split.mode == TW_SPLIT_NONE ? kNever : kRoughSplit),
       reads_of_a_(reads_of(problem.a)),
       reads_of_b_(reads_of(problem.b)),
+      cut_writes_(kRoughPerCut * bytes_cut(problem.d, device)),
       copies_words_(problem.operands_are_made_of(kWordBytes)),
       per_unaligned_(copies_words_ ? kRoughPerCopied : kRoughPerUnaligned) {}
 
@@ -178,11 +196,16 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
   const Lanes read_of_column = reads_for(narrow, rigid.blocks);
   const Lanes share = blocks / real(device_.sm_count);
   const float panels = panels_in(problem_, panel);
-  const Lanes fixed =
-      (clusters.places > 0 ? Lanes{} : all_lanes(kNever)) +
-      (least(clusters.m, clusters.n) > 1 ? all_lanes(kRoughSharingBothOperands) : Lanes{}) +
-      (repacking(panel, device_) + kRoughPerSum * sums);
-  const float meeting = per_split_ + kRoughSplitPerSum * sums;
+  const Lanes fixed = (clusters.places > 0 ? Lanes{} : all_lanes(kNever)) +
+                      kRoughLoneStart / blocks + (repacking(panel, device_) + kRoughPerSum * sums);
+  const float results_of_sm = m.extent * n.extent / real(device_.sm_count);
+  const Lanes meeting = per_split_ + kRoughSplitPerSum * sums +
+                        kRoughSplitPerResult * results_of_sm +
+                        (blocks > 1 ? all_lanes(kRoughSplitOfCluster) : Lanes{});
+  const Lanes per_step =
+      kRoughPerStep + kRoughStepPerBlock * blocks +
+      (least(clusters.m, clusters.n) > 1 ? all_lanes(kRoughStepSharingBoth) : Lanes{});
+  const float first_reads = kRoughFirstRead + kRoughZeros * (steps - real(problem_.k()) / depth);
 
   const auto sketch_at = [&](Lanes width) {
     const Lanes tiles = across * rounded_up(along / width);
@@ -192,16 +215,17 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
     const Lanes alone = most(line * kRoughPerReceived * (rows + width), all_lanes(by_threads));
     const auto tile_cycles = [&](Lanes busy) {
       const Lanes load = most(busy * read, alone);
-      return steps *
-                 (most(multiply, load) + kRoughContention * least(multiply, load) + kRoughPerStep) +
-             store;
+      return steps * (most(multiply, load) + kRoughContention * least(multiply, load) + per_step) +
+             store + kRoughPerTile;
     };
     const Lanes busy = least(tiles, places) * share;
-    const Lanes whole = rounded_up(tiles / places) * tile_cycles(busy) + kRoughPerBusy * busy +
+    const Lanes whole = rounded_up(tiles / places) * tile_cycles(busy) +
+                        (kRoughPerBusy + first_reads * read) * busy +
                         (2 * tiles > places ? all_lanes(kRoughWaitForRoom) : Lanes{});
-    const Lanes split =
-        kRoughSplitSteps * tiles / places * tile_cycles(places * share) + store + meeting;
-    return Sketches{panels * (fixed + least(whole, split)), width};
+    const Lanes split = kRoughSplitSteps * tiles / places * tile_cycles(places * share) + store +
+                        meeting + kRoughSplitPerUsed * rows * width;
+    const Lanes cuts = cut_writes_ / (clusters.m * (narrows_m ? width : all_lanes(m.tile)));
+    return Sketches{panels * (fixed + least(whole, split)) + cuts, width};
   };
 
   const Lanes full = least(rounded_up(fewest / places) * places, all_lanes(real(kMostWork)));

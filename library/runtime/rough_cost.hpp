@@ -51,6 +51,7 @@ class RoughModel {
   float per_split_;
   RoughReading reads_of_a_;
   RoughReading reads_of_b_;
+  float cut_writes_;     // Cycles, times a cluster's side along m.
   bool copies_words_;    // Whether threads that load can do so without their registers.
   float per_unaligned_;  // For an element that they load.
 };

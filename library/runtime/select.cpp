@@ -44,6 +44,13 @@ void choose_raster(Strategy& plan, const Problem& problem, const Device& device)
   }
 }
 
+// The fewest that make the longest slice as short as these places allow.
+int slices_for(int64_t places, const Tiling& tiling) {
+  const auto most = static_cast<int>(std::max<int64_t>(places / tiling.tiles(), 2));
+  const auto steps = static_cast<int>(tiling.steps);
+  return std::max(ceil_div(steps, ceil_div(steps, most)), 2);
+}
+
 // Keeps the fastest of the plans that it is shown.
 class Search {
  public:
@@ -142,9 +149,14 @@ class Search {
       }
     }
     if (must_split || 2 * tiles <= resident) {
-      const int slices = count != 0 ? count : std::max(2, static_cast<int>(resident / tiles));
+      const int slices = count != 0 ? count : slices_for(resident, tiling);
       if (allows(TW_SPLIT_SERIAL)) visit(Split{TW_SPLIT_SERIAL, slices});
-      if (allows(TW_SPLIT_PARALLEL)) visit(Split{TW_SPLIT_PARALLEL, slices});
+      if (allows(TW_SPLIT_PARALLEL)) {
+        visit(Split{TW_SPLIT_PARALLEL, slices});
+        // The second kernel can start early only on SMs that the first leaves idle.
+        const int fewer = slices_for(resident - resident / 8, tiling);
+        if (count == 0 && fewer != slices) visit(Split{TW_SPLIT_PARALLEL, fewer});
+      }
     }
     if (count == 0 ? allows(TW_SPLIT_STREAM) : mode == TW_SPLIT_STREAM) {
       const int shares = static_cast<int>(resident) * model.blocks_on_sm();

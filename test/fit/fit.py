@@ -15,7 +15,9 @@ ROUGH_MODEL = ("rough_cost.cpp", "short_list.cpp")
 HELD = {"kPowerPerCacheRead", "kReadingC", "kPerRun"}
 TURN_OVERHEAD = 4.5  # Microseconds that a turn takes beside its launches.
 DOUBT = 0.012  # Plans whose estimates are about this close may each be chosen.
-OUTLIER = 0.06  # Greater errors count linearly.
+NUDGE = 0.02  # Of a constant's logarithm, to find the slopes.
+FORGIVEN = 0.7  # Of the error that a shape's plans share.
+OUTLIER = 0.04  # Greater errors count linearly.
 STEADY = np.log(200)  # Longer launches vary by a tenth, as the power limit sets in.
 PAR = np.log(1.02)  # To be slower than this beside cuBLASLt costs extra.
 
@@ -41,7 +43,7 @@ class Sweep:
         first = self.trials[self.starts]
         lines = np.where(first["layout"] < 2, first["m"], first["k"])
         lines |= np.where(first["layout"] % 2 == 1, first["n"], first["k"])
-        self.weights = np.where(lines % 64 == 0, 5, 1)
+        self.weights = np.where(lines % 64 == 0, 3, 1)
         self.pain *= self.weights[self.shape]
 
     @staticmethod
@@ -56,9 +58,14 @@ class Sweep:
         shape = np.cumsum(trials["kernel"] == AUTOMATIC)
         return trials[np.isin(shape, shape[trials["kernel"] >= 0])]
 
+    def within_shapes(self, errors):
+        """An error that all the plans of a shape share misleads no choice, so it counts less."""
+        means = np.add.reduceat(errors, self.starts) / np.bincount(self.shape)
+        return errors - FORGIVEN * means[self.shape]
+
     def loss(self, estimates, weight_of_choices):
         """Its value and its gradient: the error of the estimates, and the pain of the choices."""
-        error = estimates - self.times
+        error = self.within_shapes(estimates - self.times)
         size = np.sqrt(OUTLIER**2 + error**2)
         least = np.minimum.reduceat(estimates, self.starts)[self.shape]
         odds = np.exp((least - estimates) / DOUBT)
@@ -67,14 +74,14 @@ class Sweep:
         of_choices = odds * (pain[self.shape] - self.pain) / DOUBT / len(pain)
         return (
             size.mean() + weight_of_choices * pain.mean(),
-            error / size / len(error) + weight_of_choices * of_choices,
+            self.within_shapes(error / size) / len(error) + weight_of_choices * of_choices,
         )
 
     def report(self, estimates, among=slice(None)):
         chosen = np.lexsort((estimates, self.shape))[self.starts]
         ratios = np.exp(self.peer - self.times[chosen])[among]
         return (
-            f"error {np.std(estimates - self.times):.3f}, "
+            f"error {np.std(self.within_shapes(estimates - self.times)):.4f}, "
             f"choice {np.exp(np.mean((self.best - self.times[chosen])[among])):.4f} of the best, "
             f"under 0.90 and 0.95 of cuBLASLt: {sum(ratios < 0.9)} and {sum(ratios < 0.95)}"
         )
@@ -90,36 +97,41 @@ def assign(constants, logarithms):
         constant.value = value
 
 
+def best_step(sweep, weight_of_choices, estimates, slopes, caution):
+    """It takes the model as linear in the constants' logarithms. Caution keeps the step short."""
+    # In these coordinates the loss is about equally steep in all directions.
+    curvature = np.cov(slopes[:, ::7]) / OUTLIER + 2 * caution * np.eye(len(slopes))
+    basis = np.linalg.inv(np.linalg.cholesky(curvature))
+
+    def linear(coordinates):
+        step = coordinates @ basis
+        value, gradient = sweep.loss(estimates + step.astype("f4") @ slopes, weight_of_choices)
+        gradient = slopes @ gradient.astype("f4") + 2 * caution * step
+        return value + caution * step @ step, basis @ gradient
+
+    start = np.zeros(len(slopes))
+    return minimize(linear, start, jac=True, method="L-BFGS-B", options={"maxiter": 15}).x @ basis
+
+
 def fit_full_model(runtime, sweep, weight_of_choices, rounds):
-    """Each round takes the model as linear in the constants' logarithms, within some reach."""
     constants = [runtime.constant(name) for name in names_in(FULL_MODEL)]
 
     def estimates_at(point):
         assign(constants, point)
         return np.log(runtime.estimate(sweep.trials))
 
-    point, reach, nudge = np.log([constant.value for constant in constants]), 0.4, 0.02
+    point, caution = np.log([constant.value for constant in constants]), 1e-4
     for _ in range(rounds):
         here = estimates_at(point)
-        slopes = np.array(
-            [estimates_at(point + step) - here for step in nudge * np.eye(len(point))]
-        )
-        slopes /= nudge
-        scale = 1 / (0.004 + slopes.std(axis=1))  # Evens out the steepness.
-
-        def linear(step, here=here, slopes=slopes, scale=scale):
-            step = (step * scale).astype("f4")
-            value, gradient = sweep.loss(here + step @ slopes, weight_of_choices)
-            return value, scale * (slopes @ gradient.astype("f4"))
-
-        while reach > 0.01:
-            bounds = np.outer(reach / scale, [-1, 1])
-            step = minimize(linear, 0 * point, jac=True, bounds=bounds, options={"maxiter": 40}).x
-            there = estimates_at(point + step * scale)
-            if sweep.loss(there, weight_of_choices)[0] < sweep.loss(here, weight_of_choices)[0]:
-                point = point + step * scale
+        nudged = point + NUDGE * np.eye(len(point))
+        slopes = np.array([estimates_at(near) - here for near in nudged]) / np.float32(NUDGE)
+        before = sweep.loss(here, weight_of_choices)[0]
+        while caution < 1:
+            there = point + best_step(sweep, weight_of_choices, here, slopes, caution)
+            if sweep.loss(estimates_at(there), weight_of_choices)[0] < before:
+                point, caution = there, caution / 3
                 break
-            reach /= 2
+            caution *= 4
         print(sweep.report(estimates_at(point)), flush=True)
 
 
@@ -133,7 +145,7 @@ def fit_rough_model(runtime, sweep, rounds):
     def loss(point):
         assign(constants, point)
         lost = np.log(runtime.estimate(runtime.choose(shapes))) - least
-        return np.average(lost + 40 * np.maximum(lost, 0) ** 2, weights=weights)
+        return np.average(lost + 15 * np.maximum(lost, 0) ** 2, weights=weights)
 
     start = np.log([constant.value for constant in constants])
     bounds = [start - 2.5, start + 2.5]

@@ -11,9 +11,11 @@ import bridge
 import numpy as np
 from bridge import AUTOMATIC, LAYOUTS, PEER, PEER_IN_F16, PLAN, SPLITS, TRIAL
 
-CLUSTERS = ((1, 1), (2, 1), (1, 2), (2, 2), (4, 1), (1, 4), (4, 2), (2, 4))
+CLUSTERS = [(m, n) for m in (1, 2, 4, 8) for n in (1, 2, 4, 8) if m * n <= 8]
 SLICES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 TURN_MICROSECONDS = 160
+DOUBT = 0.04  # Plans that the model overrates by about this much are still tried.
+LONGEST = 300  # Microseconds. The power limit distorts longer launches, so few are timed.
 CLOSE_RATIO = 1.06  # Where cuBLASLt is this close, more plans are tried.
 
 
@@ -42,7 +44,7 @@ def plans_for(shape):
     none, parallel, cluster = (SPLITS.index(name) for name in ("none", "parallel", "cluster"))
     wishes = [(AUTOMATIC, 0, 0, 0, 0, 0)]
     for kernel, (m, n) in itertools.product(kernels, CLUSTERS):
-        wishes += [(kernel, 0, m, n, split, 0) for split in (0, none)]
+        wishes += [(kernel, 0, m, n, split, 0) for split in (0, none, parallel)]
     for kernel in kernels:
         wishes += [(kernel, 0, 1, 1, cluster, count) for count in range(2, 9)]
         wishes += [(kernel, 0, 1, 1, parallel, count) for count in (0, *SLICES)]
@@ -54,8 +56,9 @@ def plans_for(shape):
     for plan in found:
         key = plan["kernel"], plan["split"]
         seen[key] = seen.get(key, 0) + 1
-        handicaps.append(1.025 ** seen[key])
-    return found[np.argsort(found["microseconds"] * handicaps)]
+        handicaps.append(1.012 ** seen[key])
+    luck = np.random.default_rng(shape).lognormal(0, DOUBT, len(found))
+    return found[np.argsort(found["microseconds"] * handicaps * luck)]
 
 
 def launches_for(microseconds, turn):
@@ -64,6 +67,8 @@ def launches_for(microseconds, turn):
 
 def measure(shape, plans, depth, share):
     estimate = plans["microseconds"][0]
+    if estimate > LONGEST and np.random.random() > share / 8:
+        return plans[:0]
     sides = trials_of(shape, [(side, 0, 0, 0, 0, 0) for side in (AUTOMATIC, PEER, PEER_IN_F16)])
     sides["launches"] = launches_for(estimate, 2 * TURN_MICROSECONDS)
     duel = runtime.time(sides)

@@ -51,7 +51,8 @@ class Timer {
       check_cuda(cudaEventRecordWithFlags(events_[i], stream_, cudaEventRecordExternal), "marking");
     };
     const profiler::Graph graph(stream_, [&] {
-      take_turn(trials.front());  // The clock rises meanwhile.
+      // The clock rises meanwhile. A trial that followed itself would seem 1% faster.
+      take_turn(trials.back());
       mark(0);
       for (size_t i = 0; i < trials.size(); ++i) {
         take_turn(trials[i]);

@@ -11,36 +11,50 @@ namespace tilewright::wgmma {
 namespace {
 
 // In cycles, fitted on an H100 as docs/selector.md describes. A request is a row of a panel.
-constexpr float kPerRequestMade = 2.12;
-constexpr float kPerRequestReceived = 0.932;
-constexpr float kSharedWrites = 0.286;
-constexpr float kPerZerosCrowded = 2.76;
-constexpr float kPerStepOfProducer = 217;
-constexpr float kLoadLatency = 1870;
-constexpr float kPerSharedRead = 0.299;
-constexpr float kUnalignedStep = 696;
-constexpr float kUnalignedPerByte = 0.0532;
-constexpr float kPerConsumer = 331;
-constexpr float kCopiedStep = 66.3;
-constexpr float kCopiedPerByte = 0.0337;
-constexpr float kPerSum = 11.7;
-constexpr float kPerReaderOfALine = 2.14;  // At the start, all ask for the same lines.
-constexpr float kPerSwappedSum = 0.432;    // That a parallel split stores.
-constexpr float kPerChunk = 280;
-constexpr float kPerStoreRequest = 1.13;
+constexpr float kPerRequestMade = 1.66;
+constexpr float kPerRequestReceived = 0.871;
+constexpr float kPerStepOfProducer = 171;
+constexpr float kLoadLatency = 1260;
+constexpr float kLatencyPerBlock = 22.9;  // Of a cluster: a stage is free once all have read it.
+constexpr float kStepPerBlock = 5.89;
+constexpr float kStepSharingBoth = 17.5;  // Operands, in a cluster.
+constexpr float kUnalignedStep = 881;
+constexpr float kUnalignedPerByte = 0.0502;
+constexpr float kCopiedStep = 110;
+constexpr float kCopiedPerByte = 0.0313;
+constexpr float kLeastInstruction = 20.5;
+constexpr float kPerStepOfConsumer = 12.7;
+constexpr float kPerSharedRead = 0.0883;
 constexpr float kPerRun = 100;  // An estimate.
+constexpr float kPerConsumer = 342;
+constexpr float kPerSum = 7.98;
+constexpr float kPerReaderOfALine = 1.8;  // At the start, all ask for the same lines.
+constexpr float kBetweenTiles = 650;
+constexpr float kBetweenPerSum = 2.28;
+constexpr float kPerChunk = 423;
+constexpr float kPerStoreRequest = 0.656;
+constexpr float kPerUnalignedElement = 0.0865;
+constexpr float kPerPartialSum = 27.6;   // That a thread holds in a parallel split.
+constexpr float kPerSwappedSum = 0.329;  // That a block stores in one.
 
 // Factors.
-constexpr float kStraddling = 0.431;       // Added to a request that straddles cache lines.
-constexpr float kPartSectors = 0.618;      // And to one that may straddle sectors.
-constexpr float kNotMulticast = 0.851;     // Beside a request that is.
-constexpr float kStraddlingMerged = 2.42;  // Such requests merge less.
-constexpr float kStraddlingReceived = 0.449;
-constexpr float kPartSectorsReceived = 0.607;
-constexpr float kPartSectorsStored = 1.96;
-constexpr float kUnalignedStore = 2.04;
-constexpr float kUnalignedSwappedStore = 2.4;
-constexpr float kDeferredStoreSeen = 0.777;
+constexpr float kSharedWrites = 0.379;
+constexpr float kZerosRead = 1.35;         // Beside a row that is read.
+constexpr float kStraddling = 0.324;       // Added to a request that straddles cache lines.
+constexpr float kPartSectors = 0.717;      // And to one that may straddle sectors.
+constexpr float kNotMulticast = 0.828;     // Beside a request that is.
+constexpr float kStraddlingMerged = 10.7;  // Such requests merge less.
+constexpr float kStraddlingReceived = 0.122;
+constexpr float kPartSectorsReceived = 0.581;
+constexpr float kPartSectorsStored = 2.68;
+constexpr float kStraddlingWritten = 11.2;
+constexpr float kPartSectorsWritten = 16.3;
+constexpr float kUnalignedStore = 1.54;
+constexpr float kUnalignedSwappedStore = 1.82;
+constexpr float kDeferredStoreSeen = 0.678;
+constexpr float kFirstRequests = 0.546;   // Of a step's, those that the first step waits for.
+constexpr float kFirstByThreads = 0.847;  // The same, where threads load.
+constexpr float kBetweenPerStep = 0.856;  // A tile's last step ends before its stores begin.
 
 // The rows of panels that cover some lines.
 struct Rows {
@@ -72,7 +86,7 @@ struct Loads {
   float requests;
   float reads;
   float received;
-  float rows_of_zeros;  // Whole or in part, beyond k. Spread over the steps.
+  float rows_of_zeros;  // Whole or in part, beyond k, in all the steps.
   float tiles;
   float readers_of_a_line;
   float fill;  // The share of the tiles that the operand covers.
@@ -119,7 +133,7 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
       .requests = made,
       .reads = share * static_cast<float>(lines * bytes) / kCacheLineBytes,
       .received = rows.requests(kStraddlingReceived, kPartSectorsReceived),
-      .rows_of_zeros = share * static_cast<float>(zeros) / static_cast<float>(tiling.steps),
+      .rows_of_zeros = share * static_cast<float>(zeros),
       // Multicast requests are never merged.
       .tiles = sharers > 1 ? Reads::kAllDiffer
                            : static_cast<float>(std::min<int64_t>(tiles * tiling.batches, sms)) *
@@ -130,23 +144,98 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
                        1.0F)};
 }
 
+// A step's loads, if the other SMs are idle.
+struct LoadTimes {
+  float first;
+  float later;
+};
+
+LoadTimes by_tma(const Loads& a, const Loads& b, int stages, tw_shape cluster) {
+  const float requests = std::max(kPerRequestMade * (a.requests + b.requests),
+                                  kPerRequestReceived * (a.received + b.received));
+  const auto others = static_cast<float>(blocks_in(cluster) - 1);
+  const float latency = kLoadLatency + kLatencyPerBlock * others;
+  const float step =
+      std::max({requests, kPerStepOfProducer, latency / static_cast<float>(stages - 1)});
+  const float keeping_step =
+      kStepPerBlock * others + (cluster.m > 1 && cluster.n > 1 ? kStepSharingBoth : 0);
+  return {kFirstRequests * requests, step + keeping_step};
+}
+
+LoadTimes by_threads(const Loads& a, const Loads& b, bool copies_words) {
+  const float bytes = a.bytes + b.bytes;
+  const float step = copies_words ? kCopiedStep + kCopiedPerByte * bytes
+                                  : kUnalignedStep + kUnalignedPerByte * bytes;
+  return {kFirstByThreads * step, step};
+}
+
+struct Multiplying {
+  float step;
+  float reading;  // Of shared memory.
+};
+
+Multiplying multiplying(const KernelEntry& entry, tw_shape tile, int consumers, float loaded) {
+  const tw_kernel& kernel = entry.description;
+  const Policy& policy = policy_of(entry);
+  const int widest = policy.swap ? kernel.instruction.m : kernel.instruction.n;
+  const int spare = std::max(widest - (policy.swap ? tile.m : tile.n), 0);
+  const auto width = static_cast<float>(
+      std::max(widest - (spare & -policy.instruction_step), policy.narrowest_instruction));
+  const int products = splits_operands(kernel) ? 3 * tile.k : tile.k;
+  const float instructions = static_cast<float>(kernel.tile.m * kernel.tile.n * products) /
+                             static_cast<float>(widest * kSlabM * kernel.instruction.k);
+  // A narrow instruction waits for its operands, which shared memory gives at 128 bytes a cycle.
+  const float reading = instructions * (kSlabM + width) / 4;
+  const float busy = std::max(instructions * width / 2, reading + kSharedWrites * loaded / 128);
+  // A consumer waits for each run and adds it up. Only other consumers can multiply meanwhile.
+  const Run run{kernel.instruction.k, splits_operands(kernel)};
+  const float adding =
+      policy.in_runs ? instructions / static_cast<float>(run.products()) * (kPerRun + width / 2)
+                     : 0;
+  const float of_consumer =
+      (std::max(busy, instructions * kLeastInstruction) + adding) / static_cast<float>(consumers);
+  return {std::max(busy, of_consumer + kPerStepOfConsumer), reading};
+}
+
+struct Storing {
+  float cycles;
+  float requests;
+  float elements;
+  int chunks;
+};
+
+Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consumers) {
+  const auto rows = static_cast<int>(std::min<int64_t>(tile.m, d.rows));
+  const auto columns = static_cast<int>(std::min<int64_t>(tile.n, d.columns));
+  const auto elements = static_cast<float>(rows * columns);
+  const int chunks = ceil_div(rows, policy.chunk_m) * ceil_div(columns, policy.chunk_n);
+  const Rows stored = rows_of(columns, static_cast<int>(d.bytes(rows)), policy.chunk_swizzle,
+                              start_bits(d) | (tile.m < d.rows ? d.bytes(tile.m) : 0));
+  float cycles = kPerChunk * static_cast<float>(ceil_div(chunks, consumers)) +
+                 kPerStoreRequest * stored.requests(0, kPartSectorsStored);
+  if (!d.aligned_to(kVectorBytes)) {
+    cycles = cycles * (policy.swap ? kUnalignedSwappedStore : kUnalignedStore) +
+             kPerUnalignedElement * elements / static_cast<float>(consumers);
+  }
+  return {cycles, stored.requests(kStraddlingWritten, kPartSectorsWritten), elements, chunks};
+}
+
 }  // namespace
 
 [[gnu::flatten]] Pace pace(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
                            const Device& device) {
   const tw_kernel& kernel = entry.description;
   const Policy& policy = policy_of(entry);
-  const auto [m, n, k] = tiling.tile;
   const int consumers = kernel.threads / kGroupThreads - 1;
   const bool uses_tma = kernel.alignment >= kVectorBytes;
 
-  const Reading of_a{m,
+  const Reading of_a{tiling.tile.m,
                      kernel.tile.m,
                      policy.a_swizzle,
                      tiling.cluster.n,
                      tiling.along_m * tiling.cluster.m,
                      tiling.along_n};
-  const Reading of_b{n,
+  const Reading of_b{tiling.tile.n,
                      kernel.tile.n,
                      policy.b_swizzle,
                      tiling.cluster.m,
@@ -154,55 +243,33 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
                      tiling.along_m};
   const Loads a = loads_of(problem.a, kernel, of_a, tiling, device.sm_count);
   const Loads b = loads_of(problem.b.transposed(), kernel, of_b, tiling, device.sm_count);
-  const float bytes = a.bytes + b.bytes;
-  const float by_tma =
-      std::max({kPerRequestMade * (a.requests + b.requests),
-                kPerRequestReceived * (a.received + b.received), kPerStepOfProducer,
-                kLoadLatency / static_cast<float>(stages_of(entry, problem, tiling).count - 1)});
-  const float by_threads = problem.operands_are_made_of(kWordBytes)
-                               ? kCopiedStep + kCopiedPerByte * bytes
-                               : kUnalignedStep + kUnalignedPerByte * bytes;
-
-  const Matrix& d = problem.d;
-  const auto rows = static_cast<int>(std::min<int64_t>(m, d.rows));
-  const auto columns = static_cast<int>(std::min<int64_t>(n, d.columns));
-  const int chunks = ceil_div(rows, policy.chunk_m) * ceil_div(columns, policy.chunk_n);
-  const float stores = rows_of(columns, static_cast<int>(d.bytes(rows)), policy.chunk_swizzle,
-                               start_bits(d) | (m < d.rows ? d.bytes(m) : 0))
-                           .requests(0, kPartSectorsStored);
-  const float store =
-      (kPerChunk * static_cast<float>(ceil_div(chunks, consumers)) + kPerStoreRequest * stores) *
-      (d.aligned_to(kVectorBytes) ? 1 : (policy.swap ? kUnalignedSwappedStore : kUnalignedStore));
-
-  // A narrow instruction waits for its operands, which shared memory gives at 128 bytes a cycle.
-  const int widest = policy.swap ? kernel.instruction.m : kernel.instruction.n;
-  const int spare = std::max(widest - (policy.swap ? m : n), 0);
-  const auto width = static_cast<float>(
-      std::max(widest - (spare & -policy.instruction_step), policy.narrowest_instruction));
-  const int products = splits_operands(kernel) ? 3 * k : k;
-  const float instructions = static_cast<float>(kernel.tile.m * kernel.tile.n * products) /
-                             static_cast<float>(widest * kSlabM * kernel.instruction.k);
-  const float reading = instructions * (kSlabM + width) / 4;
-  const float busy = std::max(instructions * width / 2, reading + kSharedWrites * bytes / 128);
-  // A consumer waits for each run and adds it up. Only other consumers can multiply meanwhile.
-  const Run run{kernel.instruction.k, splits_operands(kernel)};
-  const float adding =
-      policy.in_runs ? instructions / static_cast<float>(run.products()) * (kPerRun + width / 2)
-                     : 0;
-  const float multiply = std::max(busy, (busy + adding) / static_cast<float>(consumers));
-  const int sums_of_a_thread = kernel.tile.m * kernel.tile.n / (consumers * kGroupThreads);
+  const LoadTimes loading =
+      uses_tma ? by_tma(a, b, stages_of(entry, problem, tiling).count, tiling.cluster)
+               : by_threads(a, b, problem.operands_are_made_of(kWordBytes));
+  const auto [multiply, reading] = multiplying(entry, tiling.tile, consumers, a.bytes + b.bytes);
+  const Storing store = storing(problem.d, policy, tiling.tile, consumers);
+  const auto reads_of = [&](const Loads& loads) {
+    const float zeros = kZerosRead * loads.rows_of_zeros / static_cast<float>(tiling.steps);
+    return Reads{loads.fill * loads.reads + zeros, loads.tiles};
+  };
+  const auto sums_of_a_thread = static_cast<float>(kernel.tile.m * kernel.tile.n) /
+                                static_cast<float>(consumers * kGroupThreads);
   return {.multiply = multiply,
-          .load_alone = uses_tma ? by_tma : by_threads,
-          .a = {a.fill * a.reads + kPerZerosCrowded * a.rows_of_zeros, a.tiles},
-          .b = {b.fill * b.reads + kPerZerosCrowded * b.rows_of_zeros, b.tiles},
+          .load_alone = loading.later,
+          .a = reads_of(a),
+          .b = reads_of(b),
+          .rows_of_zeros = uses_tma ? a.rows_of_zeros + b.rows_of_zeros : 0,
+          .writes = a.fill * b.fill * store.requests,
           .power = kPerSharedRead * reading,
-          .start = kPerConsumer * static_cast<float>(consumers) +
-                   kPerSum * static_cast<float>(sums_of_a_thread) +
-                   kPerReaderOfALine * std::max(a.readers_of_a_line, b.readers_of_a_line),
-          .store = store,
-          .store_seen = policy.defer_stores ? kDeferredStoreSeen * store : store,
-          .store_sums = policy.swap ? kPerSwappedSum * static_cast<float>(rows * columns) : 0,
-          .store_parts = chunks,
+          .start = kPerConsumer * static_cast<float>(consumers) + kPerSum * sums_of_a_thread +
+                   kPerReaderOfALine * std::max(a.readers_of_a_line, b.readers_of_a_line) +
+                   loading.first,
+          .between = kBetweenTiles + kBetweenPerSum * sums_of_a_thread + kBetweenPerStep * multiply,
+          .store = store.cycles,
+          .store_seen = policy.defer_stores ? kDeferredStoreSeen : 1,
+          .store_sums = kPerPartialSum * sums_of_a_thread +
+                        (policy.swap ? kPerSwappedSum * store.elements : 0),
+          .store_parts = store.chunks,
           .shares_sm = uses_tma && consumers == 1 && 2 * kernel.shared_bytes < device.shared_bytes};
 }
 
