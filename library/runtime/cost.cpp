@@ -8,67 +8,69 @@ namespace tilewright {
 namespace {
 
 // Fitted on an H100, as docs/selector.md describes. These are cycles.
-constexpr float kLaunch = 1860;
-constexpr float kClusterPlacement = 105;
-constexpr float kLoneStart = 267;  // A cluster's blocks share it.
-constexpr float kRepackLaunch = 2570;
+constexpr float kLaunch = 1700;
+constexpr float kClusterPlacement = 182;
+constexpr float kLoneStart = 272;  // A cluster's blocks share it.
+constexpr float kRepackLaunch = 2640;
 
 // Cycles for a block's request to the cache, if all SMs make them.
-constexpr float kPerCacheRead = 2.91;
-constexpr float kPerFirstRead = 1.77;  // Of a kernel's first step.
-constexpr float kPerRowOfZeros = 4.27;
-constexpr float kPerCacheWrite = 0.267;
+constexpr float kPerCacheRead = 3.42;
+constexpr float kPerFirstRead = 2.73;  // Of a kernel's first step.
+constexpr float kPerRowOfZeros = 4.92;
+constexpr float kPerCacheWrite = 0.0847;
 constexpr float kPowerPerCacheRead = 0.25;
 
 // A kernel sets itself up while the last one ends, but only on SMs that have room for it. These are
 // the cycles that are lost otherwise, and the idle SMs that a helper kernel needs.
-constexpr float kWaitForRoom = 663;
-constexpr float kRepackWaits = 2540;
-constexpr float kSecondKernelWaits = 1730;
-constexpr float kIdleForHelper = 4.05;
-constexpr float kIdlePerOutput = 0.000322;
-constexpr float kIdlePerCopiedByte = 0.000017;
-constexpr float kMostIdleNeeded = 92.4;
+constexpr float kWaitForRoom = 547;
+constexpr float kRepackWaits = 3060;
+constexpr float kSecondKernelWaits = 1710;
+constexpr float kIdleForHelper = 5.37;
+constexpr float kIdlePerOutput = 0.000249;
+constexpr float kIdlePerCopiedByte = 0.0000174;
+constexpr float kMostIdleNeeded = 142;
 
 // What it takes to add the parts of a split k. Bytes are those of partial sums.
-constexpr float kInCluster = 1460;
-constexpr float kInClusterPerSlice = 102;
-constexpr float kInClusterPerByte = 0.114;
-constexpr float kInClusterPerByteRead = 0.0201;
-constexpr float kInMemory = 6130;
-constexpr float kInMemoryPerByte = 0.0388;
-constexpr float kInMemoryPerByteRead = 0.0419;
-constexpr float kSecondKernel = 2400;
-constexpr float kSecondKernelPerSlice = 10.4;
-constexpr float kSecondKernelPerByteRead = 0.000887;
+constexpr float kInCluster = 1380;
+constexpr float kInClusterPerSlice = 106;
+constexpr float kInClusterPerByte = 0.116;
+constexpr float kInClusterPerByteRead = 0.022;
+constexpr float kInMemory = 6390;
+constexpr float kInMemoryPerByte = 0.0253;
+constexpr float kInMemoryPerByteRead = 0.0566;
+constexpr float kSecondKernel = 2350;
+constexpr float kSecondKernelPerSlice = 1.6;
+constexpr float kSecondKernelPerByteRead = 0.000986;
 
 // Bytes that memory moves again for each line that is cut between two clusters.
-constexpr float kCutCacheLine = 84.1;
-constexpr float kCutSector = 386;
+constexpr float kCutCacheLine = 525;
+constexpr float kCutSector = 1510;
 
 // Factors of the memory's time.
-constexpr float kStreamMisses = 0.0723;
-constexpr float kShortReads = 0.048;       // In runs of 128 bytes.
-constexpr float kReadApart = 0.242;        // Of an operand whose tiles several clusters read.
-constexpr float kStraddledSplit = 0.0647;  // Where a split's blocks read parts of one cache line.
-constexpr float kStraddledReads = 18.9;    // Divided by a cluster's side.
-constexpr float kLoneBlocks = 1.05;        // Outside clusters, they draw less from memory.
-constexpr float kWrites = 0.585;           // The rest of D leaves the cache during the next kernel.
-constexpr float kCopy = 1.77;
+constexpr float kStreamMisses = 0.0835;
+constexpr float kShortReads = 0.013;       // In runs of 128 bytes.
+constexpr float kReadApart = 0.21;         // Of an operand whose tiles several clusters read.
+constexpr float kStraddledSplit = 0.0745;  // Where a split's blocks read parts of one cache line.
+constexpr float kStraddledReads = 26.4;    // Divided by a cluster's side.
+constexpr float kLoneBlocks = 1.02;        // Outside clusters, they draw less from memory.
+constexpr float kWrites = 0.539;           // The rest of D leaves the cache during the next kernel.
+constexpr float kUnevenMemory = 0.159;     // For unevenness().
+constexpr float kCopy = 1.01;
+constexpr float kCopyLeaving = 1.23;  // More, for what leaves the cache.
 
 // Where an effect is at half its strength.
-constexpr float kMergingReach = 4.21;  // Tiles that differ, for the merging of requests.
-constexpr float kWriteReach = 2.29;    // D over the cache, for cut lines that leave too soon.
-constexpr float kCopyReach = 0.33;  // A copy over the cache, for what has left before it is read.
+constexpr float kMergingReach = 7;   // Tiles that differ, for the merging of requests.
+constexpr float kWriteReach = 11.7;  // D over the cache, for cut lines that leave too soon.
+constexpr float kCopyReach = 0.377;  // A copy over the cache, for what has left before it is read.
 
 // Factors of a block's time.
-constexpr float kReadingC = 1.87;       // Of the time to store a tile.
-constexpr float kLargeClusters = 1.01;  // Of more than four blocks, which wait for each other.
-constexpr float kSlack = 0.253;      // Of the time that steps wait for loads, what a pause can use.
-constexpr float kSlackSteps = 14.8;  // More steps than these add no slack.
-constexpr float kLoadContention = 0.546;
-constexpr float kStepContention = 0.127;
-constexpr float kMemoryContention = 0.256;
+constexpr float kReadingC = 1.87;    // Of the time to store a tile.
+constexpr float kCrowding = 1.05;    // Clusters beside the last kernel's spread unevenly.
+constexpr float kUneven = 0.882;     // For unevenness().
+constexpr float kSlack = 0.326;      // Of the time that steps wait for loads, what a pause can use.
+constexpr float kSlackSteps = 11.8;  // More steps than these add no slack.
+constexpr float kLoadContention = 0.173;
+constexpr float kMemoryContention = 0.237;
 
 // Two things that run side by side hold each other up, the more so the closer their times are.
 float side_by_side(float one, float other, float contention) {
@@ -125,8 +127,19 @@ float bytes_written(const Matrix& d, const Tiling& tiling, const Device& device)
   return kWrites * bytes + again * bytes / (bytes + kWriteReach * real(device.cache_bytes));
 }
 
+// Whether a kernel on this share of the SMs leaves as many idle, rounding errors aside.
+bool fits_twice(float busy) { return busy < 0.501F; }
+
+// SMs come in pairs. Once some pairs hold two blocks, those set the pace, nearly as if all did.
+float unevenness(float busy) { return fits_twice(busy) ? 0 : 1 - busy; }
+
 // From 0 to 1, and a half where the two are equal.
 float outweighs(float one, float other) { return one * one / (one * one + other * other); }
+
+// The bytes of a copy that have not left the cache when the product reads them.
+float still_cached(float copied, const Device& device) {
+  return copied * outweighs(kCopyReach * real(device.cache_bytes), copied);
+}
 
 }  // namespace
 
@@ -139,8 +152,10 @@ float panels_in(const Problem& problem, const Panel& panel) {
 }
 
 float repacking(const Panel& panel, const Device& device) {
-  const size_t bytes = panel.scratch_bytes();
-  return bytes == 0 ? 0 : kRepackLaunch + kCopy * real(bytes) / real(device.memory_bytes_per_cycle);
+  const float bytes = real(panel.scratch_bytes());
+  if (bytes == 0) return 0;
+  const float moved = kCopy * bytes + kCopyLeaving * (bytes - still_cached(bytes, device));
+  return kRepackLaunch + moved / real(device.memory_bytes_per_cycle);
 }
 
 CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Panel& panel,
@@ -158,7 +173,7 @@ CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Pan
   fixed_.launches = kLaunch;
   fixed_.repacking = repacking(panel, device);
   const Larger larger = larger_operand(problem, tiling);
-  const float cached = copied_ * outweighs(kCopyReach * real(device.cache_bytes), copied_);
+  const float cached = still_cached(copied_, device);
   const float bytes = std::max(bytes_read(problem, larger, tiling.tile.k) - cached, 0.0F) +
                       bytes_written(problem.d, tiling, device);
   fixed_.memory = bytes / (real(device.memory_bytes_per_cycle) * panels_);
@@ -191,7 +206,8 @@ Estimate CostModel::estimate(Split split) const {
   const float between = pause * pause / (pause + slack);
 
   Estimate estimate = fixed_;
-  estimate.memory *= (cluster == 1 ? kLoneBlocks : 1) * (split.count > 1 ? split_reads_ : 1);
+  estimate.memory *= (cluster == 1 ? kLoneBlocks : 1) * (split.count > 1 ? split_reads_ : 1) *
+                     (1 + kUnevenMemory * unevenness(busy));
   float overlapped = 0;
   const auto add = [&](float blocks, float share_of_work) {
     estimate.blocks += blocks;
@@ -216,11 +232,11 @@ Estimate CostModel::estimate(Split split) const {
       add((waves - 1) * std::max(steps * usual_step + between, store), 1 - last / works);
     add(steps * (waves > 1 ? step(last * share, parts) : usual_step) + reading_c, last / works);
   }
-  if (cluster > 4) overlapped *= kLargeClusters;
+  if (cluster > 2 && fits_twice(busy)) overlapped *= kCrowding;
 
   // The first step's loads and the last one's arithmetic overlap with nothing.
-  const float first_loads = kPerFirstRead * (pace_.a.requests + pace_.b.requests) +
-                            kPerRowOfZeros * pace_.rows_of_zeros / parts;
+  const float first_loads =
+      kPerFirstRead * cache_reads(parts) + kPerRowOfZeros * pace_.rows_of_zeros / parts;
   const float ends =
       pace_.start + busy * first_loads + pace_.multiply - usual_step + store_if(last * share);
   estimate.blocks += ends;
@@ -235,15 +251,13 @@ Estimate CostModel::estimate(Split split) const {
 float CostModel::waiting_for_room(Split split, float busy) const {
   if (pace_.shares_sm) return 0;
   const bool reduces = split.mode == TW_SPLIT_PARALLEL;
-  const float sms = real(device_.sm_count);
-  const float idle = sms * (1 - busy);
-  // Half an SM is more than the rounding error.
-  if (copied_ == 0 && !reduces) return 2 * idle + 0.5F < sms ? kWaitForRoom : 0;
-  const auto crowding = [&](float needed) {
+  if (copied_ == 0 && !reduces) return fits_twice(busy) ? 0 : kWaitForRoom;
+  const float idle = real(device_.sm_count) * (1 - busy);
+  const auto shortage = [&](float needed) {
     return outweighs(kIdleForHelper + std::min(needed, kMostIdleNeeded), idle);
   };
-  return (copied_ > 0 ? kRepackWaits * crowding(kIdlePerCopiedByte * copied_) : 0) +
-         (reduces ? kSecondKernelWaits * crowding(kIdlePerOutput * outputs_) : 0);
+  return (copied_ > 0 ? kRepackWaits * shortage(kIdlePerCopiedByte * copied_) : 0) +
+         (reduces ? kSecondKernelWaits * shortage(kIdlePerOutput * outputs_) : 0);
 }
 
 float CostModel::floor(tw_split mode) const {
@@ -253,14 +267,18 @@ float CostModel::floor(tw_split mode) const {
                     meeting({mode, 2}, 1));
 }
 
-float CostModel::step(float busy, float parts) const {
+float CostModel::cache_reads(float parts) const {
   const auto unmerged = [&](Reads reads) {
     const float tiles = reads.tiles * parts;
     return reads.requests * tiles / (kMergingReach + tiles);
   };
-  const float reads = unmerged(pace_.a) + unmerged(pace_.b);
-  const float load = side_by_side(pace_.load_alone, busy * kPerCacheRead * reads, kLoadContention);
-  return side_by_side(pace_.multiply, load, kStepContention) +
+  return unmerged(pace_.a) + unmerged(pace_.b);
+}
+
+float CostModel::step(float busy, float parts) const {
+  const float reads = cache_reads(parts);
+  const float from_cache = (busy + kUneven * unevenness(busy)) * kPerCacheRead * reads;
+  return std::max(pace_.multiply, side_by_side(pace_.load_alone, from_cache, kLoadContention)) +
          busy * (pace_.power + kPowerPerCacheRead * reads);
 }
 

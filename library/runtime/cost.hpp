@@ -39,6 +39,8 @@ class CostModel {
   [[nodiscard]] int blocks_on_sm() const { return pace_.blocks_on_sm; }
 
  private:
+  // A step's requests that reach the cache, where k is in so many parts.
+  [[nodiscard]] float cache_reads(float parts) const;
   // If this share of the SMs is at work.
   [[nodiscard]] float step(float busy, float parts) const;
   [[nodiscard]] float waiting_for_room(Split split, float busy) const;

@@ -9,40 +9,41 @@ namespace tilewright {
 namespace {
 
 // Fitted to keep the full model's choice near the top. These are cycles.
-constexpr float kRoughPerRead = 0.0517;       // Of an element from the cache, if all SMs read.
-constexpr float kRoughPerReceived = 0.0132;   // And if none of the others do.
-constexpr float kRoughPerUnaligned = 0.0791;  // Of a whole tile that threads load.
-constexpr float kRoughPerCopied = 0.0145;     // The same, where its lines are whole words.
-constexpr float kRoughUnalignedStep = 448;
-constexpr float kRoughPerStep = 111;
-constexpr float kRoughStepPerBlock = 7.9;    // Of a cluster.
-constexpr float kRoughStepSharingBoth = 11;  // Operands, in a cluster.
-constexpr float kRoughPerTile = 535;
-constexpr float kRoughPerResult = 0.034;
-constexpr float kRoughPerSum = 0.0773;
-constexpr float kRoughPerBusy = 448;
-constexpr float kRoughWaitForRoom = 361;
-constexpr float kRoughLoneStart = 383;
-constexpr float kRoughPerCut = 0.0146;  // For a byte of D, divided by a cluster's side.
-constexpr float kRoughSplit = 561;
-constexpr float kRoughSplitOfCluster = 177;
-constexpr float kRoughSplitPerSum = 0.969;
-constexpr float kRoughSplitPerUsed = 0.241;     // A sum that lies within D.
-constexpr float kRoughSplitPerResult = 0.0879;  // Of an SM's share of D.
-constexpr float kRoughGlancePerRead = 0.0337;
-constexpr float kRoughGlancePerSum = 0.0274;
-constexpr float kRoughGlanceSplit = 2370;
+constexpr float kRoughPerRead = 0.0433;       // Of an element from the cache, if all SMs read.
+constexpr float kRoughPerReceived = 0.0114;   // And if none of the others do.
+constexpr float kRoughPerUnaligned = 0.0727;  // Of a whole tile that threads load.
+constexpr float kRoughPerCopied = 0.0224;     // The same, where its lines are whole words.
+constexpr float kRoughUnalignedStep = 291;
+constexpr float kRoughPerStep = 59.5;
+constexpr float kRoughStepSharingBoth = 28.2;  // Operands, in a cluster.
+constexpr float kRoughPerTile = 653;
+constexpr float kRoughPerResult = 0.0597;
+constexpr float kRoughPerSum = 0.072;
+constexpr float kRoughPerBusy = 878;
+constexpr float kRoughWaitForRoom = 225;
+constexpr float kRoughLoneStart = 340;
+constexpr float kRoughPerCut = 0.0127;  // For a byte of D, divided by a cluster's side.
+constexpr float kRoughSplit = 451;
+constexpr float kRoughSplitOfCluster = 53.6;
+constexpr float kRoughSplitPerSum = 0.87;
+constexpr float kRoughSplitPerUsed = 0.276;     // A sum that lies within D.
+constexpr float kRoughSplitPerResult = 0.0868;  // Of an SM's share of D.
+constexpr float kRoughGlancePerRead = 0.0343;
+constexpr float kRoughGlancePerSum = 0.0216;
+constexpr float kRoughGlanceSplit = 1400;
 
 // Factors.
-constexpr float kRoughPartSectors = 1.38;
-constexpr float kRoughFirstRead = 0.0823;  // Of a step's reads.
-constexpr float kRoughZeros = 0.973;       // The same, for the part of the last step beyond k.
-constexpr float kRoughGlanceUnaligned = 1.2;
-constexpr float kRoughGlanceNarrowing = 0.772;
-constexpr float kRoughMergingReach = 2.31;
-constexpr float kRoughStraddledReach = 0.067;
-constexpr float kRoughContention = 0.387;
-constexpr float kRoughSplitSteps = 1.21;
+constexpr float kRoughPartSectors = 1.48;
+constexpr float kRoughFirstRead = 0.161;  // Of a step's reads.
+constexpr float kRoughZeros = 2.28;       // The same, for the part of the last step beyond k.
+constexpr float kRoughGlanceUnaligned = 1.18;
+constexpr float kRoughGlanceNarrowing = 0.741;
+constexpr float kRoughMergingReach = 4.08;
+constexpr float kRoughStraddledReach = 0.348;
+constexpr float kRoughReachInCluster = 0.391;
+constexpr float kRoughUneven = 0.345;
+constexpr float kRoughContention = 0.452;
+constexpr float kRoughSplitSteps = 1.14;
 
 constexpr int kInstructionSpan = 56;  // A tile that is narrowed by more multiplies no faster.
 constexpr int kInstructionRows = 64;
@@ -56,7 +57,8 @@ float size_of_elements(const Matrix& operand, const tw_kernel& kernel) {
 RoughReading reads_of(const Matrix& operand) {
   // One that is not even aligned to 16 bytes is repacked.
   const bool in_part = operand.aligned_to(kVectorBytes) && !operand.aligned_to(kSectorBytes);
-  return {.cycles = kRoughPerRead * (in_part ? kRoughPartSectors : 1),
+  if (in_part) return {.cycles = kRoughPerRead * kRoughPartSectors, .reach = 0};
+  return {.cycles = kRoughPerRead,
           .reach = operand.aligned_to(kCacheLineBytes) ? kRoughMergingReach : kRoughStraddledReach};
 }
 
@@ -189,8 +191,10 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
   // Unless they are multicast, requests are merged on their way, the more so the fewer tiles
   // differ.
   const auto reads_for = [&](const Side& side, Lanes sharers) {
-    const float unmerged = side.extent / (side.extent + side.reading.reach * side.tile);
-    return line * side.reading.cycles * (sharers > 1 ? 1 / sharers : all_lanes(unmerged));
+    const Lanes reach =
+        side.reading.reach * (blocks > 1 ? all_lanes(kRoughReachInCluster) : all_lanes(1));
+    return line * side.reading.cycles /
+           (sharers > 1 ? sharers : 1 + reach * (side.tile / side.extent));
   };
   const Lanes read_of_rows = reads_for(rigid, narrow.blocks) * rows;
   const Lanes read_of_column = reads_for(narrow, rigid.blocks);
@@ -203,7 +207,7 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
                         kRoughSplitPerResult * results_of_sm +
                         (blocks > 1 ? all_lanes(kRoughSplitOfCluster) : Lanes{});
   const Lanes per_step =
-      kRoughPerStep + kRoughStepPerBlock * blocks +
+      kRoughPerStep +
       (least(clusters.m, clusters.n) > 1 ? all_lanes(kRoughStepSharingBoth) : Lanes{});
   const float first_reads = kRoughFirstRead + kRoughZeros * (steps - real(problem_.k()) / depth);
 
@@ -214,7 +218,8 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
     const Lanes store = kRoughPerResult * rows * width;
     const Lanes alone = most(line * kRoughPerReceived * (rows + width), all_lanes(by_threads));
     const auto tile_cycles = [&](Lanes busy) {
-      const Lanes load = most(busy * read, alone);
+      const Lanes load =
+          most((busy > 0.5F ? busy + kRoughUneven * (1 - busy) : busy) * read, alone);
       return steps * (most(multiply, load) + kRoughContention * least(multiply, load) + per_step) +
              store + kRoughPerTile;
     };

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 FULL_MODEL = ("cost.cpp", "families/wgmma_pace.cpp")
 ROUGH_MODEL = ("rough_cost.cpp", "short_list.cpp")
 # Short turns do not reach the power limit, and no trial reads C or adds its sums in runs.
-HELD = {"kPowerPerCacheRead", "kReadingC", "kPerRun"}
+HELD = {"kPowerPerCacheRead", "kPerSharedRead", "kReadingC", "kPerRun"}
 TURN_OVERHEAD = 4.5  # Microseconds that a turn takes beside its launches.
 DOUBT = 0.012  # Plans whose estimates are about this close may each be chosen.
 NUDGE = 0.02  # Of a constant's logarithm, to find the slopes.
@@ -45,6 +45,7 @@ class Sweep:
         lines |= np.where(first["layout"] % 2 == 1, first["n"], first["k"])
         self.weights = np.where(lines % 64 == 0, 3, 1)
         self.pain *= self.weights[self.shape]
+        self.shares = self.weights[self.shape] / self.weights[self.shape].sum()
 
     @staticmethod
     def _read(runtime, path):
@@ -73,8 +74,8 @@ class Sweep:
         pain = np.add.reduceat(odds * self.pain, self.starts)
         of_choices = odds * (pain[self.shape] - self.pain) / DOUBT / len(pain)
         return (
-            size.mean() + weight_of_choices * pain.mean(),
-            self.within_shapes(error / size) / len(error) + weight_of_choices * of_choices,
+            size @ self.shares + weight_of_choices * pain.mean(),
+            self.within_shapes(self.shares * error / size) + weight_of_choices * of_choices,
         )
 
     def report(self, estimates, among=slice(None)):

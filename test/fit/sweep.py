@@ -19,13 +19,13 @@ LONGEST = 300  # Microseconds. The power limit distorts longer launches, so few 
 CLOSE_RATIO = 1.06  # Where cuBLASLt is this close, more plans are tried.
 
 
-def random_shapes(count, seed):
-    """As the profiler's --random draws them."""
+def random_shapes(count, seed, units):
+    """As the profiler's --random draws them. The shapes take turns at the units of their sides."""
     random = np.random.default_rng(seed)
-    for i in range(count):
-        unit = 1 if i % 4 == 3 else 8
-        sides = np.rint(16 * 1024 ** random.random(3) / unit).astype(int) * unit
-        yield (*sides, random.integers(4))
+    for unit in itertools.islice(itertools.cycle(units), count):
+        sides = 16 * 1024 ** random.random(3)
+        steps = np.where(sides < unit, 8, unit)
+        yield (*np.rint(sides / steps).astype(int) * steps, random.integers(4))
 
 
 def workload_shapes(path):
@@ -89,6 +89,7 @@ if __name__ == "__main__":
     parser.add_argument("--workload", type=Path, nargs="*", default=[])
     parser.add_argument("--random", type=int, default=3000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--units", type=int, nargs="+", default=(8, 8, 8, 1), help="of sides")
     parser.add_argument("--depth", type=int, default=30, help="plans for each shape")
     parser.add_argument("--share", type=float, default=1, help="kept, of shapes that we lead on")
     parser.add_argument("--seconds", type=float, default=300, help="stop after so many")
@@ -97,7 +98,7 @@ if __name__ == "__main__":
     fours = runtime.library.fit_count_clusters_of_four()
     runtime.library.fit_set_clusters_of_four(fours)
     listed = dict.fromkeys(itertools.chain(*map(workload_shapes, options.workload)))
-    shapes = [*listed, *random_shapes(options.random, options.seed)]
+    shapes = [*listed, *random_shapes(options.random, options.seed, options.units)]
     timed, end = [], time.monotonic() + options.seconds
     try:
         with Pool() as pool:

@@ -11,50 +11,53 @@ namespace tilewright::wgmma {
 namespace {
 
 // In cycles, fitted on an H100 as docs/selector.md describes. A request is a row of a panel.
-constexpr float kPerRequestMade = 1.66;
-constexpr float kPerRequestReceived = 0.871;
-constexpr float kPerStepOfProducer = 171;
-constexpr float kLoadLatency = 1260;
-constexpr float kLatencyPerBlock = 22.9;  // Of a cluster: a stage is free once all have read it.
-constexpr float kStepPerBlock = 5.89;
-constexpr float kStepSharingBoth = 17.5;  // Operands, in a cluster.
-constexpr float kUnalignedStep = 881;
-constexpr float kUnalignedPerByte = 0.0502;
+constexpr float kPerRequestMade = 1.94;
+constexpr float kPerRequestReceived = 1.08;
+constexpr float kPerStepOfProducer = 201;
+constexpr float kLoadLatency = 1700;
+constexpr float kLatencyPerBlock = 16.9;  // Of a cluster: a stage is free once all have read it.
+constexpr float kStepPerBlock = 2.15;
+constexpr float kStepSharingBoth = 13.2;  // Operands, in a cluster.
+constexpr float kUnalignedStep = 816;
+constexpr float kUnalignedPerByte = 0.0515;
 constexpr float kCopiedStep = 110;
-constexpr float kCopiedPerByte = 0.0313;
+constexpr float kCopiedPerByte = 0.0263;
+constexpr float kCopiedPerRow = 0.509;
 constexpr float kLeastInstruction = 20.5;
-constexpr float kPerStepOfConsumer = 12.7;
-constexpr float kPerSharedRead = 0.0883;
-constexpr float kPerRun = 100;  // An estimate.
-constexpr float kPerConsumer = 342;
-constexpr float kPerSum = 7.98;
-constexpr float kPerReaderOfALine = 1.8;  // At the start, all ask for the same lines.
-constexpr float kBetweenTiles = 650;
-constexpr float kBetweenPerSum = 2.28;
-constexpr float kPerChunk = 423;
-constexpr float kPerStoreRequest = 0.656;
-constexpr float kPerUnalignedElement = 0.0865;
-constexpr float kPerPartialSum = 27.6;   // That a thread holds in a parallel split.
-constexpr float kPerSwappedSum = 0.329;  // That a block stores in one.
+constexpr float kPerStepOfConsumer = 35.8;
+constexpr float kPerSharedRead = 0.3;
+constexpr float kPerRun = 50;  // An estimate.
+constexpr float kPerConsumer = 415;
+constexpr float kPerSum = 9.09;
+constexpr float kPerReaderOfALine = 3.05;  // At the start, all ask for the same lines.
+constexpr float kBetweenTiles = 786;
+constexpr float kBetweenPerSum = 4.41;
+constexpr float kPerChunk = 417;
+constexpr float kPerStoreRequest = 0.421;
+constexpr float kPerUnalignedElement = 0.0287;
+constexpr float kPerPartialSum = 34.7;   // That a thread holds in a parallel split.
+constexpr float kPerSwappedSum = 0.358;  // That a block stores in one.
 
 // Factors.
-constexpr float kSharedWrites = 0.379;
-constexpr float kZerosRead = 1.35;         // Beside a row that is read.
-constexpr float kStraddling = 0.324;       // Added to a request that straddles cache lines.
-constexpr float kPartSectors = 0.717;      // And to one that may straddle sectors.
-constexpr float kNotMulticast = 0.828;     // Beside a request that is.
-constexpr float kStraddlingMerged = 10.7;  // Such requests merge less.
-constexpr float kStraddlingReceived = 0.122;
-constexpr float kPartSectorsReceived = 0.581;
-constexpr float kPartSectorsStored = 2.68;
-constexpr float kStraddlingWritten = 11.2;
-constexpr float kPartSectorsWritten = 16.3;
-constexpr float kUnalignedStore = 1.54;
-constexpr float kUnalignedSwappedStore = 1.82;
-constexpr float kDeferredStoreSeen = 0.678;
-constexpr float kFirstRequests = 0.546;   // Of a step's, those that the first step waits for.
-constexpr float kFirstByThreads = 0.847;  // The same, where threads load.
-constexpr float kBetweenPerStep = 0.856;  // A tile's last step ends before its stores begin.
+constexpr float kSharedWrites = 0.382;
+constexpr float kZerosRead = 0.563;     // Beside a row that is read.
+constexpr float kStraddling = 0.259;    // Added to a request that straddles cache lines.
+constexpr float kPartSectors = 0.446;   // And to one that may straddle sectors.
+constexpr float kNotMulticast = 0.917;  // Beside a request that is.
+constexpr float kPartSectorsRead = 0.225;
+constexpr float kStraddlingReceived = 0.329;
+constexpr float kPartSectorsReceived = 0.3;
+constexpr float kPartSectorsStored = 4.49;
+constexpr float kStraddlingWritten = 39;
+constexpr float kPartSectorsWritten = 44;
+constexpr float kStraddlingMerged = 3.08;  // Requests that straddle merge less.
+constexpr float kMergedInCluster = 2.25;   // So do a cluster's, whose blocks' tiles differ.
+constexpr float kUnalignedStore = 1.74;
+constexpr float kUnalignedSwappedStore = 2.14;
+constexpr float kDeferredStoreSeen = 0.624;
+constexpr float kFirstRequests = 0.363;   // Of a step's, those that the first step waits for.
+constexpr float kFirstByThreads = 0.877;  // The same, where threads load.
+constexpr float kBetweenPerStep = 0.708;  // A tile's last step ends before its stores begin.
 
 // The rows of panels that cover some lines.
 struct Rows {
@@ -62,8 +65,12 @@ struct Rows {
   float straddling;  // The share that lie in two cache lines.
   float in_part_sectors;
 
+  [[nodiscard]] float growth(float per_straddling, float per_part_sector) const {
+    return 1 + per_straddling * straddling + per_part_sector * in_part_sectors;
+  }
+
   [[nodiscard]] float requests(float per_straddling, float per_part_sector) const {
-    return count * (1 + per_straddling * straddling + per_part_sector * in_part_sectors);
+    return count * growth(per_straddling, per_part_sector);
   }
 };
 
@@ -131,13 +138,16 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   return {
       .bytes = static_cast<float>(operand.bytes(box_side * parts * kernel.tile.k)),
       .requests = made,
-      .reads = share * static_cast<float>(lines * bytes) / kCacheLineBytes,
+      .reads = share * rows.growth(0, kPartSectorsRead) * static_cast<float>(lines * bytes) /
+               kCacheLineBytes,
       .received = rows.requests(kStraddlingReceived, kPartSectorsReceived),
       .rows_of_zeros = share * static_cast<float>(zeros),
-      // Multicast requests are never merged.
-      .tiles = sharers > 1 ? Reads::kAllDiffer
-                           : static_cast<float>(std::min<int64_t>(tiles * tiling.batches, sms)) *
-                                 (1 + kStraddlingMerged * rows.straddling),
+      // Requests that are multicast, or for parts of sectors, are never merged.
+      .tiles = sharers > 1 || rows.in_part_sectors > 0
+                   ? Reads::kAllDiffer
+                   : static_cast<float>(std::min<int64_t>(tiles * tiling.batches, sms)) *
+                         rows.growth(kStraddlingMerged, 0) *
+                         (tiling.blocks() > 1 ? kMergedInCluster : 1),
       .readers_of_a_line = std::min(static_cast<float>(readers), share * static_cast<float>(sms)) *
                            kCacheLineBytes / pitch,
       .fill = std::min(static_cast<float>(operand.rows) / static_cast<float>(tiles * within_side),
@@ -164,7 +174,8 @@ LoadTimes by_tma(const Loads& a, const Loads& b, int stages, tw_shape cluster) {
 
 LoadTimes by_threads(const Loads& a, const Loads& b, bool copies_words) {
   const float bytes = a.bytes + b.bytes;
-  const float step = copies_words ? kCopiedStep + kCopiedPerByte * bytes
+  const float step = copies_words ? kCopiedStep + kCopiedPerByte * bytes +
+                                        kCopiedPerRow * (a.received + b.received)
                                   : kUnalignedStep + kUnalignedPerByte * bytes;
   return {kFirstByThreads * step, step};
 }
