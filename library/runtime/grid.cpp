@@ -80,7 +80,11 @@ Launcher::Launcher(const Grid& grid, const Queue& queue) : grid_(grid), queue_(q
   // The context keeps the allowance, so cudaDeviceReset() ends it.
   static auto& allowed = *new OncePer<std::pair<uint64_t, const void*>, bool>;
   const std::optional<uint64_t> context = current_context();
-  context ? allowed.get({*context, grid.function}, allow) : allow();
+  if (context) {
+    allowed.get({*context, grid.function}, allow);
+  } else {
+    allow();
+  }
 }
 
 void Launcher::launch(const void* params) const {

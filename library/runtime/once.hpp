@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 
 namespace tilewright {
 
@@ -10,17 +11,28 @@ namespace tilewright {
 template <class Key, class Value>
 class OncePer {
  public:
-  // If `make` fails, the next call tries again.
+  // If `make` fails, the next call tries again. It may wait for a GPU, so other keys do not wait
+  // for it.
   template <class Make>
   const Value& get(const Key& key, Make make) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = values_.find(key);
-    return found != values_.end() ? found->second : values_.emplace(key, make()).first->second;
+    Slot& slot = slot_of(key);
+    const std::scoped_lock lock(slot.mutex);
+    return slot.value ? *slot.value : slot.value.emplace(make());
   }
 
  private:
+  struct Slot {
+    std::mutex mutex;
+    std::optional<Value> value;
+  };
+
+  Slot& slot_of(const Key& key) {
+    const std::scoped_lock lock(mutex_);
+    return slots_[key];
+  }
+
   std::mutex mutex_;
-  std::map<Key, Value> values_;
+  std::map<Key, Slot> slots_;
 };
 
 }  // namespace tilewright
