@@ -8,69 +8,71 @@ namespace tilewright {
 namespace {
 
 // Fitted on an H100, as docs/selector.md describes. These are cycles.
-constexpr float kLaunch = 1700;
-constexpr float kClusterPlacement = 182;
-constexpr float kLoneStart = 272;  // A cluster's blocks share it.
-constexpr float kRepackLaunch = 2640;
+constexpr float kLaunch = 1620;
+constexpr float kClusterPlacement = 201;
+constexpr float kLoneStart = 305;  // A cluster's blocks share it.
+constexpr float kRepackLaunch = 2680;
 
 // Cycles for a block's request to the cache, if all SMs make them.
 constexpr float kPerCacheRead = 3.42;
 constexpr float kPerFirstRead = 2.73;  // Of a kernel's first step.
-constexpr float kPerRowOfZeros = 4.92;
-constexpr float kPerCacheWrite = 0.0847;
+constexpr float kPerRowOfZeros = 5.31;
+constexpr float kPerCacheWrite = 0.0806;
 constexpr float kPowerPerCacheRead = 0.25;
 
 // A kernel sets itself up while the last one ends, but only on SMs that have room for it. These are
-// the cycles that are lost otherwise, and the idle SMs that a helper kernel needs.
-constexpr float kWaitForRoom = 547;
-constexpr float kRepackWaits = 3060;
-constexpr float kSecondKernelWaits = 1710;
-constexpr float kIdleForHelper = 5.37;
-constexpr float kIdlePerOutput = 0.000249;
-constexpr float kIdlePerCopiedByte = 0.0000174;
-constexpr float kMostIdleNeeded = 142;
+// the cycles that are lost otherwise.
+constexpr float kWaitForRoom = 552;
+constexpr float kRepackWaits = 3050;
+constexpr float kSecondKernelWaits = 1770;
+
+// The idle SMs that halve a helper kernel's wait.
+constexpr float kIdleForHelper = 5.45;
+constexpr float kIdlePerOutput = 0.00024;
+constexpr float kIdlePerCopiedByte = 0.0000169;
+constexpr float kMostIdleNeeded = 140;
 
 // What it takes to add the parts of a split k. Bytes are those of partial sums.
-constexpr float kInCluster = 1380;
-constexpr float kInClusterPerSlice = 106;
+constexpr float kInCluster = 1470;
+constexpr float kInClusterPerSlice = 99.4;
 constexpr float kInClusterPerByte = 0.116;
-constexpr float kInClusterPerByteRead = 0.022;
-constexpr float kInMemory = 6390;
-constexpr float kInMemoryPerByte = 0.0253;
-constexpr float kInMemoryPerByteRead = 0.0566;
-constexpr float kSecondKernel = 2350;
-constexpr float kSecondKernelPerSlice = 1.6;
-constexpr float kSecondKernelPerByteRead = 0.000986;
+constexpr float kInClusterPerByteRead = 0.0229;
+constexpr float kInMemory = 6300;
+constexpr float kInMemoryPerByte = 0.0291;
+constexpr float kInMemoryPerByteRead = 0.0577;
+constexpr float kSecondKernel = 2370;
+constexpr float kSecondKernelPerSlice = 1.39;
+constexpr float kSecondKernelPerByteRead = 0.00102;
 
 // Bytes that memory moves again for each line that is cut between two clusters.
-constexpr float kCutCacheLine = 525;
-constexpr float kCutSector = 1510;
+constexpr float kCutCacheLine = 590;
+constexpr float kCutSector = 1560;
 
 // Factors of the memory's time.
-constexpr float kStreamMisses = 0.0835;
-constexpr float kShortReads = 0.013;       // In runs of 128 bytes.
-constexpr float kReadApart = 0.21;         // Of an operand whose tiles several clusters read.
-constexpr float kStraddledSplit = 0.0745;  // Where a split's blocks read parts of one cache line.
-constexpr float kStraddledReads = 26.4;    // Divided by a cluster's side.
-constexpr float kLoneBlocks = 1.02;        // Outside clusters, they draw less from memory.
-constexpr float kWrites = 0.539;           // The rest of D leaves the cache during the next kernel.
-constexpr float kUnevenMemory = 0.159;     // For unevenness().
-constexpr float kCopy = 1.01;
-constexpr float kCopyLeaving = 1.23;  // More, for what leaves the cache.
+constexpr float kStreamMisses = 0.0879;
+constexpr float kShortReads = 0.0298;      // In runs of 128 bytes.
+constexpr float kReadApart = 0.204;        // Of an operand whose tiles several clusters read.
+constexpr float kStraddledSplit = 0.0708;  // Where a split's blocks read parts of one cache line.
+constexpr float kStraddledReads = 26.8;    // Divided by a cluster's side.
+constexpr float kLoneBlocks = 1.03;        // Outside clusters, they draw less from memory.
+constexpr float kWrites = 0.471;           // The rest of D leaves the cache during the next kernel.
+constexpr float kUnevenMemory = 0.146;     // Of the idle SMs, the share that spares no time.
+constexpr float kCopy = 1;
+constexpr float kCopyLeaving = 1.24;  // More, for what leaves the cache.
 
 // Where an effect is at half its strength.
-constexpr float kMergingReach = 7;   // Tiles that differ, for the merging of requests.
-constexpr float kWriteReach = 11.7;  // D over the cache, for cut lines that leave too soon.
-constexpr float kCopyReach = 0.377;  // A copy over the cache, for what has left before it is read.
+constexpr float kMergingReach = 6.87;  // Tiles that differ, for the merging of requests.
+constexpr float kWriteReach = 12.5;    // D over the cache, for cut lines that leave too soon.
+constexpr float kCopyReach = 0.38;  // A copy over the cache, for what has left before it is read.
 
 // Factors of a block's time.
 constexpr float kReadingC = 1.87;    // Of the time to store a tile.
-constexpr float kCrowding = 1.05;    // Clusters beside the last kernel's spread unevenly.
-constexpr float kUneven = 0.882;     // For unevenness().
-constexpr float kSlack = 0.326;      // Of the time that steps wait for loads, what a pause can use.
-constexpr float kSlackSteps = 11.8;  // More steps than these add no slack.
-constexpr float kLoadContention = 0.173;
-constexpr float kMemoryContention = 0.237;
+constexpr float kCrowding = 1.05;    // Clusters that start early are spread unevenly.
+constexpr float kUneven = 0.914;     // Of the idle SMs, the share that spares no time.
+constexpr float kSlack = 0.318;      // Of the time that steps wait for loads, what a pause can use.
+constexpr float kSlackSteps = 10.8;  // More steps than these add no slack.
+constexpr float kLoadContention = 0.158;
+constexpr float kMemoryContention = 0.23;
 
 // Two things that run side by side hold each other up, the more so the closer their times are.
 float side_by_side(float one, float other, float contention) {
@@ -169,11 +171,12 @@ CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Pan
       steps_(real(tiling.steps)),
       panels_(panels_in(problem, panel)),
       outputs_(real(panel.m * panel.n * panel.batches)),
-      copied_(real(panel.scratch_bytes())) {
+      copied_(real(panel.scratch_bytes())),
+      starts_early_(device.starts_early && problem.resources.sm_limit == 0) {
   fixed_.launches = kLaunch;
   fixed_.repacking = repacking(panel, device);
   const Larger larger = larger_operand(problem, tiling);
-  const float cached = still_cached(copied_, device);
+  const float cached = panels_ * still_cached(copied_, device);
   const float bytes = std::max(bytes_read(problem, larger, tiling.tile.k) - cached, 0.0F) +
                       bytes_written(problem.d, tiling, device);
   fixed_.memory = bytes / (real(device.memory_bytes_per_cycle) * panels_);
@@ -190,13 +193,14 @@ Estimate CostModel::estimate(Split split) const {
   const float works = split.mode == TW_SPLIT_STREAM ? parts : tiles_ * parts;
   const float waves = rounded_up(works / places);
   const float busy = std::min(works, places) * share;
-  const float last = works - (waves - 1) * places;
+  // Beyond 2^24, the difference is mostly rounding.
+  const float last = std::clamp(works - (waves - 1) * places, 1.0F, places);
 
   const float stored = in_cluster ? 1 / std::min(parts, real(pace_.store_parts)) : 1;
-  const auto store_if = [&](float at_work) {
+  const auto store_among = [&](float at_work) {
     return stored * std::max(pace_.store, at_work * kPerCacheWrite * pace_.writes);
   };
-  const float store = store_if(busy);
+  const float store = store_among(busy);
   const float reading_c = problem_.beta != 0 ? kReadingC * store : 0;
   const float usual_step = step(busy, parts);
   // Loads go on during the pause between two tiles.
@@ -232,13 +236,13 @@ Estimate CostModel::estimate(Split split) const {
       add((waves - 1) * std::max(steps * usual_step + between, store), 1 - last / works);
     add(steps * (waves > 1 ? step(last * share, parts) : usual_step) + reading_c, last / works);
   }
-  if (cluster > 2 && fits_twice(busy)) overlapped *= kCrowding;
+  if (cluster > 2 && starts_early_ && fits_twice(busy)) overlapped *= kCrowding;
 
   // The first step's loads and the last one's arithmetic overlap with nothing.
   const float first_loads =
       kPerFirstRead * cache_reads(parts) + kPerRowOfZeros * pace_.rows_of_zeros / parts;
   const float ends =
-      pace_.start + busy * first_loads + pace_.multiply - usual_step + store_if(last * share);
+      pace_.start + busy * first_loads + pace_.multiply - usual_step + store_among(last * share);
   estimate.blocks += ends;
   estimate.launches += kClusterPlacement * real(cluster - 1) * busy * busy +
                        kLoneStart / real(cluster) + waiting_for_room(split, busy);
@@ -249,10 +253,10 @@ Estimate CostModel::estimate(Split split) const {
 }
 
 float CostModel::waiting_for_room(Split split, float busy) const {
-  if (pace_.shares_sm) return 0;
+  if (pace_.shares_sm && starts_early_) return 0;
   const bool reduces = split.mode == TW_SPLIT_PARALLEL;
-  if (copied_ == 0 && !reduces) return fits_twice(busy) ? 0 : kWaitForRoom;
-  const float idle = real(device_.sm_count) * (1 - busy);
+  if (copied_ == 0 && !reduces) return starts_early_ && fits_twice(busy) ? 0 : kWaitForRoom;
+  const float idle = starts_early_ ? real(device_.sm_count) * (1 - busy) : 0;
   const auto shortage = [&](float needed) {
     return outweighs(kIdleForHelper + std::min(needed, kMostIdleNeeded), idle);
   };

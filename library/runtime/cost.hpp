@@ -56,6 +56,7 @@ class CostModel {
   float panels_;
   float outputs_;          // Of a panel.
   float copied_;           // Bytes of a panel that are repacked.
+  bool starts_early_;      // While the last kernel ends.
   float split_reads_ = 1;  // The memory's time under a split, beside that without.
   Estimate fixed_{};       // What no split changes.
 };

@@ -9,41 +9,41 @@ namespace tilewright {
 namespace {
 
 // Fitted to keep the full model's choice near the top. These are cycles.
-constexpr float kRoughPerRead = 0.0433;       // Of an element from the cache, if all SMs read.
-constexpr float kRoughPerReceived = 0.0114;   // And if none of the others do.
-constexpr float kRoughPerUnaligned = 0.0727;  // Of a whole tile that threads load.
-constexpr float kRoughPerCopied = 0.0224;     // The same, where its lines are whole words.
-constexpr float kRoughUnalignedStep = 291;
-constexpr float kRoughPerStep = 59.5;
-constexpr float kRoughStepSharingBoth = 28.2;  // Operands, in a cluster.
-constexpr float kRoughPerTile = 653;
-constexpr float kRoughPerResult = 0.0597;
+constexpr float kRoughPerRead = 0.0473;       // Of an element from the cache, if all SMs read.
+constexpr float kRoughPerReceived = 0.015;    // And if none of the others do.
+constexpr float kRoughPerUnaligned = 0.0675;  // Of a whole tile that threads load.
+constexpr float kRoughPerCopied = 0.0219;     // The same, where its lines are whole words.
+constexpr float kRoughUnalignedStep = 428;
+constexpr float kRoughPerStep = 45.2;
+constexpr float kRoughStepSharingBoth = 21.5;  // Operands, in a cluster.
+constexpr float kRoughPerTile = 610;
+constexpr float kRoughPerResult = 0.0679;
 constexpr float kRoughPerSum = 0.072;
-constexpr float kRoughPerBusy = 878;
-constexpr float kRoughWaitForRoom = 225;
-constexpr float kRoughLoneStart = 340;
-constexpr float kRoughPerCut = 0.0127;  // For a byte of D, divided by a cluster's side.
-constexpr float kRoughSplit = 451;
-constexpr float kRoughSplitOfCluster = 53.6;
-constexpr float kRoughSplitPerSum = 0.87;
-constexpr float kRoughSplitPerUsed = 0.276;     // A sum that lies within D.
-constexpr float kRoughSplitPerResult = 0.0868;  // Of an SM's share of D.
-constexpr float kRoughGlancePerRead = 0.0343;
-constexpr float kRoughGlancePerSum = 0.0216;
-constexpr float kRoughGlanceSplit = 1400;
+constexpr float kRoughPerBusy = 697;
+constexpr float kRoughWaitForRoom = 577;
+constexpr float kRoughLoneStart = 524;
+constexpr float kRoughPerCut = 0.0259;  // For a byte of D, divided by a cluster's side.
+constexpr float kRoughSplit = 198;
+constexpr float kRoughSplitOfCluster = 52.3;
+constexpr float kRoughSplitPerSum = 0.57;
+constexpr float kRoughSplitPerUsed = 0.313;     // A sum that lies within D.
+constexpr float kRoughSplitPerResult = 0.0941;  // Of an SM's share of D.
+constexpr float kRoughGlancePerRead = 0.0345;
+constexpr float kRoughGlancePerSum = 0.0121;
+constexpr float kRoughGlanceSplit = 3100;
 
 // Factors.
-constexpr float kRoughPartSectors = 1.48;
-constexpr float kRoughFirstRead = 0.161;  // Of a step's reads.
-constexpr float kRoughZeros = 2.28;       // The same, for the part of the last step beyond k.
-constexpr float kRoughGlanceUnaligned = 1.18;
-constexpr float kRoughGlanceNarrowing = 0.741;
-constexpr float kRoughMergingReach = 4.08;
-constexpr float kRoughStraddledReach = 0.348;
-constexpr float kRoughReachInCluster = 0.391;
-constexpr float kRoughUneven = 0.345;
-constexpr float kRoughContention = 0.452;
-constexpr float kRoughSplitSteps = 1.14;
+constexpr float kRoughPartSectors = 1.32;
+constexpr float kRoughFirstRead = 0.189;  // Of a step's reads.
+constexpr float kRoughZeros = 1.62;       // The same, for the part of the last step beyond k.
+constexpr float kRoughGlanceUnaligned = 1.23;
+constexpr float kRoughGlanceNarrowing = 0.79;
+constexpr float kRoughMergingReach = 6.89;
+constexpr float kRoughStraddledReach = 0.322;
+constexpr float kRoughReachInCluster = 0.352;
+constexpr float kRoughUneven = 0.311;
+constexpr float kRoughContention = 0.425;
+constexpr float kRoughSplitSteps = 1.22;
 
 constexpr int kInstructionSpan = 56;  // A tile that is narrowed by more multiplies no faster.
 constexpr int kInstructionRows = 64;

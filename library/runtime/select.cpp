@@ -18,6 +18,9 @@ constexpr int64_t kMostWavesToSplit = 16;
 // Weighing more would gain little, and take the host longer than the launch.
 constexpr int kShortList = 6;
 
+// A parallel split is also weighed with one place in so many left idle.
+constexpr int kPlacesPerIdle = 8;
+
 void choose_raster(Strategy& plan, const Problem& problem, const Device& device) {
   const tw_kernel& kernel = plan.entry->description;
   // Where the cache holds A and B in any order, it is best to write D in the order of its memory.
@@ -44,7 +47,7 @@ void choose_raster(Strategy& plan, const Problem& problem, const Device& device)
   }
 }
 
-// The fewest that make the longest slice as short as these places allow.
+// The fewest slices that make the longest as short as these places allow.
 int slices_for(int64_t places, const Tiling& tiling) {
   const auto most = static_cast<int>(std::max<int64_t>(places / tiling.tiles(), 2));
   const auto steps = static_cast<int>(tiling.steps);
@@ -154,7 +157,7 @@ class Search {
       if (allows(TW_SPLIT_PARALLEL)) {
         visit(Split{TW_SPLIT_PARALLEL, slices});
         // The second kernel can start early only on SMs that the first leaves idle.
-        const int fewer = slices_for(resident - resident / 8, tiling);
+        const int fewer = slices_for(resident - resident / kPlacesPerIdle, tiling);
         if (count == 0 && fewer != slices) visit(Split{TW_SPLIT_PARALLEL, fewer});
       }
     }

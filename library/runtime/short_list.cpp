@@ -14,7 +14,7 @@ constexpr int kSketched = 7;
 constexpr int kSketchedInLarge = 3;
 
 // The rough model errs alike on a kernel's plans, so each that is taken sets the others back.
-constexpr float kRoughSetback = 1.05;
+constexpr float kRoughSetback = 1.04;
 
 float least_of(Lanes lanes) {
   return std::min(std::min(lanes[0], lanes[1]), std::min(lanes[2], lanes[3]));

@@ -6,7 +6,7 @@ from pathlib import Path
 import bridge
 import cma
 import numpy as np
-from bridge import AUTOMATIC, CONSTANT, PEER, RUNTIME
+from bridge import AUTOMATIC, CONSTANT, PEER, PLAN, RUNTIME, SHAPE
 from scipy.optimize import minimize
 
 FULL_MODEL = ("cost.cpp", "families/wgmma_pace.cpp")
@@ -17,6 +17,7 @@ TURN_OVERHEAD = 4.5  # Microseconds that a turn takes beside its launches.
 DOUBT = 0.012  # Plans whose estimates are about this close may each be chosen.
 NUDGE = 0.02  # Of a constant's logarithm, to find the slopes.
 FORGIVEN = 0.7  # Of the error that a shape's plans share.
+TRUST = 0.7  # In one timing of a plan, beside its estimate.
 OUTLIER = 0.04  # Greater errors count linearly.
 STEADY = np.log(200)  # Longer launches vary by a tenth, as the power limit sets in.
 PAR = np.log(1.02)  # To be slower than this beside cuBLASLt costs extra.
@@ -39,11 +40,11 @@ class Sweep:
         lost = self.times - self.best[self.shape]
         self.pain = lost + 2 * lost**2 + 2 * behind + 60 * np.minimum(behind, 0.2) ** 2
         self.pain = np.where(self.best[self.shape] < STEADY, self.pain, lost)
-        # Few random shapes have lines of whole cache lines, but most real ones do.
+        # Few random shapes have lines of one or several whole cache lines, but most real ones do.
         first = self.trials[self.starts]
         lines = np.where(first["layout"] < 2, first["m"], first["k"])
         lines |= np.where(first["layout"] % 2 == 1, first["n"], first["k"])
-        self.weights = np.where(lines % 64 == 0, 3, 1)
+        self.weights = np.select([lines % 256 == 0, lines % 64 == 0], [10, 3], 1)
         self.pain *= self.weights[self.shape]
         self.shares = self.weights[self.shape] / self.weights[self.shape].sum()
 
@@ -59,10 +60,10 @@ class Sweep:
         shape = np.cumsum(trials["kernel"] == AUTOMATIC)
         return trials[np.isin(shape, shape[trials["kernel"] >= 0])]
 
-    def within_shapes(self, errors):
+    def within_shapes(self, errors, forgiven=FORGIVEN):
         """An error that all the plans of a shape share misleads no choice, so it counts less."""
         means = np.add.reduceat(errors, self.starts) / np.bincount(self.shape)
-        return errors - FORGIVEN * means[self.shape]
+        return errors - forgiven * means[self.shape]
 
     def loss(self, estimates, weight_of_choices):
         """Its value and its gradient: the error of the estimates, and the pain of the choices."""
@@ -137,15 +138,20 @@ def fit_full_model(runtime, sweep, weight_of_choices, rounds):
 
 
 def fit_rough_model(runtime, sweep, rounds):
-    """It should lead to the plans that the full model finds fast."""
+    """It should lead to the plans that the full model finds fast, and that were."""
     constants = [runtime.constant(name) for name in names_in(ROUGH_MODEL)]
     shapes = sweep.trials[sweep.starts]
     weights = sweep.weights * np.where(sweep.best > sweep.peer - 0.1, 4, 1)
-    least = np.minimum.reduceat(np.log(runtime.estimate(sweep.trials)), sweep.starts)
+    estimates = np.log(runtime.estimate(sweep.trials))
+    surprises = TRUST * sweep.within_shapes(sweep.times - estimates, forgiven=1)
+    least = np.minimum.reduceat(estimates + surprises, sweep.starts)
+    surprise_of = dict(zip(sweep.trials[SHAPE + PLAN].tolist(), surprises.tolist(), strict=True))
 
     def loss(point):
         assign(constants, point)
-        lost = np.log(runtime.estimate(runtime.choose(shapes))) - least
+        chosen = runtime.choose(shapes)
+        known = [surprise_of.get(plan, 0) for plan in chosen[SHAPE + PLAN].tolist()]
+        lost = np.log(runtime.estimate(chosen)) + known - least
         return np.average(lost + 15 * np.maximum(lost, 0) ** 2, weights=weights)
 
     start = np.log([constant.value for constant in constants])

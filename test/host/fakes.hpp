@@ -25,7 +25,8 @@ inline Device h100() {
           .cache_bytes = 50 << 20,
           .cycles_per_microsecond = 1980,
           .memory_bytes_per_cycle = 1690,
-          .clusters = {0, 132, 66, 39, 32, 22, 17, 15, 15}};
+          .clusters = {0, 132, 66, 39, 32, 22, 17, 15, 15},
+          .starts_early = true};
 }
 
 // Like a consumer's card: 99 KiB of shared memory, and no clusters.
@@ -34,6 +35,7 @@ inline Device small_gpu(int capability) {
   device.capability = capability;
   device.shared_bytes = 99 << 10;
   device.clusters = {0, device.sm_count};
+  device.starts_early = capability >= 90;
   return device;
 }
 

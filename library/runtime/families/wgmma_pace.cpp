@@ -11,53 +11,53 @@ namespace tilewright::wgmma {
 namespace {
 
 // In cycles, fitted on an H100 as docs/selector.md describes. A request is a row of a panel.
-constexpr float kPerRequestMade = 1.94;
-constexpr float kPerRequestReceived = 1.08;
-constexpr float kPerStepOfProducer = 201;
-constexpr float kLoadLatency = 1700;
-constexpr float kLatencyPerBlock = 16.9;  // Of a cluster: a stage is free once all have read it.
-constexpr float kStepPerBlock = 2.15;
-constexpr float kStepSharingBoth = 13.2;  // Operands, in a cluster.
-constexpr float kUnalignedStep = 816;
-constexpr float kUnalignedPerByte = 0.0515;
-constexpr float kCopiedStep = 110;
+constexpr float kPerRequestMade = 1.97;
+constexpr float kPerRequestReceived = 1.13;
+constexpr float kPerStepOfProducer = 203;
+constexpr float kLoadLatency = 1750;
+constexpr float kLatencyPerBlock = 13;  // Of a cluster: a stage is free once all have read it.
+constexpr float kStepPerBlock = 1.97;
+constexpr float kStepSharingBoth = 6.92;  // Operands, in a cluster.
+constexpr float kUnalignedStep = 823;
+constexpr float kUnalignedPerByte = 0.0512;
+constexpr float kCopiedStep = 113;
 constexpr float kCopiedPerByte = 0.0263;
-constexpr float kCopiedPerRow = 0.509;
+constexpr float kCopiedPerRow = 0.515;
 constexpr float kLeastInstruction = 20.5;
-constexpr float kPerStepOfConsumer = 35.8;
+constexpr float kPerStepOfConsumer = 40.1;
 constexpr float kPerSharedRead = 0.3;
 constexpr float kPerRun = 50;  // An estimate.
-constexpr float kPerConsumer = 415;
-constexpr float kPerSum = 9.09;
-constexpr float kPerReaderOfALine = 3.05;  // At the start, all ask for the same lines.
-constexpr float kBetweenTiles = 786;
-constexpr float kBetweenPerSum = 4.41;
-constexpr float kPerChunk = 417;
-constexpr float kPerStoreRequest = 0.421;
-constexpr float kPerUnalignedElement = 0.0287;
-constexpr float kPerPartialSum = 34.7;   // That a thread holds in a parallel split.
-constexpr float kPerSwappedSum = 0.358;  // That a block stores in one.
+constexpr float kPerConsumer = 434;
+constexpr float kPerSum = 9.74;
+constexpr float kPerReaderOfALine = 2.99;  // At the start, all ask for the same lines.
+constexpr float kBetweenTiles = 832;
+constexpr float kBetweenPerSum = 3.83;
+constexpr float kPerChunk = 433;
+constexpr float kPerStoreRequest = 0.42;
+constexpr float kPerUnalignedElement = 0.0267;
+constexpr float kPerPartialSum = 33.9;   // That a thread holds in a parallel split.
+constexpr float kPerSwappedSum = 0.389;  // That a block stores in one.
 
 // Factors.
-constexpr float kSharedWrites = 0.382;
-constexpr float kZerosRead = 0.563;     // Beside a row that is read.
-constexpr float kStraddling = 0.259;    // Added to a request that straddles cache lines.
-constexpr float kPartSectors = 0.446;   // And to one that may straddle sectors.
-constexpr float kNotMulticast = 0.917;  // Beside a request that is.
-constexpr float kPartSectorsRead = 0.225;
-constexpr float kStraddlingReceived = 0.329;
-constexpr float kPartSectorsReceived = 0.3;
+constexpr float kSharedWrites = 0.375;
+constexpr float kZerosRead = 0.569;     // Beside a row that is read.
+constexpr float kStraddling = 0.283;    // Added to a request that straddles cache lines.
+constexpr float kPartSectors = 0.429;   // And to one that may straddle sectors.
+constexpr float kNotMulticast = 0.915;  // Beside a request that is.
+constexpr float kPartSectorsRead = 0.232;
+constexpr float kStraddlingReceived = 0.311;
+constexpr float kPartSectorsReceived = 0.267;
 constexpr float kPartSectorsStored = 4.49;
-constexpr float kStraddlingWritten = 39;
-constexpr float kPartSectorsWritten = 44;
-constexpr float kStraddlingMerged = 3.08;  // Requests that straddle merge less.
-constexpr float kMergedInCluster = 2.25;   // So do a cluster's, whose blocks' tiles differ.
-constexpr float kUnalignedStore = 1.74;
-constexpr float kUnalignedSwappedStore = 2.14;
-constexpr float kDeferredStoreSeen = 0.624;
-constexpr float kFirstRequests = 0.363;   // Of a step's, those that the first step waits for.
-constexpr float kFirstByThreads = 0.877;  // The same, where threads load.
-constexpr float kBetweenPerStep = 0.708;  // A tile's last step ends before its stores begin.
+constexpr float kStraddlingWritten = 43.6;
+constexpr float kPartSectorsWritten = 51.8;
+constexpr float kStraddlingMerged = 3.03;  // Requests that straddle merge less.
+constexpr float kMergedInCluster = 2.29;   // So do a cluster's, whose blocks' tiles differ.
+constexpr float kUnalignedStore = 1.66;
+constexpr float kUnalignedSwappedStore = 2.07;
+constexpr float kDeferredStoreSeen = 0.597;
+constexpr float kFirstRequests = 0.316;   // Of a step's, those that the first step waits for.
+constexpr float kFirstByThreads = 0.887;  // The same, where threads load.
+constexpr float kBetweenPerStep = 0.748;  // A tile's last step ends before its stores begin.
 
 // The rows of panels that cover some lines.
 struct Rows {
@@ -167,9 +167,9 @@ LoadTimes by_tma(const Loads& a, const Loads& b, int stages, tw_shape cluster) {
   const float latency = kLoadLatency + kLatencyPerBlock * others;
   const float step =
       std::max({requests, kPerStepOfProducer, latency / static_cast<float>(stages - 1)});
-  const float keeping_step =
+  const float synchronising =
       kStepPerBlock * others + (cluster.m > 1 && cluster.n > 1 ? kStepSharingBoth : 0);
-  return {kFirstRequests * requests, step + keeping_step};
+  return {kFirstRequests * requests, step + synchronising};
 }
 
 LoadTimes by_threads(const Loads& a, const Loads& b, bool copies_words) {
