@@ -215,14 +215,17 @@ bool tune(const std::vector<Problem>& problems, const Kernels& kernels, const Op
                          options.random_count > 0 ? fmt::format("; --seed {}", options.seed) : ""));
   Tuner tuner(problems, options, gpu, out);
   const std::vector<SearchedRow> rows = tuner.search(kernels);
+  const std::vector<RowTimes> between = times_of(tuner.search_between(kernels));
   const KernelNames unaligned = unaligned_kernels(rows);
+  // No row should give up speed to save a kernel that the sizes between need anyway.
+  const KernelNames kept = cover(between, cover(times_of(rows), unaligned));
   Tuning tuning = {.gpu = properties.name,
                    .architecture = 10 * properties.major + properties.minor,
                    .sm_count = properties.multiProcessorCount,
                    .kernels = unaligned,
-                   .rows = tuner.confirm(rows, cover(times_of(rows), unaligned))};
+                   .rows = tuner.confirm(rows, kept)};
   for (const TunedRow& row : tuning.rows) tuning.kernels.insert(row.plan.kernel->name);
-  tuning.kernels = cover(times_of(tuner.search_between(kernels)), tuning.kernels);
+  tuning.kernels = cover(between, tuning.kernels);
   if (!tuner.finish(tuning.rows.size())) {
     print_line(out, "the tuning file was not written");
     return false;
