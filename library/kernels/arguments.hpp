@@ -71,14 +71,28 @@ union Scalar {
   constexpr explicit operator Complex<float>() const { return narrow; }
 };
 
-// All that an epilogue needs. C and D are column-major.
+// All that a plain product's epilogue needs. C and D are column-major.
 struct Output {
   View c;
   View d;
-  Scalar alpha;
+  Scalar alpha;  // Each of these two is 1 if it is on the device.
   Scalar beta;
   int m;
   int n;
+  const void* alpha_on_device;
+  const void* beta_on_device;
+};
+
+// The scales of an operand's tokens or blocks of features, for each block of k.
+struct BlockScales {
+  static constexpr int kSide = 128;
+
+  const float* data;
+  int64_t ld;
+  int64_t k_stride;
+  int64_t batch_stride;
+
+  constexpr bool operator==(const BlockScales&) const = default;
 };
 
 // A team is the threads of a block that finish their sums together.
@@ -86,8 +100,9 @@ constexpr int kMostTeams = 4;
 
 // Scratch memory for a split k, in the type of the sums.
 struct Partials {
-  // Parallel: a column-major matrix for each slice of each batch. Serial and stream: a slot of a
-  // cluster's tile for each slice, in the order of its threads' registers; the strides are unused.
+  // Parallel: a column-major matrix for each slice of each batch, with a gate's sums `ld / 2` below
+  // the others. Serial and stream: a slot of a cluster's tile for each slice, in the order of its
+  // threads' registers; the strides are unused.
   Strided sums;
   uint32_t* arrivals;  // Serial and stream: kMostTeams zeros for each block of each split tile.
 };

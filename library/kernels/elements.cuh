@@ -48,12 +48,6 @@ template <>
 struct Element<TW_CF64> : NativeElement<Complex<double>> {};
 
 template <>
-struct Element<TW_E4M3> : StoredAs<uint8_t> {};
-
-template <>
-struct Element<TW_E5M2> : StoredAs<uint8_t> {};
-
-template <>
 struct Element<TW_S4> : StoredAs<uint8_t, 4> {};
 
 template <>
@@ -148,6 +142,62 @@ struct Element<TW_BF16> : StoredAs<uint16_t> {
     return bits;
 #else
     return narrow(low) | uint32_t{narrow(high)} << 16;
+#endif
+  }
+};
+
+// For GPUs before sm_89, which have no instruction for it.
+template <int kFractionBits, uint32_t kLargest>
+__device__ uint8_t narrow_to_fp8(float value) {
+  constexpr int kDropped = 23 - kFractionBits;
+  constexpr int kBias = (1 << (6 - kFractionBits)) - 1;
+  constexpr uint32_t kLeastNormal = (128 - kBias) << 23;
+  const uint32_t bits = __float_as_uint(fabsf(value));
+  const uint32_t normal =
+      (bits - ((127 - kBias) << 23) + (1 << (kDropped - 1)) - 1 + (bits >> kDropped & 1)) >>
+      kDropped;
+  const uint32_t subnormal = __float2uint_rn(fabsf(value) * (1 << (kBias - 1 + kFractionBits)));
+  const uint32_t magnitude = min(bits < kLeastNormal ? subnormal : normal, kLargest);
+  return isnan(value) ? 0x7f : (__float_as_uint(value) >> 24 & 0x80) | magnitude;
+}
+
+// These two saturate.
+template <>
+struct Element<TW_E4M3> : StoredAs<uint8_t> {
+  using Wide = float;
+
+  static __device__ float widen(uint8_t bits) {
+    // As an f16 these bits have the same significand, and an exponent that is 8 too small.
+    const auto half = static_cast<uint16_t>((bits & 0x80) << 8 | (bits & 0x7f) << 7);
+    return (bits & 0x7f) == 0x7f ? NAN : 256 * Element<TW_F16>::widen(half);
+  }
+
+  static __device__ uint8_t narrow(float value) {
+#if __CUDA_ARCH__ >= 890
+    uint16_t pair;
+    asm("cvt.rn.satfinite.e4m3x2.f32 %0, 0f00000000, %1;" : "=h"(pair) : "f"(value));
+    return static_cast<uint8_t>(pair);
+#else
+    return narrow_to_fp8<3, 0x7e>(value);
+#endif
+  }
+};
+
+template <>
+struct Element<TW_E5M2> : StoredAs<uint8_t> {
+  using Wide = float;
+
+  static __device__ float widen(uint8_t bits) {
+    return Element<TW_F16>::widen(static_cast<uint16_t>(bits << 8));
+  }
+
+  static __device__ uint8_t narrow(float value) {
+#if __CUDA_ARCH__ >= 890
+    uint16_t pair;
+    asm("cvt.rn.satfinite.e5m2x2.f32 %0, 0f00000000, %1;" : "=h"(pair) : "f"(value));
+    return static_cast<uint8_t>(pair);
+#else
+    return narrow_to_fp8<2, 0x7b>(value);
 #endif
   }
 };

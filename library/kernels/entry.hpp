@@ -12,6 +12,9 @@ struct KernelEntry {
   const Family* family;
   const void* policy;    // The family's own Policy.
   const void* function;  // A __global__ function of the family's Params.
+
+  // With an epilogue: gives the __global__ function that runs it after a parallel split.
+  const void* (*reducer)() = nullptr;
 };
 
 }  // namespace tilewright

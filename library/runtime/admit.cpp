@@ -3,18 +3,15 @@
 #include <utility>
 
 #include "kernels/arithmetic.hpp"
+#include "runtime/admit_extras.hpp"
 #include "runtime/error.hpp"
 #include "runtime/overlap.hpp"
 #include "runtime/precision.hpp"
 #include "runtime/problem.hpp"
-#include "runtime/sized_struct.hpp"
 #include "runtime/types.hpp"
 
 namespace tilewright {
 namespace {
-
-// Far beyond any memory, and small enough that offsets in bits cannot overflow.
-constexpr double kMostElements = 0x1p52;
 
 void require_enum(const char* name, int value, int last) {
   require(value >= 0 && value <= last, name, " is ", value, ", which is not one of its values");
@@ -93,6 +90,46 @@ void locate(Matrix& matrix, const char* name, const tw_const_matrix& given, Purp
   if (facts_of(matrix.type).bits < 8) pack_bytes(matrix, name, given);
 }
 
+// Gives the weights a batch for each group. With no groups, there is nothing to write.
+void admit_groups(Problem& problem, const tw_gemm_args& args, Purpose purpose) {
+  constexpr int64_t kMostTokens = int64_t{1} << 30;
+  constexpr int kMostGroups = 1 << 20;
+  const auto [weights, count, ends] = args.groups;
+  require_weights_in_a("groups.weights", weights, args.order);
+  require(args.batching == TW_BATCH_NONE, "batching must be TW_BATCH_NONE where there are groups");
+  require_count("groups.count", count);
+  require(ends || count == 0 || purpose == Purpose::kPlanning, "groups.ends is null");
+  require(reinterpret_cast<uintptr_t>(ends) % sizeof(int32_t) == 0,
+          "groups.ends is not aligned to its integers");
+  const bool of_a = weights == TW_OPERAND_A;
+  const int64_t tokens = of_a ? args.n : args.m;
+  if (tokens > kMostTokens || count > kMostGroups) {
+    fail(TW_UNSUPPORTED, "there are ", tokens, " tokens in ", count,
+         " groups, and the limits are 2^30 and 2^20");
+  }
+  if (of_a ? problem.b.row_major : !problem.a.row_major) {
+    fail(TW_UNSUPPORTED, of_a ? "op_b" : "op_a",
+         " transposes the tokens, but with groups each token's k elements must be contiguous");
+  }
+  require((of_a ? args.a : args.b).batch_stride != 0 || count <= 1 || !problem.multiplies(),
+          of_a ? "a" : "b", ".batch_stride is 0, but each group has weights of its own");
+  require(((of_a ? args.b : args.a).batch_stride | args.c.batch_stride | args.d.batch_stride) == 0,
+          "with groups, the tokens lie end to end, so only ", of_a ? "a" : "b",
+          " has a batch_stride");
+  problem.grouped = true;
+  problem.groups = {ends, count, 0};
+  (of_a ? problem.a : problem.b).batches = count;
+  if (count == 0) problem.c.batches = problem.d.batches = 0;
+}
+
+void locate_gate(Problem& problem, const tw_gemm_args& args, Purpose purpose) {
+  const bool of_a = args.gate.weights == TW_OPERAND_A;
+  tw_const_matrix given = of_a ? args.a : args.b;
+  given.data = args.gate.data;
+  problem.gate = of_a ? problem.a : problem.b;
+  locate(problem.gate, "gate", given, purpose);
+}
+
 void locate_operands(Problem& problem, const tw_gemm_args& args, Purpose purpose) {
   Matrix& a = problem.a;
   Matrix& b = problem.b;
@@ -104,12 +141,15 @@ void locate_operands(Problem& problem, const tw_gemm_args& args, Purpose purpose
   // A kernel could not read the array of pointers any earlier.
   a.constant = (args.constant & TW_CONSTANT_A) != 0 && !a.indirect;
   b.constant = (args.constant & TW_CONSTANT_B) != 0 && !b.indirect;
+  if (args.gate.weights != TW_OPERAND_NONE) locate_gate(problem, args, purpose);
 }
 
 void require_separate_output(const Problem& problem) {
   const Matrix& d = problem.d;
   require(!provably_overlap(d, problem.a), "d shares an element with a");
   require(!provably_overlap(d, problem.b), "d shares an element with b");
+  require(!problem.gate.data || !provably_overlap(d, problem.gate),
+          "d shares an element with gate");
   require(problem.c == d || !provably_overlap(d, problem.c),
           "d shares an element with c, but is not the same matrix with the same strides");
   if (d.batches == 1) return;
@@ -120,8 +160,7 @@ void require_separate_output(const Problem& problem) {
 
 }  // namespace
 
-Problem admit(const tw_gemm_args& args, Purpose purpose) {
-  if (args.reserved != 0) refuse_unknown_field("args");
+Problem admit(const tw_gemm_args& args, Purpose purpose, Registry registry) {
   require_count("m", args.m);
   require_count("n", args.n);
   require_count("k", args.k);
@@ -156,8 +195,16 @@ Problem admit(const tw_gemm_args& args, Purpose purpose) {
                   .beta = admit_scalar("beta", args.beta, 0, output),
                   .flipped = false,
                   .batch_invariant = args.determinism == TW_BATCH_INVARIANT,
-                  .resources = admit_resources(args, purpose)};
+                  .resources = admit_resources(args, purpose),
+                  .alpha_on_device = args.k == 0 ? nullptr : args.alpha.device,
+                  .beta_on_device = args.beta.device};
   if (args.k == 0) problem.alpha = {};  // Or a NaN in it would reach D.
+  if (const auto [weights, count, ends] = args.groups; weights != 0 || count != 0 || ends) {
+    admit_groups(problem, args, purpose);
+  }
+  if (const auto [weights, data, scale, bias] = args.gate; weights != 0 || data || scale || bias) {
+    require_weights_in_a("gate.weights", weights, args.order);
+  }
 
   if (problem.multiplies()) locate_operands(problem, args, purpose);
   if (!problem.d.empty()) {
@@ -169,6 +216,7 @@ Problem admit(const tw_gemm_args& args, Purpose purpose) {
     locate(problem.d, "d", {args.d.data, output, args.d.ld, args.d.batch_stride}, purpose);
     require_separate_output(problem);
   }
+  admit_extras(problem, args, purpose, registry);
   return problem.d.row_major ? flip(problem) : problem;
 }
 

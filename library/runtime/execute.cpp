@@ -52,8 +52,9 @@ void clear(uint32_t* words, size_t bytes, const Queue& queue) {
 }
 
 void reduce(const Problem& problem, const Strided& sums, int slices, const Queue& queue) {
-  helpers::ReduceParams params{problem.output(),  sums,   problem.m(),    problem.n(),
-                               problem.batches(), slices, problem.d.type, 0};
+  helpers::ReduceParams params{
+      problem.output(), sums,           problem.m(), problem.n(), problem.batches(),
+      slices,           problem.d.type, 0,           {}};
   params.team_bits = helpers::reduce_team_bits(params.runs(), slices, queue.device->sm_count);
   const Grid grid{.function = helpers::reduce_kernel(problem.accumulator),
                   .useful_clusters = ceil_div<int64_t>(params.threads(), helpers::kReduceThreads),

@@ -59,6 +59,11 @@ void require_serves(const tw_kernel& kernel, const Problem& problem) {
     fail(TW_UNSUPPORTED, "arithmetic is ", tw_arithmetic_name(problem.arithmetic), ", and that of ",
          kernel.name, " is ", tw_arithmetic_name(kernel.arithmetic));
   }
+  if (!signature.has_variants_of(kernel)) {
+    const std::string variants = variants_of(problem);
+    fail(TW_UNSUPPORTED, kernel.name, " has other variants than this product, which needs ",
+         variants.empty() ? "a kernel without groups, a gate or a formula" : variants.substr(1));
+  }
   if (problem.resources.sm_limit != 0 && problem.resources.sm_limit < blocks_in(kernel.cluster)) {
     fail(TW_UNSUPPORTED, "sm_limit is ", problem.resources.sm_limit, ", and a cluster of ",
          kernel.name, " takes ", blocks_in(kernel.cluster), " SMs");
@@ -81,6 +86,14 @@ std::string types_of(const Problem& problem) {
 std::string signature_of(const Problem& problem) {
   const auto letter = [](const Matrix& operand) { return operand.row_major ? 't' : 'n'; };
   return concat(types_of(problem), '_', letter(problem.a), letter(problem.b));
+}
+
+std::string variants_of(const Problem& problem) {
+  const bool is_needed =
+      problem.arithmetic == TW_ARITHMETIC_AND || problem.arithmetic == TW_ARITHMETIC_BLOCKSCALE;
+  return concat(is_needed ? concat('_', tw_arithmetic_name(problem.arithmetic)) : "",
+                problem.grouped ? "_grouped" : "",
+                problem.epilogue ? concat("_epi_", problem.epilogue->name) : "");
 }
 
 }  // namespace tilewright

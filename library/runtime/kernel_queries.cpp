@@ -1,6 +1,7 @@
 // The API's questions about the library and its kernels.
 #include <string_view>
 
+#include "runtime/admit_extras.hpp"
 #include "runtime/choose.hpp"
 #include "runtime/error.hpp"
 #include "runtime/fit.hpp"
@@ -42,6 +43,16 @@ const tw_kernel* tw_kernel_find(const char* name) {
   at_the_door([&] {
     require(name != nullptr, "name is null");
     found = find_kernel(name);
+  });
+  return found;
+}
+
+const tw_epilogue* tw_epilogue_find(const char* name) {
+  const tw_epilogue* found = nullptr;
+  at_the_door([&] {
+    require(name != nullptr, "name is null");
+    found = find_epilogue(name, built_kernels());
+    if (!found) fail(TW_NO_KERNEL, "this library has no kernel with the epilogue '", name, "'");
   });
   return found;
 }

@@ -48,9 +48,13 @@ void require_output(const Precision& precision) {
   const auto among = [&](std::initializer_list<tw_type> choices) {
     require_among("d.type", precision.output, choices, "a.type", input);
   };
-  if (input == TW_F16 || input == TW_BF16) return among({input, TW_F32});
-  if (input == TW_E4M3 || input == TW_E5M2) return among({TW_BF16, TW_F16, TW_F32});
-  if (sums == TW_S32 && input != TW_B1) return among({TW_S32, TW_S8, TW_U8});
+  if (input == TW_F16 || input == TW_BF16) return among({input, TW_F32, TW_E4M3, TW_E5M2});
+  if (input == TW_E4M3 || input == TW_E5M2) {
+    return among({TW_BF16, TW_F16, TW_F32, TW_E4M3, TW_E5M2});
+  }
+  if (sums == TW_S32 && input != TW_B1) {
+    return among({TW_S32, TW_S8, TW_U8, TW_BF16, TW_F16, TW_F32});
+  }
   among({sums});
 }
 
@@ -61,6 +65,7 @@ void require_arithmetic(tw_type input, tw_arithmetic arithmetic) {
   };
   switch (arithmetic) {
     case TW_ARITHMETIC_DEFAULT: return;
+    case TW_ARITHMETIC_BLOCKSCALE:
     case TW_ARITHMETIC_FASTACC: return suits(input == TW_E4M3 || input == TW_E5M2, "e4m3 and e5m2");
     case TW_ARITHMETIC_TF32X3: return suits(input == TW_F32, "f32");
     case TW_ARITHMETIC_AND: return suits(input == TW_B1, "b1");
@@ -94,16 +99,25 @@ Precision admit_precision(const tw_gemm_args& args) {
 
 Complex<double> admit_scalar(const char* name, const tw_scalar& scalar, double otherwise,
                              tw_type output) {
-  const auto [source, real, imag] = scalar;
+  const auto [source, real, imag, device] = scalar;
+  require(!device || source == TW_SCALAR_DEVICE, name,
+          ".device is set, but is not its source: set it with tw_on_device()");
   if (source == TW_SCALAR_DEFAULT) {
     require(real == 0 && imag == 0, name, " has a value but no source: set it with tw_real()");
     return {otherwise, 0};
+  }
+  const tw_type type = facts_of(output).scalar;
+  if (source == TW_SCALAR_DEVICE) {
+    require(device != nullptr, name, ".device is null");
+    require(reinterpret_cast<uintptr_t>(device) % (facts_of(type).bits / 8) == 0, name,
+            ".device is not aligned to its ", tw_type_name(type));
+    require(real == 0 && imag == 0, name, " has a value, but its source is the device");
+    return {1, 0};
   }
   require(source == TW_SCALAR_VALUE, name, ".source is ", source,
           ", which is not one of its values");
   require(imag == 0 || is_complex(output), name, ".imag is ", imag,
           ", and must be 0 for real types");
-  const tw_type type = facts_of(output).scalar;
   require(type != TW_S32 || (real == std::trunc(real) && real >= INT32_MIN && real <= INT32_MAX),
           name, " is ", std::setprecision(15), real,
           ", and must be a whole number that fits s32, which is d's type");

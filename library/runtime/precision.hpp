@@ -18,7 +18,7 @@ Precision admit_precision(const tw_gemm_args& args);
 
 tw_type admit_type(const char* name, tw_type type, tw_type otherwise);
 
-// Rounds it as a kernel with this output will see it.
+// Rounds it as a kernel with this output will see it. One on the device becomes 1.
 Complex<double> admit_scalar(const char* name, const tw_scalar& scalar, double otherwise,
                              tw_type output);
 

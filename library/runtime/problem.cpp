@@ -1,5 +1,7 @@
 #include "runtime/problem.hpp"
 
+#include <utility>
+
 namespace tilewright {
 namespace {
 
@@ -12,14 +14,48 @@ Scalar scalar_for(tw_type output, Complex<double> value) {
   }
 }
 
+void move(BlockScales& scales, int64_t lines, int64_t batches) {
+  if (scales.data) scales.data += lines * scales.ld + batches * scales.batch_stride;
+}
+
+// A matrix lies in the order of D, and so already has the steps of the flipped problem.
+void flip_vectors(epilogue::Extras& extras, const tw_epilogue& kind) {
+  for (size_t slot = 0; slot < epilogue::kMostInputs; ++slot) {
+    if (slot < kind.input_count && kind.inputs[slot].span == TW_PER_ELEMENT) continue;
+    epilogue::Input& input = extras.inputs[slot];
+    input.step_n = std::exchange(input.step_m, static_cast<int16_t>(input.step_n));
+  }
+  if (kind.formula) return;
+  std::swap(extras.inputs[epilogue::kScaleOfA], extras.inputs[epilogue::kScaleOfB]);
+}
+
 }  // namespace
 
 Problem Problem::part(Range rows, Range columns, Range batch) const {
   Problem result = *this;
-  result.a = a.block(rows, {0, k()}, batch);
+  const Range of_weights = grouped ? Range{0, a.batches} : batch;
+  result.a = a.block(rows, {0, k()}, of_weights);
   result.b = b.block({0, k()}, columns, batch);
   result.c = c.block(rows, columns, batch);
   result.d = d.block(rows, columns, batch);
+  if (gated()) result.gate = gate.block(rows, {0, k()}, of_weights);
+  if (grouped) result.groups.first_token += static_cast<int>(columns.start);
+  move(result.a_blocks, rows.start / BlockScales::kSide, batch.start);
+  move(result.gate_blocks, rows.start / BlockScales::kSide, batch.start);
+  move(result.b_blocks, columns.start, batch.start);
+  if (!epilogue) return result;
+  for (epilogue::Input& input : result.extras.inputs) {
+    if (!input.data) continue;
+    const int64_t index = input.index(rows.start, columns.start, batch.start);
+    input.data = static_cast<const std::byte*>(input.data) + index * (input.is_wide() ? 4 : 2);
+  }
+  return result;
+}
+
+Problem Problem::stacked() const {
+  Problem result = *this;
+  result.a.data = reinterpret_cast<std::byte*>(a.address() | gate.address());
+  result.a.rows = result.c.rows = result.d.rows = 2 * m();
   return result;
 }
 
@@ -29,7 +65,9 @@ Output Problem::output() const {
           .alpha = scalar_for(d.type, alpha),
           .beta = scalar_for(d.type, beta),
           .m = static_cast<int>(m()),
-          .n = static_cast<int>(n())};
+          .n = static_cast<int>(n()),
+          .alpha_on_device = alpha_on_device,
+          .beta_on_device = beta_on_device};
 }
 
 Problem flip(const Problem& problem) {
@@ -38,6 +76,9 @@ Problem flip(const Problem& problem) {
   result.b = problem.a.transposed();
   result.c = problem.c.transposed();
   result.d = problem.d.transposed();
+  if (problem.gated()) result.gate = problem.gate.transposed();
+  std::swap(result.a_blocks, result.b_blocks);
+  if (problem.epilogue) flip_vectors(result.extras, *problem.epilogue);
   result.flipped = !problem.flipped;
   return result;
 }

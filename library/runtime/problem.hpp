@@ -3,9 +3,15 @@
 
 #include <optional>
 
+#include "kernels/epilogue/extras.hpp"
+#include "kernels/groups.hpp"
 #include "runtime/matrix.hpp"
+#include "runtime/registry.hpp"
 
 namespace tilewright {
+
+// Far beyond any memory, and small enough that offsets in bits cannot overflow.
+constexpr double kMostElements = 0x1p52;
 
 // What a call may use.
 struct Resources {
@@ -17,7 +23,7 @@ struct Resources {
   bool operator==(const Resources&) const = default;
 };
 
-// d = alpha * a * b + beta * c, with c and d column-major. A matrix that is not read is null.
+// d = epilogue(alpha * a * b + beta * c), with c and d column-major. What is not read is null.
 struct Problem {
   Matrix a;  // m x k
   Matrix b;  // k x n
@@ -31,19 +37,40 @@ struct Problem {
   bool batch_invariant;
   Resources resources;
 
+  const void* alpha_on_device = nullptr;  // The value above is then 1.
+  const void* beta_on_device = nullptr;
+  const tw_epilogue* epilogue = nullptr;  // Null for a plain product.
+  bool grouped = false;                   // Then `a` and `gate` alone have a batch for each group.
+  Groups groups{};
+  Matrix gate{};  // Like `a`, but for its address.
+  BlockScales a_blocks{};
+  BlockScales b_blocks{};
+  BlockScales gate_blocks{};
+  epilogue::Extras extras{};
+
   [[nodiscard]] int64_t m() const { return d.rows; }
   [[nodiscard]] int64_t n() const { return d.columns; }
   [[nodiscard]] int64_t k() const { return a.columns; }
   [[nodiscard]] int64_t batches() const { return d.batches; }
   [[nodiscard]] bool multiplies() const { return !d.empty() && alpha != 0; }
+  [[nodiscard]] bool gated() const { return epilogue == &epilogue::kGated; }
+  [[nodiscard]] bool may_split() const { return !batch_invariant && !grouped; }
+
+  // The rows of A and of the gate that make a row of D.
+  [[nodiscard]] int products() const { return gated() ? 2 : 1; }
 
   // Whether every line of A and B starts and ends on a multiple of `unit` bytes, a power of two.
   [[nodiscard]] bool operands_are_made_of(int unit) const {
     const int64_t lengths = a.bytes(a.line_length()) | b.bytes(b.line_length());
-    return a.aligned_to(unit) && b.aligned_to(unit) && lengths % unit == 0;
+    return a.aligned_to(unit) && b.aligned_to(unit) && gate.aligned_to(unit) && lengths % unit == 0;
   }
 
+  // With block scales, the rows must start on a block.
   [[nodiscard]] Problem part(Range rows, Range columns, Range batch) const;
+
+  // A gated problem is planned as the product of its two matrices of weights, one below the other.
+  // So a plan's panel and a kernel's tile count the rows of both. This cannot be launched.
+  [[nodiscard]] Problem stacked() const;
 
   // As a kernel takes it. The sides must fit an int.
   [[nodiscard]] Output output() const;
@@ -58,6 +85,6 @@ Problem flip(const Problem& problem);
 enum class Purpose { kPlanning, kLaunching };
 
 // Fails with TW_INVALID_ARGUMENT, in the caller's terms, unless the arguments describe a product.
-Problem admit(const tw_gemm_args& args, Purpose purpose);
+Problem admit(const tw_gemm_args& args, Purpose purpose, Registry registry = built_kernels());
 
 }  // namespace tilewright

@@ -8,9 +8,10 @@ size_t slot_of(const Problem& problem) {
   const int64_t types =
       (problem.arithmetic * std::ssize(kTypes) + problem.a.type) * std::ssize(kTypes) +
       problem.d.type;
-  const int64_t kind = 4 * types + 2 * problem.a.row_major + problem.b.row_major;
+  const auto epilogue = static_cast<int64_t>(reinterpret_cast<uintptr_t>(problem.epilogue));
+  const int64_t kind = (4 * types + 2 * problem.a.row_major + problem.b.row_major) ^ epilogue;
   uint64_t hash = 0;
-  for (const int64_t field : {problem.m(), problem.n(), problem.k(), problem.batches(), kind}) {
+  for (const int64_t field : {problem.m(), problem.n(), problem.k(), problem.a.batches, kind}) {
     hash = ((hash ^ hash >> 32) + field) * kGoldenRatio;
   }
   return hash >> (64 - RecentPlans::kSlotBits);
@@ -20,12 +21,16 @@ size_t slot_of(const Problem& problem) {
 
 Problem essence_of(const Problem& problem, const Device& device) {
   Problem essence = problem;
-  for (Matrix* matrix : {&essence.a, &essence.b, &essence.c, &essence.d}) {
+  for (Matrix* matrix : {&essence.a, &essence.b, &essence.c, &essence.d, &essence.gate}) {
     matrix->data = reinterpret_cast<std::byte*>(matrix->address() % kCacheLineBytes);
   }
   essence.a.conjugated = essence.b.conjugated = false;
   essence.alpha = {problem.alpha != 0 ? 1.0 : 0.0, 0};
   essence.beta = {problem.beta != 0 ? 1.0 : 0.0, 0};
+  essence.alpha_on_device = essence.beta_on_device = nullptr;
+  essence.groups.ends = nullptr;
+  essence.a_blocks = essence.b_blocks = essence.gate_blocks = {};
+  essence.extras = {};
   essence.resources.workspace = nullptr;
   essence.resources.stream = nullptr;
   if (!device.has_memory_pools && !essence.resources.scratch_limit) {

@@ -11,8 +11,8 @@
 namespace tilewright {
 
 // The problem without all that no plan depends on: the stream, conjugation, the values of the
-// scalars, and of the addresses everything but their alignment. It cannot be launched.
-// Its scratch memory is what the device can give.
+// scalars, the epilogue's inputs, and of the addresses everything but their alignment. It cannot be
+// launched. Its scratch memory is what the device can give.
 Problem essence_of(const Problem& problem, const Device& device);
 
 // Of one device. A plan may be forgotten at any time.

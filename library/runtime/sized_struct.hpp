@@ -13,7 +13,7 @@ namespace tilewright {
 template <class Struct>
 constexpr size_t kFirstSize = 0;
 template <>
-inline constexpr size_t kFirstSize<tw_gemm_args> = 280;
+inline constexpr size_t kFirstSize<tw_gemm_args> = 552;
 template <>
 inline constexpr size_t kFirstSize<tw_plan> = 40;
 

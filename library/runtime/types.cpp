@@ -5,6 +5,16 @@ const char* tw_type_name(tw_type type) { return tilewright::facts_of(type).name;
 int32_t tw_type_bits(tw_type type) { return tilewright::facts_of(type).bits; }
 
 const char* tw_arithmetic_name(tw_arithmetic arithmetic) {
-  constexpr std::array kNames{"default", "fastacc", "tf32x3", "and"};
+  constexpr std::array kNames{"default", "fastacc", "tf32x3", "and", "blockscale"};
   return arithmetic >= 0 && arithmetic < std::ssize(kNames) ? kNames.at(arithmetic) : nullptr;
+}
+
+const char* tw_activation_name(tw_activation activation) {
+  constexpr std::array kNames{"none", "relu", "gelu", "gelu_tanh", "silu", "clamp"};
+  return activation >= 0 && activation < std::ssize(kNames) ? kNames.at(activation) : nullptr;
+}
+
+const char* tw_span_name(tw_span span) {
+  constexpr std::array kNames{"tensor", "row", "column", "element", "1x128", "128x128"};
+  return span >= 1 && span <= std::ssize(kNames) ? kNames.at(span - 1) : nullptr;
 }

@@ -52,7 +52,7 @@ TEST(Admit, NamesAValueThatIsNotInItsEnum) {
   expect_invalid("determinism",
                  [](Gemm& args) { set_beyond(args.determinism, TW_BATCH_INVARIANT); });
   expect_invalid("d.type", [](Gemm& args) { set_beyond(args.d.type, TW_CF64); });
-  expect_invalid("beta.source", [](Gemm& args) { set_beyond(args.beta.source, TW_SCALAR_VALUE); });
+  expect_invalid("beta.source", [](Gemm& args) { set_beyond(args.beta.source, TW_SCALAR_DEVICE); });
 }
 
 TEST(Admit, NamesAFieldThatWasHalfSet) {
@@ -80,8 +80,9 @@ TEST(Admit, NamesAMatrixThatCannotBeThere) {
 TEST(Admit, KeepsDApartFromWhatIsRead) {
   expect_invalid("d shares an element with a", [](Gemm& args) { args.a.data = args.d.data; });
   expect_invalid("d shares an element with b", [](Gemm& args) { args.b.data = args.d.data; });
-  expect_invalid("d shares an element with c",
-                 [](Gemm& args) { args.c = {args.d.data, TW_BF16, 11, 300}; });
+  expect_invalid("d shares an element with c", [](Gemm& args) {
+    args.c = {args.d.data, TW_BF16, 11, 300};
+  });
   expect_invalid("d.batch_stride is 0", [](Gemm& args) { args.d.batch_stride = 0; });
   expect_invalid("d.batch_stride is 199", [](Gemm& args) { args.d.batch_stride = 199; });
 

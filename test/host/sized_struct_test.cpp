@@ -20,17 +20,16 @@ struct NewerPlan {
 TEST(SizedStructs, ThePublicOnesKeepTheirLayout) {
   EXPECT_EQ(offsetof(tw_gemm_args, a), 48U);
   EXPECT_EQ(offsetof(tw_gemm_args, alpha), 176U);
-  EXPECT_EQ(offsetof(tw_gemm_args, stream), 264U);
-  EXPECT_EQ(offsetof(tw_gemm_args, determinism) + sizeof(tw_determinism), kFirstSize<tw_gemm_args>);
-  EXPECT_EQ(offsetof(tw_gemm_args, reserved) + sizeof(int32_t), sizeof(tw_gemm_args));
-  EXPECT_EQ(sizeof(tw_gemm_args), 288U);
+  EXPECT_EQ(offsetof(tw_gemm_args, stream), 280U);
+  EXPECT_EQ(offsetof(tw_gemm_args, input_count) + sizeof(size_t), kFirstSize<tw_gemm_args>);
+  EXPECT_EQ(sizeof(tw_gemm_args), 552U);
   EXPECT_EQ(offsetof(tw_plan, split), 16U);
   EXPECT_EQ(offsetof(tw_plan, workspace_bytes) + sizeof(size_t), kFirstSize<tw_plan>);
   EXPECT_EQ(offsetof(tw_plan, cluster) + sizeof(tw_shape), sizeof(tw_plan));
   EXPECT_EQ(sizeof(tw_plan), 56U);
   EXPECT_EQ(offsetof(tw_kernel, least_tile), 112U);
   EXPECT_EQ(offsetof(tw_kernel, arithmetic), 136U);
-  EXPECT_EQ(sizeof(tw_kernel), 152U);
+  EXPECT_EQ(sizeof(tw_kernel), 160U);
 }
 
 TEST(SizedStructs, ASizeThatWasNeverSetIsRefused) {
@@ -68,10 +67,6 @@ TEST(SizedStructs, ANewerCallerIsServedUnlessItSetsANewField) {
   EXPECT_EQ(tw_select(&empty, nullptr, &plan.known), TW_SUCCESS);
   EXPECT_EQ(plan.known.size, sizeof(NewerPlan));
   EXPECT_EQ(plan.later, 0);
-
-  Gemm args = empty;
-  args.reserved = 1;
-  EXPECT_EQ(tw_gemm(&args), TW_UNSUPPORTED);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 /** @file
- * The C API of tilewright: D = alpha * op(A) * op(B) + beta * C on the current CUDA device.
+ * The C API of tilewright: D = epilogue(alpha * op(A) * op(B) + beta * C) on the current GPU.
  *
  * Every function is safe to call from many threads, and under stream capture. None aborts or
  * waits for the GPU, and none prints unless TILEWRIGHT_LOG=1. A struct that starts with `size` only
@@ -76,10 +76,11 @@ typedef enum tw_op TW_INT32 {
 
 /** How elements are multiplied and summed, where their types leave a choice. */
 typedef enum tw_arithmetic TW_INT32 {
-  TW_ARITHMETIC_DEFAULT = 0, /**< At the types' full precision. The product of two bits is xor. */
-  TW_ARITHMETIC_FASTACC = 1, /**< fp8 sums may stay in the tensor cores' short accumulator. */
-  TW_ARITHMETIC_TF32X3 = 2,  /**< f32 may be multiplied on tensor cores, as three tf32 products. */
-  TW_ARITHMETIC_AND = 3      /**< The product of two bits is their and. */
+  TW_ARITHMETIC_DEFAULT = 0,   /**< At the types' full precision. The product of two bits is xor. */
+  TW_ARITHMETIC_FASTACC = 1,   /**< fp8 sums may stay in the tensor cores' short accumulator. */
+  TW_ARITHMETIC_TF32X3 = 2,    /**< f32 may be multiplied on tensor cores, as 3 tf32 products. */
+  TW_ARITHMETIC_AND = 3,       /**< The product of two bits is their and. */
+  TW_ARITHMETIC_BLOCKSCALE = 4 /**< Each 128 of k has its scales. Such scales imply it. */
 } tw_arithmetic;
 
 /** A cudaStream_t, without the need for CUDA's headers. */
@@ -108,28 +109,37 @@ typedef struct tw_matrix {
 /** Where a scalar comes from. It tells a zero that is meant from a field that was left out. */
 typedef enum tw_scalar_source TW_INT32 {
   TW_SCALAR_DEFAULT = 0, /**< 1 for alpha, 0 for beta. */
-  TW_SCALAR_VALUE = 1    /**< The fields `real` and `imag`. */
+  TW_SCALAR_VALUE = 1,   /**< The fields `real` and `imag`. */
+  TW_SCALAR_DEVICE = 2   /**< The field `device`. */
 } tw_scalar_source;
 
-/** Alpha or beta. Make one with tw_real() or tw_complex().
+/** Alpha or beta. Make one with tw_real(), tw_complex() or tw_on_device().
  *
- * It is rounded to f32, unless D is f64 or cf64. For an s32 D it must be a whole number that fits.
+ * Its type is D's where that is f64, cf32, cf64 or s32, and otherwise f32. A value is rounded to
+ * it, but for s32 must be a whole number that fits.
  */
 typedef struct tw_scalar {
-  tw_scalar_source source; /**< Must be set if `real` or `imag` is. */
+  tw_scalar_source source; /**< Must be set if any other field is. */
   double real;             /**< The real part. */
   double imag;             /**< The imaginary part; 0 for real types. */
+  const void* device;      /**< Device memory, which is read in stream order. */
 } tw_scalar;
 
 /** The scalar with this value. */
 static inline tw_scalar tw_real(double value) {
-  const tw_scalar scalar = {TW_SCALAR_VALUE, value, 0.0};
+  const tw_scalar scalar = {TW_SCALAR_VALUE, value, 0.0, 0};
   return scalar;
 }
 
 /** The complex scalar with these parts. */
 static inline tw_scalar tw_complex(double real, double imag) {
-  const tw_scalar scalar = {TW_SCALAR_VALUE, real, imag};
+  const tw_scalar scalar = {TW_SCALAR_VALUE, real, imag, 0};
+  return scalar;
+}
+
+/** The scalar at this address on the device. The matrices that it scales must exist. */
+static inline tw_scalar tw_on_device(const void* address) {
+  const tw_scalar scalar = {TW_SCALAR_DEVICE, 0.0, 0.0, address};
   return scalar;
 }
 
@@ -161,6 +171,70 @@ typedef enum tw_determinism TW_INT32 {
   TW_BATCH_INVARIANT = 1 /**< For the same row of op(A) and column of op(B), in any such call. */
 } tw_determinism;
 
+/** What there is a value for. Rows and columns are those of D, as the caller sees it. */
+typedef enum tw_span TW_INT32 {
+  TW_SPAN_DEFAULT = 0, /**< Left out: see the field for its default. */
+  TW_PER_TENSOR = 1,   /**< One value. */
+  TW_PER_ROW = 2,      /**< m values, side by side. */
+  TW_PER_COLUMN = 3,   /**< n values, side by side. */
+  TW_PER_ELEMENT = 4,  /**< An m x n matrix, in the call's `order`. */
+  TW_PER_1X128 = 5,    /**< One for each token and each 128 of k. */
+  TW_PER_128X128 = 6   /**< One for each 128 features of the weights and each 128 of k. */
+} tw_span;
+
+/** A scale, a bias or another input of an epilogue. It is there if `data` or `span` is set. */
+typedef struct tw_values {
+  const void* data;     /**< The first value in device memory, aligned to its own size. */
+  tw_type type;         /**< f32, f16 or bf16. A scale or a single value is f32 by default. */
+  tw_span span;         /**< What there is a value for. */
+  int64_t batch_stride; /**< Values from one batch or group to the next; 0: all share them. */
+  int64_t
+      ld; /**< Values from one line of a matrix, token or 128 features to the next; 0: packed. */
+  int64_t k_stride; /**< Values from one 128 of k to the next; 0: 1. */
+} tw_values;
+
+/** What is applied to each element after the bias. All of them keep NaN. */
+typedef enum tw_activation TW_INT32 {
+  TW_ACTIVATION_NONE = 0, /**< x. */
+  TW_RELU = 1,            /**< max(x, 0). */
+  TW_GELU = 2,            /**< x / 2 * (1 + erf(x / sqrt(2))). */
+  TW_GELU_TANH = 3,       /**< x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3))). */
+  TW_SILU = 4,            /**< x / (1 + exp(-x)). */
+  TW_CLAMP = 5            /**< min(max(x, clamp_low), clamp_high). */
+} tw_activation;
+
+/** The operand that holds a layer's weights: A in a column-major call, and B in a row-major one. */
+typedef enum tw_operand TW_INT32 {
+  TW_OPERAND_NONE = 0, /**< Neither. */
+  TW_OPERAND_A = 1,    /**< A, with the tokens along n. */
+  TW_OPERAND_B = 2     /**< B, with the tokens along m. */
+} tw_operand;
+
+/** A second matrix of weights. The activation of its product multiplies the first's product.
+ *
+ * Each pointer stands beside another, and has that one's type, span and strides.
+ */
+typedef struct tw_gate {
+  tw_operand weights; /**< The operand that it stands beside. Set it to have a gate. */
+  const void* data;   /**< The gate's weights. */
+  const void* scale;  /**< Their scale, if the other weights have one. */
+  const void* bias;   /**< Their bias, if the call has one. */
+} tw_gate;
+
+/** Runs of tokens that lie end to end, each with weights of its own. */
+typedef struct tw_groups {
+  tw_operand weights;  /**< Its matrices are `batch_stride` apart. Set it to have groups. */
+  int32_t count;       /**< The number of groups; may be 0. */
+  const int32_t* ends; /**< On the device: for each group, the tokens in it and all before it. */
+} tw_groups;
+
+/** An input of an epilogue from the manifest. */
+typedef struct tw_input {
+  const char* name; /**< As the manifest has it. */
+  tw_values values; /**< Its span is the manifest's by default. */
+  double value;     /**< A scalar's value, if `values.data` is null. It is rounded to f32. */
+} tw_input;
+
 /** A product, and the resources that it may use. Start from `{sizeof(tw_gemm_args)}`.
  *
  * By default D has A's type, but f32 for tf32, bf16 for 8-bit floats, and s32 for integers and
@@ -191,7 +265,19 @@ typedef struct tw_gemm_args {
   tw_constant constant;   /**< These may be fetched before the stream's last kernel has ended. */
   tw_determinism determinism; /**< TW_BATCH_INVARIANT never splits k. */
   tw_arithmetic arithmetic;   /**< Must suit the inputs' type. */
-  int32_t reserved; /**< Leave it 0. Padding here would hide the next field from `size`. */
+  tw_activation activation;   /**< Applied after the bias; with a gate, to the gate's product. */
+  float clamp_low;            /**< The least result of TW_CLAMP. */
+  float clamp_high;           /**< The greatest result of TW_CLAMP. */
+  tw_values a_scale;          /**< Multiplies op(A): per tensor (the default), row or block. */
+  tw_values b_scale;          /**< Multiplies op(B): per tensor (the default), column or block. */
+  tw_values bias;             /**< Added per row, column or tensor. Type and span are required. */
+  tw_values d_scale;          /**< Per tensor. Multiplies each result just before it is rounded. */
+  float* amax;      /**< On the device. Raised to the largest magnitude that `d_scale` is given. */
+  tw_gate gate;     /**< Makes D = activation(the gate's product) * (the product). */
+  tw_groups groups; /**< Gives each run of tokens its own weights, scales and bias. */
+  const char* epilogue;   /**< The name of one from the manifest, in place of the standard one. */
+  const tw_input* inputs; /**< All of that epilogue's inputs, in any order, on the host. */
+  size_t input_count;     /**< How many there are. */
 } tw_gemm_args;
 
 /** Three extents, along m, n and k. */
@@ -208,6 +294,22 @@ typedef enum tw_math TW_INT32 {
   TW_MATH_MMA = 3,  /**< A warp's tensor-core product, on registers. */
   TW_MATH_WGMMA = 4 /**< A warpgroup's asynchronous tensor-core product, on Hopper. */
 } tw_math;
+
+/** An input as the manifest declares it. */
+typedef struct tw_declared_input {
+  const char* name; /**< What the formula calls it. */
+  tw_span span;     /**< Per tensor, row, column or element. */
+} tw_declared_input;
+
+/** An epilogue that kernels were built with. The library owns it. */
+typedef struct tw_epilogue {
+  size_t size;         /**< The size of this struct in the library. */
+  const char* name;    /**< "fused", "gated", or the name of a manifest's own. */
+  const char* formula; /**< As the manifest has it; null for the two standard ones. */
+  const char* postfix; /**< The same for programs to evaluate: words, with operands first. */
+  const tw_declared_input* inputs; /**< Those of the formula. */
+  size_t input_count;              /**< How many there are. */
+} tw_epilogue;
 
 /** A kernel as it was built for one architecture, in column-major terms. The library owns it. */
 typedef struct tw_kernel {
@@ -234,6 +336,8 @@ typedef struct tw_kernel {
   tw_arithmetic arithmetic; /**< The variant in its name, if any. */
   int32_t any_layout;       /**< Not 0: it serves the other layouts too, by a transposing repack. */
   int32_t has_ptx;          /**< Not 0: the driver can compile it for any later architecture. */
+  int32_t grouped;          /**< Not 0: it serves products with groups, and no others. */
+  const tw_epilogue* epilogue; /**< Null if it has none. One with "fused" serves those too. */
 } tw_kernel;
 
 /** The direction in which bands of tiles run, in the caller's terms. */
@@ -310,6 +414,9 @@ TW_API const tw_kernel* tw_kernel_at(size_t index);
 /** The kernel of this name, as built for the current GPU if it was; or null. Needs no GPU. */
 TW_API const tw_kernel* tw_kernel_find(const char* name);
 
+/** The epilogue of this name, if a kernel was built with it; or null. Needs no GPU. */
+TW_API const tw_epilogue* tw_epilogue_find(const char* name);
+
 /** Whether the kernel runs on the current GPU and, unless `args` is null, serves that product. */
 TW_API tw_status tw_kernel_check(const tw_kernel* kernel, const tw_gemm_args* args);
 
@@ -324,6 +431,12 @@ TW_API const char* tw_split_name(tw_split split);
 
 /** The name of an arithmetic, such as "tf32x3" or "default"; null if it is not one. */
 TW_API const char* tw_arithmetic_name(tw_arithmetic arithmetic);
+
+/** The name of an activation, such as "gelu_tanh" or "none"; null if it is not one. */
+TW_API const char* tw_activation_name(tw_activation activation);
+
+/** The name of a span, such as "row" or "128x128"; null if it is not one. */
+TW_API const char* tw_span_name(tw_span span);
 
 /** The name of a type, such as "bf16"; null if it is not one. */
 TW_API const char* tw_type_name(tw_type type);

@@ -80,6 +80,12 @@ tw_matrix outputs(T* const* pointers, int64_t ld = 0) {
   return {const_cast<T**>(pointers), type_of(static_cast<T*>(nullptr)), ld, 0};
 }
 
+/** Describes a scale, a bias or a named input. */
+template <class T>
+tw_values values(const T* data, tw_span span = TW_SPAN_DEFAULT, int64_t batch_stride = 0) {
+  return {data, type_of(data), span, batch_stride, 0, 0};
+}
+
 /** A tw_plan that knows its size. Whatever stays zero is chosen for you. */
 struct Plan : tw_plan {
   /** A plan that names this kernel, or none. */

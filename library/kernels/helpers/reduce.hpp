@@ -3,6 +3,8 @@
 
 #include "kernels/arguments.hpp"
 #include "kernels/arithmetic.hpp"
+#include "kernels/epilogue/extras.hpp"
+#include "kernels/groups.hpp"
 #include "tilewright/tilewright.h"
 
 namespace tilewright::helpers {
@@ -33,6 +35,7 @@ struct ReduceParams {
   int slices;
   tw_type d_type;
   int team_bits;  // A run's slices are dealt among two to the power of this many threads.
+  Groups groups;  // Only where there are no slices. Without `ends`, there are none.
 
   [[nodiscard]] constexpr int64_t runs_in_column() const {
     return ceil_div<int64_t>(m, kReduceRows);
@@ -43,6 +46,11 @@ struct ReduceParams {
   }
 };
 
+struct EpilogueReduceParams : ReduceParams {
+  epilogue::Extras extras;
+};
+
+// For plain products. A kernel with an epilogue names its own.
 const void* reduce_kernel(tw_type accumulator);
 
 constexpr int kClearThreads = 256;

@@ -2,7 +2,7 @@
 // instruction left them in, neighbouring lanes then hold neighbouring rows.
 #pragma once
 
-#include "kernels/linear_combination.cuh"
+#include "kernels/epilogue/linear_combination.cuh"
 #include "kernels/partial_sums.cuh"
 #include "kernels/warp/traits.cuh"
 

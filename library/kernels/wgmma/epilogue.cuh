@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "kernels/linear_combination.cuh"
+#include "kernels/epilogue/linear_combination.cuh"
 #include "kernels/wgmma/staging.cuh"
 
 namespace tilewright::wgmma {
@@ -49,7 +49,7 @@ class Epilogue {
     results_tile_ = tile;
     pending_ = stored;
     if constexpr (kDefers) {
-      if (Chunk<T>::kPaired && combine_.is_identity()) {
+      if (Chunk<T>::kPaired && combine_(1) == 1 && !combine_.reads_c()) {
         hold(sums, [](Sum sum) { return static_cast<Wide>(sum); });
       } else {
         hold(sums, last_step());
@@ -182,7 +182,7 @@ class Epilogue {
 #pragma unroll
         for (int i = 0; i < T::kChunkSums; ++i) {
           Sum& sum = sums[chunk * T::kChunkSums + i];
-          const Wide result = combine_(sum, Chunk<T>::widen(c, i));
+          const Wide result = combine_.plus_c(combine_(sum), Chunk<T>::widen(c, i));
           if constexpr (std::is_same_v<Wide, Sum>) {
             sum = result;
           } else {
