@@ -10,6 +10,8 @@ namespace tilewright::warp {
 template <class Config>
 class Kernel {
  public:
+  using Params = warp::Params;
+
   static __device__ void run(const Params& params) {
     extern __shared__ __align__(kBankRowBytes) unsigned char warp_shared[];
     const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(warp_shared));
