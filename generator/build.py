@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .description import Description, require
-from .emit import JINJA, REGISTRY, TUNING, kernel_path, render, unit_test_path
+from .emit import JINJA, REGISTRY, TUNING, kernel_path, reducer_path, render, unit_test_path
 from .layout import CHECKOUT
 from .options import Options
+from .reducers import reducers_in_use
 from .selection import Selection
 from .sources import Source, globbed_folders, written_sources
 from .toolchain import Toolchain, cure, titles
@@ -81,6 +82,10 @@ class Build:
             python=sys.executable,
             version=_version(),
             kernels=[(Source(kernel_path(kernel)), kernel, family) for kernel, family in instances],
+            reducers=[
+                (Source(reducer_path(reducer)), reducer.target, embeds_ptx)
+                for reducer, embeds_ptx in reducers_in_use(instances).items()
+            ],
             must_be_fast=self._must_be_fast,
             tables=tables,
             unit_tests=list(map(Source, dict.fromkeys(map(unit_test_path, kernels)))),

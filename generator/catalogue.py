@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .entries import Entry, read_manifest, require_within_limit
+from .epilogues import STANDARD, Epilogue
 from .errors import ConfigureError
 
 SHIPPED_MANIFEST = Path(__file__).with_name("manifest.py")
@@ -14,6 +15,7 @@ SHIPPED_MANIFEST = Path(__file__).with_name("manifest.py")
 class Catalogue:
     entries: dict[str, Entry]
     shipped: frozenset[str]  # The names in generator/manifest.py.
+    epilogues: dict[str, Epilogue]
 
 
 def read_catalogue(manifests: Iterable[Path] = ()) -> Catalogue:
@@ -25,7 +27,8 @@ def read_catalogue(manifests: Iterable[Path] = ()) -> Catalogue:
             entries = {name: entry for name, entry in entries.items() if name not in shipped}
         _add(entries, own.values())
         require_within_limit(len(entries))
-    return Catalogue(entries, shipped)
+    resolved = {name: entry.resolved(STANDARD) for name, entry in entries.items()}
+    return Catalogue(resolved, shipped, STANDARD)
 
 
 def _add(entries: dict[str, Entry], more: Iterable[Entry]) -> dict[str, Entry]:

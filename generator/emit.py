@@ -9,6 +9,7 @@ import jinja2
 from .description import Description
 from .errors import ConfigureError
 from .layout import CHECKOUT
+from .reducers import Reducer, reducer_of, reducers_in_use
 from .selection import Instance, Selection
 
 REGISTRY = "emitted/registry.cpp"
@@ -28,6 +29,10 @@ def kernel_path(kernel: Description) -> str:
     return f"emitted/kernels/sm{kernel.target.number}/{kernel.name}.cu"
 
 
+def reducer_path(reducer: Reducer) -> str:
+    return f"emitted/reducers/sm{reducer.target.number}/{reducer.name}.cu"
+
+
 def unit_test_path(kernel: Description) -> str:
     return f"emitted/tests/{kernel.name}.cpp"
 
@@ -36,7 +41,11 @@ def render_sources(instances: list[Instance]) -> dict[str, str]:
     """The text of every emitted source, by its path from build.ninja's folder."""
     files = {REGISTRY: render("registry.cpp.in", kernels=instances)}
     for kernel, family in instances:
-        files[kernel_path(kernel)] = render("kernel.cu.in", kernel=kernel, family=family)
+        files[kernel_path(kernel)] = render(
+            "kernel.cu.in", kernel=kernel, family=family, reducer=reducer_of(kernel)
+        )
+    for reducer in reducers_in_use(instances):
+        files[reducer_path(reducer)] = render("reducer.cu.in", reducer=reducer)
     wrappers = {wrapper.name: wrapper for kernel, _ in instances for wrapper in kernel.wrappers}
     for name, wrapper in wrappers.items():
         files[f"emitted/instructions/{name}.cuh"] = render(wrapper.template, wrapper=wrapper)

@@ -4,13 +4,14 @@ import inspect
 import itertools
 import runpy
 import traceback
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from .description import require
+from .epilogues import Epilogue
 from .errors import ConfigureError
 from .families import family_named
 from .names import KernelName, Shape, Types
@@ -30,6 +31,12 @@ class Entry:
     origin: str  # Where, for messages: "file:line".
     default: bool = False
     fallback: bool = False
+
+    def resolved(self, epilogues: Mapping[str, Epilogue]) -> "Entry":
+        try:
+            return replace(self, name=self.name.resolved(epilogues))
+        except ConfigureError as error:
+            raise ConfigureError(f"{self.origin}: {error}") from error
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,8 @@ def tile(
     swap: bool = False,
     unaligned: bool = False,
     arithmetic: str | None = None,
+    grouped: bool = False,
+    epilogue: str | None = None,
     default: bool = True,
 ) -> Tile:
     """What a block multiplies in one step. Stages and warps are derived unless they are given."""
@@ -78,6 +87,8 @@ def tile(
         "swap": _of_type("swap", swap, bool),
         "unaligned": _of_type("unaligned", unaligned, bool),
         "arithmetic": None if arithmetic is None else _of_type("arithmetic", arithmetic, str),
+        "grouped": _of_type("grouped", grouped, bool),
+        "epilogue": None if epilogue is None else _of_type("epilogue", epilogue, str),
     }
     return Tile(shape, variants, _of_type("default", default, bool), _caller())
 
@@ -88,6 +99,8 @@ def kernels(
     layouts: Sequence[str],
     tiles: Sequence[Tile],
     *,
+    grouped: bool = False,
+    epilogue: str | None = None,
     default: bool = True,
     fallback: bool = False,
 ) -> None:
@@ -98,10 +111,15 @@ def kernels(
     _check_list("types", types, str, '["bf16_f32_bf16"]')
     _check_list("layouts", layouts, str, '["nn", "tn"]')
     _check_list("tiles", tiles, Tile, "[tile(128, 128, 64)]")
+    shared: dict[str, Any] = {"grouped": True} if _of_type("grouped", grouped, bool) else {}
+    if epilogue is not None:
+        shared["epilogue"] = _of_type("epilogue", epilogue, str)
+        for own in (one.variants["epilogue"] for one in tiles):
+            require(own in (None, epilogue), f"epilogue is '{epilogue}', but a tile's is '{own}'")
     entries = _reading.get().entries
     require_within_limit(len(entries) + len(types) * len(layouts) * len(tiles))
     for parsed, layout, one in itertools.product(map(Types.parse, types), layouts, tiles):
-        name = KernelName(family, parsed, layout, one.shape, **one.variants)
+        name = KernelName(family, parsed, layout, one.shape, **(one.variants | shared))
         entries.append(Entry(name, one.origin, default and one.default, fallback))
 
 

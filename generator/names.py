@@ -1,26 +1,34 @@
 """Kernel names: what a manifest chose, and how that is spelled."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .elements import BITS
+from .epilogues import STANDARD, WIDER_THAN_F32, Epilogue
 from .errors import ConfigureError
 
 LAYOUTS = ("nn", "nt", "tn", "tt")
 GRAMMAR = "sm<arch>_<math>_<input>_<accumulator>_<output>_<layout>_<M>x<N>x<K>[_<variant>...]"
 # Each arithmetic, and the inputs for which it has a meaning.
-ARITHMETICS = {"fastacc": ("e4m3", "e5m2"), "tf32x3": ("f32",), "and": ("b1",)}
+ARITHMETICS = {
+    "fastacc": ("e4m3", "e5m2"),
+    "tf32x3": ("f32",),
+    "and": ("b1",),
+    "blockscale": ("e4m3", "e5m2"),
+}
 VARIANTS = (
     f"c<M>x<N>, slice<count>, swap, unaligned, {' or '.join(ARITHMETICS)}, "
-    "stages<count>, warps<count>"
+    "grouped, stages<count>, warps<count>, epi_<name>"
 )
 
 _COUNT = r"([1-9][0-9]{0,5})"
 _STEM = re.compile(rf"(sm[0-9]+_[a-z]+)_(\w+?)_([a-z]{{2}})_{_COUNT}x{_COUNT}x{_COUNT}(_\w+)?")
 _VARIANTS = re.compile(
     rf"(?:_c{_COUNT}x{_COUNT})?(?:_slice{_COUNT})?(_swap)?(_unaligned)?"
-    rf"(?:_({'|'.join(ARITHMETICS)}))?(?:_stages{_COUNT})?(?:_warps{_COUNT})?"
+    rf"(?:_({'|'.join(ARITHMETICS)}))?(_grouped)?(?:_stages{_COUNT})?(?:_warps{_COUNT})?"
+    r"(?:_epi_(\w+))?"
 )
 
 
@@ -76,11 +84,20 @@ class KernelName:
     swap: bool = False
     slices: int = 1  # Groups of warps that divide a step's k.
     arithmetic: str | None = None
+    grouped: bool = False
+    epilogue: str | None = None
+    # What `epilogue` stands for. That of a manifest's own is known only after resolved().
+    definition: Epilogue | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.layout not in LAYOUTS:
             raise ConfigureError(
                 f"unknown layout '{self.layout}'; the layouts are {' '.join(LAYOUTS)}"
+            )
+        if self.epilogue is not None and self.types.output in WIDER_THAN_F32:
+            raise ConfigureError(
+                f"an epilogue is f32 arithmetic, so epi_{self.epilogue} cannot have "
+                f"the {self.types.output} output of {self.types}"
             )
         if self.arithmetic is None:
             return
@@ -94,6 +111,29 @@ class KernelName:
                 f"{self.arithmetic} is for {' and '.join(inputs)} inputs, not for {self.types}"
             )
 
+    @property
+    def gated(self) -> bool:
+        """If so, the tile's m counts the rows of both matrices of weights: twice those of D."""
+        return self.epilogue == "gated"
+
+    @property
+    def epilogue_inputs(self) -> tuple[str, ...]:
+        """The form of each input of a manifest's own epilogue."""
+        if self.epilogue is None or self.epilogue in STANDARD:
+            return ()
+        assert self.definition, f"{self} has not been resolved"
+        return tuple(one.form for one in self.definition.inputs)
+
+    def resolved(self, epilogues: Mapping[str, Epilogue]) -> "KernelName":
+        """The same name, with the definition of its epilogue."""
+        if self.epilogue is None:
+            return self
+        if self.epilogue not in epilogues:
+            raise ConfigureError(
+                f"unknown epilogue '{self.epilogue}'; the epilogues are {' '.join(epilogues)}"
+            )
+        return replace(self, definition=epilogues[self.epilogue])
+
     def __str__(self) -> str:
         text = f"{self.family}_{self.types}_{self.layout}_{self.tile}"
         if self.cluster != Shape(1, 1):
@@ -106,10 +146,14 @@ class KernelName:
             text += "_unaligned"
         if self.arithmetic:
             text += f"_{self.arithmetic}"
+        if self.grouped:
+            text += "_grouped"
         if self.stages is not None:
             text += f"_stages{self.stages}"
         if self.warps is not None:
             text += f"_warps{self.warps}"
+        if self.epilogue is not None:
+            text += f"_epi_{self.epilogue}"
         return text
 
     @classmethod
@@ -123,7 +167,8 @@ class KernelName:
             raise ConfigureError(
                 f"'{text}' has unknown variants '{suffix[1:]}'; they are, in order: {VARIANTS}"
             )
-        cluster_m, cluster_n, slices, swap, unaligned, arithmetic, stages, warps = variants.groups()
+        cluster_m, cluster_n, slices, swap, unaligned, *later = variants.groups()
+        arithmetic, grouped, stages, warps, epilogue = later
         name = cls(
             family,
             Types.parse(types),
@@ -136,6 +181,8 @@ class KernelName:
             swap=bool(swap),
             slices=int(slices or 1),
             arithmetic=arithmetic,
+            grouped=bool(grouped),
+            epilogue=epilogue,
         )
         if str(name) != text:
             raise ConfigureError(f"'{text}' spells out a default; its name is '{name}'")

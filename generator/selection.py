@@ -136,7 +136,7 @@ def _unlisted(catalogue: Catalogue, include: Sequence[Pattern]) -> dict[str, Ent
     entries = {}
     for pattern in patterns:
         try:
-            name = KernelName.parse(pattern.text)
+            name = KernelName.parse(pattern.text).resolved(catalogue.epilogues)
             family_named(name.family)
         except ConfigureError as error:
             raise pattern.no_match(catalogue.entries, f"matches no kernel: {error}") from error

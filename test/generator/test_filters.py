@@ -25,7 +25,7 @@ def choose(write):
     def choose(include=None, exclude=None, arch=(90,), more=""):
         entries = read_manifest(write("mine.py", MANIFEST + more))
         return select(
-            Catalogue({str(entry.name): entry for entry in entries}, frozenset()),
+            Catalogue({str(entry.name): entry for entry in entries}, frozenset(), {}),
             [TARGETS[number] for number in arch],
             patterns_of_flag("--kernels", [] if include is None else [include]),
             patterns_of_flag("--exclude", [] if exclude is None else [exclude]),
