@@ -9,6 +9,7 @@ from .epilogues import STANDARD, Epilogue
 from .errors import ConfigureError
 
 SHIPPED_MANIFEST = Path(__file__).with_name("manifest.py")
+ADVICE = "your own manifest is added to the shipped one."
 
 
 @dataclass(frozen=True)
@@ -19,24 +20,44 @@ class Catalogue:
 
 
 def read_catalogue(manifests: Iterable[Path] = ()) -> Catalogue:
-    entries = _add({}, read_manifest(SHIPPED_MANIFEST))
-    shipped = frozenset(entries)
+    base, added = read_manifest(SHIPPED_MANIFEST), []
+    shipped = frozenset(str(entry.name) for entry in base)
+    listed = {entry.name for entry in base if not entry.stock}
     for path in manifests:
-        own = _add({}, read_manifest(path))
-        if shipped <= own.keys():  # A whole copy of the shipped manifest takes its place.
-            entries = {name: entry for name, entry in entries.items() if name not in shipped}
-        _add(entries, own.values())
-        require_within_limit(len(entries))
-    resolved = {name: entry.resolved(STANDARD) for name, entry in entries.items()}
-    return Catalogue(resolved, shipped, STANDARD)
+        own = read_manifest(path)
+        if listed <= {entry.name for entry in own}:  # A whole copy takes the shipped one's place.
+            base = []
+        added += own
+        require_within_limit(len(base) + len(added))
+    entries = base + added
+    epilogues = STANDARD | _own_epilogues(entries)
+    return Catalogue(_by_name(entry.resolved(epilogues) for entry in entries), shipped, epilogues)
 
 
-def _add(entries: dict[str, Entry], more: Iterable[Entry]) -> dict[str, Entry]:
-    for entry in more:
-        first = entries.setdefault(str(entry.name), entry)
-        if first is not entry:
+def _own_epilogues(entries: Iterable[Entry]) -> dict[str, Epilogue]:
+    found: dict[str, tuple[Epilogue, str]] = {}
+    for entry in entries:
+        if entry.stock and (epilogue := entry.name.definition):
+            first, origin = found.setdefault(epilogue.name, (epilogue, entry.origin))
+            if first is not epilogue:
+                raise ConfigureError(
+                    f"{entry.origin}: duplicate epilogue '{epilogue.name}', first defined at "
+                    f"{origin}. Rename one; {ADVICE}"
+                )
+    return {name: epilogue for name, (epilogue, _) in found.items()}
+
+
+def _by_name(entries: Iterable[Entry]) -> dict[str, Entry]:
+    """A kernel that is listed takes the place of a stock one."""
+    found: dict[str, Entry] = {}
+    for entry in entries:
+        name = str(entry.name)
+        first = found.get(name)
+        if not first or first.stock:
+            found[name] = entry
+        elif not entry.stock:
             raise ConfigureError(
-                f"{entry.origin}: duplicate kernel {entry.name}, first listed at {first.origin}. "
-                "Remove one; your own manifest is added to the shipped one."
+                f"{entry.origin}: duplicate kernel {name}, first listed at {first.origin}. "
+                f"Remove one; {ADVICE}"
             )
-    return entries
+    return found

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from .errors import ConfigureError
 from .names import KernelName, Shape, Types
-from .targets import Target
+from .targets import TARGETS, Target
 
 
 class Wrapper(Protocol):
@@ -89,6 +89,15 @@ class Family:
         )
         require(name.slices == 1 or self.has_slices, f"{self.name} cannot slice k among its warps")
         return self.derive(name, target)
+
+    def fault_of(self, name: KernelName) -> str | None:
+        """Why the kernel fits no GPU at all, if it does not."""
+        targets = filter(self.builds_for, TARGETS.values())
+        try:
+            self.describe(name, max(targets, key=lambda target: target.shared_bytes))
+        except ConfigureError as error:
+            return str(error)
+        return None
 
 
 def require(holds: bool, reason: str) -> None:

@@ -44,8 +44,11 @@ def render_sources(instances: list[Instance]) -> dict[str, str]:
         files[kernel_path(kernel)] = render(
             "kernel.cu.in", kernel=kernel, family=family, reducer=reducer_of(kernel)
         )
-    for reducer in reducers_in_use(instances):
+    reducers = reducers_in_use(instances)
+    for reducer in reducers:
         files[reducer_path(reducer)] = render("reducer.cu.in", reducer=reducer)
+    for epilogue in dict.fromkeys(one.epilogue for one in reducers if one.epilogue.formula):
+        files[f"emitted/{epilogue.header}"] = render("epilogue.cuh.in", epilogue=epilogue)
     wrappers = {wrapper.name: wrapper for kernel, _ in instances for wrapper in kernel.wrappers}
     for name, wrapper in wrappers.items():
         files[f"emitted/instructions/{name}.cuh"] = render(wrapper.template, wrapper=wrapper)

@@ -1,4 +1,4 @@
-"""The three words that a manifest is written in, and the running of one."""
+"""The four words that a manifest is written in, and the running of one."""
 
 import inspect
 import itertools
@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .description import require
-from .epilogues import Epilogue
+from .epilogues import Epilogue, define_epilogue
 from .errors import ConfigureError
 from .families import family_named
 from .names import KernelName, Shape, Types
+from .stock import stock_kernels
 
 MOST_KERNELS = 20_000
 MOST_MANIFEST_BYTES = 200 * MOST_KERNELS  # Python would take minutes just to parse a runaway file.
@@ -31,6 +32,7 @@ class Entry:
     origin: str  # Where, for messages: "file:line".
     default: bool = False
     fallback: bool = False
+    stock: bool = False  # It comes with its epilogue, whose definition its name holds.
 
     def resolved(self, epilogues: Mapping[str, Epilogue]) -> "Entry":
         try:
@@ -132,6 +134,33 @@ def kernel(full_name: str, *, default: bool = True) -> None:
     entries.append(Entry(name, _caller(), _of_type("default", default, bool)))
 
 
+def epilogue(
+    name: str,
+    formula: str,
+    inputs: Mapping[str, str] | None = None,
+    *,
+    types: Sequence[str] = ("bf16_f32_bf16",),
+    layouts: Sequence[str] = ("tn",),
+    default: bool = True,
+) -> None:
+    """Defines an epilogue, and adds a few kernels that have it for every architecture."""
+    definition = define_epilogue(
+        _of_type("an epilogue's name", name, str),
+        _of_type("the formula", formula, str),
+        {} if inputs is None else _of_type("inputs", inputs, dict),
+    )
+    _of_type("default", default, bool)
+    _check_list("types", types, str, '["bf16_f32_bf16"]')
+    _check_list("layouts", layouts, str, '["nn", "tn"]')
+    entries, origin = _reading.get().entries, _caller()
+    require_within_limit(len(entries) + len(types) * len(layouts))
+    for parsed, layout in itertools.product(map(Types.parse, types), layouts):
+        names = stock_kernels(definition, parsed, layout)
+        fallback = len({one.family for one in names}) > 1
+        entries += [Entry(one, origin, default, fallback, stock=True) for one in names]
+        require_within_limit(len(entries))
+
+
 def read_manifest(path: Path) -> list[Entry]:
     """Runs a manifest. Whatever goes wrong in it becomes one message with its file and line."""
     require(path.is_file(), f"there is no manifest file {path}")
@@ -144,13 +173,16 @@ def read_manifest(path: Path) -> list[Entry]:
     token = _reading.set(reading)
     try:
         # Running inside this package lets any manifest use the shipped one's relative import.
-        words = {"kernel": kernel, "kernels": kernels, "tile": tile}
+        words = {"epilogue": epilogue, "kernel": kernel, "kernels": kernels, "tile": tile}
         runpy.run_path(str(path), words, run_name=f"{__package__}.manifest")
     except (Exception, SystemExit) as error:
         raise ConfigureError(_explain(error, str(path))) from error
     finally:
         _reading.reset(token)
-    require(bool(reading.entries), f"{path} lists no kernels: call kernels(...) or kernel(...)")
+    require(
+        bool(reading.entries),
+        f"{path} lists no kernels: call kernels(...), kernel(...) or epilogue(...)",
+    )
     return reading.entries
 
 
@@ -174,7 +206,7 @@ def _explain(error: BaseException, file: str) -> str:
 
 
 def _caller() -> str:
-    """The line that called tile() or kernel()."""
+    """The line that called one of the words."""
     frame = inspect.currentframe()
     while frame and frame.f_globals is globals():
         frame = frame.f_back

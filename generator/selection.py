@@ -12,7 +12,7 @@ from .errors import ConfigureError
 from .families import FAMILIES, family_named
 from .names import KernelName
 from .patterns import Pattern
-from .targets import TARGETS, Target
+from .targets import Target
 from .tuning import BuiltChoice, Tuning
 
 MOST_DEFAULT_KERNELS = 300
@@ -74,7 +74,9 @@ def select(
         f"{len(wanted.keys() & buildable)} chosen kernels",
     )
     if not include:
-        _require_small_default_set(target for name in names for target in wanted[name])
+        # The shipped kernels nearly reach the limit, so a user's own are counted apart.
+        for part in (names & catalogue.shipped, names - catalogue.shipped):
+            _require_small_default_set(target for name in part for target in wanted[name])
 
     instances, misfits = [], []
     named = {pattern.text for pattern in include}
@@ -158,11 +160,9 @@ def _describe(entry: Entry, targets: Sequence[Target]) -> dict[Target, Descripti
             return str(error)
 
     outcomes = {target: attempt(target) for target in targets if family.builds_for(target)}
-    if not any(isinstance(outcome, Description) for outcome in outcomes.values()):
-        possible = filter(family.builds_for, TARGETS.values())
-        at_best = attempt(max(possible, key=lambda target: target.shared_bytes))
-        if isinstance(at_best, str):
-            raise _impossible(entry, str(next(iter(outcomes.values()), at_best)))
+    fits = any(isinstance(outcome, Description) for outcome in outcomes.values())
+    if not fits and (fault := family.fault_of(entry.name)):
+        raise _impossible(entry, str(next(iter(outcomes.values()), fault)))
     return outcomes
 
 
