@@ -16,12 +16,12 @@ def summed(inputs: list[str], accumulator: str, *outputs: str) -> list[str]:
 
 F32 = ["f32_f32_f32", "cf32_cf32_cf32"]
 F64 = ["f64_f64_f64", "cf64_cf64_cf64"]
-F16 = summed(["f16"], "f32", "f16", "f32")
+F16 = summed(["f16"], "f32", "f16", "f32", "e4m3", "e5m2")
 F16_SUMS = ["f16_f16_f16"]
-BF16 = summed(["bf16"], "f32", "bf16", "f32")
-FP8 = summed(mixes("e4m3", "e5m2"), "f32", "bf16", "f16", "f32")
+BF16 = summed(["bf16"], "f32", "bf16", "f32", "e4m3", "e5m2")
+FP8 = summed(mixes("e4m3", "e5m2"), "f32", "bf16", "f16", "f32", "e4m3", "e5m2")
 S8, INT8, S4, INT4 = (
-    summed(inputs, "s32", "s32", "s8", "u8")
+    summed(inputs, "s32", "s32", "s8", "u8", "bf16", "f16", "f32")
     for inputs in (["s8"], mixes("s8", "u8"), ["s4"], mixes("s4", "u4"))
 )
 B1 = ["b1_s32_s32"]
