@@ -20,6 +20,9 @@ REGISTERS_PER_SM = 65536
 MOST_REGISTERS = 255
 MOST_SUM_REGISTERS = 128  # More would leave too few for the fragments.
 ADDRESS_REGISTERS = 28
+GATE_REGISTERS = 6  # The addresses of a second matrix of weights.
+GROUP_REGISTERS = 4  # Where the search among the groups has got to.
+PIECE_REGISTERS = 32  # For what an epilogue works on at once, while most sums wait in theirs.
 SPARE_REGISTERS = 40  # Left to the compiler, before another block is asked to fit beside this one.
 ENOUGH_WARPS = 8  # On an SM: each scheduler can then turn to one while another waits.
 MOST_BLOCKS = 4
@@ -54,6 +57,15 @@ class Design:
         return self.instruction.math == "simt"
 
     @property
+    def products(self) -> int:
+        return 2 if self.name.gated else 1
+
+    @property
+    def tile(self) -> Shape:
+        """Of D, and of each product: a gate has half of the rows in the name."""
+        return self.name.tile._replace(m=self.name.tile.m // self.products)
+
+    @property
     def step(self) -> Shape:
         """What one instruction multiplies in a whole warp."""
         shape = self.instruction.shape
@@ -74,31 +86,44 @@ class Design:
     def sum_bytes(self) -> int:
         return max(4, size_in_bytes(self.name.types.accumulator))
 
+    @property
+    def address_registers(self) -> int:
+        name = self.name
+        return ADDRESS_REGISTERS + name.gated * GATE_REGISTERS + name.grouped * GROUP_REGISTERS
+
+    @property
+    def piece_columns(self) -> int:
+        """An element holds its sums, C or a standard input, and a formula's inputs all at once."""
+        held = self.products + 1 + sum(form != "scalar" for form in self.name.epilogue_inputs)
+        rows = VECTOR_BYTES // self.sum_bytes
+        return next((each for each in (4, 2) if each * rows * held <= PIECE_REGISTERS), 1)
+
     def part(self, warps: Shape) -> Shape:
-        return Shape(*(side // count for side, count in zip(self.name.tile, warps, strict=True)))
+        return Shape(*(side // count for side, count in zip(self.tile, warps, strict=True)))
 
     def sum_registers(self, warps: Shape) -> int:
         """cf32 keeps its four real products apart."""
-        part, copies = self.part(warps), 2 if self.name.types.a == "cf32" else 1
+        part, copies = self.part(warps), 2 if self.name.types.a == "cf32" else self.products
         return copies * part.m * part.n * self.sum_bytes // 4 // LANES
 
     def registers(self, warps: Shape, rounds: int = 2) -> int:
         """The sums, some rounds of fragments, a step on its way in, and addresses."""
         tile, part, instruction = self.name.tile, self.part(warps), self.instruction
-        words = part.m // self.step.m * instruction.words_of_a
+        words = self.products * part.m // self.step.m * instruction.words_of_a
         words += part.n // self.step.n * instruction.words_of_b
         fragments = words * max(32, self.held_bits) // 32
         step = (tile.m + tile.n) * tile.k * BITS[self.name.types.a] // 32
         in_flight = 0 if self.asynchronous else -(-step // threads_of(warps))
-        return self.sum_registers(warps) + rounds * fragments + in_flight + ADDRESS_REGISTERS
+        return self.sum_registers(warps) + rounds * fragments + in_flight + self.address_registers
 
     def patch(self, warps: Shape, room: int) -> Patch:
         """Simt reads B in runs, which widen the patch. They are as long as there is room for."""
         part = self.part(warps)
         values, vector = part.n // self.step.n, VECTOR_BYTES // self.sum_bytes
         longest = min(vector, values & -values) if self.is_simt else 1
+        column_bytes = self.products * (part.m + vector) * self.sum_bytes
         patches = [
-            Patch(columns, round_up(columns * (part.m + vector) * self.sum_bytes, BANK_ROW_BYTES))
+            Patch(columns, round_up(columns * column_bytes, BANK_ROW_BYTES))
             for columns in (self.step.n * run for run in (4, 2, 1) if run <= longest)
         ]
         return next((patch for patch in patches if patch.size <= room), patches[-1])
@@ -132,7 +157,8 @@ def register_limit(warps: Shape) -> int:
 
 
 def arrange_warps(design: Design, target: Target) -> Shape:
-    name, unit = design.name, design.unit
+    name = design.name
+    unit = design.unit._replace(m=design.products * design.unit.m)
     tile, slices = name.tile, name.slices
     counts = (name.warps,) if name.warps else WARP_COUNTS
     options = [
@@ -147,7 +173,7 @@ def arrange_warps(design: Design, target: Target) -> Shape:
         bool(options),
         f"a {tile.m}x{tile.n} tile does not divide among {name.warps or 'any'} warps"
         f"{f' in {slices} slices' if slices > 1 else ''}: each takes a multiple of "
-        f"{unit.m}x{unit.n}",
+        f"{unit.m}x{unit.n}{', half of it from the gate' if name.gated else ''}",
     )
 
     most_sums = MOST_SUM_REGISTERS // (2 if design.instruction.is_emulated_on(target) else 1)
@@ -180,6 +206,10 @@ def check_variants(name: KernelName, instruction: Instruction) -> None:
     require(
         name.layout == "tn" or not is_tn_only(name, math),
         f"{math} takes {name.types.a} only with k contiguous, so the layout must be tn",
+    )
+    require(
+        not name.grouped or name.layout[1] == "n",
+        f"a group's tokens each have their k contiguous, so the layout must be {name.layout[0]}n",
     )
     require(name.slices in SLICES, f"k is cut into 2 or 4 slices, not {name.slices}")
     require(
@@ -229,8 +259,10 @@ def derive(design: Design, target: Target) -> Description:
     name, instruction, tile = design.name, design.instruction, design.name.tile
     warps = arrange_warps(design, target)
     threads, count = threads_of(warps), warps.m * warps.n * warps.k
-    a, b = design.lines(tile.m, name.layout[0] == "t"), design.lines(tile.n, name.layout[1] == "n")
-    stage = a.size + b.size
+    a = design.lines(design.tile.m, name.layout[0] == "t")
+    b = design.lines(tile.n, name.layout[1] == "n")
+    weights = design.products * a.size
+    stage = weights + b.size
 
     stages = name.stages or (count_stages(stage, count, target) if design.asynchronous else 2)
     require(
@@ -239,7 +271,7 @@ def derive(design: Design, target: Target) -> Description:
     )
     patch = design.patch(warps, target.shared_bytes // count)
     uses = {
-        f"{stages} stages x ({a.size} + {b.size}) bytes": stages * stage,
+        f"{stages} stages x ({weights} + {b.size}) bytes": stages * stage,
         f"{count} warps x {patch.size} bytes for the epilogue": count * patch.size,
         f"a slice's {tile.m} x {tile.n} sums x {design.sum_bytes} bytes": (warps.k > 1)
         * (tile.m * tile.n * design.sum_bytes),
@@ -274,6 +306,7 @@ def derive(design: Design, target: Target) -> Description:
             "patch_bytes": patch.size,
             "asynchronous": design.asynchronous,
             "blocks_per_sm": blocks,
+            "piece_columns": design.piece_columns,
         },
         wrappers=(instruction,),
         aliases={"Instruction": f"instructions::{instruction.name}"},

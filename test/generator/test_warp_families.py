@@ -6,6 +6,7 @@ import itertools
 import pytest
 
 from generator.elements import BITS
+from generator.epilogues import Epilogue, Input
 from generator.errors import ConfigureError
 from generator.families import FAMILIES
 from generator.families.warp_families import WARP_FAMILIES
@@ -55,20 +56,24 @@ def test_every_accepted_kernel_fits_its_oldest_gpu(family):
     target, accepted = TARGETS[family.oldest], 0
     one_of_each_width = {(BITS[types.a], types.accumulator): types for types in family.types}
     tiles = itertools.product((16, 48, 128, 256), (32, 128), (8, 32, 96, 256))
-    for types, layout, tile, slices in itertools.product(
-        one_of_each_width.values(), ("tn", "nt"), tiles, (1, 2, 4)
+    for types, layout, tile, slices, epilogue in itertools.product(
+        one_of_each_width.values(), ("tn", "nt"), tiles, (1, 2, 4), (None, "gated")
     ):
         with contextlib.suppress(ConfigureError):
-            name = KernelName(family.name, types, layout, Shape(*tile), slices=slices)
+            name = KernelName(family.name, types, layout, Shape(*tile), slices=slices, epilogue=epilogue)
             kernel = family.describe(name, target)
-            (m, n, k), warps, policy = tile, kernel.warps, kernel.policy
+            warps, policy, products = kernel.warps, kernel.policy, 2 if epilogue else 1
+            m, n, k = tile[0] // products, *tile[1:]
             assert kernel.threads == 32 * warps.m * warps.n * slices <= 1024
             assert m % (warps.m * kernel.instruction.m) == n % (warps.n * kernel.instruction.n) == 0
             assert k % (slices * kernel.instruction.k) == 0
             assert policy["a_bytes"] >= m * k * BITS[types.a] // 8
             assert policy["b_bytes"] >= n * k * BITS[types.b] // 8
             assert policy["a_bytes"] % 128 == policy["b_bytes"] % 128 == 0
-            assert kernel.stages * (policy["a_bytes"] + policy["b_bytes"]) <= kernel.shared_bytes
+            stage = products * policy["a_bytes"] + policy["b_bytes"]
+            assert kernel.stages * stage <= kernel.shared_bytes
+            assert policy["patch_bytes"] >= products * policy["patch_columns"] * m // warps.m * 4
+            assert kernel.threads // 32 * policy["patch_bytes"] <= kernel.shared_bytes
             assert kernel.blocks_per_sm * kernel.shared_bytes <= target.shared_bytes
             accepted += 1
     assert accepted > 20
@@ -119,6 +124,21 @@ def test_the_epilogue_takes_fewer_columns_where_shared_memory_is_short():
     assert [describe(name, number).policy["patch_columns"] for number in (50, 90)] == [8, 16]
 
 
+def test_a_gate_has_half_of_a_tiles_rows():
+    plain, gated = (describe(f"{F16}_128x128x32{variant}") for variant in ("", "_epi_gated"))
+    assert 2 * gated.policy["a_bytes"] == plain.policy["a_bytes"]
+    assert (gated.warps, gated.shared_bytes) == (plain.warps, plain.shared_bytes)
+
+
+@pytest.mark.parametrize(
+    ("forms", "columns"), [(["scalar"] * 8, 4), (["row", "matrix"], 2), (["matrix"] * 8, 1)]
+)
+def test_a_formula_with_more_inputs_takes_smaller_pieces(forms, columns):
+    own = Epilogue("own", tuple(Input(f"x{i}", form) for i, form in enumerate(forms)))
+    name = KernelName.parse(f"{F16}_128x128x32_epi_own").resolved({"own": own})
+    assert FAMILIES[name.family].describe(name, TARGETS[90]).policy["piece_columns"] == columns
+
+
 def test_slices_count_among_a_blocks_warps():
     assert describe(f"{F16}_64x64x64_slice4").warps == Shape(1, 1, 4)
     assert describe(f"{F16}_64x64x64_slice2_warps8").warps == Shape(2, 2, 2)
@@ -140,6 +160,9 @@ def test_slices_count_among_a_blocks_warps():
         ("sm75_wmma_s4_s32_s32_tt_64x64x64", "the layout must be tn"),
         ("sm80_mma_f64_f64_f64_nn_64x64x8_unaligned", "take any alignment as they are"),
         ("sm75_mma_b1_s32_s32_tn_64x64x128_and", "has no variant 'and'"),
+        ("sm89_mma_e4m3_f32_bf16_tn_64x64x128_blockscale", "has no variant 'blockscale'"),
+        (f"{F16}_48x64x32_epi_gated", "a multiple of 32x16, half of it from the gate"),
+        ("sm80_mma_f16_f32_f16_nt_64x64x32_grouped", "the layout must be nn"),
     ],
 )
 def test_an_impossible_kernel_shows_its_arithmetic(text, arithmetic):

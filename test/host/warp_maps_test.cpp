@@ -39,18 +39,19 @@ struct Row {
   Lines a;
   Lines b;
   int slices = 1;
+  int products = 1;  // Each has `side` rows.
 
   [[nodiscard]] Geometry geometry() const {
     tw_kernel kernel{};
     kernel.math = math;
     kernel.accumulator = sum_bits == 16 ? TW_F16 : TW_F32;
     kernel.op_a = math == TW_MATH_MMA && bits < 16 ? TW_OP_T : TW_OP_N;
-    kernel.tile = {side, side, depth};
+    kernel.tile = {products * side, side, depth};
     kernel.warps = {2, 2, slices};
     kernel.instruction = instruction;
     kernel.threads = 4 * kLanes * slices;
     const warp::Policy policy{a.pitch, a.swizzle, 0, b.pitch, b.swizzle, 0, 16, 0, false, 1};
-    return Geometry::of(kernel, policy, bits, sum_bits);
+    return Geometry::of(kernel, policy, bits, sum_bits, products);
   }
 };
 
@@ -74,6 +75,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"f16_narrow", kMma, {16, 8, 16}, 16, 32, 32, 16, {64, 16}, {32, 16}},
     {"f16_padded", kMma, {16, 8, 16}, 16, 32, 96, 48, {208, 0}, {112, 0}},
     {"f16_sliced", kMma, {16, 8, 16}, 16, 32, 64, 128, {128, 16}, {256, 16}, 4},
+    {"f16_gated", kMma, {16, 8, 16}, 16, 32, 64, 64, {128, 16}, {128, 16}, 1, 2},
     {"tf32", kMma, {16, 8, 8}, 32, 32, 128, 16, {512, 32}, {64, 16}},
     {"s8", kMma, {16, 8, 32}, 8, 32, 128, 128, {128, 16}, {128, 16}},
     {"b1", kMma, {16, 8, 256}, 1, 32, 64, 512, {64, 16}, {64, 16}},
@@ -168,11 +170,42 @@ TEST_P(WarpMaps, LanesHoldEverySumOnceAndLeaveInWholeColumns) {
   EXPECT_EQ(std::ssize(places), map.a.extent * map.b.extent);
 }
 
+// An epilogue's piece takes its rows and the distance of its columns from its first run alone.
+TEST_P(WarpMaps, StacksOfRunsShareTheirRowsAndCoverThePatchOnce) {
+  const SumMap map = GetParam().geometry().sums;
+  for (const auto& [rows, most] : {Pair{4, 4}, Pair{4, 2}, Pair{4, 1}, Pair{1, 4}, Pair{1, 2}}) {
+    const Deal deal = map.runs(32, rows);
+    const int height = std::min(deal.line_count(), most);
+    std::multiset<Pair> covered;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      for (int run = 0; run < deal.count(); ++run) {
+        const auto place = [&](int level) {
+          return deal.first(lane) + deal.offset(deal.index_in_stack(height, run / height, level));
+        };
+        const int level = run % height;
+        ASSERT_EQ(as_pair(place(level)), as_pair(place(0) + Place{0, level * deal.across()}));
+        if (place(level).k < map.period()) covered.insert(as_pair(place(level)));
+      }
+    }
+    std::multiset<Pair> patch;
+    for (int row = 0; row < map.a.extent; row += rows) {
+      for (int column = 0; column < map.period(); ++column) patch.emplace(row, column);
+    }
+    EXPECT_EQ(covered, patch) << rows << " rows in up to " << most << " columns";
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, WarpMaps, testing::ValuesIn(kRows),
                          [](const auto& info) { return info.param.name; });
 
 SumMap maps_of(const std::string& name) {
   return std::ranges::find(kRows, name, &Row::name)->geometry().sums;
+}
+
+TEST(WarpGeometry, AGatesTileHasHalfOfItsRowsInEachProduct) {
+  const Geometry geometry = std::ranges::find(kRows, 2, &Row::products)->geometry();
+  EXPECT_EQ(as_pair(geometry.a.operand.extent), Pair(64, 64));
+  EXPECT_EQ(Pair(geometry.sums.a.extent, geometry.sums.b.extent), Pair(32, 32));
 }
 
 // The expected places are those in the PTX manual's figures.

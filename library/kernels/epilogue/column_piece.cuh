@@ -1,5 +1,5 @@
-// A piece of D whose elements follow one another down a column, and whose inputs are read as they
-// are needed. standard.cuh says what a piece is.
+// A piece of D that is the same run of rows in one or more columns, and whose inputs are read as
+// they are needed. standard.cuh says what a piece is.
 #pragma once
 
 #include "kernels/arithmetic.hpp"
@@ -14,17 +14,24 @@ struct Place {
   int64_t batch;
 };
 
-template <class Epilogue, class Combination, int kRows>
+// Its elements are counted down each column in turn. The columns lie `kApart` from one another.
+template <class Epilogue, class Combination, int kRows, int kColumns = 1, int kApart = 1>
 class ColumnPiece {
  public:
-  static constexpr int kSize = kRows;
+  static constexpr int kSize = kRows * kColumns;
   using Storage = typename Combination::Storage;
   using Sum = typename Combination::Sum;
 
-  // The first `rows` lie in D, and there is at least one. Of `c`, only those are read, if any.
+  // The first `rows` of the first `columns` lie in D, and there is at least one of each. `c` has a
+  // value for each element, of which only those are read, if any.
   __device__ ColumnPiece(const Extras& extras, const Combination& combination, Place first,
-                         int rows, const Storage* c)
-      : extras_(extras), combination_(combination), first_(first), rows_(rows), c_(c) {}
+                         int rows, const Storage* c, int columns = kColumns)
+      : extras_(extras),
+        combination_(combination),
+        first_(first),
+        rows_(rows),
+        columns_(columns),
+        c_(c) {}
 
   // `sum_of(product, i)` gives the sums, and `store(i, result)` takes those that lie in D.
   template <class SumOf, class Store>
@@ -44,7 +51,10 @@ class ColumnPiece {
     }
   }
 
-  [[nodiscard]] __device__ bool inside(int i) const { return i < rows_; }
+  [[nodiscard]] __device__ bool inside(int i) const {
+    return i % kRows < rows_ && i / kRows < columns_;
+  }
+
   [[nodiscard]] __device__ bool multiplies() const { return combination_.multiplies(); }
 
   __device__ void add_c(float (&x)[kSize]) const {
@@ -58,26 +68,46 @@ class ColumnPiece {
   template <int kSlot, class Op>
   __device__ void combine(float (&x)[kSize], Op op) const {
     constexpr Form kForm = Epilogue::form_of(kSlot);
-    constexpr int kCount = kForm == Form::kScalar || kForm == Form::kAlongN ? 1 : kSize;
     const Input& input = extras_.inputs[kSlot];
-    Loaded<kCount> loaded;
     if constexpr (kForm == Form::kScalar) {
-      loaded = load_scalar(input, first_.batch);
+      combine_with<1, 1>(input, load_scalar(input, first_.batch), x, op);
+    } else if constexpr (kForm == Form::kMatrix) {
+      combine_with<kRows, kColumns>(input, load<kRows, kColumns>(input), x, op);
+    } else if (kForm == Form::kAlongM || (kForm == Form::kVector && input.step_n == 0)) {
+      combine_with<kRows, 1>(input, load<kRows, 1>(input), x, op);
     } else {
-      const int64_t first = input.index(first_.row, first_.column, first_.batch);
-      loaded.load(input, [&](int i) { return first + lesser(i, rows_ - 1) * input.step_m; });
+      combine_with<1, kColumns>(input, load<1, kColumns>(input), x, op);
     }
-    float values[kCount];
-    loaded.widen(input, values);
-#pragma unroll
-    for (int i = 0; i < kSize; ++i) x[i] = op(x[i], values[i % kCount]);
   }
 
  private:
+  // Of the first `kHigh` rows and `kWide` columns. What lies beyond D repeats the piece's last.
+  template <int kHigh, int kWide>
+  __device__ Loaded<kHigh * kWide> load(const Input& input) const {
+    const int64_t first = input.index(first_.row, first_.column, first_.batch);
+    Loaded<kHigh * kWide> loaded;
+    loaded.load(input, [&](int i) {
+      const int row = kHigh == 1 ? 0 : lesser(i % kHigh, rows_ - 1);
+      const int column = kWide == 1 ? 0 : lesser(i / kHigh, columns_ - 1);
+      return first + input.index(row, column * kApart, 0);
+    });
+    return loaded;
+  }
+
+  template <int kHigh, int kWide, class Op>
+  static __device__ void combine_with(const Input& input, const Loaded<kHigh * kWide>& loaded,
+                                      float (&x)[kSize], Op op) {
+    float values[kHigh * kWide];
+    loaded.widen(input, values);
+#pragma unroll
+    for (int i = 0; i < kSize; ++i) x[i] = op(x[i], values[i / kRows % kWide * kHigh + i % kHigh]);
+  }
+
   const Extras& extras_;
   const Combination& combination_;
   Place first_;
   int rows_;
+  int columns_;
   const Storage* c_;
 };
 

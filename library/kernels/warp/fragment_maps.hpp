@@ -99,6 +99,11 @@ struct SumMap {
     return b.step.side * (b.holding == Holding::kSimt ? b.run() : 1);
   }
 
+  // Those columns leave together, dealt to the lanes like a step of an operand with columns for k.
+  [[nodiscard]] constexpr Deal runs(int sum_bits, int rows) const {
+    return {{{a.extent, period()}, sum_bits, false, 0, sum_bits, 0, 0}, kLanes, rows};
+  }
+
   [[nodiscard]] constexpr Position first(unsigned lane) const {
     const auto bits = [&](unsigned mask) { return static_cast<int>(lane & mask); };
     switch (a.holding) {

@@ -50,13 +50,14 @@ struct Fragments {
     return kMap.operand.offset(corner + kMap.first(lane)) + exchanges_parts(lane) * sizeof(Word);
   }
 
-  __device__ void read(uint32_t origin, int round) {
+  // A constant `beyond`, of whole rows of banks, costs no register for a second origin.
+  __device__ void read(uint32_t origin, int round, int beyond = 0) {
     constexpr FragmentMap kMap = kMapped;
     constexpr int kRead = kWords / kMap.reads();
 #pragma unroll
     for (int i = 0; i < kMap.reads(); ++i) {
       const Place offset = kMap.offset(i) + Place{0, round * kMap.step.k};
-      const uint32_t address = kMap.operand.moved(origin, offset);
+      const uint32_t address = kMap.operand.moved(origin, offset) + beyond;
       if constexpr (kMap.holding == Holding::kOpaque) {
         constexpr int kStride = 8 * kMap.operand.pitch / kMap.operand.bits;
         (kMap.is_a ? Instruction::load_a : Instruction::load_b)(words[0] + i * kRead, address,
@@ -65,7 +66,7 @@ struct Fragments {
         load_matrices<!kMap.operand.k_major>(address, words[0] + i * kRead, kRead);
       } else if constexpr (kReadsPartsApart) {
         load_shared<1>(address, &words[0][i]);
-        load_shared<1>(kMap.operand.moved(origin ^ sizeof(Word), offset), &words[1][i]);
+        load_shared<1>(kMap.operand.moved(origin ^ sizeof(Word), offset) + beyond, &words[1][i]);
       } else {
         Word run[kParts * kRead];
         load_shared<kParts * kRead>(address, run);

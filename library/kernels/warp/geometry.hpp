@@ -6,6 +6,7 @@
 
 namespace tilewright::warp {
 
+// Under a gate, a tile's rows are those of two products, and these maps serve each of them.
 struct Geometry {
   SumMap sums;
   Deal a;
@@ -13,7 +14,7 @@ struct Geometry {
 
   // `bits` are those of an element of A and B, and `sum_bits` of the accumulator.
   static constexpr Geometry of(const tw_kernel& kernel, const Policy& policy, int bits,
-                               int sum_bits) {
+                               int sum_bits, int products) {
     const Holding holding = holding_of(kernel, bits);
     const bool simt = holding == Holding::kSimt;
     const int depth = kernel.instruction.k;
@@ -22,7 +23,8 @@ struct Geometry {
       return Operand{
           {side, kernel.tile.k}, bits, k_major, simt ? depth : 0, held_bits, pitch, swizzle};
     };
-    const auto [m, n, k] = kernel.tile;
+    const int m = kernel.tile.m / products;
+    const int n = kernel.tile.n;
     const Operand a = operand(m, kernel.op_a != TW_OP_N, policy.a_pitch, policy.a_swizzle);
     const Operand b = operand(n, kernel.op_b == TW_OP_N, policy.b_pitch, policy.b_swizzle);
     const Position step =

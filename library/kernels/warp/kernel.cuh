@@ -10,32 +10,33 @@ namespace tilewright::warp {
 template <class Config>
 class Kernel {
  public:
-  using Params = warp::Params;
+  using Params = typename Traits<Config>::Params;
 
   static __device__ void run(const Params& params) {
     extern __shared__ __align__(kBankRowBytes) unsigned char warp_shared[];
     const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(warp_shared));
 
     await_previous_kernel();
-    for (uint32_t index = blockIdx.x; index < params.schedule.size(); index += gridDim.x) {
-      Work work = params.schedule[index];
-      if (work.steps == 0) continue;
+    Agenda<T> agenda(params);
+    for (uint32_t index = blockIdx.x; index < agenda.size(); index += gridDim.x) {
+      Task task = agenda.task(index);
+      if (task.steps == 0) continue;
       Product<T> product(params);
-      multiply(params, work, shared, product);
+      multiply(params, task, shared, product);
       // Any sooner, and the next kernel's blocks would crowd onto the SMs that have room.
-      if (index + gridDim.x >= params.schedule.size()) admit_next_kernel();
+      if (index + gridDim.x >= agenda.size()) admit_next_kernel();
       __syncthreads();  // The stages become patches.
 
       // Worked out again, because the mainloop has no registers to spare for it.
-      work = params.schedule[opaque(index)];
+      task = agenda.task(opaque(index));
       const uint32_t patch = shared + this_thread() / kLanes * T::kPolicy.patch_bytes;
       typename T::Sums sums;
       product.finish(sums, patch);
       add_slices(sums, shared);
       if (T::slice() == 0 &&
-          (work.slice.count == 1 || params.schedule.split() == TW_SPLIT_PARALLEL ||
-           meet_in_memory(params.partials, work.slice, Team{}, sums))) {
-        Epilogue<T>::run(params, work, corner_of(work) + T::warp_corner(), sums, patch);
+          (task.slice.count == 1 || params.schedule.split() == TW_SPLIT_PARALLEL ||
+           meet_in_memory(params.partials, task.slice, Team{}, sums))) {
+        Epilogue<T>::run(params, task, sums, patch);
       }
       __syncthreads();  // And the patches become stages again.
     }
@@ -64,29 +65,29 @@ class Kernel {
     }
   };
 
-  static __device__ Position corner_of(const Work& work) {
-    return {work.tile.cluster.m * T::kKernel.tile.m, work.tile.cluster.n * T::kKernel.tile.n};
-  }
-
   // Wide elements whose lines are not whole, aligned pieces have a mainloop of their own.
-  static __device__ void multiply(const Params& params, const Work& work, uint32_t shared,
+  static __device__ void multiply(const Params& params, const Task& task, uint32_t shared,
                                   Product<T>& product) {
     constexpr Deal kA = T::kGeometry.a;
     constexpr Deal kB = T::kGeometry.b;
     if constexpr (kA.operand.is_wide() && (kA.piece > 1 || kB.piece > 1)) {
-      if (!Pieces<kA>::make_up(params.a, work.tile.batch, {params.output.m, params.k}) ||
-          !Pieces<kB>::make_up(params.b, work.tile.batch, {params.output.n, params.k})) {
+      const auto is_whole = [&](int which) {
+        return Pieces<kA>::make_up(T::weights(params, which), task.tile.batch,
+                                   {task.end.m, params.k});
+      };
+      if (!is_whole(0) || (T::kProducts == 2 && !is_whole(1)) ||
+          !Pieces<kB>::make_up(params.b, task.tile.batch, {task.end.n, params.k})) {
         using InElements = Mainloop<T, kA.in_elements(), kB.in_elements()>;
-        return InElements(params, work, corner_of(work), shared).run(product);
+        return InElements(params, task, shared).run(product);
       }
     }
-    Mainloop<T, kA, kB>(params, work, corner_of(work), shared).run(product);
+    Mainloop<T, kA, kB>(params, task, shared).run(product);
   }
 
   // Where a block's warps divide k, the others hand their sums to the first slice's, in turn.
   static __device__ void add_slices(typename T::Sums& sums, uint32_t shared) {
     if constexpr (T::kKernel.warps.k > 1) {
-      using Memory = Spill<typename T::Part, T::kParts * T::kSums, T::kSliceThreads>;
+      using Memory = Spill<typename T::Part, T::kProducts * T::kParts * T::kSums, T::kSliceThreads>;
       using Vector = typename Memory::Vector;
       static_assert(Memory::kVectors * sizeof(Vector) <= T::kKernel.shared_bytes);
       Vector* mine = in_shared<Vector>(shared) + this_thread() % T::kSliceThreads;

@@ -1,6 +1,9 @@
 // The loop over k of every warp-level kernel.
 #pragma once
 
+#include <utility>
+
+#include "kernels/warp/agenda.cuh"
 #include "kernels/warp/async_loader.cuh"
 #include "kernels/warp/product.cuh"
 #include "kernels/warp/register_loader.cuh"
@@ -9,15 +12,19 @@ namespace tilewright::warp {
 
 // Two pipelines, one inside the other. A block loads later steps into a ring of stages while it
 // multiplies one. A warp reads the next round's fragments while it multiplies this round's.
-template <class T, Deal kA, Deal kB>
-class Mainloop {
+// A gate's weights are loaded and read beside A, and meet the same fragments of B.
+template <class T, Deal kA, Deal kB, class Products = std::make_integer_sequence<int, T::kProducts>>
+class Mainloop;
+
+template <class T, Deal kA, Deal kB, int... kProduct>
+class Mainloop<T, kA, kB, std::integer_sequence<int, kProduct...>> {
  public:
-  __device__ Mainloop(const Params& params, const Work& work, Position corner, uint32_t shared)
-      : a_(Pieces<kA>::of(params.a, work.tile.batch, {corner.m, work.first_step * kDepth},
-                          params.output.m)),
-        b_(Pieces<kB>::of(params.b, work.tile.batch, {corner.n, work.first_step * kDepth},
-                          params.output.n)),
-        k_left_(min(params.k - work.first_step * kDepth, work.steps * kDepth)),
+  __device__ Mainloop(const typename T::Params& params, const Task& task, uint32_t shared)
+      : a_{loader(Pieces<kA>::of(T::weights(params, kProduct), task.tile.batch,
+                                 {task.corner.m, task.first_step * kDepth}, task.end.m))...},
+        b_(Pieces<kB>::of(params.b, task.tile.batch, {task.corner.n, task.first_step * kDepth},
+                          task.end.n)),
+        k_left_(min(params.k - task.first_step * kDepth, task.steps * kDepth)),
         shared_(shared),
         a_origin_(A::origin({T::warp_corner().m, T::slice() * T::kSliceDepth}, T::lane())),
         b_origin_(B::origin({T::warp_corner().n, T::slice() * T::kSliceDepth}, T::lane())) {}
@@ -53,7 +60,7 @@ class Mainloop {
           reading = reading == (kStages - 1) * kStageBytes ? 0 : reading + kStageBytes;
           next = read(reading, 0);
         }
-        product.add(current.a, current.b);
+        (product.add(kProduct, current.a[kProduct], current.b), ...);
       }
     } while (k_left_ > -kAhead * kDepth);
     if constexpr (kAsynchronous) await_copies<0>();  // Steps beyond the last may be getting zeros.
@@ -64,7 +71,7 @@ class Mainloop {
   using B = typename Product<T>::B;
 
   struct Round {
-    A a;
+    A a[T::kProducts];
     B b;
   };
 
@@ -74,8 +81,9 @@ class Mainloop {
   static constexpr int kLoadingRounds = kRounds > 1 ? kRounds - 1 : 1;
   static constexpr int kStages = T::kKernel.stages;
   static constexpr int kAhead = kStages > 1 ? kStages - 1 : 1;
-  static constexpr int kBStart = T::kPolicy.a_bytes;
-  static constexpr int kStageBytes = T::kPolicy.a_bytes + T::kPolicy.b_bytes;
+  static constexpr int kABytes = T::kPolicy.a_bytes;
+  static constexpr int kBStart = T::kProducts * kABytes;
+  static constexpr int kStageBytes = kBStart + T::kPolicy.b_bytes;
   static_assert(kStages * kStageBytes <= T::kKernel.shared_bytes);
 
   template <Deal kDeal>
@@ -88,17 +96,17 @@ class Mainloop {
   }
 
   __device__ void start_loading(uint32_t stage) {
-    a_.start(shared_ + stage, k_left_);
+    (a_[kProduct].start(shared_ + stage + kProduct * kABytes, k_left_), ...);
     b_.start(shared_ + stage + kBStart, k_left_);
   }
 
   __device__ void carry_on_loading(int part, int parts) {
-    a_.carry_on(part, parts);
+    (a_[kProduct].carry_on(part, parts), ...);
     b_.carry_on(part, parts);
   }
 
   __device__ void finish_loading(uint32_t stage) {
-    a_.finish(shared_ + stage);
+    (a_[kProduct].finish(shared_ + stage + kProduct * kABytes), ...);
     b_.finish(shared_ + stage + kBStart);
     k_left_ -= kDepth;
     if constexpr (kAsynchronous) commit_copies();
@@ -115,12 +123,12 @@ class Mainloop {
       b_reads_ = opaque(shared_ + stage + kBStart + b_origin_);
     }
     Round fragments;
-    fragments.a.read(a_reads_, round);
+    (fragments.a[kProduct].read(a_reads_, round, kProduct * kABytes), ...);
     fragments.b.read(b_reads_, round);
     return fragments;
   }
 
-  decltype(loader(Pieces<kA>{})) a_;
+  decltype(loader(Pieces<kA>{})) a_[T::kProducts];
   decltype(loader(Pieces<kB>{})) b_;
   int k_left_;  // From the next step to be loaded.
   uint32_t shared_;

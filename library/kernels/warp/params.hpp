@@ -3,6 +3,8 @@
 
 #include "kernels/arguments.hpp"
 #include "kernels/entry.hpp"
+#include "kernels/epilogue/extras.hpp"
+#include "kernels/groups.hpp"
 #include "kernels/scheduler.hpp"
 
 namespace tilewright::warp {
@@ -11,7 +13,7 @@ namespace tilewright::warp {
 struct Policy {
   int a_pitch;    // Bytes from one line of a stage to the next.
   int a_swizzle;  // The bytes that a swizzle keeps together; 0 if the lines are padded instead.
-  int a_bytes;
+  int a_bytes;    // A gate's weights follow them in a stage, and take as many.
   int b_pitch;
   int b_swizzle;
   int b_bytes;
@@ -19,6 +21,7 @@ struct Policy {
   int patch_bytes;
   bool asynchronous;  // Loads are by cp.async, and not through registers.
   int blocks_per_sm;
+  int piece_columns = 1;  // The most that a lane gives an epilogue's functor at once.
 };
 
 struct Params {
@@ -30,6 +33,15 @@ struct Params {
   int k;
   bool conjugate_a;
   bool conjugate_b;
+};
+
+// Those of a kernel with an epilogue or with groups. Any other reads only the first part.
+struct VariantParams : Params {
+  View gate;  // Like `a`, but for its address.
+  Groups groups;
+  GroupTiling group_tiling;
+  uint32_t most_group_tiles;
+  epilogue::Extras extras;
 };
 
 extern const Family kFamily;

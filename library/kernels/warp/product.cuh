@@ -1,4 +1,5 @@
-// A warp's part of a tile's product: its accumulators, and the instructions that add to them.
+// A warp's part of a tile's product, and of a gate's: the accumulators, and the instructions that
+// add to them.
 #pragma once
 
 #include "kernels/warp/fragments.cuh"
@@ -22,7 +23,7 @@ class Product {
         conjugates_b_(params.conjugate_b),
         imag_sign_(conjugates_one_ != A::exchanges_parts(T::lane()) ? INT32_MIN : 0) {}
 
-  __device__ void add(A a, B b) {
+  __device__ void add(int product, A a, B b) {
     if constexpr (kInput == TW_TF32) {
       transform(a.words[0], Element<TW_TF32>::round);
       transform(b.words[0], Element<TW_TF32>::round);
@@ -46,7 +47,7 @@ class Product {
         const int i = j % 2 == 0 ? step : kAlongM * kParts - 1 - step;
         const int a_part = i % kParts;
         const int total = kTotals == 2 ? a_part ^ b_part : a_part + 2 * b_part;
-        multiply(accumulators_[total][j / kParts * kAlongM + i / kParts],
+        multiply(accumulators_[product][total][j / kParts * kAlongM + i / kParts],
                  signed_a.of(a_part, i / kParts), b.of(b_part, j / kParts));
       }
     }
@@ -54,12 +55,14 @@ class Product {
 
   // In the order of the SumMap. `patch` is shared memory that the warp has to itself.
   __device__ void finish(typename T::Sums& sums, uint32_t patch) const {
-    constexpr int kEach = T::kSums / (kAlongM * kAlongN);
+    constexpr int kInstructions = kAlongM * kAlongN;
+    constexpr int kEach = T::kSums / kInstructions;
 #pragma unroll
-    for (int i = 0; i < kAlongM * kAlongN; ++i) {
+    for (int i = 0; i < T::kProducts * kInstructions; ++i) {
+      const auto& held = accumulators_[i / kInstructions][0][i % kInstructions];
       if constexpr (kHolding == Holding::kOpaque) {
         __syncwarp();  // The lanes read what others store, and then make way for the next store.
-        Instruction::store(patch, accumulators_[0][i], T::kKernel.instruction.m);
+        Instruction::store(patch, held, T::kKernel.instruction.m);
         __syncwarp();
       }
 #pragma unroll
@@ -69,7 +72,7 @@ class Product {
           sums[i * kEach + j] = real;
           sums[T::kSums + i * kEach + j] = imag;
         } else {
-          sums[i * kEach + j] = real_sum(i, j, patch);
+          sums[i * kEach + j] = real_sum(held, j, patch);
         }
       }
     }
@@ -109,7 +112,7 @@ class Product {
   }
 
   [[nodiscard]] __device__ Sum complex_sum(int instruction, int index) const {
-    const auto total = [&](int which) { return accumulators_[which][instruction][index]; };
+    const auto total = [&](int which) { return accumulators_[0][which][instruction][index]; };
     const auto sign = [](bool minus) { return Accumulator(minus ? -1 : 1); };
     if constexpr (kTotals == 4) {
       return {total(0) - sign(conjugates_one_) * total(3),
@@ -124,8 +127,7 @@ class Product {
     }
   }
 
-  [[nodiscard]] __device__ Sum real_sum(int instruction, int index, uint32_t patch) const {
-    const Accumulator* held = accumulators_[0][instruction];
+  static __device__ Sum real_sum(const Accumulator* held, int index, uint32_t patch) {
     if constexpr (kHolding == Holding::kOpaque) {
       return Summed::widen(in_shared<typename Summed::Storage>(patch)[index * kLanes + T::lane()]);
     } else if constexpr (kHolding == Holding::kSimt && T::kKernel.accumulator == TW_F32) {
@@ -141,7 +143,7 @@ class Product {
     }
   }
 
-  Accumulator accumulators_[kTotals][kAlongM * kAlongN][kAccumulators] = {};
+  Accumulator accumulators_[T::kProducts][kTotals][kAlongM * kAlongN][kAccumulators] = {};
   // Only A and the sums are ever conjugated, because a * conj(b) is conj(conj(a) * b).
   bool conjugates_one_;
   bool conjugates_b_;

@@ -91,8 +91,10 @@ struct Deal {
   // From one of a thread's lines to its next.
   [[nodiscard]] constexpr int across() const { return threads / along(); }
 
-  // Of a thread.
-  [[nodiscard]] constexpr int count() const { return per_line() * ceil_div(lines(), across()); }
+  // These three are of a thread.
+  [[nodiscard]] constexpr int per_line() const { return in_line() / along(); }
+  [[nodiscard]] constexpr int line_count() const { return ceil_div(lines(), across()); }
+  [[nodiscard]] constexpr int count() const { return per_line() * line_count(); }
 
   [[nodiscard]] constexpr Place first(unsigned thread) const {
     return operand.place(static_cast<int>(thread % along()) * piece,
@@ -105,6 +107,11 @@ struct Deal {
                          static_cast<int>(index / per_line()) * across());
   }
 
+  // A thread's pieces in stacks of `height`, each at one place along successive lines of its own.
+  [[nodiscard]] constexpr int index_in_stack(int height, unsigned stack, int level) const {
+    return static_cast<int>((stack / per_line() * height + level) * per_line() + stack % per_line());
+  }
+
   // Only the last lines can be too few for all threads to have a piece.
   [[nodiscard]] constexpr bool exists(unsigned thread, int index) const {
     const int left = lines() - operand.line(offset(index));
@@ -114,7 +121,6 @@ struct Deal {
  private:
   [[nodiscard]] constexpr int lines() const { return operand.line(operand.extent); }
   [[nodiscard]] constexpr int in_line() const { return operand.along(operand.extent) / piece; }
-  [[nodiscard]] constexpr int per_line() const { return in_line() / along(); }
 
   // Threads that share a line. Few are best, because a thread's pieces of one line share an
   // address. They cover a row of banks, or a sector if each element goes to another line of the

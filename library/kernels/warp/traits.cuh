@@ -1,6 +1,8 @@
 // What the parts of a warp-level kernel all need to know of it.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/elements.cuh"
 #include "kernels/warp/geometry.hpp"
 
@@ -37,10 +39,17 @@ struct Traits : Config {
   using Config::kKernel;
   using Config::kPolicy;
   using Sum = SumOf<kKernel.accumulator>;
+  using Params = std::conditional_t<kKernel.grouped != 0 || kKernel.epilogue != nullptr,
+                                    VariantParams, warp::Params>;
 
-  static constexpr Geometry kGeometry = Geometry::of(
-      kKernel, kPolicy, Element<kKernel.a_type>::kBits, Element<kKernel.accumulator>::kBits);
-  static constexpr int kSums = kGeometry.sums.count();
+  // The first is A's, and the second a gate's.
+  static constexpr int kProducts = Config::Epilogue::kProducts;
+  static constexpr Position kTileOfD{kKernel.tile.m / kProducts, kKernel.tile.n};
+
+  static constexpr Geometry kGeometry =
+      Geometry::of(kKernel, kPolicy, Element<kKernel.a_type>::kBits,
+                   Element<kKernel.accumulator>::kBits, kProducts);
+  static constexpr int kSums = kGeometry.sums.count();  // Of each product.
   static constexpr int kSliceDepth = kKernel.tile.k / kKernel.warps.k;
   static constexpr int kSliceThreads = kKernel.threads / kKernel.warps.k;
 
@@ -48,14 +57,24 @@ struct Traits : Config {
   // To pair them all up at once would take more registers than there are.
   static constexpr int kParts = kKernel.a_type == TW_CF32 || kKernel.a_type == TW_CF64 ? 2 : 1;
   using Part = decltype(real_part(Sum{}));
-  using Sums = Part[kParts * kSums];
+  using Sums = Part[kProducts * kParts * kSums];
+  static_assert(kProducts == 1 || kParts == 1);
 
-  static __device__ Sum sum_at(const Sums& sums, int index) {
+  static __device__ Sum sum_at(const Sums& sums, int product, int index) {
     if constexpr (kParts == 2) {
       return {sums[index], sums[kSums + index]};
     } else {
-      return sums[index];
+      return sums[product * kSums + index];
     }
+  }
+
+  // With A's own strides, the compiler can see that the two walk alike.
+  static __device__ View weights(const Params& params, int product) {
+    if constexpr (kProducts == 2) {
+      const View& gate = params.gate;
+      if (product == 1) return {gate.data, params.a.ld, params.a.batch_stride, gate.addresses};
+    }
+    return params.a;
   }
 
   static __device__ unsigned lane() { return this_thread() % kLanes; }

@@ -87,7 +87,8 @@ Pace pace(const KernelEntry& entry, const Problem& problem, const Tiling& tiling
       std::clamp<int64_t>(ceil_div<int64_t>(tiling.tiles(), device.sm_count), 1, most));
   const float step = std::max(step_cycles(kernel, device) + (blocks < 2 ? kLoneWait : 0),
                               kLoadLatency / real(blocks * std::max(kernel.stages - 1, 1)));
-  const float store = 1000 + real(problem.d.bytes(kernel.tile.m * kernel.tile.n)) / 16;
+  const int results = kernel.tile.m / problem.products() * kernel.tile.n;
+  const float store = 1000 + real(problem.d.bytes(results)) / 16;
   const auto reads = [&](int side) {
     return Reads{real(problem.a.bytes(side * kernel.tile.k)) / 128, Reads::kAllDiffer};
   };
@@ -120,14 +121,16 @@ void spread(Grid& grid, const Device& device) {
 
 void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
             const Schedule& schedule, const Partials& partials, const Queue& queue) {
-  const Params params{.a = problem.a.source().bytes,
-                      .b = problem.b.source().bytes,
-                      .output = problem.output(),
-                      .partials = partials,
-                      .schedule = schedule,
-                      .k = static_cast<int>(problem.k()),
-                      .conjugate_a = problem.a.conjugated,
-                      .conjugate_b = problem.b.conjugated};
+  const Params plain{.a = problem.a.source().bytes,
+                     .b = problem.b.source().bytes,
+                     .output = problem.output(),
+                     .partials = partials,
+                     .schedule = schedule,
+                     .k = static_cast<int>(problem.k()),
+                     .conjugate_a = problem.a.conjugated,
+                     .conjugate_b = problem.b.conjugated};
+  VariantParams params{plain, {}, problem.groups, {}, 0, problem.extras};
+  if (problem.gated()) params.gate = problem.gate.source().bytes;
   Grid grid = grid_of(entry, tiling.blocks(), schedule);
   // A stream's shares are even only if each has its own block from start to end.
   if (schedule.split() == TW_SPLIT_STREAM) grid.useful_clusters = schedule.parts();
