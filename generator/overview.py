@@ -30,6 +30,15 @@ class DefaultSet(NamedTuple):
     families: dict[str, str]  # By precision.
 
 
+class Feature(NamedTuple):
+    """Kernels that have the same of the variants that a call's fields ask for."""
+
+    variants: str
+    types: list[str]
+    families: list[str]
+    by_default: set[str]  # The types that a default set may hold.
+
+
 def render_page() -> str:
     catalogue = read_catalogue()
     entries = catalogue.entries.values()
@@ -45,6 +54,8 @@ def render_page() -> str:
         count=len(entries),
         precisions=list(dict.fromkeys(map(precision_of, names))),
         columns=columns,
+        features=_features(entries),
+        formulas=[one for one in catalogue.epilogues.values() if one.formula],
         families=[
             (family, _groups(entry for entry in entries if entry.name.family == name))
             for name, family in FAMILIES.items()
@@ -62,6 +73,32 @@ def _by_types(name: KernelName) -> tuple[list[int], str]:
     return [list(BITS).index(element) for element in name.types[:3]], name.arithmetic or ""
 
 
+def _feature_of(name: KernelName) -> str:
+    """Empty for a plain product."""
+    variants = (
+        "blockscale" if name.arithmetic == "blockscale" else "",
+        "grouped" if name.grouped else "",
+        f"epi_{name.epilogue}" if name.epilogue else "",
+    )
+    return " ".join(filter(None, variants))
+
+
+def _features(entries: Iterable[Entry]) -> list[Feature]:
+    members = defaultdict(list)
+    for entry in sorted(entries, key=lambda one: _by_types(one.name)):
+        if variants := _feature_of(entry.name):
+            members[variants].append(entry)
+    return [
+        Feature(
+            variants,
+            types=list(dict.fromkeys(str(one.name.types) for one in its)),
+            families=[name for name in FAMILIES if any(one.name.family == name for one in its)],
+            by_default={str(one.name.types) for one in its if one.default},
+        )
+        for variants, its in sorted(members.items(), key=lambda item: (item[0].count(" "), item[0]))
+    ]
+
+
 def _default_set(catalogue: Catalogue, number: int) -> DefaultSet:
     selection = select(catalogue, [TARGETS[number]])
     families = {precision_of(kernel.name): family.name for kernel, family in selection.instances}
@@ -70,16 +107,16 @@ def _default_set(catalogue: Catalogue, number: int) -> DefaultSet:
 
 def _groups(entries: Iterable[Entry]) -> dict[Group, list[str]]:
     """The types of each group, in the manifest's order."""
-    layouts: dict[tuple[str, tuple[str, bool]], list[str]] = defaultdict(list)
+    layouts: dict[tuple[str, str, tuple[str, bool]], list[str]] = defaultdict(list)
     for entry in entries:
         name = entry.name
         tile = str(name).partition(f"_{name.layout}_")[2]
-        layouts[str(name.types), (tile, entry.default)].append(name.layout)
+        layouts[str(name.types), _feature_of(name), (tile, entry.default)].append(name.layout)
     tiles = defaultdict(list)
-    for (types, marked_tile), its_layouts in layouts.items():
-        tiles[types, tuple(its_layouts)].append(marked_tile)
+    for (types, feature, marked_tile), its_layouts in layouts.items():
+        tiles[types, feature, tuple(its_layouts)].append(marked_tile)
     groups = defaultdict(list)
-    for (types, shared_layouts), its_tiles in tiles.items():
+    for (types, _, shared_layouts), its_tiles in tiles.items():
         groups[Group(shared_layouts, tuple(its_tiles))].append(types)
     return groups
 

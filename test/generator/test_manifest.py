@@ -38,6 +38,15 @@ def test_a_tile_may_be_swapped_or_unaligned(write, variant):
     assert names(write("mine.py", text)) == [WGMMA, f"{WGMMA}_{variant}_stages3"]
 
 
+def test_groups_and_an_epilogue_are_given_to_one_tile_or_to_all(write):
+    tiles = "[tile(32, 32, 8), tile(32, 32, 8, stages=1, grouped=True, epilogue='fused')]"
+    stem = "sm50_simt_f32_f32_f32_nn_32x32x8"
+    both = f"{stem}_grouped_stages1_epi_fused"
+    assert names(write("one.py", entry(tiles=tiles))) == [stem, both]
+    to_all = entry(tiles=tiles, grouped=True, epilogue="'fused'")
+    assert names(write("all.py", to_all)) == [f"{stem}_grouped_epi_fused", both]
+
+
 def test_a_kernel_knows_the_line_of_its_tile(write):
     path = write("mine.py", entry(tiles="[\ntile(32, 32, 8),\ntile(64, 32, 8, default=False)]"))
     found = [(entry.origin, entry.default) for entry in read_manifest(path)]
@@ -86,6 +95,10 @@ def test_repeating_a_shipped_kernel_is_a_duplicate(write):
         ("tile(32, 32, 8, default='no')", "default must be a bool"),
         ("tile(32, 32, 8, unaligned=1)", "unaligned must be a bool"),
         ("tile(32, 32, 8, swap='yes')", "swap must be a bool"),
+        ("tile(32, 32, 8, grouped=8)", "grouped must be a bool"),
+        ("tile(32, 32, 8, epilogue=True)", "epilogue must be a str"),
+        (entry(epilogue="'fused'", tiles="[tile(8, 8, 8, epilogue='gated')]"), "a tile's is"),
+        (entry(epilogue="'fused'", types='["f64_f64_f64"]'), "an epilogue is f32 arithmetic"),
         (entry(family='"sm50_smit"'), "unknown family 'sm50_smit'"),
         (entry(types='"f32_f32_f32"'), "types must be a list"),
         (entry(types='["f32"]'), "are not <input>_<accumulator>_<output>"),

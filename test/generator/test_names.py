@@ -1,5 +1,7 @@
 """How kernels are spelled."""
 
+from dataclasses import replace
+
 import pytest
 
 from generator.catalogue import read_catalogue
@@ -43,6 +45,21 @@ def test_slices_follow_the_cluster_and_the_arithmetic_precedes_the_overrides():
     assert str(name) == text
 
 
+def test_groups_follow_the_arithmetic_and_the_epilogue_comes_last():
+    text = "sm90_wgmma_e4m3_f32_bf16_tn_128x128x128_swap_blockscale_grouped_stages3_warps8_epi_gated"
+    name = KernelName.parse(text)
+    assert (name.arithmetic, name.grouped, name.epilogue) == ("blockscale", True, "gated")
+    assert name.gated
+    assert str(name) == text
+    assert not KernelName.parse(f"{STEM}_epi_fused").gated
+
+
+@pytest.mark.parametrize("epilogue", ["grouped", "a_stages3", "epi_epi", "a_tn_8x8x8"])
+def test_all_after_epi_is_the_epilogues_name(epilogue):
+    name = KernelName.parse(f"{STEM}_epi_{epilogue}")
+    assert name == replace(KernelName.parse(STEM), epilogue=epilogue)
+
+
 def test_unlike_inputs_are_joined_by_x():
     types = Types.parse("e4m3xe5m2_f32_bf16")
     assert (types.a, types.b) == ("e4m3", "e5m2")
@@ -73,6 +90,13 @@ def test_every_shipped_name_reads_back_as_its_kernel():
         (f"{STEM}_swap_slice2", "in order"),
         (f"{STEM}_fastacc_tf32x3", "in order"),
         (f"{STEM}_fastacc", "fastacc is for e4m3 and e5m2 inputs, not for bf16_f32_bf16"),
+        (f"{STEM}_blockscale", "blockscale is for e4m3 and e5m2 inputs"),
+        (f"{STEM}_stages3_grouped", "in order"),
+        (f"{STEM}_epi_", "unknown variants 'epi_'"),
+        ("sm50_simt_f64_f64_f64_tn_32x32x8_epi_fused", "cannot have the f64 output"),
+        ("sm50_simt_cf32_cf32_cf32_tn_32x32x8_epi_fused", "cannot have the cf32 output"),
+        ("sm50_simt_cf64_cf64_cf64_tn_32x32x8_epi_gated", "cannot have the cf64 output"),
+        ("sm80_mma_s8_s32_s32_tn_64x64x64_epi_fused", "cannot have the s32 output"),
         (f"{STEM}_slice1", f"its name is '{STEM}'"),
         (f"{STEM}_c1x1", f"its name is '{STEM}'"),
         ("sm90_wgmma_bf16xbf16_f32_bf16_tn_128x256x64", f"its name is '{STEM}'"),
