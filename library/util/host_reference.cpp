@@ -104,16 +104,4 @@ HostMatrix host_reference_gemm(std::complex<double> alpha, const HostMatrix& a, 
   return d;
 }
 
-HostMatrix host_reference_gemm(const tw_gemm_args& args) {
-  const auto [alpha, beta] = scalars_of(args);
-  Operands operands = operands_of(args);
-  if (is_zero(alpha)) {  // Then they may be null.
-    operands.a.layout.columns = 0;
-    operands.b.layout.rows = 0;
-  }
-  return host_reference_gemm(
-      {alpha.real, alpha.imag}, download(operands.a), download(operands.b), {beta.real, beta.imag},
-      is_zero(beta) ? HostMatrix() : download(operands.c), operands.d.layout.type, args.arithmetic);
-}
-
 }  // namespace tilewright::util

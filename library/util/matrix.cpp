@@ -200,9 +200,12 @@ Operands operands_of(const tw_gemm_args& args) {
                       indirect};
   };
   const MatrixView d = view(args.d, default_output(args.a.type), args.m, args.n, TW_OP_N);
-  return {view(args.a, args.a.type, args.m, args.k, args.op_a),
-          view(args.b, args.a.type, args.k, args.n, args.op_b),
-          view(args.c, d.layout.type, args.m, args.n, TW_OP_N), d};
+  Operands operands{view(args.a, args.a.type, args.m, args.k, args.op_a),
+                    view(args.b, args.a.type, args.k, args.n, args.op_b),
+                    view(args.c, d.layout.type, args.m, args.n, TW_OP_N), d};
+  if (args.groups.weights == TW_OPERAND_A) operands.a.layout.batches = args.groups.count;
+  if (args.groups.weights == TW_OPERAND_B) operands.b.layout.batches = args.groups.count;
+  return operands;
 }
 
 }  // namespace tilewright::util

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "elements.hpp"
+#include "findings.hpp"
 
 namespace tilewright::util {
 
@@ -14,13 +15,24 @@ struct Scalars {
 
 constexpr bool is_zero(const Value& value) { return value.real == 0 && value.imag == 0; }
 
+// It waits for the stream.
+inline Value scalar_on_device(const void* address, tw_type output, tw_stream stream) {
+  const bool is_own = part_of(output) == TW_F64 || output == TW_CF32 || output == TW_S32;
+  const Layout one{is_own ? output : TW_F32, 1, 1};
+  std::vector<std::byte> copy = fetched(static_cast<const std::byte*>(address), one.bytes(), stream);
+  return load({copy.data(), one}, {});
+}
+
 // With nothing to multiply, alpha is 0 whatever was given.
 inline Scalars scalars_of(const tw_gemm_args& args) {
-  const bool exact =
-      part_of(accumulator_of(args)) == TW_F64 || operands_of(args).d.layout.type == TW_S32;
+  const tw_type output = operands_of(args).d.layout.type;
+  const bool exact = part_of(accumulator_of(args)) == TW_F64 || output == TW_S32;
   const tw_type type = exact ? TW_F64 : TW_F32;
   const auto value = [&](const tw_scalar& scalar, double unless_set) {
     if (scalar.source == TW_SCALAR_DEFAULT) return Value{unless_set, 0};
+    if (scalar.source == TW_SCALAR_DEVICE) {
+      return scalar_on_device(scalar.device, output, args.stream);
+    }
     return Value{round_to(type, scalar.real), round_to(type, scalar.imag)};
   };
   return {args.k == 0 ? Value{} : value(args.alpha, 1), value(args.beta, 0)};

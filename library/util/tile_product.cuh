@@ -5,7 +5,10 @@
 // then holds real parts, and the lower half imaginary ones.
 #pragma once
 
+#include <type_traits>
+
 #include "elements.hpp"
+#include "epilogue.hpp"
 #include "grid.cuh"
 #include "places.hpp"
 #include "sum.cuh"
@@ -34,6 +37,7 @@ struct Factor {
   MatrixView matrix;
   bool is_a;
   bool as_signs;  // Bits count as 1 and -1, whose product is the sign of their xor.
+  BlockScales blocks;
 };
 
 using Panel = double[kDepth][kTile + 1];
@@ -130,10 +134,25 @@ class Courier {
   unsigned places_in_bytes_ = 0;  // Three bits for each pass. Whole panels do not change them.
 };
 
+// `first` is the panel's first element, of a factor that has `rows`.
+__device__ __noinline__ inline void scale_panel(Panel& panel, BlockScales blocks, Place first,
+                                                int64_t rows) {
+  static_assert(BlockScales::kDepth % kDepth == 0 && kThreads % kTile == 0);
+  const unsigned row = threadIdx.x % kTile;
+  first.row += row;
+  if (first.row >= rows) return;
+  const double scale = value_of(blocks.values, blocks.block_of(first));
+  for (unsigned i = threadIdx.x / kTile; i < kDepth; i += kThreads / kTile) panel[i][row] *= scale;
+}
+
 struct Product {
   PairSum sum;
   double magnitude;  // The sum of the terms' magnitudes.
 };
+
+// The other sums are for f64, which has neither epilogues nor block scales.
+template <class Sum>
+constexpr bool kTakesEpilogues = std::is_same_v<Sum, PlainSum>;
 
 // Writes this thread's kOwn * kOwn products.
 template <class Sum>
@@ -153,6 +172,12 @@ __device__ void multiply(const Factor& left, const Factor& right, const Place& t
       of_a.deliver(a);
       of_b.deliver(b);
       __syncthreads();
+      if (kTakesEpilogues<Sum> && left.blocks.values.exist()) {
+        scale_panel(a, left.blocks, {tile.row, depth - rest, tile.batch}, layout.rows);
+        scale_panel(b, right.blocks, {tile.column, depth - rest, tile.batch},
+                    right.matrix.layout.rows);
+        __syncthreads();
+      }
       of_a.fetch(rest - kDepth);
       of_b.fetch(rest - kDepth);
 #pragma unroll 2

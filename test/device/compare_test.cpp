@@ -63,14 +63,14 @@ TEST(Compare, L0_locates_the_first_and_the_worst_on_the_host) {
   const HostMatrix got{2, 3, 2, {0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 9, 2}};
   const HostMatrix zeros{2, 3, 2, std::vector<double>(12)};
   EXPECT_THAT(util::compare(got, zeros),
-              FieldsAre(3, FieldsAre(0, 1, 1, 1, 0, 0, false), FieldsAre(1, 0, 2, 9, 0, 0, false)));
+              FieldsAre(3, FieldsAre(0, 1, 1, 1, 0, 0, false), FieldsAre(1, 0, 2, 9, 0, 0, false), testing::_));
 }
 
 TEST(Compare, L0_counts_a_complex_element_once_and_names_its_worse_part) {
   const HostMatrix got{1, 3, 1, {1, 2, 3}, TW_CF64, {0, 0, 5}};
   const util::Comparison found = util::compare(got, {1, 3, 1, {1, 3, 4}});
   EXPECT_THAT(found,
-              FieldsAre(2, FieldsAre(0, 0, 1, 2, 3, 0, false), FieldsAre(0, 0, 2, 5, 0, 0, true)));
+              FieldsAre(2, FieldsAre(0, 0, 1, 2, 3, 0, false), FieldsAre(0, 0, 2, 5, 0, 0, true), testing::_));
   EXPECT_THAT(to_string(found), testing::HasSubstr("imaginary part: got 5"));
 }
 
@@ -109,7 +109,7 @@ DEVICE_TEST(Compare, L0_locates_mismatches_across_types_orders_and_strides) {
   util::fill(got.block(5, 499, 1, 1), Distribution::sequential(16, 16), 0, stream.get());
   const auto any = testing::_;
   EXPECT_THAT(compare(), FieldsAre(6, FieldsAre(0, 599, 7, 8, any, 0, false),
-                                   FieldsAre(1, 5, 499, 32, any, 0, false)));
+                                   FieldsAre(1, 5, 499, 32, any, 0, false), any));
 }
 
 }  // namespace

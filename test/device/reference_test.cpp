@@ -229,7 +229,7 @@ DEVICE_TEST(Comparison, L0_finds_the_first_and_the_worst_of_each_result) {
   const auto outcomes = util::compare_with_reference(args, results, Tolerance::kExact);
   for (size_t i = 0; i < results.size(); ++i) EXPECT_EQ(outcomes[i].passed(), i != 1 && i != 17);
   EXPECT_THAT(outcomes[17], FieldsAre(4, FieldsAre(0, 99, 2, 1, 0, 0, false),
-                                      FieldsAre(0, 5, 69, -4, 0, 0, false)));
+                                      FieldsAre(0, 5, 69, -4, 0, 0, false), testing::_));
 }
 
 }  // namespace

@@ -33,11 +33,21 @@ struct Mismatch {
   bool imaginary;  /**< Whether the three values are those of its imaginary part. */
 };
 
+/** Bounds on the largest magnitude among some results. NaN counts as the largest of all. */
+struct AmaxBounds {
+  float least; /**< It is at least this. */
+  float most;  /**< It is at most this. */
+
+  /** Whether a product may have left `after` in an `amax` that held `before`. */
+  [[nodiscard]] bool admit(float after, float before = 0) const;
+};
+
 /** The outcome of comparing every element. */
 struct Comparison {
-  int64_t mismatches; /**< How many elements are wrong. If none, the other fields mean nothing. */
+  int64_t mismatches; /**< How many elements are wrong. If none, the next two mean nothing. */
   Mismatch first;     /**< The first by batch, then column, then row. */
   Mismatch worst;     /**< The furthest beyond its bound; NaN is furthest of all. */
+  AmaxBounds amax;    /**< Set by compare_with_reference(), for a call that has an `amax`. */
 
   /** Whether every element is right. */
   [[nodiscard]] bool passed() const { return mismatches == 0; }

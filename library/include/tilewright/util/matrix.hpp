@@ -185,7 +185,10 @@ struct Operands {
   MatrixView d; /**< m x n. */
 };
 
-/** The matrices that `args` describes. Its pointers may be null, to learn what to allocate. */
+/** The matrices that `args` describes. Its pointers may be null, to learn what to allocate.
+ *
+ * With groups, the weights have a batch for each.
+ */
 Operands operands_of(const tw_gemm_args& args);
 
 }  // namespace tilewright::util

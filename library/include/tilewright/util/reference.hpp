@@ -6,8 +6,11 @@
  * limit on sizes, and assumes that the arguments are valid.
  *
  * Both round tf32 inputs to the nearest, ties away from zero, and wrap integer sums modulo 2^32. An
- * s32 result wraps likewise. Other results of integer sums are `fma(beta, c, alpha * float(sum))`,
- * rounded().
+ * s32 result wraps likewise. A plain s8 or u8 one is `fma(beta, c, alpha * float(sum))`, rounded().
+ * Results in fp8 saturate.
+ *
+ * Scalars on the device and the ends of groups are read first, which waits for `args.stream`.
+ * Tokens from the last end on are neither judged nor written.
  */
 #pragma once
 
@@ -19,7 +22,13 @@
 
 namespace tilewright::util {
 
-/** How near an element d must be to the reference r. NaN matches NaN, and nothing else. */
+/** How near an element d must be to the reference r. NaN matches NaN, and nothing else.
+ *
+ * With an epilogue, an fp8 result or a float result of integers, the tolerance says only how far
+ * the sum may be off. That interval is carried through the f32 steps, each of which may round once,
+ * and d must lie between its rounded ends. Smooth activations may add `2^-20 |x|`, a formula's
+ * other functions 2^-20 of their result, and a quotient 2^-22. Steps that are exact add nothing.
+ */
 enum class Tolerance {
   /** d is r rounded once to D's type; +0 and -0 are alike. For data whose sums are exact. */
   kExact,
@@ -55,7 +64,8 @@ SumErrors errors_of_sums(const tw_gemm_args& args);
 /** Compares `args.d` with the reference, on `args.stream`, and waits for the outcome.
  *
  * The reference is never stored, so it takes no memory. `args.c` must still hold what the product
- * read: after a product in place, point it at a copy.
+ * read: after a product in place, point it at a copy, and likewise an input that is D.
+ * `args.amax` is not read: judge it with Comparison::amax.
  */
 Comparison compare_with_reference(const tw_gemm_args& args, Tolerance tolerance);
 
@@ -64,7 +74,7 @@ std::vector<Comparison> compare_with_reference(const tw_gemm_args& args,
                                                const std::vector<tw_matrix>& results,
                                                Tolerance tolerance);
 
-/** Queues the reference on `args.stream`, and rounds it once into `args.d`. */
+/** Queues the reference on `args.stream`, rounds it once into `args.d`, and raises `amax`. */
 void reference_gemm(const tw_gemm_args& args);
 
 /** `alpha * a * b + beta * c` by three plain loops in long double. `c` is unused if beta is 0.
@@ -77,7 +87,10 @@ HostMatrix host_reference_gemm(std::complex<double> alpha, const HostMatrix& a, 
                                tw_type output = TW_TYPE_DEFAULT,
                                tw_arithmetic arithmetic = TW_ARITHMETIC_DEFAULT);
 
-/** The same for the product that `args` describes, whose operands it downloads. D is not used. */
+/** The same for the product that `args` describes, with its epilogue.
+ *
+ * It downloads the operands, and uses neither D nor `amax`. Tokens that are in no group give NaN.
+ */
 HostMatrix host_reference_gemm(const tw_gemm_args& args);
 
 }  // namespace tilewright::util
