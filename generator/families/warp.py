@@ -23,6 +23,7 @@ ADDRESS_REGISTERS = 28
 GATE_REGISTERS = 6  # The addresses of a second matrix of weights.
 GROUP_REGISTERS = 4  # Where the search among the groups has got to.
 PIECE_REGISTERS = 32  # For what an epilogue works on at once, while most sums wait in theirs.
+EPILOGUE_REGISTERS = 96  # All that one takes beside the sums, as ptxas reports it for small tiles.
 SPARE_REGISTERS = 40  # Left to the compiler, before another block is asked to fit beside this one.
 ENOUGH_WARPS = 8  # On an SM: each scheduler can then turn to one while another waits.
 MOST_BLOCKS = 4
@@ -246,7 +247,8 @@ def count_blocks(design: Design, warps: Shape, shared_bytes: int, target: Target
     """Those that the compiler is asked to fit on an SM."""
     if design.instruction.is_emulated_on(target):  # There is no telling what registers that takes.
         return 1
-    registers = min(MOST_REGISTERS, design.registers(warps) + SPARE_REGISTERS)
+    finishing = design.sum_registers(warps) + EPILOGUE_REGISTERS if design.name.epilogue else 0
+    registers = min(MOST_REGISTERS, max(design.registers(warps) + SPARE_REGISTERS, finishing))
     most = min(MOST_BLOCKS, REGISTERS_PER_SM // (threads_of(warps) * registers))
     return next((each for each in range(most, 1, -1) if shared_bytes <= room_for(each, target)), 1)
 

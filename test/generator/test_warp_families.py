@@ -139,6 +139,11 @@ def test_a_formula_with_more_inputs_takes_smaller_pieces(forms, columns):
     assert FAMILIES[name.family].describe(name, TARGETS[90]).policy["piece_columns"] == columns
 
 
+def test_an_epilogue_is_left_its_registers():
+    plain, fused = (describe(f"{F16}_64x32x16_warps8{variant}") for variant in ("", "_epi_fused"))
+    assert (plain.blocks_per_sm, fused.blocks_per_sm) == (3, 2)
+
+
 def test_slices_count_among_a_blocks_warps():
     assert describe(f"{F16}_64x64x64_slice4").warps == Shape(1, 1, 4)
     assert describe(f"{F16}_64x64x64_slice2_warps8").warps == Shape(2, 2, 2)

@@ -37,11 +37,11 @@ struct Params {
 
 // Those of a kernel with an epilogue or with groups. Any other reads only the first part.
 struct VariantParams : Params {
-  View gate;  // Like `a`, but for its address.
-  Groups groups;
-  GroupTiling group_tiling;
-  uint32_t most_group_tiles;
   epilogue::Extras extras;
+  Groups groups;
+  GroupTiling group_tiling{0, Divisor(), 0, 0};
+  uint32_t most_group_tiles = 0;
+  View gate{};  // Like `a`, but for its address.
 };
 
 extern const Family kFamily;

@@ -129,7 +129,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
                      .k = static_cast<int>(problem.k()),
                      .conjugate_a = problem.a.conjugated,
                      .conjugate_b = problem.b.conjugated};
-  VariantParams params{plain, {}, problem.groups, {}, 0, problem.extras};
+  VariantParams params{plain, problem.extras, problem.groups};
   if (problem.gated()) params.gate = problem.gate.source().bytes;
   Grid grid = grid_of(entry, tiling.blocks(), schedule);
   // A stream's shares are even only if each has its own block from start to end.
