@@ -140,7 +140,8 @@ def test_a_formula_with_more_inputs_takes_smaller_pieces(forms, columns):
 
 
 def test_an_epilogue_is_left_its_registers():
-    plain, fused = (describe(f"{F16}_64x32x16_warps8{variant}") for variant in ("", "_epi_fused"))
+    name = "sm50_simt_f32_f32_f32_tn_32x32x8_warps8"
+    plain, fused = describe(name), describe(f"{name}_epi_fused")
     assert (plain.blocks_per_sm, fused.blocks_per_sm) == (3, 2)
 
 
