@@ -27,8 +27,11 @@ WIDTH_SPAN = 64  # A tile that is narrowed by less than this also takes narrower
 ADDRESS_REGISTERS = 40  # What a consumer needs beside its sums.
 INSTRUCTION_REGISTERS = 26  # And what one instruction needs beside its own.
 REGISTERS_OF_A_LANE = 512  # An SM's, for each thread of a warpgroup.
+BLOCK_SIDE = 128  # Of the weights that share a scale.
+QUEUE_BYTES = 128  # Through which a grouped kernel's tiles reach its warps.
 FP8 = ("e4m3", "e5m2")
 INT8 = ("s8", "u8")
+FLOATS = ("bf16", "f16", "f32")
 
 
 class Registers(NamedTuple):
@@ -106,8 +109,20 @@ def adds_in_runs(name: KernelName) -> bool:
     return name.arithmetic == "tf32x3" or (name.types.a in FP8 and name.arithmetic != "fastacc")
 
 
+def products(name: KernelName) -> int:
+    """That make one element of D."""
+    return 2 if name.gated else 1
+
+
+def is_of_layer(name: KernelName) -> bool:
+    """Whether it knows A as weights and B as tokens."""
+    return name.gated or name.grouped or name.arithmetic == "blockscale"
+
+
 def width_unit(name: KernelName) -> int:
-    return INTEGER_WIDTH_UNIT if name.types.accumulator == "s32" else WIDTH_UNIT
+    """Under swap the columns make lines of D, and TMA stores only multiples of 16 bytes."""
+    has_short_lines = name.swap and size_in_bytes(name.types.output) == 1
+    return INTEGER_WIDTH_UNIT if name.types.accumulator == "s32" or has_short_lines else WIDTH_UNIT
 
 
 def sums_per_thread(tile: Shape, groups: Shape) -> int:
@@ -120,15 +135,22 @@ def transposes_rows(name: KernelName) -> bool:
 
 
 def working_registers(name: KernelName, groups: Shape) -> int:
-    """What a thread holds during a step, beside its sums: a run of k, or a step's rows."""
+    """What a thread holds during a step, beside its sums: a run and its scales, or some rows."""
     tile = name.tile.swapped(name.swap)
     if transposes_rows(name):
         return tile.m * tile.k // (128 * groups.m)
-    return tile.n // (2 * groups.n) if adds_in_runs(name) else 0
+    run = tile.n // (2 * groups.n) if adds_in_runs(name) else 0
+    return run + (run // 2 if name.arithmetic == "blockscale" and not name.swap else 0)
 
 
 def register_plans(name: KernelName) -> dict[int, Registers]:
     return UNALIGNED_REGISTERS if name.unaligned else REGISTERS
+
+
+def fits_a_block(name: KernelName, columns: int) -> bool:
+    """Under swap, all the columns that an instruction has of a matrix must have one scale."""
+    spans_weights = name.swap and name.arithmetic == "blockscale"
+    return not spans_weights or (columns > 0 and BLOCK_SIDE * products(name) % columns == 0)
 
 
 def arrange_consumers(name: KernelName) -> Shape:
@@ -141,20 +163,26 @@ def arrange_consumers(name: KernelName) -> Shape:
         require(name.warps in range(4, most + 1, 4), f"warps is {name.warps}, not {allowed}")
         counts = [name.warps // 4]
     rows, columns = ("n", "m") if name.swap else ("m", "n")
+    # A thread needs both sums of a gated element, so the side that holds the two is not divided.
+    slabs, units = (1, products(name)) if name.swap else (products(name), 1)
     options = [
         Shape(along_m, count // along_m)
         for count in counts
         for along_m in range(count, 0, -1)
         if count % along_m == 0
-        and tile.m % (INSTRUCTION_M * along_m) == 0
+        and tile.m % (slabs * INSTRUCTION_M * along_m) == 0
+        and (units == 1 or along_m == count)
+        and fits_a_block(name, tile.n * along_m // count)
         and tile.n % (width_unit(name) * count // along_m) == 0
         and tile.n <= MOST_INSTRUCTION_N * count // along_m
     ]
     require(
         bool(options),
         f"a {name.tile.m}x{name.tile.n} tile does not divide among "
-        f"{name.warps or f'up to {most}'} warps: every 4 take a multiple of 64 along {rows}, and a "
-        f"multiple of {width_unit(name)} up to 256 along {columns}",
+        f"{name.warps or f'up to {most}'} warps: every 4 take a multiple of {slabs * 64} along {rows}, "
+        f"and a multiple of {width_unit(name)} up to 256 along {columns}"
+        + (", which is all of it if there is a gate" if units == 2 else "")
+        + (", whose weights must divide a block of 128" if not fits_a_block(name, 3 * 64) else ""),
     )
 
     def room(groups: Shape) -> int:
@@ -184,6 +212,9 @@ def lay_out(label: str, name: KernelName, instruction: Shape) -> Operand:
         side, part, sharers, k_major = tile.m, instruction.m, name.cluster.n, name.layout[0] == "t"
     else:
         side, part, sharers, k_major = tile.n, instruction.n, name.cluster.m, name.layout[1] == "n"
+    size = round_up(side * depth * element, SWIZZLE_REPEAT)
+    if label == "A" and name.gated:  # Each half is loaded by itself.
+        side, part = side // 2, part // 2 if name.swap else part
     contiguous, rows = (depth, side) if k_major else (part, depth)
     swizzle = next(span for span in (128, 64, 32, 16) if contiguous * element % span == 0)
 
@@ -198,21 +229,42 @@ def lay_out(label: str, name: KernelName, instruction: Shape) -> Operand:
     fewest = -(-rows // (sharers * MOST_BOX_SIDE))
     boxes = next(count for count in range(fewest, rows + 1) if can_deal(count * sharers))
     most = max(count for count in CLUSTER_SIZES if can_deal(count * boxes))
-    return Operand(swizzle, boxes, most, round_up(side * depth * element, SWIZZLE_REPEAT))
+    return Operand(swizzle, boxes, most, size)
 
 
-def chunk_widths(name: KernelName, instruction: Shape) -> list[int]:
+def epilogue_registers(name: KernelName, width: int) -> int:
+    """What a thread holds of a chunk: its values, those of C, and those of a formula's inputs."""
+    if not name.epilogue:
+        return 0
+    arrays = products(name) + sum(form != "scalar" for form in name.epilogue_inputs)
+    return width // 2 * arrays + (0 if name.gated else size_in_bytes(name.types.output, width) // 8)
+
+
+def scale_bytes(name: KernelName, instruction: Shape) -> int:
+    """Each run of a stage has a scale for every token, and for every span of the weights."""
+    if name.arithmetic != "blockscale":
+        return 0
+    spans = name.tile.m // (instruction.n // products(name) if name.swap else INSTRUCTION_M)
+    scales = name.tile.k // BLOCK_SIDE * (name.tile.n + round_up(spans, 2))
+    return round_up(4 * scales, SWIZZLE_REPEAT)
+
+
+def chunk_widths(name: KernelName, instruction: Shape, spare: int) -> list[int]:
     """D leaves in chunks of the instruction's rows by some of its columns. The most come first."""
     fitting = STAGING_BUFFER_BYTES // size_in_bytes(name.types.output, INSTRUCTION_M)
     widest = min(fitting, INSTRUCTION_M)  # Under swap, a thread copies each of a chunk's rows.
-    widths = [n for n in range(widest, 0, -width_unit(name)) if instruction.n % n == 0]
+    columns = instruction.n // products(name) if name.swap else instruction.n
+    widths = [n for n in range(widest, 0, -width_unit(name)) if columns % n == 0]
     # Under swap they make a buffer's lines. TMA can store a part of a line only if it is swizzled.
-    return [n for n in widths if not name.swap or n.bit_count() == 1]
+    widths = [n for n in widths if not name.swap or n.bit_count() == 1]
+    return [n for n in widths if epilogue_registers(name, n) <= spare] or widths[-1:]
 
 
-def instruction_widths(widest: int, unit: int) -> range:
+def instruction_widths(name: KernelName, widest: int) -> range:
     """Wide ones are slow to compile, and those narrower than their rows wait for shared memory."""
-    step = unit if widest <= MOST_INSTRUCTION_N // 2 else 2 * WIDTH_UNIT
+    if name.grouped:  # A tile may have any number of tokens.
+        return range(widest, 0, -2 * WIDTH_UNIT)
+    step = width_unit(name) if widest <= MOST_INSTRUCTION_N // 2 else 2 * WIDTH_UNIT
     return range(widest, max(widest - WIDTH_SPAN, min(widest, INSTRUCTION_M) - 1), -step)
 
 
@@ -236,10 +288,21 @@ def check_name(name: KernelName) -> None:
         not (name.unaligned and name.arithmetic == "tf32x3"),
         "a tf32x3 kernel reads split copies of its operands, and those are never unaligned",
     )
+    require(
+        not is_of_layer(name) or (size_in_bytes(element) in (1, 2) and not name.unaligned),
+        "wgmma has gates, groups and block scales only for inputs of 8 or 16 bits, and never in "
+        "the variant unaligned",
+    )
+    require(
+        not name.grouped or (name.layout[1] == "n" and cluster.n == 1),
+        "with groups, each token's k is contiguous and blocks share tokens, so the layout must end "
+        "in n and the cluster's n must be 1",
+    )
     k_bytes = RUN_BYTES if adds_in_runs(name) else INSTRUCTION_K_BYTES
     k_bytes *= 2 if transposes_rows(name) else 1  # The halves of its steps take turns.
     k_unit = 8 * k_bytes // (BITS[element] * parts_of_an_element(name))
     multiples = Shape(INSTRUCTION_M, width_unit(name), k_unit).swapped(name.swap)
+    multiples = multiples._replace(m=multiples.m * products(name))
     for axis, side, multiple in zip("mnk", tile, multiples, strict=True):
         require(
             side % multiple == 0,
@@ -282,17 +345,23 @@ def derive(name: KernelName, target: Target) -> Description:
     instruction = Shape(INSTRUCTION_M, tile.swapped(name.swap).n // groups.n, instruction_k)
     a, b = (lay_out(label, name, instruction.swapped(name.swap)) for label in "AB")
 
-    stage = a.size + b.size + 2 * BARRIER_BYTES
+    scales = scale_bytes(name, instruction)
+    loaded = a.size + b.size + scales
+    stage = loaded + 2 * BARRIER_BYTES
+    registers, sums = register_plans(name)[consumers], sums_per_thread(tile, groups)
+    beside_sums = registers.consumer - ADDRESS_REGISTERS - sums
 
     def staging_for(width: int) -> int:
         chunk_bytes = size_in_bytes(name.types.output, INSTRUCTION_M * width)
-        return consumers * STAGING_BUFFERS * (chunk_bytes + BARRIER_BYTES)
+        queue = QUEUE_BYTES if name.grouped else 0
+        return consumers * STAGING_BUFFERS * (chunk_bytes + BARRIER_BYTES) + queue
 
     def room_beside(width: int) -> int:
         return (target.shared_bytes - staging_for(width)) // stage
 
     enough = name.stages or ENOUGH_STAGES
-    width = max(chunk_widths(name, instruction), key=lambda n: min(room_beside(n), enough))
+    candidates = chunk_widths(name, instruction, beside_sums)
+    width = max(candidates, key=lambda n: min(room_beside(n), enough))
     chunk = Shape(INSTRUCTION_M, width).swapped(name.swap)
     staging, room = staging_for(width), room_beside(width)
     stages = name.stages or max(2, min(room, MOST_DERIVED_STAGES))
@@ -303,14 +372,15 @@ def derive(name: KernelName, target: Target) -> Description:
         f"{stages} stages x {stage} bytes + {staging} for the epilogue = {shared} bytes of shared "
         f"memory, and sm_{target.number} has {target.shared_bytes}",
     )
-    ring = lay_out_ring(name, stages, a.size + b.size, target.shared_bytes - staging)
+    ring = lay_out_ring(name, stages, loaded, target.shared_bytes - staging)
 
-    registers, sums = register_plans(name)[consumers], sums_per_thread(tile, groups)
-    results = size_in_bytes(name.types.output, sums) // 4
-    spare = registers.consumer - ADDRESS_REGISTERS - sums - working_registers(name, groups)
-    narrows = groups.n == 1
+    results = size_in_bytes(name.types.output, sums // products(name)) // 4
+    spare = beside_sums - working_registers(name, groups)
+    narrows = groups.n == 1 and not (name.swap and is_of_layer(name))
+    sums_of_tile = tile.m * tile.n
+    most_cluster = Shape(b.most_sharers, 1 if name.grouped else a.most_sharers)
     chooses_cluster = alone and not name.unaligned
-    widths = instruction_widths(instruction.n, width_unit(name))[: None if narrows else 1]
+    widths = instruction_widths(name, instruction.n)[: None if narrows else 1]
     least_tile = tile.swapped(name.swap)._replace(n=width_unit(name)).swapped(name.swap)
     wrappers = tuple(wrapper_of(name, instruction._replace(n=n)) for n in widths)
     instructions = ", ".join(f"instructions::{wrapper.name}" for wrapper in wrappers)
@@ -334,6 +404,7 @@ def derive(name: KernelName, target: Target) -> Description:
             "b_swizzle": b.swizzle,
             "b_boxes": b.boxes,
             "b_bytes": b.size,
+            "scale_bytes": scales,
             "ring_bytes": ring.size,
             "most_stages": ring.most_stages,
             "swap": name.swap,
@@ -343,7 +414,7 @@ def derive(name: KernelName, target: Target) -> Description:
             "chunk_n": chunk.n,
             "chunk_swizzle": min(size_in_bytes(name.types.output, chunk.m), 128),
             "defer_stores": results <= spare,
-            "splits_in_cluster": alone and 4 * tile.m * tile.n <= stages * (a.size + b.size),
+            "splits_in_cluster": alone and not name.grouped and 4 * sums_of_tile <= stages * loaded,
             "reads_in_flight": READS_IN_FLIGHT[consumers] if name.unaligned else 0,
             "producer_registers": registers.producer,
             "consumer_registers": registers.consumer,
@@ -352,7 +423,7 @@ def derive(name: KernelName, target: Target) -> Description:
         aliases={"Instructions": f"wgmma::WidestFirst<{instructions}>"},
         any_layout=name.layout == "tn" and BITS[name.types.a] in (8, 32),
         least_tile=least_tile if narrows else None,
-        most_cluster=Shape(b.most_sharers, a.most_sharers) if chooses_cluster else None,
+        most_cluster=most_cluster if chooses_cluster else None,
     )
 
 
@@ -361,13 +432,13 @@ SM90 = Family(
     oldest=90,
     newest=90,
     types=(
-        *(Types(half, half, "f32", d) for half in ("bf16", "f16") for d in (half, "f32")),
+        *(Types(half, half, "f32", d) for half in ("bf16", "f16") for d in (half, "f32", *FP8)),
         *(Types(word, word, "f32", "f32") for word in ("tf32", "f32")),
-        *(Types(a, b, "f32", d) for a, b, d in product(FP8, FP8, ("bf16", "f16", "f32"))),
-        *(Types(a, b, "s32", d) for a, b, d in product(INT8, INT8, ("s32", *INT8))),
+        *(Types(a, b, "f32", d) for a, b, d in product(FP8, FP8, (*FLOATS, *FP8))),
+        *(Types(a, b, "s32", d) for a, b, d in product(INT8, INT8, ("s32", *INT8, *FLOATS))),
         Types("b1", "b1", "s32", "s32"),
     ),
-    arithmetics=("fastacc", "tf32x3", "and"),
+    arithmetics=("fastacc", "tf32x3", "and", "blockscale"),
     derive=derive,
     sources=(
         "runtime/families/wgmma.cpp",

@@ -92,6 +92,10 @@ struct BlockScales {
   int64_t k_stride;
   int64_t batch_stride;
 
+  [[nodiscard]] constexpr int64_t index(int64_t line, int64_t block, int64_t batch) const {
+    return batch * batch_stride + line * ld + block * k_stride;
+  }
+
   constexpr bool operator==(const BlockScales&) const = default;
 };
 

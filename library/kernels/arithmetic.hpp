@@ -23,7 +23,9 @@ constexpr T lesser(T left, T right) {
 // Divides numbers below 2^31 by one multiplication; a GPU's division takes a hundred cycles.
 class Divisor {
  public:
-  constexpr explicit Divisor(uint32_t value = 1) : value_(value) {
+  constexpr Divisor() : Divisor(1) {}
+
+  constexpr explicit Divisor(uint32_t value) : value_(value) {
     while ((uint64_t{1} << (shift_ - 31)) < value) ++shift_;
     multiplier_ = static_cast<uint32_t>(ceil_div<uint64_t>(uint64_t{1} << shift_, value));
   }

@@ -222,7 +222,7 @@ class ExtrasReader {
           "d shares an element with ", name);
     }
     const int64_t step_n = span == TW_PER_ELEMENT ? matrix.ld : (has_columns ? 1 : 0);
-    return {given.data, matrix.batch_stride, step_n, has_rows, static_cast<int16_t>(type), 0};
+    return {given.data, matrix.batch_stride, step_n, has_rows, type, 0};
   }
 
   [[nodiscard]] BlockScales block_scales(const char* name, const tw_values& given) const {

@@ -4,6 +4,8 @@
 
 #include "kernels/helpers/reduce.hpp"
 #include "runtime/family.hpp"
+#include "runtime/fit.hpp"
+#include "runtime/refusals.hpp"
 #include "runtime/scratch.hpp"
 
 namespace tilewright {
@@ -51,15 +53,40 @@ void clear(uint32_t* words, size_t bytes, const Queue& queue) {
   Launcher(grid, queue).launch(&params);
 }
 
-void reduce(const Problem& problem, const Strided& sums, int slices, const Queue& queue) {
-  helpers::ReduceParams params{
-      problem.output(), sums,           problem.m(), problem.n(), problem.batches(),
-      slices,           problem.d.type, 0,           {}};
+// `entry` matters only if the problem has an epilogue.
+void reduce(const Problem& problem, const KernelEntry* entry, const Strided& sums, int slices,
+            const Queue& queue) {
+  helpers::EpilogueReduceParams params{
+      {problem.output(), sums, problem.m(), problem.n(), problem.batches(), slices, problem.d.type,
+       0, problem.groups},
+      problem.extras};
   params.team_bits = helpers::reduce_team_bits(params.runs(), slices, queue.device->sm_count);
-  const Grid grid{.function = helpers::reduce_kernel(problem.accumulator),
-                  .useful_clusters = ceil_div<int64_t>(params.threads(), helpers::kReduceThreads),
-                  .threads = helpers::kReduceThreads};
+  const Grid grid{
+      .function = problem.epilogue ? entry->reducer() : helpers::reduce_kernel(problem.accumulator),
+      .useful_clusters = ceil_div<int64_t>(params.threads(), helpers::kReduceThreads),
+      .threads = helpers::kReduceThreads,
+      .awaits = !problem.epilogue || entry->description.target >= kFirstToStartEarly};
   Launcher(grid, queue).launch(&params);
+}
+
+// What the first kernel of a parallel split is given.
+Problem only_sums(Problem problem) {
+  problem.beta = {};
+  problem.alpha_on_device = problem.beta_on_device = nullptr;
+  problem.extras.any = false;
+  return problem;
+}
+
+// Any kernel that brings along the problem's epilogue.
+const KernelEntry& owner_of_epilogue(const Problem& problem, const Device& device) {
+  for (const KernelEntry* entry : built_kernels()) {
+    const tw_kernel& kernel = entry->description;
+    if (kernel.epilogue == problem.epilogue && kernel.accumulator == problem.accumulator &&
+        kernel.d_type == problem.d.type && runs_on(kernel, device)) {
+      return *entry;
+    }
+  }
+  refuse_for_kernels({}, problem, device);
 }
 
 // For a panel whose operands the kernel can read.
@@ -68,13 +95,11 @@ void multiply_panel(const Problem& part, const Strategy& plan, std::byte* sums,
   const KernelEntry& entry = *plan.entry;
   const Tiling tiling = tiling_of(plan, part);
   const Schedule schedule = schedule_of(plan, tiling);
-  const Partials partials{parallel_sums(part.m(), part.n(), sums),
+  const Partials partials{parallel_sums(part.products() * part.m(), part.n(), sums),
                           reinterpret_cast<uint32_t*>(sums + plan.split_scratch.sums_bytes)};
   if (schedule.split() == TW_SPLIT_PARALLEL) {
-    Problem without_c = part;
-    without_c.beta = {};
-    entry.family->launch(entry, without_c, tiling, schedule, partials, queue);
-    reduce(part, partials.sums, plan.split.count, queue);
+    entry.family->launch(entry, only_sums(part), tiling, schedule, partials, queue);
+    reduce(part, &entry, partials.sums, plan.split.count, queue);
     return;
   }
   if (const size_t bytes = plan.split_scratch.arrivals_bytes)
@@ -88,16 +113,20 @@ void multiply(const Problem& problem, const Strategy& plan, const Device& device
   const Panel& panel = plan.panel;
   const Queue queue = queue_of(problem, device);
   const Scratch scratch(plan.scratch_bytes(), problem.resources, device);
-  OperandCopy a(scratch.data(), panel.a_bytes, false);
+  const size_t of_weights = panel.a_bytes / problem.products();
+  OperandCopy a(scratch.data(), of_weights, false);
+  OperandCopy gate(scratch.data() + of_weights, panel.a_bytes - of_weights, false);
   OperandCopy b(scratch.data() + panel.a_bytes, panel.b_bytes, true);
 
   for_each_range(problem.batches(), panel.batches, [&](Range batches) {
-    for_each_range(problem.m(), panel.m, [&](Range rows) {
+    for_each_range(problem.m(), panel.m / problem.products(), [&](Range rows) {
       for_each_range(problem.n(), panel.n, [&](Range columns) {
         Problem part = problem.part(rows, columns, batches);
         const Repack of_a = a.redirect(part.a, plan.entry->description);
         const Repack of_b = b.redirect(part.b, plan.entry->description);
         if (of_a.to.data || of_b.to.data) plan.entry->family->repack(of_a, of_b, queue);
+        const Repack of_gate = gate.redirect(part.gate, plan.entry->description);
+        if (of_gate.to.data) plan.entry->family->repack(of_gate, {}, queue);
         multiply_panel(part, plan, scratch.data() + panel.scratch_bytes(), queue);
       });
     });
@@ -105,8 +134,9 @@ void multiply(const Problem& problem, const Strategy& plan, const Device& device
 }
 
 void scale(const Problem& problem, const Device& device) {
-  if (problem.beta == 1 && problem.c == problem.d) return;
-  reduce(problem, {}, 0, queue_of(problem, device));
+  const bool is_copy = problem.beta == 1 && !problem.beta_on_device && !problem.epilogue;
+  if (is_copy && problem.c == problem.d) return;
+  reduce(problem, problem.epilogue ? &owner_of_epilogue(problem, device) : nullptr, {}, 0, queue_of(problem, device));
 }
 
 }  // namespace tilewright

@@ -9,7 +9,7 @@ namespace tilewright {
 // For a problem that multiplies something, with a plan from select().
 void multiply(const Problem& problem, const Strategy& plan, const Device& device);
 
-// For one that does not, but is not empty: D = beta * C.
+// For one that does not, but is not empty: D = epilogue(beta * C).
 void scale(const Problem& problem, const Device& device);
 
 }  // namespace tilewright

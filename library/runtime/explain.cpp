@@ -19,6 +19,8 @@ std::string describe(const Problem& problem) {
                 problem.arithmetic == TW_ARITHMETIC_DEFAULT
                     ? ""
                     : concat(" with ", tw_arithmetic_name(problem.arithmetic)),
+                problem.grouped ? concat(", in ", problem.groups.count, " groups") : "",
+                problem.epilogue ? concat(", with the epilogue ", problem.epilogue->name) : "",
                 problem.batch_invariant ? ", batch-invariant" : "");
 }
 

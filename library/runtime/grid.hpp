@@ -40,7 +40,7 @@ class Launcher {
   // Loads the kernel, and makes the device's context current for calls to the driver.
   Launcher(const Grid& grid, const Queue& queue);
 
-  // `params` is the kernel's one argument.
+  // `params` starts with the kernel's one argument.
   void launch(const void* params) const;
 
  private:

@@ -23,6 +23,18 @@ void keep_one_rounding(std::vector<const KernelEntry*>& kernels) {
   std::erase_if(kernels, [&](const KernelEntry* entry) { return rounding(entry) != kept; });
 }
 
+// A fused kernel serves plain products too, but adds nothing beside its plain twin.
+void drop_fused_twins(std::vector<const KernelEntry*>& kernels) {
+  const std::vector<const KernelEntry*> all = kernels;
+  std::erase_if(kernels, [&](const KernelEntry* entry) {
+    const std::string_view name = entry->description.name;
+    const std::string_view plain = name.substr(0, name.find("_epi_"));
+    return plain != name && std::ranges::any_of(all, [&](const KernelEntry* other) {
+             return plain == other->description.name;
+           });
+  });
+}
+
 std::vector<const KernelEntry*> kernels_for(Lineup::Kind kind, const Device& device,
                                             Registry registry) {
   std::vector<const KernelEntry*> kernels;
@@ -35,6 +47,7 @@ std::vector<const KernelEntry*> kernels_for(Lineup::Kind kind, const Device& dev
       kernels.back() = entry;
     }
   }
+  drop_fused_twins(kernels);
   if (kind.batch_invariant) keep_one_rounding(kernels);  // First, so that no limit changes it.
   std::erase_if(kernels, [&](const KernelEntry* entry) {
     return blocks_in(entry->description.cluster) > kind.largest_cluster;

@@ -1,6 +1,7 @@
 #include "runtime/panels.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/arithmetic.hpp"
 
@@ -12,12 +13,14 @@ constexpr size_t kMostCopyBytes = size_t{1} << 30;  // The pool keeps what it is
 }  // namespace
 
 Panel PanelChooser::measured(Panel panel, const tw_kernel& kernel) const {
-  const auto bytes = [&](const Matrix& whole, int64_t side) {
+  const auto bytes = [&](const Matrix& whole, int64_t side, int64_t batches) {
     if (!needs_copy(whole, kernel)) return size_t{0};
-    return copy_bytes(whole.block({0, side}, {0, problem_.k()}, {0, panel.batches}), kernel);
+    return copy_bytes(whole.block({0, side}, {0, problem_.k()}, {0, batches}), kernel);
   };
-  panel.a_bytes = bytes(problem_.a, panel.m);
-  panel.b_bytes = bytes(problem_.b.transposed(), panel.n);
+  const int products = problem_.products();
+  panel.a_bytes = products * bytes(problem_.a, panel.m / products,
+                                   problem_.grouped ? problem_.a.batches : panel.batches);
+  panel.b_bytes = bytes(problem_.b.transposed(), panel.n, panel.batches);
   return panel;
 }
 
@@ -30,12 +33,16 @@ Panel PanelChooser::search(const tw_kernel& kernel) {
     return whole;
   }
 
-  const int64_t tile_m = kernel.tile.m;
+  const bool has_blocks = kernel.arithmetic == TW_ARITHMETIC_BLOCKSCALE;
+  const int64_t tile_m =
+      std::lcm(kernel.tile.m, has_blocks ? problem_.products() * BlockScales::kSide : 1);
   const int64_t tile_n = kernel.tile.n;
   for (Panel panel = whole;; panel = measured(panel, kernel)) {
     const int64_t tiles_m = ceil_div(panel.m, tile_m);
     const int64_t tiles_n = ceil_div(panel.n, tile_n);
-    const bool too_many = tiles_m * tiles_n * panel.batches > kMostWork;
+    const int64_t columns = tiles_n + problem_.groups.count;  // A group may begin one more.
+    const bool too_many =
+        ceil_div<int64_t>(panel.m, kernel.tile.m) * columns * panel.batches > kMostWork;
     const bool too_big = panel.scratch_bytes() > limit;
     const bool cuts_a = too_big && panel.a_bytes > 0 && tiles_m > 1;
     const bool cuts_b = too_big && panel.b_bytes > 0 && tiles_n > 1;

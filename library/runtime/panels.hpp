@@ -23,6 +23,7 @@ struct Panel {
 
 class PanelChooser {
  public:
+  // A gated problem must be stacked.
   explicit PanelChooser(const Problem& problem) : problem_(problem) {}
 
   // The largest panel that fits the problem's scratch limit or, if none does, the smallest.

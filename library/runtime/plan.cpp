@@ -24,7 +24,8 @@ Split admit_split(const tw_plan& given, const Problem& problem) {
   const bool splits = count > 1 || (count == 0 && given.split > TW_SPLIT_NONE);
   require(!splits || !problem.batch_invariant,
           "the plan splits k, which TW_BATCH_INVARIANT does not allow");
-  if (problem.batch_invariant || count == 1) return {TW_SPLIT_NONE, 1};
+  if (splits && problem.grouped) fail(TW_UNSUPPORTED, "the plan splits k, and groups never do");
+  if (!problem.may_split() || count == 1) return {TW_SPLIT_NONE, 1};
   return {given.split, count};
 }
 
@@ -71,6 +72,9 @@ Strategy admit(const tw_plan& given, const Problem& problem, Registry registry) 
   require(given.band_width >= 0, "band_width is ", given.band_width, ", and must not be negative");
   require(given.raster >= TW_RASTER_AUTO && given.raster <= TW_RASTER_ALONG_N, "raster is ",
           given.raster, ", which is not one of its values");
+  if (problem.grouped && other_side(given.raster, problem) == TW_RASTER_ALONG_N) {
+    fail(TW_UNSUPPORTED, "raster is along the tokens, and with groups bands run across them");
+  }
   const KernelEntry* entry =
       given.kernel ? &admit("the plan's kernel", given.kernel, registry) : nullptr;
   if (given.tile_width != 0) check_width(given.tile_width, given.kernel);
@@ -94,8 +98,10 @@ tw_plan publish(const Strategy& plan, const Problem& problem) {
 }
 
 Tiling tiling_of(const Strategy& plan, const Problem& problem) {
-  return tiling_of(plan.entry->description, plan.blocking,
-                   {problem.m(), problem.n(), problem.batches()}, problem.k());
+  const Panel whole{problem.products() * problem.m(), problem.n(), problem.batches()};
+  Tiling tiling = tiling_of(plan.entry->description, plan.blocking, whole, problem.k());
+  tiling.band_width = plan.band_width;
+  return tiling;
 }
 
 Schedule schedule_of(const Strategy& plan, const Tiling& tiling) {

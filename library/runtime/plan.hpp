@@ -17,10 +17,10 @@ struct Strategy {
   Panel panel{};
   SplitScratch split_scratch{};
 
-  // Whether the caller chose nothing. Batch invariance settles the split by itself.
+  // Whether the caller chose nothing. Some problems settle the split by themselves.
   [[nodiscard]] bool is_automatic(const Problem& problem) const {
     return !entry && raster == TW_RASTER_AUTO && band_width == 0 &&
-           (problem.batch_invariant || (split.mode == TW_SPLIT_AUTO && split.count == 0));
+           (!problem.may_split() || (split.mode == TW_SPLIT_AUTO && split.count == 0));
   }
 
   // In this order: the copies of A and B, the partial sums, and their counters.
@@ -36,7 +36,7 @@ tw_plan publish(const Strategy& plan, const Problem& problem);
 // Fails unless `kernel` is one of the registry's. `name` is what the caller knows it as.
 const KernelEntry& admit(const char* name, const tw_kernel* kernel, Registry registry);
 
-// The problem must be no larger than the plan's panel.
+// The problem must be no larger than the plan's panel, and not stacked.
 Tiling tiling_of(const Strategy& plan, const Problem& problem);
 Schedule schedule_of(const Strategy& plan, const Tiling& tiling);
 

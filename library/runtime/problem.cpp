@@ -15,7 +15,7 @@ Scalar scalar_for(tw_type output, Complex<double> value) {
 }
 
 void move(BlockScales& scales, int64_t lines, int64_t batches) {
-  if (scales.data) scales.data += lines * scales.ld + batches * scales.batch_stride;
+  if (scales.data) scales.data += scales.index(lines, 0, batches);
 }
 
 // A matrix lies in the order of D, and so already has the steps of the flipped problem.
@@ -23,7 +23,7 @@ void flip_vectors(epilogue::Extras& extras, const tw_epilogue& kind) {
   for (size_t slot = 0; slot < epilogue::kMostInputs; ++slot) {
     if (slot < kind.input_count && kind.inputs[slot].span == TW_PER_ELEMENT) continue;
     epilogue::Input& input = extras.inputs[slot];
-    input.step_n = std::exchange(input.step_m, static_cast<int16_t>(input.step_n));
+    input.step_n = std::exchange(input.step_m, static_cast<int>(input.step_n));
   }
   if (kind.formula) return;
   std::swap(extras.inputs[epilogue::kScaleOfA], extras.inputs[epilogue::kScaleOfB]);

@@ -7,6 +7,7 @@
 #include "runtime/error.hpp"
 #include "runtime/fit.hpp"
 #include "runtime/refusals.hpp"
+#include "runtime/select_grouped.hpp"
 #include "runtime/short_list.hpp"
 
 namespace tilewright {
@@ -23,6 +24,7 @@ constexpr int kPlacesPerIdle = 8;
 
 void choose_raster(Strategy& plan, const Problem& problem, const Device& device) {
   const tw_kernel& kernel = plan.entry->description;
+  if (problem.grouped) plan.raster = TW_RASTER_ALONG_M;
   // Where the cache holds A and B in any order, it is best to write D in the order of its memory.
   if (plan.raster == TW_RASTER_AUTO && plan.band_width == 0 &&
       problem.a.size_bytes() + problem.b.size_bytes() <= device.cache_bytes / 4 &&
@@ -176,11 +178,19 @@ class Search {
   Candidate thriftiest_;  // Of those that need too much scratch memory.
 };
 
-Strategy search(const Problem& problem, const Strategy& wanted, const Device& device,
-                const Lineup& lineup, std::vector<Candidate>* weighed) {
+Strategy select_ungrouped(const Problem& problem, const Strategy& wanted, const Device& device,
+                          const Lineup& lineup, std::vector<Candidate>* weighed) {
   Search search(problem, wanted, device, lineup, weighed);
   search.weigh_the_likeliest();
-  Strategy plan = search.result();
+  return search.result();
+}
+
+Strategy search(const Problem& given, const Strategy& wanted, const Device& device,
+                const Lineup& lineup, std::vector<Candidate>* weighed) {
+  const std::optional<Problem> stacked = given.gated() ? given.stacked() : std::optional<Problem>();
+  const Problem& problem = stacked ? *stacked : given;
+  Strategy plan = (problem.grouped ? select_grouped : select_ungrouped)(problem, wanted, device,
+                                                                        lineup, weighed);
   choose_raster(plan, problem, device);
   return plan;
 }

@@ -1,5 +1,7 @@
 #include "runtime/tiling.hpp"
 
+#include <numeric>
+
 #include "kernels/arithmetic.hpp"
 
 namespace tilewright {
@@ -21,6 +23,13 @@ Tiling tiling_of(const tw_kernel& kernel, Blocking blocking, const Panel& panel,
                       .steps = count(k, tile.k)};
   if (blocking.tile_width == 0 || tiling.tiles() <= kMostWork) return tiling;
   return tiling_of(kernel, {.cluster = cluster}, panel, k);
+}
+
+GroupTiling group_tiling(const Tiling& tiling, int unit) {
+  return {.along_m = static_cast<uint32_t>(tiling.along_m),
+          .width = Divisor(tiling.tile.n),
+          .unit = static_cast<uint32_t>(std::gcd(unit, tiling.tile.n)),
+          .band_width = static_cast<uint32_t>(tiling.band_width)};
 }
 
 }  // namespace tilewright

@@ -26,6 +26,7 @@ struct Tiling {
   int64_t along_n;
   int64_t batches;
   int64_t steps;
+  int band_width = 1;  // Of the plan. Only groups take it from here.
 
   [[nodiscard]] int64_t tiles() const { return along_m * along_n * batches; }
   [[nodiscard]] int blocks() const { return blocks_in(cluster); }
@@ -50,5 +51,8 @@ inline tw_shape cluster_of(const tw_kernel& kernel, Blocking blocking) {
 
 // It ignores a width that makes more tiles than a schedule can number.
 Tiling tiling_of(const tw_kernel& kernel, Blocking blocking, const Panel& panel, int64_t k);
+
+// For a kernel that is fastest if its tiles hold a multiple of `unit` tokens.
+GroupTiling group_tiling(const Tiling& tiling, int unit);
 
 }  // namespace tilewright

@@ -15,11 +15,11 @@ struct Input {
   const void* data;
   int64_t batch_stride;
   int64_t step_n;
-  int16_t step_m;
-  int16_t type;  // A tw_type, or 0 if there is no such input.
+  int step_m;
+  tw_type type;  // The default if there is no such input.
   float value;   // Of a scalar that has no `data`.
 
-  [[nodiscard]] constexpr bool exists() const { return type != 0; }
+  [[nodiscard]] constexpr bool exists() const { return type != TW_TYPE_DEFAULT; }
   [[nodiscard]] constexpr bool is_wide() const { return type == TW_F32; }
 
   [[nodiscard]] constexpr int64_t index(int64_t m, int64_t n, int64_t batch) const {

@@ -40,6 +40,11 @@ struct Barrier {
     asm volatile("cp.async.mbarrier.arrive.shared::cta.b64 [%0];" ::"r"(address) : "memory");
   }
 
+  // Arrives once the cp.async copies that this thread has started have ended.
+  __device__ void arrive_after_copies() const {
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(address) : "memory");
+  }
+
   // Waits for the end of the phase of this parity. A new barrier counts as having ended parity 1.
   __device__ void wait(uint32_t parity) const {
     asm volatile(

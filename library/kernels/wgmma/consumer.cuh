@@ -1,6 +1,7 @@
 // The consumers' half of the mainloop: a warpgroup multiplies its part of each stage.
 #pragma once
 
+#include "kernels/wgmma/block_scales.cuh"
 #include "kernels/wgmma/ring.cuh"
 #include "kernels/wgmma/row_fragments.cuh"
 #include "kernels/wgmma/traits.cuh"
@@ -16,6 +17,7 @@ class Consumer {
   __device__ Consumer(const Stages& stages, uint32_t shared, int consumer, int blocks)
       : ring_(stages, shared), rows_(shared + (T::kSwap ? stages.b_start : 0), consumer) {
     ring_.join(blocks);
+    if constexpr (T::kBlockScaled) scale_places_ = ScalePlaces::of<T>(stages, shared, consumer);
     constexpr OperandTile kA = T::kA;
     constexpr OperandTile kB = T::kB;
     const Position part = T::part_of(consumer);
@@ -25,9 +27,10 @@ class Consumer {
 
   // Overwrites those of `sums` that lie within `room`. While the tensor cores work on a step, it
   // calls `meanwhile(steps_left)`, but only after `quiet(steps_left)` steps: small tiles run at the
-  // pace of the inner loop.
-  template <class Quiet, class Meanwhile>
-  __device__ void multiply(int steps, Position room, Sums& sums, Quiet quiet, Meanwhile meanwhile) {
+  // pace of the inner loop. During the last step it also calls `at_last()`.
+  template <class Quiet, class Meanwhile, class AtLast>
+  __device__ void multiply(int steps, Position room, Sums& sums, Quiet quiet, Meanwhile meanwhile,
+                           AtLast at_last) {
     const int columns = T::kSwap ? room.m : room.n;
     int left = steps;
     if constexpr (T::kPolicy.in_runs) {
@@ -59,6 +62,7 @@ class Consumer {
       }
       meanwhile(left);
     } while (left > 0);
+    at_last();
     await_all_but<0>();
     pin_all(sums);
     ring_.release_held();
@@ -137,14 +141,18 @@ class Consumer {
   __device__ void add_steps_in_runs(Sums& sums, int& left, int pause) {
     constexpr Run kRun{kInstructionK, T::kKernel.arithmetic == TW_ARITHMETIC_TF32X3};
     constexpr int kRuns = T::kSlabs * T::kPolicy.depth / kRun.depth();
-    Sum of_run[kSlabM * Instruction::kWidth / kGroupThreads] = {};
+    constexpr int kRunSums = kSlabM * Instruction::kWidth / kGroupThreads;
+    Sum of_run[kRunSums] = {};
+    RunScales<T, Instruction::kWidth> scales;
     const auto add_run_to = [&](int slab, bool ends_step) {
       await_all_but<0>();
       if (ends_step) ring_.release_held();
       pin_all(of_run);
-      Sum* sum = &sums[slab * T::kSlabSums];
 #pragma unroll
-      for (const Sum part : of_run) *sum++ += part;
+      for (int i = 0; i < kRunSums; ++i) {
+        Sum& sum = sums[slab * T::kSlabSums + i];
+        sum = T::kBlockScaled ? fmaf(of_run[i], scales[i], sum) : sum + of_run[i];
+      }
       pin_all(of_run);
     };
 #pragma unroll 1
@@ -161,6 +169,9 @@ class Consumer {
           start<Instruction>(of_run, run % T::kSlabs, {k + of_a, k + of_b}, i > 0);
         }
         commit();
+        if constexpr (T::kBlockScaled) {
+          scales.load(scale_places_, ring_.offset(), run / T::kSlabs, run % T::kSlabs);
+        }
       }
       ring_.hold_and_advance();
       if constexpr (kRuns == 1) add_run_to(0, true);
@@ -177,7 +188,7 @@ class Consumer {
   __device__ void start(Sum* sums, int slab, Product product, bool accumulate) const {
     constexpr OperandTile kA = T::kA;
     constexpr OperandTile kB = T::kB;
-    const Position first = T::in_d({slab * kSlabM, 0});
+    const Position first = T::in_d({T::first_row_of(slab), 0});
     const uint64_t a = moved(a_, ring_.offset() + kA.plain_offset(first.m, product.of_a));
     const uint64_t b = moved(b_, ring_.offset() + kB.plain_offset(first.n, product.of_b));
     if constexpr (T::kSwap) {
@@ -210,6 +221,7 @@ class Consumer {
 
   Ring<T> ring_;
   RowFragments<T> rows_;
+  ScalePlaces scale_places_{};
   uint64_t a_;
   uint64_t b_;
 };

@@ -16,6 +16,8 @@ namespace tilewright::wgmma {
 template <class Config>
 class Kernel {
  public:
+  using Params = typename Traits<Config>::AllParams;
+
   // Left to itself, the compiler may make a large kernel a call, which serialises wgmma.
   static __device__ __forceinline__ void run(const Params& params) {
     extern __shared__ __align__(1024) unsigned char wgmma_shared[];
@@ -42,15 +44,24 @@ class Kernel {
 
  private:
   using T = Traits<Config>;
-  using Producer = std::conditional_t<T::kUsesTma, TmaProducer<T>, ThreadProducer<T>>;
-  using Start = SetUp<T, Producer::kWarps>;
+  using Start = SetUp<T>;
   static constexpr int kProducerRegisters = T::kPolicy.producer_registers;
   static constexpr int kConsumerRegisters = T::kPolicy.consumer_registers;
 
   // `begin(work, prepared)` may wait for the previous kernel, so it comes as late as can be.
   template <class Prepare, class Begin, class Visit>
-  static __device__ void for_each_work(const Params& params, Prepare prepare, Begin begin,
-                                       Visit visit) {
+  static __device__ void for_each_work(const Params& params, uint32_t shared, Prepare prepare,
+                                       Begin begin, Visit visit) {
+    if constexpr (T::kGrouped) {
+      begin(Work{}, prepare(Corner{}));
+      const Work whole{{}, 0, ceil_div(params.k, T::kTileK), {0, 0, 1, 0}};
+#pragma unroll 1
+      for (TileQueue<T> queue(shared);;) {
+        const GroupTile tile = queue.take();
+        if (tile.tokens.begin == tile.tokens.end) return;
+        visit(whole, prepare(T::corner_of(params, tile)));
+      }
+    } else {
     const Schedule& schedule = params.schedule;
     const uint32_t first = T::cluster(params).index_of(blockIdx.x);
 #pragma unroll 1
@@ -60,14 +71,31 @@ class Kernel {
       if (i == first) begin(work, prepared);
       if (work.steps > 0) visit(work, prepared);
     }
+    }
   }
 
+  // With TMA, the first two warps load A and B. Some variants have work for the other two.
   static __device__ void produce(const Params& params, uint32_t shared, int warp) {
+    if constexpr (T::kGrouped) {
+      if (warp == 2) {
+        Start::end_in_producer(T::cluster(params).blocks());
+        await_previous_kernel();
+        return TileQueue<T>(shared).fill(params);
+      }
+    }
+    if constexpr (T::kBlockScaled) {
+      if (warp == 3) return load<ScaleProducer<T>>(params, shared, warp);
+    }
+    load<std::conditional_t<T::kUsesTma, TmaProducer<T>, ThreadProducer<T>>>(params, shared, warp);
+  }
+
+  template <class Producer>
+  static __device__ void load(const Params& params, uint32_t shared, int warp) {
     Producer producer(params, shared, warp);
     const auto prepare = [&](const Corner& tile) { return producer.job_at(tile); };
     const auto begin = [&](const Work& work, const auto& job) {
-      if constexpr (T::kUsesTma) {
-        if (warp >= Producer::kWarps) {  // A spare warp does not delay the first loads.
+      if constexpr (std::is_same_v<Producer, TmaProducer<T>>) {
+        if (warp >= 2) {  // A spare warp does not delay the first loads.
           producer.warm_caches(work, job);
           Start::leave(T::cluster(params).blocks());
         }
@@ -83,7 +111,7 @@ class Kernel {
       await_previous_kernel();
       admit_next_kernel();
     };
-    for_each_work(params, prepare, begin, [&](const Work& work, const auto& job) {
+    for_each_work(params, shared, prepare, begin, [&](const Work& work, const auto& job) {
       producer.load(work, job);
       if (Reducer<T>::uses_ring(params)) {
         admit();  // Such a block seldom has a second tile.
@@ -106,12 +134,12 @@ class Kernel {
       Start::end_in_consumer(blocks);
       await_previous_kernel();
     };
-    for_each_work(params, prepare, begin, [&](const Work& work, const Corner& tile) {
+    for_each_work(params, shared, prepare, begin, [&](const Work& work, const Corner& tile) {
       epilogue.begin(tile, work.steps);
       consumer.multiply(
           work.steps, T::room_of(params, tile, warp / 4), sums,
           [&](int left) { return epilogue.quiet_steps(left); },
-          [&](int left) { epilogue.overlap(tile, left); });
+          [&](int left) { epilogue.overlap(tile, left); }, [&] { epilogue.anticipate(tile); });
       epilogue.consume(tile, sums, reducer.reduce(work, sums));
     });
     epilogue.finish();

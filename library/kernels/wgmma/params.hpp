@@ -5,6 +5,8 @@
 
 #include "kernels/arguments.hpp"
 #include "kernels/entry.hpp"
+#include "kernels/epilogue/extras.hpp"
+#include "kernels/groups.hpp"
 #include "kernels/scheduler.hpp"
 #include "kernels/wgmma/cluster.hpp"
 
@@ -24,6 +26,7 @@ struct Policy {
   int b_swizzle;
   int b_boxes;
   int b_bytes;
+  int scale_bytes;  // Room at the end of a stage, for block scales.
   int ring_bytes;
   int most_stages;            // Where a call needs only a part of each.
   bool swap;                  // B feeds the instruction's 64 rows.
@@ -107,6 +110,32 @@ struct Params {
   TensorMap d_map{};
   TensorMap d_rest_map{};  // For the chunk in which a narrowed tile ends.
 };
+
+// Each kernel takes only as much as it needs, because a launch is slower for more.
+struct FusedParams : Params {
+  epilogue::Extras extras;
+};
+
+constexpr int kTokenPortions = 8;
+constexpr int kQueueSlots = 4;  // Of the tiles of groups.
+constexpr int kQueueSlotBytes = 32;
+
+// For the variants that know A as weights and B as tokens.
+struct LayerParams : FusedParams {
+  Groups groups;
+  GroupTiling group_tiling;
+  BlockScales weight_scales[2];  // The second, the gate's, differs only in its address.
+  BlockScales token_scales;
+  int token_shift = 0;  // From a tile's last token to its portion.
+  Portion token_portions[kTokenPortions]{};
+  OperandMaps gate_maps{};
+  TensorMap token_maps[kTokenPortions]{};
+};
+
+inline bool is_of_layer(const tw_kernel& kernel) {
+  return kernel.grouped != 0 || kernel.arithmetic == TW_ARITHMETIC_BLOCKSCALE ||
+         kernel.epilogue == &epilogue::kGated;
+}
 
 extern const Family kFamily;
 

@@ -30,7 +30,7 @@ class Reducer {
 
   // Returns the chunks of `sums` that now hold the whole of k, and are this consumer's to store.
   __device__ ChunkSet reduce(const Work& work, Sums& sums) {
-    if (work.slice.count == 1) return all_if(true);
+    if (T::kGrouped || work.slice.count == 1) return all_if(true);
     if (uses_ring(params_)) return meet_in_cluster(work.slice, sums);
     if (params_.schedule.split() == TW_SPLIT_PARALLEL) {
       write_for_second_kernel(work, sums);
@@ -81,7 +81,10 @@ class Reducer {
     for (int chunk = 0; chunk < T::kChunks; ++chunk) {
       if (next > chunk) continue;
       next += owned.stride;
-      add_chunk(mine, slice.count, chunk * T::kChunkSums, sums);
+#pragma unroll
+      for (int product = 0; product < T::kProducts; ++product) {
+        add_chunk(mine, slice.count, T::first_sum_of(chunk, product), sums);
+      }
     }
     fence_before_async_proxy();  // TMA is the next to write the rings.
     cluster_arrive();
@@ -108,11 +111,15 @@ class Reducer {
     const Position left{room.m - mine.m, room.n - mine.n};
     auto* to = partial_at<typename T::Sum>(params_.partials, work, first);
 #pragma unroll
-    for (int i = 0; i < T::kSums; ++i) {
-      const Position place =
-          T::in_d(Position{i / T::kSlabSums * kSlabM, 0} + place_of_sum(0, i % T::kSlabSums));
-      if (place.m < left.m && place.n < left.n) {
-        to[place.n * params_.partials.sums.ld + place.m] = sums[i];
+    for (int result = 0; result < T::kSums / T::kProducts; ++result) {
+      const int chunk = result / T::kChunkSums;
+      const int i = result % T::kChunkSums;
+      const Position place = T::place_of_chunk(chunk) + T::in_d(place_of_sum(0, i));
+      if (place.m >= left.m || place.n >= left.n) continue;
+      const int64_t ld = params_.partials.sums.ld;
+#pragma unroll
+      for (int product = 0; product < T::kProducts; ++product) {
+        to[place.n * ld + place.m + product * (ld / 2)] = sums[T::first_sum_of(chunk, product) + i];
       }
     }
   }

@@ -18,7 +18,8 @@ class Ring {
     const Ring ring(any, shared);
 #pragma unroll
     for (int stage = 0; stage < T::kMostStages; ++stage) {
-      ring.full(stage).init(T::kUsesTma ? 2 : kGroupThreads);  // For each operand, or each thread.
+      // TMA arrives once for each operand, and threads that load arrive each for itself.
+      ring.full(stage).init(T::kUsesTma ? 2 + (T::kBlockScaled ? 32 : 0) : kGroupThreads);
       // A producer writes into its neighbours' stages too, so it waits for all their warps.
       ring.empty(stage).init(4 * T::kConsumers * blocks);
     }

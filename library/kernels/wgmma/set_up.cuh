@@ -4,16 +4,18 @@
 
 #include "kernels/wgmma/ring.cuh"
 #include "kernels/wgmma/staging.cuh"
+#include "kernels/wgmma/tile_queue.cuh"
 
 namespace tilewright::wgmma {
 
-template <class T, int kProducerWarps>
+template <class T>
 struct SetUp {
   // Every warp that has work calls this first, and later the one of the two below that is its own.
   static __device__ void begin(uint32_t shared, int blocks, bool is_maker) {
     if (is_maker && elect_one()) {
       Ring<T>::init_barriers(shared, blocks);
       Staging<T>::init_barriers(shared);
+      if constexpr (T::kGrouped) TileQueue<T>::init_barriers(shared);
       fence_before_async_proxy();
       // This releases the inits alone, which is cheaper than a releasing arrival.
       if (blocks > 1) asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
@@ -50,7 +52,7 @@ struct SetUp {
   }
 
  private:
-  static constexpr int kMakerAndProducer = 32 * (1 + kProducerWarps);
+  static constexpr int kMakerAndProducer = 32 * (1 + T::kLoadingWarps + (T::kGrouped ? 1 : 0));
 };
 
 }  // namespace tilewright::wgmma

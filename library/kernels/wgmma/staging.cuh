@@ -25,6 +25,7 @@ class Staging {
 
   __device__ void prefetch_maps() const {
     if (consumer_ != 0 || params_.d.length == 0 || !leads()) return;
+    if constexpr (T::kGrouped) return tma::prefetch_map(params_.d_map);
     if (T::slab_width(params_) >= T::kChunkWidth) tma::prefetch_map(params_.d_map);
     if (T::slab_width(params_) % T::kChunkWidth != 0) tma::prefetch_map(params_.d_rest_map);
   }
@@ -40,9 +41,10 @@ class Staging {
     sync_warpgroup(consumer_);
     const int mapped = params_.d.length;
     if (chunk.at.m < mapped && leads()) {
-      const TensorMap& map = width == T::kChunkWidth ? params_.d_map : params_.d_rest_map;
+      const bool is_whole = T::kGrouped || width == T::kChunkWidth;
+      const TensorMap& map = is_whole ? params_.d_map : params_.d_rest_map;
       for_each_box(chunk, params_.d, [&](tma::Box box, uint32_t at) {
-        tma::store(map, box, from + at, tma::cache_policy(params_.d));
+        tma::store(map, T::kGrouped ? in_window(box, chunk.end_n) : box, from + at, tma::cache_policy(params_.d));
       });
     }
     tma::commit_stores();
@@ -108,6 +110,12 @@ class Staging {
     return {shared_ + T::kStagingBarriersStart + (2 * consumer_ + turn % 2) * 8};
   }
 
+  // A grouped kernel's map of D has a window that ends at each token, and clips what lies beyond.
+  static __device__ tma::Box in_window(tma::Box box, int end) {
+    const int tokens = lesser(end - box.line, +T::kChunkN);
+    return {box.along_line, T::kChunkN - tokens, box.line + tokens};
+  }
+
   // A box is one panel wide, so 64 rows of f32 are two.
   template <class Visit>
   static __device__ void for_each_box(const Corner& chunk, MapUse use, Visit visit) {
@@ -129,7 +137,7 @@ class Staging {
     const int first = static_cast<int>(threadIdx.x / kSlabM % 2);
     auto* global = view.at<Storage>(chunk.at.m + row, chunk.at.n + first, chunk.batch);
 #pragma unroll 1
-    for (int left = lesser(size.n, params_.output.n - chunk.at.n) - first; left > 0;
+    for (int left = lesser(size.n, T::end_of(params_, chunk).n - chunk.at.n) - first; left > 0;
          left -= 2 * kInFlight) {
       const auto staged = [&](int i) {
         // The swizzle repeats every eight columns.

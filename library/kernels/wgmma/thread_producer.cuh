@@ -10,8 +10,6 @@ namespace tilewright::wgmma {
 template <class T>
 class ThreadProducer {
  public:
-  static constexpr int kWarps = 4;
-
   __device__ ThreadProducer(const Params& params, uint32_t shared, int /*warp*/)
       : params_(params), shared_(shared), ring_(params.stages, shared) {}
 

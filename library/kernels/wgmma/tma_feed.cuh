@@ -10,14 +10,29 @@ namespace tilewright::wgmma {
 class Feed {
  public:
   // For the tile that starts at `side`.
-  __device__ Feed(const OperandMaps& maps, const Loading& loading, int side, int batch,
+  __device__ Feed(const TensorMap* maps, Portion portion, const MapUse& use, int side, int batch,
                   Sharers sharers)
       : maps_(maps),
-        portion_(portion_at(side, loading)),
-        policy_(tma::cache_policy(loading.use)),
+        portion_(portion),
+        policy_(tma::cache_policy(use)),
         side_(side),
-        batch_(batch * loading.use.batch_step),
+        batch_(batch * use.batch_step),
         sharers_(sharers) {}
+
+  // A block that overhangs the operand, to fill its cluster, needs none of it.
+  static __device__ Portion portion_at(int side, const Loading& loading) {
+    const Portion inner = loading.inner;
+    const Portion last = loading.last;
+    if (side > loading.last_start) return {};
+    return side < loading.last_start ? inner : last;
+  }
+
+  // The same loads, of another matrix.
+  [[nodiscard]] __device__ Feed through(const TensorMap* maps) const {
+    Feed other = *this;
+    other.maps_ = maps;
+    return other;
+  }
 
   // That reach a stage from all the sharers.
   [[nodiscard]] __device__ int bytes() const { return portion_.bytes; }
@@ -25,8 +40,8 @@ class Feed {
   [[nodiscard]] __device__ uint64_t policy() const { return policy_; }
 
   __device__ void prefetch_maps() const {
-    tma::prefetch_map(maps_.of[0]);
-    if (portion_.map != 0) tma::prefetch_map(maps_.of[portion_.map]);
+    tma::prefetch_map(maps_[0]);
+    if (portion_.map != 0) tma::prefetch_map(maps_[portion_.map]);
   }
 
   // Calls `visit(map, box, offset in the tile)` for this block's kBoxes boxes of each panel of the
@@ -41,7 +56,7 @@ class Feed {
 #pragma unroll
       for (int i = 0; i < kBoxes; ++i) {
         const int row = (sharers_.index * kBoxes + i) * portion_.box_rows;
-        visit(maps_.of[map],
+        visit(maps_[map],
               {(kKMajor ? k : side_) + panel * kPanelLength, (kKMajor ? side_ : k) + row, batch_},
               panel * kLayout.panel_bytes() + kLayout.plain_offset(0, row));
       }
@@ -56,15 +71,7 @@ class Feed {
   }
 
  private:
-  // A block that overhangs the operand, to fill its cluster, needs none of it.
-  static __device__ Portion portion_at(int side, const Loading& loading) {
-    const Portion inner = loading.inner;
-    const Portion last = loading.last;
-    if (side > loading.last_start) return {};
-    return side < loading.last_start ? inner : last;
-  }
-
-  const OperandMaps& maps_;
+  const TensorMap* maps_;
   Portion portion_;
   uint64_t policy_;
   int side_;

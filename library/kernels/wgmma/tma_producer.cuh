@@ -10,9 +10,9 @@ namespace tilewright::wgmma {
 template <class T>
 class TmaProducer {
  public:
-  static constexpr int kWarps = 2;
+  using AllParams = typename T::AllParams;
 
-  __device__ TmaProducer(const Params& params, uint32_t shared, int warp)
+  __device__ TmaProducer(const AllParams& params, uint32_t shared, int warp)
       : params_(params),
         start_(shared + (warp % 2 == 0 ? 0 : params.stages.b_start)),
         operand_(warp % 2),
@@ -25,8 +25,18 @@ class TmaProducer {
 
   [[nodiscard]] __device__ Feed job_at(const Corner& tile) const {
     const Cluster cluster = T::cluster(params_);
-    return {params_.maps[operand_], params_.loading[operand_], of_a() ? tile.at.m : tile.at.n,
-            tile.batch, of_a() ? cluster.sharing_a(blockIdx.x) : cluster.sharing_b(blockIdx.x)};
+    const Loading& loading = params_.loading[operand_];
+    const int side = of_a() ? tile.at.m : tile.at.n;
+    const TensorMap* maps = params_.maps[operand_].of;
+    Portion portion = Feed::portion_at(side, loading);
+    if constexpr (T::kGrouped) {
+      if (!of_a()) {
+        maps = params_.token_maps;
+        portion = params_.token_portions[max(tile.end_n - side - 1, 0) >> params_.token_shift];
+      }
+    }
+    return {maps, portion, loading.use, side, tile.batch,
+            of_a() ? cluster.sharing_a(blockIdx.x) : cluster.sharing_b(blockIdx.x)};
   }
 
   // Safe while the previous kernel still writes: L2 sees all writes, so what it holds is never
@@ -59,7 +69,7 @@ class TmaProducer {
         if (elect_one()) {
           start_loads(step, start_ + ring_.offset(), ring_.full());
           // The bytes may come first; the phase cannot end without this.
-          ring_.full().arrive_and_expect(feed.bytes());
+          ring_.full().arrive_and_expect(of_a() ? T::kProducts * feed.bytes() : feed.bytes());
         }
         ring_.advance();
       } while (++step != work.first_step + work.steps);
@@ -91,11 +101,21 @@ class TmaProducer {
   }
 
  private:
-  template <OperandTile kTile, int kBoxes>
+  template <OperandTile kTile, int kBoxes, bool kHasGate = false>
   struct Operand {
+    const AllParams& params;
+
     template <class Visit>
-    static __device__ void for_each_box(const Feed& feed, int step, Visit visit) {
+    __device__ void for_each_box(const Feed& feed, int step, Visit visit) const {
       feed.for_each_box<kTile, kBoxes>(step * T::kPolicy.depth, visit);
+      if constexpr (kHasGate) {
+        constexpr uint32_t kGateStart = kTile.plain_offset(kTile.side / 2, 0);
+        const Feed of_gate = feed.through(params.gate_maps.of);
+        of_gate.for_each_box<kTile, kBoxes>(
+            step * T::kPolicy.depth, [&](const TensorMap& map, tma::Box box, uint32_t offset) {
+              visit(map, box, kGateStart + offset);
+            });
+      }
     }
   };
 
@@ -103,11 +123,11 @@ class TmaProducer {
 
   template <class Visit>
   __device__ void with_operand(Visit visit) const {
-    if (of_a()) return visit(Operand<T::kA, T::kPolicy.a_boxes>{});
-    visit(Operand<T::kB, T::kPolicy.b_boxes>{});
+    if (of_a()) return visit(Operand<T::kA, T::kPolicy.a_boxes, T::kProducts == 2>{params_});
+    visit(Operand<T::kB, T::kPolicy.b_boxes>{params_});
   }
 
-  const Params& params_;
+  const AllParams& params_;
   uint32_t start_;  // Of this warp's operand, in the first stage.
   int operand_;
   Ring<T> ring_;

@@ -67,51 +67,101 @@ Loading plan_loads(OperandMaps& maps, const Matrix& operand, const OperandTile& 
           .last = last.bytes == inner.bytes ? of_inner : portion(last, 2)};
 }
 
-void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
-            const Schedule& schedule, const Partials& partials, const Queue& queue) {
-  const tw_kernel& kernel = entry.description;
-  const Policy& policy = policy_of(entry);
-  Grid grid = grid_of(entry, tiling.blocks(), schedule);
-  grid.persistent = true;
-  const Launcher launcher(grid, queue);
-
-  Params params{.schedule = schedule,
-                .cluster = {tiling.cluster.m, tiling.cluster.n},
-                .width = policy.swap ? tiling.tile.m : tiling.tile.n,
-                .stages = stages_of(entry, problem, tiling),
-                .output = problem.output(),
-                .partials = partials,
-                .a_source = problem.a.source(),
-                .b_source = problem.b.source(),
-                .k = static_cast<int>(problem.k()),
-                .lines_are_words = problem.operands_are_made_of(kWordBytes)};
-  auto& [of_a, of_b] = params.loading;
-  if (kernel.alignment >= 16) {
-    of_a = plan_loads(
-        params.maps[0], as_stored(problem.a), tile_of_a(kernel, policy),
-        {tiling.tile.m, policy.a_boxes * tiling.cluster.n, static_cast<int>(tiling.along_n)});
-    of_b = plan_loads(
-        params.maps[1], as_stored(problem.b.transposed()), tile_of_b(kernel, policy),
-        {tiling.tile.n, policy.b_boxes * tiling.cluster.m, static_cast<int>(tiling.along_m)});
+// Each of a group's tiles loads the fewest of these portions that cover its tokens.
+void plan_token_loads(LayerParams& params, const Matrix& tokens, const OperandTile& tile,
+                      Division division) {
+  const int most = lesser(division.side, static_cast<int>(tokens.rows));
+  params.token_shift = std::bit_width<unsigned>(ceil_div(most, kTokenPortions) - 1);
+  for (int i = 0; i << params.token_shift < most; ++i) {
+    const Cut cut = tile.cut(lesser((i + 1) << params.token_shift, most), division.boxes);
+    params.loading[1].use =
+        encode(params.token_maps[i], tokens, {tile.swizzle, cut.box_rows}, cut.last_box_bytes);
+    params.token_portions[i] = {cut.panels, cut.box_rows, cut.bytes, i};
   }
+}
+
+// Batch t of this is the `columns` columns of D before column t. A box that starts within it is
+// clipped where it ends, so a store can end at any token.
+Matrix windows_of(Matrix d, int columns) {
+  if (d.ld == 0) d.ld = kVectorBytes;
+  d.data -= d.bytes(columns * d.ld);
+  d.batches = d.columns + 1;
+  d.batch_stride = d.ld;
+  d.columns = columns;
+  return d;
+}
+
+void plan_stores(Params& params, const Policy& policy, const Problem& problem) {
   const Panels chunk{policy.chunk_swizzle, policy.chunk_n};
   const Matrix stored = storable_part(problem.d);
   params.c = encode(params.c_map, problem.c, chunk, chunk.swizzle);
-  params.d = encode(params.d_map, stored, chunk, chunk.swizzle);
-  if (const int rest = params.width % (policy.swap ? policy.chunk_m : policy.chunk_n)) {
-    encode(params.d_rest_map, stored, {chunk.swizzle, policy.swap ? chunk.rows : rest},
-           policy.swap ? static_cast<int>(stored.bytes(rest)) : chunk.swizzle);
-  }
+  params.d = encode(params.d_map, problem.grouped ? windows_of(stored, chunk.rows) : stored, chunk,
+                    chunk.swizzle);
+  const int rest = params.width % (policy.swap ? policy.chunk_m : policy.chunk_n);
+  if (rest == 0 || problem.grouped) return;
+  encode(params.d_rest_map, stored, {chunk.swizzle, policy.swap ? chunk.rows : rest},
+         policy.swap ? static_cast<int>(stored.bytes(rest)) : chunk.swizzle);
+}
 
-  // A matrix that streams through the cache should leave it to the others. Small ones may be
-  // wanted again by the next kernel, and a line of D that two tiles share must wait for both.
-  const int64_t cache = queue.device->cache_bytes;
-  of_a.use.used_once = tiling.along_n == 1 && problem.a.size_bytes() > cache / 4;
+// A matrix that streams through the cache should leave it to the others. Small ones may be wanted
+// again by the next kernel, and a line of D that two tiles share must wait for both.
+void spare_the_cache(Params& params, const Problem& problem, const Tiling& tiling, int64_t cache) {
+  auto& [of_a, of_b] = params.loading;
+  const bool a_is_read_once =
+      tiling.along_n == 1 || (problem.grouped && 2 * tiling.along_n <= problem.groups.count);
+  of_a.use.used_once = a_is_read_once && problem.products() * problem.a.size_bytes() > cache / 4;
   of_b.use.used_once = tiling.along_m == 1 && problem.b.size_bytes() > cache / 4;
   params.c.used_once = params.d.used_once = problem.c.data != problem.d.data &&
                                             problem.d.size_bytes() > cache &&
                                             problem.d.aligned_to(kCacheLineBytes);
-  launcher.launch(&params);
+}
+
+void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
+            const Schedule& schedule, const Partials& partials, const Queue& queue) {
+  const tw_kernel& kernel = entry.description;
+  const Policy& policy = policy_of(entry);
+  const GroupTiling groups =
+      problem.grouped ? group_tiling(tiling, policy.swap ? kSlabM : policy.instruction_step)
+                      : GroupTiling{};
+  Grid grid = grid_of(entry, tiling.blocks(), schedule);
+  grid.persistent = true;
+  if (problem.grouped) grid.useful_clusters = groups.most_tiles(problem.groups.count, problem.n());
+  const Launcher launcher(grid, queue);
+
+  const int rows = tiling.tile.m / problem.products();
+  FusedParams params{{.schedule = schedule,
+                      .cluster = {tiling.cluster.m, tiling.cluster.n},
+                      .width = policy.swap ? rows : tiling.tile.n,
+                      .stages = stages_of(entry, problem, tiling),
+                      .output = problem.output(),
+                      .partials = partials,
+                      .a_source = problem.a.source(),
+                      .b_source = problem.b.source(),
+                      .k = static_cast<int>(problem.k()),
+                      .lines_are_words = problem.operands_are_made_of(kWordBytes)},
+                     problem.extras};
+  const OperandTile a_tile = tile_of_a(kernel, policy);
+  const OperandTile b_tile = tile_of_b(kernel, policy);
+  const Division of_a{rows, policy.a_boxes * tiling.cluster.n, static_cast<int>(tiling.along_n)};
+  const Division of_b{tiling.tile.n, policy.b_boxes * tiling.cluster.m,
+                      static_cast<int>(tiling.along_m)};
+  const Matrix b = as_stored(problem.b.transposed());
+  if (kernel.alignment >= kVectorBytes) {
+    params.loading[0] = plan_loads(params.maps[0], as_stored(problem.a), a_tile, of_a);
+    if (!problem.grouped) params.loading[1] = plan_loads(params.maps[1], b, b_tile, of_b);
+  }
+  plan_stores(params, policy, problem);
+  if (!is_of_layer(kernel)) {
+    spare_the_cache(params, problem, tiling, queue.device->cache_bytes);
+    return launcher.launch(&params);
+  }
+
+  LayerParams layer{params, problem.groups, groups, {problem.a_blocks, problem.gate_blocks},
+                    problem.b_blocks};
+  if (problem.gated()) plan_loads(layer.gate_maps, as_stored(problem.gate), a_tile, of_a);
+  if (problem.grouped) plan_token_loads(layer, b, b_tile, of_b);
+  spare_the_cache(layer, problem, tiling, queue.device->cache_bytes);
+  launcher.launch(&layer);
 }
 
 }  // namespace

@@ -1,0 +1,79 @@
+#include "runtime/select_grouped.hpp"
+
+#include <algorithm>
+
+#include "runtime/refusals.hpp"
+
+namespace tilewright {
+namespace {
+
+// Routers deal tokens unevenly, so most tokens are in groups that are larger than the mean.
+constexpr double kSkew = 1.5;
+
+// What the cost model weighs in its place: a batch of equal products.
+Problem as_batch(const Problem& problem) {
+  const int64_t groups = std::min(problem.a.batches, problem.n());
+  const double mean = static_cast<double>(problem.n()) / static_cast<double>(groups);
+  const int64_t tokens = std::min(static_cast<int64_t>(kSkew * mean) + 1, problem.n());
+  Problem batch = problem;
+  batch.a.batches = groups;
+  for (Matrix* matrix : {&batch.b, &batch.c, &batch.d}) {
+    matrix->columns = tokens;
+    matrix->batches = groups;
+    matrix->batch_stride = matrix->ld * tokens;
+  }
+  return batch;
+}
+
+// The tile's width once a group's tokens are dealt evenly among the fewest.
+int likely_width(const tw_kernel& kernel, int widest, int64_t tokens) {
+  if (widest == 0) return 0;
+  const int64_t even = ceil_div(tokens, ceil_div<int64_t>(tokens, widest));
+  return static_cast<int>(round_up<int64_t>(even, kernel.least_tile.n));
+}
+
+}  // namespace
+
+Strategy select_grouped(const Problem& problem, const Strategy& wanted, const Device& device,
+                        const Lineup& lineup, std::vector<Candidate>* weighed) {
+  const Problem batch = as_batch(problem);
+  PanelChooser panels(problem);
+  Candidate best;
+  Strategy thriftiest;  // Of those that need too much scratch memory.
+  const auto weigh = [&](const Strategy& plan) {
+    const tw_kernel& kernel = plan.entry->description;
+    const Panel panel{plan.panel.m, std::min(batch.n(), plan.panel.n), batch.batches(),
+                      plan.panel.a_bytes, plan.panel.b_bytes};
+    const Blocking likely{likely_width(kernel, plan.blocking.tile_width, panel.n),
+                          plan.blocking.cluster};
+    const Tiling tiling = tiling_of(kernel, likely, panel, problem.k());
+    const CostModel model(*plan.entry, batch, panel, tiling, device);
+    const Candidate candidate{.plan = plan, .cycles = model.estimate(plan.split)};
+    if (weighed) weighed->push_back(candidate);
+    if (!best.plan.entry || candidate.rank() < best.rank()) best = candidate;
+  };
+
+  for (const KernelEntry* entry : lineup.kernels) {
+    const tw_kernel& kernel = entry->description;
+    Strategy plan = wanted;
+    plan.entry = entry;
+    plan.panel = panels.choose(kernel);
+    if (plan.scratch_bytes() > problem.resources.scratch_limit.value_or(SIZE_MAX)) {
+      if (!thriftiest.entry || plan.scratch_bytes() < thriftiest.scratch_bytes()) thriftiest = plan;
+      continue;
+    }
+    if (plan.blocking.tile_width == 0) plan.blocking.tile_width = width_of(kernel.tile, kernel);
+    plan.blocking.cluster = cluster_of(kernel, wanted.blocking);
+    weigh(plan);
+    if (wanted.blocking.cluster.m == 0 && kernel.cluster.m < kernel.most_cluster.m &&
+        device.resident_clusters(2, problem.resources.sm_limit) > 0) {
+      plan.blocking.cluster.m = 2;
+      weigh(plan);
+    }
+  }
+  if (best.plan.entry) return best.plan;
+  if (thriftiest.entry) refuse_for_scratch(thriftiest, wanted, problem);
+  refuse_for_kernels(wanted, problem, device);
+}
+
+}  // namespace tilewright
