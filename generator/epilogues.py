@@ -79,7 +79,9 @@ def define_epilogue(name: str, formula: str, inputs: dict[object, object]) -> Ep
     names = [one.name for one in declared]
     text = " ".join(formula.split())
     term = parse_formula(text, names)
-    return Epilogue(name, declared, Formula(text, " ".join(term.postfix()), expression(term, names)))
+    return Epilogue(
+        name, declared, Formula(text, " ".join(term.postfix()), expression(term, names))
+    )
 
 
 def _input(label: object, form: object) -> Input:

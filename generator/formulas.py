@@ -153,9 +153,11 @@ class _Reader:
 
     def _exponent(self, node: ast.expr) -> int:
         match node:
-            case ast.Constant(value) if _is_small_power(value):
+            case ast.Constant(int() | float() as value) if _is_small_power(value):
                 return int(value)
-            case ast.UnaryOp(ast.USub(), ast.Constant(value)) if _is_small_power(value):
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as value)) if _is_small_power(
+                value
+            ):
                 return -int(value)
         raise self._refusal(
             node,
@@ -178,8 +180,8 @@ class _Reader:
         return ConfigureError(f"in the formula, '{self._source(node)}' {cause}")
 
 
-def _is_small_power(value: object) -> bool:
-    return not isinstance(value, bool | complex) and value in range(1, LARGEST_POWER + 1)
+def _is_small_power(value: float) -> bool:
+    return not isinstance(value, bool) and value in range(1, LARGEST_POWER + 1)
 
 
 def _unknown(kind: str, name: str, known: list[str]) -> ConfigureError:

@@ -26,8 +26,6 @@ inline float sigmoid(float x) { return 1 / (1 + exp(-x)); }
 inline float silu(float x) { return x * sigmoid(x); }
 inline float gelu(float x) { return x / 2 * std::erfc(-x / sqrt(2.0F)); }
 
-inline float gelu_tanh(float x) {
-  return x * sigmoid(1.59576912F * (x + 0.044715F * x * x * x));
-}
+inline float gelu_tanh(float x) { return x * sigmoid(1.59576912F * (x + 0.044715F * x * x * x)); }
 
 }  // namespace tilewright::formulas

@@ -46,7 +46,7 @@ def test_slices_follow_the_cluster_and_the_arithmetic_precedes_the_overrides():
 
 
 def test_groups_follow_the_arithmetic_and_the_epilogue_comes_last():
-    text = "sm90_wgmma_e4m3_f32_bf16_tn_128x128x128_swap_blockscale_grouped_stages3_warps8_epi_gated"
+    text = "sm90_wgmma_e4m3_f32_bf16_tn_64x64x128_swap_blockscale_grouped_stages3_warps8_epi_gated"
     name = KernelName.parse(text)
     assert (name.arithmetic, name.grouped, name.epilogue) == ("blockscale", True, "gated")
     assert name.gated

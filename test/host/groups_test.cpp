@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <map>
-#include <random>
 #include <utility>
 #include <vector>
 
@@ -129,9 +128,10 @@ std::vector<Ends> good_and_bad_ends() {
                            {-5, 50, -1, 70},
                            {50, 101, 60},
                            {INT32_MIN, 7, INT32_MAX, INT32_MIN}};
-  std::mt19937 random(1);
-  std::uniform_int_distribution<int32_t> any_end(-20, 120);
-  for (int i = 0; i < 100; ++i) all.push_back({any_end(random), any_end(random), any_end(random)});
+  constexpr int32_t kEdges[] = {-1, 0, 29, 30, 31, 99, 100, 101};
+  for (const int32_t first : kEdges) {
+    for (const int32_t second : kEdges) all.push_back({first, second, 65});
+  }
   return all;
 }
 

@@ -46,10 +46,12 @@ __device__ inline float sqrt(float x) {
 // The one inside silu is faster, but loses bits of its small results.
 __device__ inline float sigmoid(float x) { return divide(1, add(1, exp(-x))); }
 
+// NOLINTBEGIN(misc-unused-using-decls): emitted formulas use them.
 using epilogue::clamp;
 using epilogue::gelu;
 using epilogue::gelu_tanh;
 using epilogue::relu;
 using epilogue::silu;
+// NOLINTEND(misc-unused-using-decls)
 
 }  // namespace tilewright::formulas
