@@ -128,6 +128,7 @@ def test_a_kernel_multiplies_and_loads_as_its_family_should(top, name):
     family = FAMILIES[name.family]
     copies = {one.partition(".")[0] for one in found} & {"UTMALDG", "LDGSTS"}
     if family.math == "wgmma":
-        assert copies == {"UTMALDG"}
+        of_scales = {"LDGSTS"} if name.arithmetic == "blockscale" else set()
+        assert copies == {"UTMALDG"} | of_scales
     else:
         assert copies == ({"LDGSTS"} if family.oldest >= 80 else set())
