@@ -134,6 +134,12 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
   Grid grid = grid_of(entry, tiling.blocks(), schedule);
   // A stream's shares are even only if each has its own block from start to end.
   if (schedule.split() == TW_SPLIT_STREAM) grid.useful_clusters = schedule.parts();
+  if (problem.grouped) {
+    // A tile takes as long however few its tokens, so there is no gain in evening them out.
+    params.group_tiling = group_tiling(tiling, tiling.tile.n);
+    grid.useful_clusters = params.group_tiling.most_tiles(problem.groups.count, problem.n());
+    params.most_group_tiles = static_cast<uint32_t>(grid.useful_clusters);
+  }
   spread(grid, *queue.device);
   Launcher(grid, queue).launch(&params);
 }
