@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -18,6 +18,7 @@ SPLITS = ("none", "serial", "parallel", "stream", "cluster")
 RASTERS = ("along_m", "along_n")
 BATCHINGS = ("strided", "pointers")
 LARGEST_CLUSTER = 8
+MOST_GROUPS = 2**20
 LARGEST_INT32 = 2**31 - 1
 LARGEST_INT64 = 2**63 - 1
 
@@ -41,6 +42,8 @@ class Problem(NamedTuple):
     unaligned: tuple[str, ...]  # Of "a", "b" and "d", in that order.
     arithmetic: str
     batching: str
+    groups: int  # 0 if it is not grouped.
+    epilogue: str
 
 
 class Plan(NamedTuple):
@@ -250,12 +253,15 @@ def _kernel_name(name: _Value) -> KernelName:
         raise ConfigureError(f"{name.place}: {error}") from error
 
 
-def _plan(plan: _Value, kernels: Collection[str]) -> Plan:
+def _plan(plan: _Value, kernels: Mapping[str, KernelName]) -> Plan:
     plan.allow_only(Plan._fields)
+    kernel = plan.field("kernel").word(kernels, 'one of the file\'s "kernels"')
     split = plan.field("split").word(SPLITS)
+    if kernels[kernel].grouped and split != "none":
+        plan.field("split").refuse("none, as a grouped product never splits k")
     counts = {"none": (1, 1), "cluster": (2, LARGEST_CLUSTER)}.get(split, (2, LARGEST_INT32))
     return Plan(
-        kernel=plan.field("kernel").word(kernels, 'one of the file\'s "kernels"'),
+        kernel=kernel,
         split=split,
         split_count=plan.field("split_count").count(*counts),
         raster=plan.field("raster").word(RASTERS),
@@ -270,6 +276,7 @@ def _problem(problem: _Value, kernel: KernelName) -> Problem:
     problem.allow_only(Problem._fields)
     m, n, k = (problem.field(side).count(most=LARGEST_INT64) for side in "mnk")
     unaligned = {one.word(("a", "b", "d")) for one in problem.field("unaligned", []).elements()}
+    groups = (1, MOST_GROUPS) if kernel.grouped else (0, 0)
     return Problem(
         m=m,
         n=n,
@@ -281,6 +288,8 @@ def _problem(problem: _Value, kernel: KernelName) -> Problem:
         unaligned=tuple(sorted(unaligned)),
         arithmetic=problem.field("arithmetic", "default").word(_arithmetics_served_by(kernel)),
         batching=problem.field("batching", "strided").word(BATCHINGS),
+        groups=problem.field("groups", 0).count(*groups),
+        epilogue=problem.field("epilogue", "none").word(_epilogues_served_by(kernel)),
     )
 
 
@@ -289,4 +298,9 @@ def _arithmetics_served_by(kernel: KernelName) -> list[str]:
     if kernel.arithmetic:
         return [kernel.arithmetic]
     suited = (name for name, inputs in ARITHMETICS.items() if kernel.types.a in inputs)
-    return ["default", *(name for name in suited if name != "and")]
+    return ["default", *(name for name in suited if name not in ("and", "blockscale"))]
+
+
+def _epilogues_served_by(kernel: KernelName) -> list[str]:
+    """Every step of the fused one can be left out."""
+    return ["none", "fused"] if kernel.epilogue == "fused" else [kernel.epilogue or "none"]

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
@@ -18,11 +19,38 @@
 namespace tilewright {
 namespace {
 
-constexpr std::string_view kHeader = "m,n,k,type,layout,output,beta,order,batches,lda,ldb,ldd";
-// A file that was begun without these takes the rows that leave them empty.
-constexpr std::string_view kLaterColumns = ",accumulator,arithmetic,batching";
-constexpr std::string_view kLaterDefaults = ",,,";
+constexpr std::string_view kHeader =
+    "m,n,k,type,layout,output,beta,order,batches,lda,ldb,ldd,accumulator,arithmetic,batching,"
+    "bias,activation,a_scale,b_scale,d_scale,amax,scalars,gate,groups,epilogue";
+// Earlier headers end before these. Such a file takes the rows that leave the rest empty.
+constexpr std::string_view kLaterColumns[] = {",accumulator", ",bias"};
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+// SPAN[:TYPE]. Only a bias's type is spelt out if it is f32, as its default depends on D's.
+std::string values_cell(const tw_values& values, bool with_f32) {
+  if (!values.data && values.span == TW_SPAN_DEFAULT) return "";
+  const char* span = tw_span_name(values.span == TW_SPAN_DEFAULT ? TW_PER_TENSOR : values.span);
+  const tw_type type = values.type == TW_TYPE_DEFAULT ? TW_F32 : values.type;
+  return type == TW_F32 && !with_f32 ? span : concat(span, ':', tw_type_name(type));
+}
+
+std::string scale_cell(const tw_values& scale) {
+  if (scale.span == TW_PER_128X128) return "block";
+  if (scale.span == TW_PER_1X128) return scale.k_stride > 1 ? "block" : "block:k";
+  return values_cell(scale, /*with_f32=*/false);
+}
+
+// The cells from `bias` on. The sizes of groups are on the device, so only their count is known.
+std::string extras_of(const tw_gemm_args& args, const Problem& problem) {
+  const bool on_device = problem.alpha_on_device || problem.beta_on_device;
+  return concat(values_cell(args.bias, /*with_f32=*/true), ',',
+                args.activation == TW_ACTIVATION_NONE ? "" : tw_activation_name(args.activation),
+                ',', scale_cell(args.a_scale), ',', scale_cell(args.b_scale), ',',
+                scale_cell(args.d_scale), ',', args.amax ? "true" : "", ',',
+                on_device ? "device" : "", ',', problem.gated() ? "true" : "", ',',
+                problem.grouped ? std::to_string(args.groups.count) : "", ',',
+                args.epilogue ? args.epilogue : "");
+}
 
 // Only whether C is read affects speed, and a beta that drifts would otherwise fill the file.
 std::string row_of(const tw_gemm_args& args, const Problem& problem) {
@@ -44,7 +72,7 @@ std::string row_of(const tw_gemm_args& args, const Problem& problem) {
                 ',', ld(own.b), ',', ld(own.d), ',',
                 usual_sums ? "" : tw_type_name(own.accumulator), ',',
                 own.arithmetic == TW_ARITHMETIC_DEFAULT ? "" : tw_arithmetic_name(own.arithmetic),
-                ',', own.d.indirect ? "pointers" : "");
+                ',', own.d.indirect ? "pointers" : "", ',', extras_of(args, problem));
 }
 
 // It is opened for each new row, because a forked child would share a kept descriptor's lock.
@@ -68,18 +96,15 @@ class RecordFile {
     if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
     std::erase(text, '\r');
 
-    const std::string header = concat(kHeader, kLaterColumns);
     std::string addition;
-    if (!text.ends_with('\n')) addition = text.empty() ? header + '\n' : "\n";
+    if (!text.ends_with('\n')) addition = text.empty() ? concat(kHeader, '\n') : "\n";
     text += addition;
-    if (text.starts_with(concat(kHeader, '\n'))) {
-      if (!row.ends_with(kLaterDefaults)) {
-        refuse(concat("it lacks the columns ", kLaterColumns.substr(1), "; record in a new file"));
-      }
-      row.resize(row.size() - kLaterDefaults.size());
-    } else if (!text.starts_with(header + '\n')) {
-      refuse("its line 1 is not " + header);
+    const std::string_view lacking = columns_lacking(text.substr(0, text.find('\n')));
+    const std::string empty_cells(std::ranges::count(lacking, ','), ',');
+    if (!row.ends_with(empty_cells)) {
+      refuse(concat("it lacks the columns ", lacking.substr(1), "; record in a new file"));
     }
+    row.resize(row.size() - empty_cells.size());
     if (text.find('\n' + row + '\n') == std::string::npos) append(addition + row + '\n', length);
   }
 
@@ -87,6 +112,15 @@ class RecordFile {
   [[noreturn]] void refuse(const std::string& cause) const {
     fail(TW_INVALID_ARGUMENT,
          "the product was queued, but cannot be added to TILEWRIGHT_RECORD=", path_, ": ", cause);
+  }
+
+  // Each after a comma.
+  [[nodiscard]] std::string_view columns_lacking(const std::string& header) const {
+    if (header == kHeader) return "";
+    for (const std::string_view later : kLaterColumns) {
+      if (header == kHeader.substr(0, kHeader.find(later))) return kHeader.substr(header.size());
+    }
+    refuse(concat("its line 1 is not ", kHeader));
   }
 
   void check(ssize_t result) const {

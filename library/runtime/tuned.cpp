@@ -20,13 +20,15 @@ TunedProblem as_tuned(const Problem& problem, const tw_kernel& kernel) {
           .k = problem.k(),
           .batches = problem.batches(),
           .reads_c = problem.beta != 0,
-          .unaligned_a = !problem.a.aligned_to(kAlignment),
+          .unaligned_a = !problem.a.aligned_to(kAlignment) || !problem.gate.aligned_to(kAlignment),
           .unaligned_b = !problem.b.aligned_to(kAlignment),
           .unaligned_d = !problem.d.aligned_to(kAlignment),
           .transposed_a = kernel.any_layout != 0 && problem.a.row_major,
           .transposed_b = kernel.any_layout != 0 && problem.b.row_major,
           .arithmetic = problem.arithmetic,
-          .pointers = problem.d.indirect};
+          .pointers = problem.d.indirect,
+          .groups = problem.groups.count,
+          .has_epilogue = problem.epilogue != nullptr};
 }
 
 // Worked out here and not stored in the file, because a later release may need another amount.
@@ -49,6 +51,7 @@ bool has_scratch_for(const TunedChoice& choice, const Problem& problem) {
   return plan.scratch_bytes() <= *limit;
 }
 
+// The problem is the one that is planned: stacked, if it has a gate.
 bool can_run(const TunedChoice& choice, const Problem& problem, const Device& device) {
   const tw_kernel& kernel = choice.entry->description;
   return runs_on(kernel, device) &&
@@ -71,7 +74,7 @@ std::optional<Strategy> look_up(const Tuning& tuning, const Problem& problem,
        choice != tuning.choices.end() && sides_of(*choice) == sides; ++choice) {
     const tw_kernel& kernel = choice->entry->description;
     if (matches(kernel, problem) && choice->problem == as_tuned(problem, kernel) &&
-        can_run(*choice, problem, device)) {
+        can_run(*choice, problem.gated() ? problem.stacked() : problem, device)) {
       return Strategy{.entry = choice->entry,
                       .split = choice->split,
                       .raster = choice->raster,

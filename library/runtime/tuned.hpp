@@ -10,7 +10,7 @@
 
 namespace tilewright {
 
-// What sets a problem apart, beyond the types and layout that its kernel has.
+// What sets a problem apart, beyond the types, layout and variants that its kernel has.
 struct TunedProblem {
   int64_t m;
   int64_t n;
@@ -24,6 +24,8 @@ struct TunedProblem {
   bool transposed_b = false;
   tw_arithmetic arithmetic = TW_ARITHMETIC_DEFAULT;  // What the call allowed.
   bool pointers = false;
+  int groups = 0;
+  bool has_epilogue = false;  // A fused kernel also serves products without one.
 
   bool operator==(const TunedProblem&) const = default;
 };

@@ -95,6 +95,50 @@ def test_choices_differ_by_arithmetic_and_batching(tmp_path, write):
     assert "warning" not in output_of(ninja(tmp_path / "b", "obj/emitted/tuning.cpp.o"))
 
 
+VARIED = "sm80_mma_bf16_f32_bf16_tn_128x128x32"
+
+
+def test_choices_differ_by_epilogue_and_groups(tmp_path, write):
+    plain = {"layout": "tn", "groups": 8}
+    problems = (plain, plain | {"groups": 128}, plain | {"epilogue": "fused"})
+    text = with_choices(f"{VARIED}_grouped_epi_fused", *problems)
+    output_of(configure("--build-dir", tmp_path / "b", "--tuned", write("t.json", text)))
+    for fields in (".groups = 8", ".groups = 128", ".groups = 8, .has_epilogue = true"):
+        assert f".batches = 1, {fields}}}, .entry" in table_of(tmp_path / "b")
+    assert "warning" not in output_of(ninja(tmp_path / "b", "obj/emitted/tuning.cpp.o"))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "fields", "message"),
+    [
+        (VARIED, {"groups": 8}, "groups is 8, but must be 0"),
+        (VARIED, {"epilogue": "fused"}, 'epilogue is "fused", but must be one of none'),
+        (f"{VARIED}_grouped", {}, "groups is 0, but must be a whole number from 1"),
+        (f"{VARIED}_epi_gated", {}, 'epilogue is "none", but must be one of gated'),
+        ("sm90_wgmma_e4m3_f32_bf16_tn_128x128x128", {"arithmetic": "blockscale"}, "default, fastacc"),
+    ],
+)
+def test_a_choice_has_the_variants_of_its_kernel(write, kernel, fields, message):
+    with pytest.raises(ConfigureError, match=message):
+        read_tuning(write("t.json", with_choices(kernel, {"layout": "tn"} | fields)))
+
+
+def test_a_grouped_choice_does_not_split(write):
+    text = with_choices(f"{VARIED}_grouped", {"layout": "tn", "groups": 2})
+    with pytest.raises(ConfigureError, match="never splits k"):
+        read_tuning(write("t.json", text.replace('"split": "none"', '"split": "serial"')))
+
+
+def test_a_formula_needs_its_manifest(write):
+    kernel = f"{VARIED}_epi_negated"
+    path = write("t.json", with_choices(kernel, {"layout": "tn", "epilogue": "negated"}))
+    message = refusal(configure("--list", "--tuned", path))
+    assert "kernels[0]" in message
+    assert "unknown epilogue 'negated'" in message
+    manifest = write("mine.py", 'epilogue("negated", "-acc")')
+    assert listed("--tuned", path, "--manifest", manifest) == [kernel]
+
+
 def test_a_kernel_that_repacks_has_a_choice_for_each_layout(tmp_path, write):
     kernel = "sm90_wgmma_tf32_f32_f32_tn_128x128x32"
     text = with_choices(kernel, {"layout": "tn"}, {"layout": "nt"})

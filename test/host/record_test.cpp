@@ -17,8 +17,11 @@ using testing::AllOf;
 using testing::HasSubstr;
 
 const std::string kOldHeader = "m,n,k,type,layout,output,beta,order,batches,lda,ldb,ldd";
-const std::string kHeader = kOldHeader + ",accumulator,arithmetic,batching";
-const std::string kPlainRow = "10,20,30,bf16,tn,bf16,0,column,1,,,,,,";
+const std::string kPlainHeader = kOldHeader + ",accumulator,arithmetic,batching";
+const std::string kHeader =
+    kPlainHeader + ",bias,activation,a_scale,b_scale,d_scale,amax,scalars,gate,groups,epilogue";
+const std::string kNoExtras = ",,,,,,,,,,";
+const std::string kPlainRow = "10,20,30,bf16,tn,bf16,0,column,1,,,,,," + kNoExtras;
 
 Gemm plain_call() {
   Gemm args;
@@ -70,7 +73,7 @@ TEST_F(Record, KeepsTheCallersTerms) {
     args.beta = tw_real(beta);
     EXPECT_EQ(add(path_, args), "");
   }
-  EXPECT_EQ(text(), kHeader + "\n10,20,30,e4m3xe5m2,tn,f32,1,row,5,16,,24,,,\n");
+  EXPECT_EQ(text(), kHeader + "\n10,20,30,e4m3xe5m2,tn,f32,1,row,5,16,,24,,," + kNoExtras + "\n");
 }
 
 TEST_F(Record, NamesWhatElseSetsACallApart) {
@@ -88,10 +91,45 @@ TEST_F(Record, NamesWhatElseSetsACallApart) {
     args.batching = TW_BATCH_POINTERS;
     args.batch_count = 2;
   });
-  EXPECT_EQ(text(), kHeader +
-                        "\n10,20,30,f16,tn,f16,0,column,1,,,,f16,,"
-                        "\n10,20,30,b1,tn,s32,0,column,1,,,,,and,"
-                        "\n10,20,30,cf32,cr,cf32,0,column,2,,,,,,pointers\n");
+  EXPECT_EQ(text(), kHeader + "\n10,20,30,f16,tn,f16,0,column,1,,,,f16,," + kNoExtras +
+                        "\n10,20,30,b1,tn,s32,0,column,1,,,,,and," + kNoExtras +
+                        "\n10,20,30,cf32,cr,cf32,0,column,2,,,,,,pointers" + kNoExtras + "\n");
+}
+
+TEST_F(Record, NamesTheExtrasInTheCallersTerms) {
+  static float word = 0;  // Never read.
+  Gemm fused = plain_call();
+  fused.bias = {&word, TW_F32, TW_PER_COLUMN, 0, 0, 0};
+  fused.activation = TW_GELU_TANH;
+  fused.a_scale = {&word, TW_BF16, TW_PER_ROW, 0, 0, 0};
+  fused.b_scale.data = fused.d_scale.data = fused.amax = &word;
+  fused.beta = tw_on_device(&word);
+
+  Gemm experts = plain_call();
+  experts.order = TW_ROW_MAJOR;
+  experts.op_a = TW_OP_N;
+  experts.op_b = TW_OP_T;
+  experts.a.type = TW_E4M3;
+  experts.b.batch_stride = experts.n * experts.k;
+  experts.a_scale.span = TW_PER_1X128;
+  experts.b_scale.span = TW_PER_128X128;
+  experts.gate.weights = TW_OPERAND_B;
+  experts.groups = {TW_OPERAND_B, 7, nullptr};
+  for (const Gemm& args : {fused, experts}) EXPECT_EQ(add(path_, args), "");
+  EXPECT_EQ(text(),
+            kHeader +
+                "\n10,20,30,bf16,tn,bf16,1,column,1,,,,,,,"
+                "column:f32,gelu_tanh,row:bf16,tensor,tensor,true,device,,,"
+                "\n10,20,30,e4m3,nt,bf16,0,row,1,,,,,blockscale,,,,block:k,block,,,,true,7,\n");
+}
+
+TEST_F(Record, ContinuesAFileWithoutTheExtrasForPlainCalls) {
+  folder_.write("calls.csv", kPlainHeader + "\n");
+  Gemm args = plain_call();
+  EXPECT_EQ(add(path_, args), "");
+  args.activation = TW_RELU;
+  EXPECT_THAT(add(path_, args), HasSubstr("lacks the columns bias,activation,"));
+  EXPECT_EQ(text(), kPlainHeader + "\n10,20,30,bf16,tn,bf16,0,column,1,,,,,,\n");
 }
 
 TEST_F(Record, ContinuesAFileWithFewerColumnsWhileTheyAreEnough) {
@@ -112,7 +150,7 @@ TEST_F(Record, ContinuesAFileThatAnEditorSaved) {
   Gemm other = plain_call();
   other.m = 1;
   EXPECT_EQ(add(path_, other), "");
-  EXPECT_EQ(text(), saved + "\n1,20,30,bf16,tn,bf16,0,column,1,,,,,,\n");
+  EXPECT_EQ(text(), saved + "\n1,20,30,bf16,tn,bf16,0,column,1,,,,,," + kNoExtras + "\n");
 }
 
 TEST_F(Record, LeavesAnotherFileAlone) {

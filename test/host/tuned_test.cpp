@@ -140,6 +140,67 @@ TEST_F(TunedLookUp, TellsApartTheCallsThatOneKernelServes) {
   EXPECT_TRUE(plan_for(args));
 }
 
+TEST_F(TunedLookUp, TellsApartTheVariantsOfOneShape) {
+  KernelEntry fused = entry(TW_E4M3);
+  fused.description.d_type = TW_BF16;
+  fused.description.epilogue = &epilogue::kFused;
+  KernelEntry gated = fused, grouped = fused, blocks = fused;
+  gated.description.epilogue = &epilogue::kGated;
+  grouped.description.grouped = 1;
+  blocks.description.arithmetic = TW_ARITHMETIC_BLOCKSCALE;
+  int number = 0;
+  const auto choice = [&](const KernelEntry& kernel, int groups, bool has_epilogue) {
+    return TunedChoice{{.m = 256,
+                        .n = 32,
+                        .k = 128,
+                        .arithmetic = kernel.description.arithmetic,
+                        .groups = groups,
+                        .has_epilogue = has_epilogue},
+                       &kernel,
+                       kWhole,
+                       kAlongN,
+                       ++number};
+  };
+  choices_ = {choice(fused, 0, false),   choice(fused, 0, true),    choice(gated, 0, true),
+              choice(grouped, 4, false), choice(grouped, 8, false), choice(grouped, 8, true),
+              choice(blocks, 0, false),  choice(blocks, 0, true)};
+  Gemm plain = call(256, 32, 128);
+  plain.a = {nullptr, TW_E4M3, 0, plain.m * plain.k};
+  const auto choices_without_and_with_relu = [&](auto change) {
+    Gemm args = plain;
+    change(args);
+    const int without = choice_for(args);
+    args.activation = TW_RELU;
+    return std::pair(without, choice_for(args));
+  };
+  const auto in_groups = [](int count) {
+    return [count](Gemm& args) { args.groups = {TW_OPERAND_A, count, nullptr}; };
+  };
+  EXPECT_EQ(choices_without_and_with_relu([](Gemm&) {}), std::pair(1, 2));
+  EXPECT_EQ(choices_without_and_with_relu([](Gemm& args) { args.gate.weights = TW_OPERAND_A; }),
+            std::pair(3, 3));
+  EXPECT_EQ(choices_without_and_with_relu(in_groups(4)), std::pair(4, 0));
+  EXPECT_EQ(choices_without_and_with_relu(in_groups(8)), std::pair(5, 6));
+  EXPECT_EQ(choices_without_and_with_relu(in_groups(1)), std::pair(0, 0));
+  EXPECT_EQ(choices_without_and_with_relu([](Gemm& args) {
+              args.a_scale.span = TW_PER_128X128;
+              args.b_scale.span = TW_PER_1X128;
+            }),
+            std::pair(7, 8));
+  plain.gate = {TW_OPERAND_A, reinterpret_cast<void*>(0x10000001), nullptr, nullptr};
+  EXPECT_EQ(choice_for(plain), 0);
+}
+
+TEST_F(TunedLookUp, CountsTheScratchOfBothProductsOfAGate) {
+  bf16_.description.epilogue = &epilogue::kGated;
+  choices_[1].problem.has_epilogue = true;
+  Gemm args = call(512, 64, 8192);
+  args.gate.weights = TW_OPERAND_A;
+  constexpr size_t kSumsOfOneProduct = size_t{8} * 512 * 64 * sizeof(float);
+  EXPECT_FALSE(plan_for(test::fake::with_scratch(2 * kSumsOfOneProduct - 1, args)));
+  EXPECT_TRUE(plan_for(test::fake::with_scratch(3 * kSumsOfOneProduct, args)));
+}
+
 TEST_F(TunedLookUp, FindsARowMajorCallAsItsTranspose) {
   Gemm args = call(64, 512, 4096);
   args.order = TW_ROW_MAJOR;
