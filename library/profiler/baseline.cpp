@@ -48,7 +48,11 @@ struct NamedRow {
           {"batching", "strided"}}) {
       text += " " + lowered(at(column, otherwise));
     }
-    return text;
+    Extras extras;
+    for (const ExtraField& field : extra_fields()) {
+      if (!at(field.name).empty()) field.parse(field.name, at(field.name), extras);
+    }
+    return text + extras.in_words();
   }
 
   [[nodiscard]] bool has_our_valid_time() const {

@@ -6,6 +6,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include "operand_data.hpp"
 #include "tilewright/util/reference.hpp"
 
 namespace tilewright::profiler {
@@ -14,22 +15,6 @@ namespace {
 using DistributionKind = util::Distribution::Kind;
 
 constexpr double kMostHostFlops = 0x1p33;
-
-struct Moments {
-  double mean;
-  double deviation;
-};
-
-// The fills that are not random count as their first value.
-Moments moments_of(const util::Distribution& distribution) {
-  const auto [kind, shift, scale, step] = distribution;
-  switch (kind) {
-    case DistributionKind::kNormal: return {shift, scale};
-    case DistributionKind::kUniform: return {shift + scale / 2, scale / std::sqrt(12)};
-    case DistributionKind::kIntegers: return {shift + (scale - 1) / 2, scale / std::sqrt(12)};
-    default: return {shift, 0};
-  }
-}
 
 util::SumErrors errors_of_sums(const Problem& problem) {
   Gemm args;
@@ -50,6 +35,23 @@ double drift_of(const Problem& problem, const util::SumErrors& of_sums) {
   const double terms = moves_on ? std::min(k, kShortSumTerms) : k;
   const double in_f32 = moves_on ? k * util::precision_of(TW_F32).roundoff : 0;
   return 2 * (terms + 4) * of_sums.roundoff + in_f32 + of_sums.inputs;
+}
+
+// What an error in the sums may have become in D. A formula's slope is not known, and counts as 1.
+double through_epilogue(const Problem& problem, double error, Epilogue epilogue) {
+  constexpr double kLargest = 6;      // Of normal numbers, in deviations.
+  constexpr double kMostScale = 1.5;  // As a share of the mean.
+  constexpr double kSteepestActivation = 1.2;
+  const Extras& extras = problem.extras;
+  const double largest = kLargest * (typical_sum(problem) + 1);
+  error *= mean_scale(problem) * kMostScale * kMostScale;
+  error += 0x1p-20 * largest;
+  if (epilogue == Epilogue::kApproximate) {
+    error += 0x1p-11 * largest + util::precision_of(TW_BF16).roundoff * kLargest;
+  }
+  error *= kSteepestActivation * (extras.gate ? 2 * largest : 1);
+  return error * (extras.d_scale.exists() ? kMostScale : 1) +
+         (util::is_integer(problem.d_type) ? 1 : 0);
 }
 
 }  // namespace
@@ -76,10 +78,11 @@ bool Checks::proves_little(const Problem& problem) const {
   return !epsilon && closeness(problem).epsilon > kLoosestEpsilon;
 }
 
-util::Closeness Checks::closeness(const Problem& problem) const {
+util::Closeness Checks::closeness(const Problem& problem, Epilogue epilogue) const {
   // Data that overflow give NaN on both sides, which is no fault of the result.
   const double usual_floor = nonzero_floor.value_or(util::Closeness().nonzero_floor);
-  if (epsilon || util::is_integer(problem.a_type)) {
+  const bool has_epilogue = !problem.extras.epilogue().empty() || problem.extras.a_scale.exists();
+  if (epsilon || (util::is_integer(problem.a_type) && !has_epilogue)) {
     return {epsilon.value_or(0), usual_floor, /*nan_matches_nan=*/true};
   }
 
@@ -87,15 +90,17 @@ util::Closeness Checks::closeness(const Problem& problem) const {
   const util::SumErrors of_sums = errors_of_sums(problem);
   const double drift = has_biased_terms(problem.fill) ? drift_of(problem, of_sums) : 0;
   const util::Precision output = util::precision_of(problem.d_type);
-  const double relative = output.roundoff + drift;
+  const double relative = std::max(output.roundoff, has_epilogue ? 0x1p-20 : 0) + drift;
 
   // Tolerance::kBounded for either result, with typical magnitudes in place of the true ones.
-  const auto [mean, deviation] = moments_of(problem.fill.distribution);
+  const auto [mean, deviation] = moments_of(distribution_for(problem.a_type, problem));
   const double element = std::hypot(mean, deviation) * (util::is_complex(problem.a_type) ? 2 : 1);
   const double terms =
       std::abs(problem.alpha) * k * element * element + std::abs(problem.beta) * element;
+  const double in_sums =
+      2 * (of_sums.relative * terms + std::abs(problem.alpha) * of_sums.absolute);
   const double absolute =
-      2 * (of_sums.relative * terms + std::abs(problem.alpha) * of_sums.absolute) + output.tiny;
+      (has_epilogue ? through_epilogue(problem, in_sums, epilogue) : in_sums) + output.tiny;
   // Only the larger of the two parts counts, so each is doubled to cover their sum.
   const double floor = std::min(absolute / relative, DBL_MAX);  // The product may overflow.
   return {2 * relative, nonzero_floor.value_or(floor), /*nan_matches_nan=*/true};

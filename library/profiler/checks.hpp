@@ -11,6 +11,9 @@ namespace tilewright::profiler {
 
 enum class Save { kNever, kIncorrect, kAlways };
 
+// An approximate one may take the hardware's tanh, or round the sum to 16 bits before the bias.
+enum class Epilogue { kExact, kApproximate };
+
 struct Checks {
   bool enabled = true;
   bool against_device = true;
@@ -26,7 +29,8 @@ struct Checks {
   [[nodiscard]] std::string drop_slow_reference(const Problem& problem);
 
   // For two results that were each rounded. Without an epsilon, it allows the error of both.
-  [[nodiscard]] util::Closeness closeness(const Problem& problem) const;
+  [[nodiscard]] util::Closeness closeness(const Problem& problem,
+                                          Epilogue epilogue = Epilogue::kExact) const;
 
   // Whether rounding may cost so much that closeness() would accept a grossly wrong result.
   [[nodiscard]] bool proves_little(const Problem& problem) const;

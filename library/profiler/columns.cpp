@@ -11,6 +11,7 @@ namespace tilewright::profiler {
 namespace {
 
 constexpr const char* kErrorColumn = "Error";
+constexpr const char* kOverheadColumn = "Overhead";
 
 using NamedCells = std::vector<std::pair<std::string, std::string>>;
 
@@ -32,12 +33,16 @@ std::string only_if(bool known, const auto& value) { return known ? fmt::to_stri
 NamedCells variant_cells(const Problem& problem) {
   const bool a = conjugates(problem.op_a);
   const bool b = conjugates(problem.op_b);
-  return {{"arithmetic", only_if(problem.arithmetic != TW_ARITHMETIC_DEFAULT,
-                                 tw_arithmetic_name(problem.arithmetic))},
-          {"conjugate", only_if(a || b, a == b ? "both"
-                                        : a    ? "a"
-                                               : "b")},
-          {"batching", only_if(problem.batching == TW_BATCH_POINTERS, "pointers")}};
+  NamedCells cells = {{"arithmetic", only_if(problem.arithmetic != TW_ARITHMETIC_DEFAULT,
+                                             tw_arithmetic_name(problem.arithmetic))},
+                      {"conjugate", only_if(a || b, a == b ? "both"
+                                                    : a    ? "a"
+                                                           : "b")},
+                      {"batching", only_if(problem.batching == TW_BATCH_POINTERS, "pointers")}};
+  for (const ExtraField& field : extra_fields()) {
+    cells.emplace_back(field.name, field.of(problem.extras));
+  }
+  return cells;
 }
 
 void add_arguments(const Problem& problem, const Measurement& side, NamedCells& cells) {
@@ -109,6 +114,8 @@ NamedCells named_cells(const Result& result, const Measurement& side,
   cells.emplace_back(kMethodColumn, result.method);
   add_figures(result.problem, side.milliseconds, cells);
   cells.emplace_back(kErrorColumn, side.error ? fmt::format("{:.3g}", *side.error) : "");
+  const std::optional<double> ratio = result.ratio_to_plain(side);
+  cells.emplace_back(kOverheadColumn, ratio ? fmt::format("{:.2f}", overhead_percent(*ratio)) : "");
   return cells;
 }
 
@@ -138,6 +145,7 @@ Fields dispensable_columns(const Options& options, const std::vector<Problem>& p
   }
   if (method_cell(options).empty()) columns.emplace_back(kMethodColumn);
   if (!options.checks.measures_errors) columns.emplace_back(kErrorColumn);
+  if (!options.run_plain) columns.emplace_back(kOverheadColumn);
   return columns;
 }
 

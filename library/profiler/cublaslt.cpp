@@ -7,9 +7,9 @@
 #include <fmt/format.h>
 
 #include <cstdint>
-#include <utility>
 
 #include "owned.hpp"
+#include "peer_forms.hpp"
 #include "tilewright/util/matrix.hpp"
 
 namespace tilewright::profiler {
@@ -30,7 +30,10 @@ struct Matmul {
   Operation operation;
   Matrix a;
   Matrix b;
+  Matrix c;
   Matrix d;
+  bool is_fused = false;
+  util::device_memory::allocation<double> zero{0};  // A beta to go with an alpha on the device.
   cublasLtMatmulHeuristicResult_t choice{};
 };
 
@@ -74,19 +77,9 @@ Compute compute_of(const tw_gemm_args& args) {
 
 // Its heuristic never sees the scalars, and so cannot refuse them.
 bool takes_scalar(tw_type type, const tw_scalar& scalar) {
+  if (scalar.device != nullptr) return type != TW_S32 && type != TW_F16;
   if (scalar.imag != 0) return util::is_complex(type);
   return type != TW_S32 || scalar.real == 0 || scalar.real == 1;
-}
-
-// cuBLAS's callers run a row-major product as its transpose, which has the better kernels.
-tw_gemm_args column_major(tw_gemm_args args) {
-  if (args.order == TW_ROW_MAJOR) {
-    args.order = TW_COLUMN_MAJOR;
-    std::swap(args.m, args.n);
-    std::swap(args.op_a, args.op_b);
-    std::swap(args.a, args.b);
-  }
-  return args;
 }
 
 // X as it is stored, from the layout of op(X).
@@ -120,19 +113,88 @@ int32_t operation_of(tw_op op) {
   return op == TW_OP_N ? CUBLAS_OP_N : op == TW_OP_T ? CUBLAS_OP_T : CUBLAS_OP_C;
 }
 
+template <class Value>
+void set_attribute(const Operation& operation, cublasLtMatmulDescAttributes_t attribute,
+                   Value value) {
+  check_cublas(cublasLtMatmulDescSetAttribute(operation.get(), attribute,
+                                              static_cast<const void*>(&value), sizeof(Value)),
+               "cublasLtMatmulDescSetAttribute");
+}
+
+bool has_extras(const tw_gemm_args& args) {
+  return args.bias.data != nullptr || args.activation != TW_ACTIVATION_NONE ||
+         args.a_scale.data != nullptr || args.b_scale.data != nullptr ||
+         args.d_scale.data != nullptr || args.amax != nullptr;
+}
+
+cublasLtEpilogue_t epilogue_of(const tw_gemm_args& args) {
+  const bool bias = args.bias.data != nullptr;
+  switch (args.activation) {
+    case TW_RELU: return bias ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_RELU;
+    case TW_GELU_TANH: return bias ? CUBLASLT_EPILOGUE_GELU_BIAS : CUBLASLT_EPILOGUE_GELU;
+    default: return bias ? CUBLASLT_EPILOGUE_BIAS : CUBLASLT_EPILOGUE_DEFAULT;
+  }
+}
+
+void set_scale_modes([[maybe_unused]] const Operation& operation, const tw_gemm_args& args) {
+  const bool blocks = args.a_scale.span == TW_PER_128X128;
+  if (!blocks && args.a_scale.span != TW_PER_ROW) return;
+#if CUBLAS_VERSION >= 120900
+  constexpr auto kVector = CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F;
+  set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_A_SCALE_MODE,
+                         blocks ? CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F : kVector);
+  set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_B_SCALE_MODE,
+                         blocks ? CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F : kVector);
+#else
+  throw Error(TW_UNSUPPORTED, "no peer for vectors or blocks of scales");
+#endif
+}
+
+// It keeps these addresses in the descriptor, and its heuristic looks at their alignment.
+void point_at_values(const Operation& operation, const tw_gemm_args& args) {
+  const auto point = [&](cublasLtMatmulDescAttributes_t attribute, const void* data) {
+    if (data != nullptr) set_attribute(operation, attribute, data);
+  };
+  point(CUBLASLT_MATMUL_DESC_BIAS_POINTER, args.bias.data);
+  point(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, args.a_scale.data);
+  point(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, args.b_scale.data);
+  point(CUBLASLT_MATMUL_DESC_D_SCALE_POINTER, args.d_scale.data);
+  point(CUBLASLT_MATMUL_DESC_AMAX_D_POINTER, args.amax);
+}
+
 Operation make_operation(const tw_gemm_args& args, const Compute& compute) {
   cublasLtMatmulDesc_t created = nullptr;
   check_cublas(cublasLtMatmulDescCreate(&created, compute.sums, data_type(compute.scalars)),
                "cublasLtMatmulDescCreate");
   Operation operation(created);
-  const auto set = [&](cublasLtMatmulDescAttributes_t attribute, auto value) {
-    check_cublas(cublasLtMatmulDescSetAttribute(created, attribute, &value, sizeof(value)),
-                 "cublasLtMatmulDescSetAttribute");
-  };
-  set(CUBLASLT_MATMUL_DESC_TRANSA, operation_of(args.op_a));
-  set(CUBLASLT_MATMUL_DESC_TRANSB, operation_of(args.op_b));
-  if (args.arithmetic == TW_ARITHMETIC_FASTACC) set(CUBLASLT_MATMUL_DESC_FAST_ACCUM, int8_t{1});
+  set_attribute(operation, CUBLASLT_MATMUL_DESC_TRANSA, operation_of(args.op_a));
+  set_attribute(operation, CUBLASLT_MATMUL_DESC_TRANSB, operation_of(args.op_b));
+  if (args.arithmetic == TW_ARITHMETIC_FASTACC) {
+    set_attribute<int8_t>(operation, CUBLASLT_MATMUL_DESC_FAST_ACCUM, 1);
+  }
+  if (args.alpha.device != nullptr) {
+    set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_POINTER_MODE,
+                           CUBLASLT_POINTER_MODE_DEVICE);
+  }
+  if (!has_extras(args)) return operation;
+  set_attribute<uint32_t>(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue_of(args));
+  if (args.bias.data != nullptr && args.bias.type != args.d.type) {
+    set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE,
+                           data_type(args.bias.type));
+  }
+  if (args.bias.batch_stride != 0) {
+    set_attribute(operation, CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE, args.bias.batch_stride);
+  }
+  set_scale_modes(operation, args);
+  point_at_values(operation, args);
   return operation;
+}
+
+// Beside an fp8 D it wants to hear of a 16-bit C, like the bias, even though none is read.
+util::MatrixView c_of(const tw_gemm_args& args) {
+  util::MatrixView c = util::operands_of(args).d;
+  if (util::is_fp8(c.layout.type)) c.layout.type = args.bias.type == TW_F16 ? TW_F16 : TW_BF16;
+  return c;
 }
 
 Preference make_preference(const tw_gemm_args& args) {
@@ -153,16 +215,23 @@ Preference make_preference(const tw_gemm_args& args) {
 
 // Throws TW_UNSUPPORTED if cuBLASLt has nothing for the product.
 Matmul make_matmul(cublasLtHandle_t handle, const tw_gemm_args& args) {
+  if (const char* form = missing_form(args)) throw Error(TW_UNSUPPORTED, form);
   const Compute compute = compute_of(args);
   if (!takes_scalar(compute.scalars, args.alpha) || !takes_scalar(compute.scalars, args.beta)) {
     throw Error(TW_UNSUPPORTED, "no peer for these scalars");
   }
   const util::Operands operands = util::operands_of(args);
-  Matmul matmul = {compute.scalars, make_operation(args, compute), make_matrix(operands.a),
-                   make_matrix(operands.b), make_matrix(operands.d)};
+  Matmul matmul = {compute.scalars,         make_operation(args, compute), make_matrix(operands.a),
+                   make_matrix(operands.b), make_matrix(c_of(args)),       make_matrix(operands.d),
+                   has_extras(args)};
+  if (args.alpha.device != nullptr) {
+    constexpr double kZero[2] = {};
+    matmul.zero.reset(std::size(kZero));
+    util::device_memory::copy_to_device(matmul.zero.get(), kZero, std::size(kZero));
+  }
   int found = 0;
   const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
-      handle, matmul.operation.get(), matmul.a.get(), matmul.b.get(), matmul.d.get(),
+      handle, matmul.operation.get(), matmul.a.get(), matmul.b.get(), matmul.c.get(),
       matmul.d.get(), make_preference(args).get(), 1, &matmul.choice, &found);
   // Some combinations of types are invalid to it, rather than unsupported.
   if (status != CUBLAS_STATUS_INVALID_VALUE) check_cublas(status, "cublasLtMatmulAlgoGetHeuristic");
@@ -179,12 +248,20 @@ void multiply(cublasLtHandle_t handle, const Matmul& matmul, const tw_gemm_args&
   };
   const Parts alpha = {static_cast<Part>(args.alpha.real), static_cast<Part>(args.alpha.imag)};
   const Parts beta = {static_cast<Part>(args.beta.real), static_cast<Part>(args.beta.imag)};
-  const void* c = args.beta.real != 0 || args.beta.imag != 0 ? args.c.data : args.d.data;
-  check_cublas(cublasLtMatmul(handle, matmul.operation.get(), &alpha, args.a.data, matmul.a.get(),
-                              args.b.data, matmul.b.get(), &beta, c, matmul.d.get(), args.d.data,
-                              matmul.d.get(), &matmul.choice.algo, args.workspace,
-                              args.workspace_bytes, args.stream),
-               "cublasLtMatmul");
+  const bool on_device = args.alpha.device != nullptr;
+  const void* device_beta = args.beta.device != nullptr ? args.beta.device : matmul.zero.get();
+  const bool reads_c = args.beta.real != 0 || args.beta.imag != 0 || args.beta.device != nullptr;
+  const void* unread_c = util::is_fp8(args.d.type) ? nullptr : args.d.data;
+  if (matmul.is_fused) point_at_values(matmul.operation, args);
+  const cublasStatus_t status = cublasLtMatmul(
+      handle, matmul.operation.get(), on_device ? args.alpha.device : &alpha, args.a.data,
+      matmul.a.get(), args.b.data, matmul.b.get(), on_device ? device_beta : &beta,
+      reads_c ? args.c.data : unread_c, matmul.c.get(), args.d.data, matmul.d.get(),
+      &matmul.choice.algo, args.workspace, args.workspace_bytes, args.stream);
+  // Only now does it refuse some scales, and it calls them invalid.
+  const bool is_refused =
+      status == CUBLAS_STATUS_INVALID_VALUE && (matmul.is_fused || util::is_fp8(args.d.type));
+  check_cublas(is_refused ? CUBLAS_STATUS_NOT_SUPPORTED : status, "cublasLtMatmul");
 }
 
 auto multiply_for(tw_type scalars) {

@@ -22,7 +22,7 @@ class GpuBench : public Bench {
   Graph capture_turn(const Plan& plan, int launches);
 
   const OperandSets& sets_;
-  SetMatrix output_;
+  Output output_;
   int sm_count_;
   int64_t next_set_ = 0;
 };

@@ -57,7 +57,7 @@ std::vector<Problem> unseen_neighbours(const Problem& problem, std::set<std::str
 
 void report_first_result(const Problem& problem, const Gpu& gpu, std::ostream& out) {
   const OperandSets sets(problem, gpu);
-  const SetMatrix output = sets.make_output();
+  const Output output = sets.make_output();
   const Gemm product = sets.call(0, output);
   const double ours = wall_microseconds([&] {
     product.run();
@@ -81,7 +81,7 @@ struct Cells {
 
 Cells time_repeated(const Problem& problem, const Gpu& gpu, const CublasLt& cublaslt) {
   const OperandSets sets(problem, gpu);
-  const SetMatrix output = sets.make_output();
+  const Output output = sets.make_output();
   std::vector<Gemm> products(kCalls);
   for (int i = 0; i < kCalls; ++i) products[i] = sets.call(i % sets.count(), output);
   const std::optional<Contender> peer = cublaslt.contender(products.front());
@@ -95,7 +95,7 @@ Cells time_new(const std::vector<Problem>& problems, const Gpu& gpu, const Cubla
     largest.*side = std::ranges::max(problems, {}, side).*side;
   }
   const OperandSets sets(largest, gpu);
-  const SetMatrix output = sets.make_output();
+  const Output output = sets.make_output();
   std::vector<Gemm> products(kCalls, sets.call(0, output));
   for (int i = 0; i < kCalls; ++i) {
     products[i].m = problems[i].m;

@@ -11,7 +11,18 @@
 
 namespace tilewright::profiler {
 
-// A measurement for each contender, in their order. There must be at least one.
+// Contenders that compute one problem.
+struct Team {
+  std::vector<Contender> contenders;
+  const OperandSets& sets;
+  Verifier verifier = {};
+};
+
+// For each team, a measurement for each contender. All take turns, on the stream that their sets
+// share. Every team must have a contender.
+std::vector<std::vector<Measurement>> measure(const std::vector<Team>& teams, const Method& method);
+
+// The same for one team.
 std::vector<Measurement> measure(const std::vector<Contender>& contenders, const OperandSets& sets,
                                  const Method& method, const Verifier& verifier = Verifier());
 

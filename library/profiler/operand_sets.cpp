@@ -3,21 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 
+#include "operand_data.hpp"
 #include "tilewright/util/fill.hpp"
+#include "tilewright/util/guard.hpp"
 
 namespace tilewright::profiler {
 namespace {
 
-constexpr int64_t kSetAlignment = 256;  // That of cudaMalloc, which cuBLASLt's heuristic assumes.
 constexpr size_t kGuardBytes = size_t{64} << 10;
 constexpr double kMostFootprint = 0x1p32;  // Reached only by narrow views of very wide matrices.
 
 int64_t stride_of(const Storage& matrix) {
-  const int64_t step = kSetAlignment * 8 / tw_type_bits(matrix.type);
-  return (matrix.ld * matrix.line_count + step - 1) / step * step;
+  return spaced({matrix.type, matrix.line_length, matrix.line_count, TW_COLUMN_MAJOR, matrix.ld})
+      .batch_stride;
 }
 
 Gemm strided_arguments_of(const Problem& problem, const GpuInfo& gpu) {
@@ -65,23 +65,14 @@ Gemm arguments_of(const Problem& problem, const GpuInfo& gpu) {
   return args;
 }
 
-util::Distribution distribution_for(tw_type operand, const Problem& problem) {
-  using util::Distribution;
-  const Distribution& asked = problem.fill.distribution;
-  if (!util::is_integer(operand) || asked != Fill().distribution) return asked;
-  if (operand == TW_S32) return Distribution::integers(INT16_MIN, INT16_MAX);
-  if (tw_type_bits(problem.d_type) > 8) return Distribution::all_of(operand);
-
-  // Results that saturate would show little but their signs, so most sums must fit in 8 bits.
-  if (util::range_of(operand).least < 0) return Distribution::integers(-1, 1);
-  constexpr double kMeanSum = 64;
-  const double ones = std::min(std::sqrt(kMeanSum / static_cast<double>(problem.k)), 0.5);
-  return Distribution::uniform(0, 0.5 / (1 - ones)).rounded_to(1);
-}
-
 SetMatrix::SetMatrix(const util::Layout& shape, tw_batching batching, const util::Margins& margins)
     : DeviceMatrix(shape, margins) {
   if (batching == TW_BATCH_POINTERS && data != nullptr) pointers = util::pointers_to(*this);
+}
+
+void Output::erase(tw_stream stream) const {
+  util::poison(*this, stream);
+  if (amax.data != nullptr) util::fill(amax, util::Distribution::constant(0), 0, stream);
 }
 
 int64_t count_sets(double set_bytes, double cache_bytes) {
@@ -93,61 +84,94 @@ OperandSets::OperandSets(const Problem& problem, const Gpu& gpu, int64_t most_se
       args_(strided_arguments_of(problem, gpu)),
       count_(std::min({count_sets(problem.bytes(), gpu.properties.l2CacheSize),
                        static_cast<int64_t>(kMostFootprint / problem.footprint()) + 1, most_sets})),
-      a_(of_all_sets(util::operands_of(args_).a.layout), problem.batching),
-      b_(of_all_sets(util::operands_of(args_).b.layout), problem.batching),
-      c_(problem.reads_c() ? of_all_sets(util::operands_of(args_).d.layout) : util::Layout{},
-         problem.batching) {
+      a_(of_all_sets(TW_OPERAND_A), problem.batching),
+      b_(of_all_sets(TW_OPERAND_B), problem.batching),
+      c_(problem.reads_c() ? of_all_sets(TW_OPERAND_NONE) : util::Layout{}, problem.batching),
+      gate_(problem.extras.gate ? of_all_sets(problem.weights()) : util::Layout{},
+            problem.batching),
+      extras_(problem, count_, gpu.stream.get()) {
   args_.workspace = gpu.workspace.get();
   args_.stream = gpu.stream.get();
   uint64_t seed = 3 * problem.fill.seed;
-  for (const SetMatrix* matrix : {&a_, &b_, &c_}) {
+  for (const SetMatrix* matrix : {&a_, &b_, &c_, &gate_}) {
     util::fill(*matrix, distribution_for(matrix->layout.type, problem), ++seed, stream());
   }
   gpu.wait();  // Only now may an operand be called constant.
 }
 
-SetMatrix OperandSets::make_output() const {
-  return {of_all_sets(util::operands_of(args_).d.layout),
-          problem_.batching,
-          {.guard_bytes = kGuardBytes}};
+Output OperandSets::make_output() const {
+  const util::Layout maxima = {TW_F32, 1, 1, TW_COLUMN_MAJOR, 0, problem_.extras.amax ? count_ : 0};
+  Output output = {{of_all_sets(TW_OPERAND_NONE), problem_.batching, {.guard_bytes = kGuardBytes}},
+                   util::DeviceMatrix(spaced(maxima))};
+  if (problem_.extras.amax) output.erase(stream());
+  return output;
 }
 
-Gemm OperandSets::call(int64_t set, const SetMatrix& output) const {
-  if (problem_.batching != TW_BATCH_POINTERS) return product(set, output);
+Gemm OperandSets::call(int64_t set, const Output& output) const {
+  Gemm args = product(set, output);
+  if (problem_.batching != TW_BATCH_POINTERS) return args;
   const auto array_of = [&](const SetMatrix& matrix) {
     void** const all = matrix.pointers.get();
     return all != nullptr ? static_cast<void*>(all + set * args_.batch_count) : nullptr;
   };
-  Gemm args = args_;
   use_pointers(args);
   args.a.data = array_of(a_);
   args.b.data = array_of(b_);
   args.c.data = array_of(c_);
   args.d.data = array_of(output);
+  args.gate.data = array_of(gate_);
   return args;
 }
 
-Gemm OperandSets::product(int64_t set, const util::MatrixView& output) const {
-  const auto start_of = [&](const util::MatrixView& matrix) {
-    return matrix.data != nullptr ? matrix.batches(set * args_.batch_count).data : nullptr;
-  };
+Gemm OperandSets::product(int64_t set, const Output& output) const {
   Gemm args = args_;
-  args.a.data = start_of(a_);
-  args.b.data = start_of(b_);
-  args.c.data = start_of(c_);
-  args.d.data = start_of(output);
+  extras_.add_to(args, set);
+  args.a.data = one_set(a_, set).data;
+  args.b.data = one_set(b_, set).data;
+  args.c.data = one_set(c_, set).data;
+  args.d.data = one_set(output, set).data;
+  args.gate.data = one_set(gate_, set).data;
+  if (problem_.extras.amax) args.amax = static_cast<float*>(output.amax.batches(set).data);
   return args;
 }
 
-Gemm OperandSets::all_products(const util::MatrixView& output) const {
-  Gemm args = product(0, output);
-  args.batch_count *= count_;
-  return args;
+std::vector<Gemm> OperandSets::all_products(const Output& output) const {
+  std::vector<Gemm> products = {product(0, output)};
+  if (problem_.extras.any()) {
+    for (int64_t set = 1; set < count_; ++set) products.push_back(product(set, output));
+  } else {
+    products.front().batch_count *= count_;
+  }
+  return products;
 }
 
-util::Layout OperandSets::of_all_sets(util::Layout layout) const {
+NamedViews OperandSets::inputs(int64_t set) const {
+  NamedViews views = extras_.views(set);
+  const auto add = [&](const char* name, const SetMatrix& matrix, tw_op op) {
+    if (matrix.data == nullptr) return;
+    views.emplace_back(name, one_set(matrix, set)).second.conjugated = conjugates(op);
+  };
+  add("A", a_, problem_.op_a);
+  add("B", b_, problem_.op_b);
+  add("C", c_, TW_OP_N);
+  add("gate", gate_, TW_OP_N);
+  return views;
+}
+
+util::Layout OperandSets::of_all_sets(tw_operand operand) const {
+  const auto [a, b, c, d] = util::operands_of(args_);
+  util::Layout layout = (operand == TW_OPERAND_A ? a : operand == TW_OPERAND_B ? b : d).layout;
+  if (problem_.is_grouped() && operand == problem_.weights()) {
+    layout.batches = problem_.extras.groups.count;
+  }
   layout.batches *= count_;
   return layout;
+}
+
+util::MatrixView OperandSets::one_set(const SetMatrix& matrix, int64_t set) const {
+  if (matrix.data == nullptr) return {};
+  const int64_t batches = matrix.layout.batches / count_;
+  return matrix.batches(set * batches, batches);
 }
 
 }  // namespace tilewright::profiler

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
+#include "extra_operands.hpp"
 #include "gpu.hpp"
 #include "problem.hpp"
 #include "tilewright/util/matrix.hpp"
@@ -15,11 +17,8 @@ constexpr int64_t kMaxLaunches = 4096;
 // The fewest sets that exceed twice the cache, but at most kMaxLaunches.
 int64_t count_sets(double set_bytes, double cache_bytes);
 
-// The call, with no pointer and no stream. Throws TW_OUT_OF_MEMORY if the GPU is too small for it.
+// The call, with no pointer, stream or extras. Throws TW_OUT_OF_MEMORY if the GPU is too small.
 Gemm arguments_of(const Problem& problem, const GpuInfo& gpu);
-
-// What the operand, which has this type, is filled with.
-util::Distribution distribution_for(tw_type operand, const Problem& problem);
 
 // One of A, B, C and D, of every set.
 struct SetMatrix : util::DeviceMatrix {
@@ -28,11 +27,19 @@ struct SetMatrix : util::DeviceMatrix {
   util::device_memory::allocation<void*> pointers;  // To each matrix, if calls take them so.
 };
 
+// All that one contender writes.
+struct Output : SetMatrix {
+  util::DeviceMatrix amax;  // A batch for each set, or empty.
+
+  // Queues poison for D and its guard bytes, and zeros for amax.
+  void erase(tw_stream stream) const;
+};
+
 // The sets of each matrix lie in one long batch, so that one launch fills or checks them all.
 // Every matrix of it starts on a multiple of 256 bytes.
 class OperandSets {
  public:
-  // Fills A, B and C. Throws TW_OUT_OF_MEMORY if they do not fit.
+  // Fills all that is read. Throws TW_OUT_OF_MEMORY if they do not fit.
   OperandSets(const Problem& problem, const Gpu& gpu, int64_t most_sets = kMaxLaunches);
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
@@ -40,24 +47,31 @@ class OperandSets {
   [[nodiscard]] tw_stream stream() const { return args_.stream; }
 
   // D of every set, between guard bytes. Each contender writes its own.
-  [[nodiscard]] SetMatrix make_output() const;
+  [[nodiscard]] Output make_output() const;
 
   // What a contender is given.
-  [[nodiscard]] Gemm call(int64_t set, const SetMatrix& output) const;
+  [[nodiscard]] Gemm call(int64_t set, const Output& output) const;
 
   // For references: the same products as strided batches, whatever the problem's batching.
-  [[nodiscard]] Gemm product(int64_t set, const util::MatrixView& output) const;
-  [[nodiscard]] Gemm all_products(const util::MatrixView& output) const;
+  [[nodiscard]] Gemm product(int64_t set, const Output& output) const;
+
+  // All the sets in order, in as few such calls as can describe them.
+  [[nodiscard]] std::vector<Gemm> all_products(const Output& output) const;
+
+  [[nodiscard]] NamedViews inputs(int64_t set) const;
 
  private:
-  [[nodiscard]] util::Layout of_all_sets(util::Layout layout) const;
+  [[nodiscard]] util::Layout of_all_sets(tw_operand operand) const;  // Of D, if it is neither.
+  [[nodiscard]] util::MatrixView one_set(const SetMatrix& matrix, int64_t set) const;
 
   Problem problem_;
-  Gemm args_;  // Strided, and without the pointers.
+  Gemm args_;  // Strided, and without the pointers and the extras.
   int64_t count_;
   SetMatrix a_;
   SetMatrix b_;
   SetMatrix c_;  // Empty if beta is 0.
+  SetMatrix gate_;
+  ExtraOperands extras_;
 };
 
 }  // namespace tilewright::profiler

@@ -57,6 +57,8 @@ void refuse_conflicts(const Options& options) {
   refuse_if(outputs.append && outputs.csv.empty(), "--append needs --output");
   refuse_if(!options.method.timed && !(options.baseline.empty() && outputs.page.empty()),
             "--profiling-enabled=false leaves no times for --baseline or --report");
+  refuse_if(options.run_plain && !(options.method.timed && options.run_ours),
+            "--overhead needs our own times, which --profiling-enabled or --providers leaves out");
   refuse_if(!options.checks.enabled && options.checks.save == Save::kIncorrect,
             "--save-workspace=incorrect needs --verification-enabled");
   refuse_if(options.without_c && options.betas != std::vector{Scalar()}, "--C=void needs --beta=0");

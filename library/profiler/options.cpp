@@ -13,6 +13,8 @@ constexpr int kLongestWaitSeconds = 3600;
 
 constexpr const char* kSweepGroup = "Problems (the sweep is the product of the lists)";
 constexpr const char* kCallGroup = "Other problems, and their data";
+constexpr const char* kExtraGroup =
+    "Epilogues, scales, gates and groups (lists, for workloads too; none)";
 constexpr const char* kPlanGroup = "Plans (each kernel runs with the product of the lists)";
 constexpr const char* kKernelGroup = "Kernels";
 constexpr const char* kTimingGroup = "Timing";
@@ -74,8 +76,8 @@ void add_call_flags(Flags& flags, Options& options) {
   flags.add_value("--random", "N", "This many random shapes; 16-bit unless --A says",
                   integer_in(1, kMostProblems, options.random_count));
   flags.add_list("--arithmetic", "NAME",
-                 "default, fastacc (fp8), tf32x3 (f32) or and (b1), each\nfor the types that have "
-                 "it; the kernels' own",
+                 "default, fastacc or blockscale (fp8), tf32x3 (f32) or and (b1),\neach for the "
+                 "types that have it; the kernels' own",
                  list_of(options.arithmetics, parse_arithmetic));
   flags.add_value(
       "--dist", "NAME[,KEY:X...]",
@@ -94,6 +96,24 @@ void add_call_flags(Flags& flags, Options& options) {
                    options.batch_invariant);
   flags.add_value("--operation", "gemm", "The only one", only({{"gemm"}, 0}));
   flags.add_value("--gemm_kind", "universal", "The only one", only({{"universal", "gemm"}, 0}));
+}
+
+void add_extra_flags(Flags& flags, Options& options) {
+  flags.start_group(kExtraGroup);
+  for (const ExtraField& field : extra_fields()) {
+    const Flags::Take take = [&options, &field](Text flag, Text text) {
+      const bool stands_alone = text.empty() && field.syntax == nullptr;
+      options.extras.push_back({&field, split_at(",", stands_alone ? "true" : text)});
+      Extras tried;
+      for (Text item : options.extras.back().texts) field.parse(flag, item, tried);
+    };
+    const std::string name = std::string("--") + field.name;
+    if (field.syntax != nullptr) {
+      flags.add_list(name, field.syntax, field.help, take);
+    } else {
+      flags.add_value(name, "[BOOL,...]", field.help, take)->expected(0, 1);
+    }
+  }
 }
 
 void add_kernel_flags(Flags& flags, Options& options) {
@@ -145,6 +165,8 @@ void add_timing_flags(Flags& flags, Options& options) {
   flags.add_list("--providers", "NAME", "Who runs: tilewright (or cutlass), cublas; both",
                  some_of({{{"tilewright", "cutlass"}, 0}, {{"cublas", "cublaslt"}, 1}},
                          {&options.run_ours, &options.run_peer}));
+  flags.add_switch("--overhead", "Time our plain product too, and give what the extras cost",
+                   options.run_plain);
   flags.add_switch("--profiling-enabled", "If false, each side runs once, untimed", method.timed);
   flags.add_value("--warmup-iterations", "N", "Untimed launches of each side, at least",
                   integer_in(0, INT32_MAX, method.warm_up_launches));
@@ -264,6 +286,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   add_job_flags(flags, options);
   add_sweep_flags(flags, options);
   add_call_flags(flags, options);
+  add_extra_flags(flags, options);
   add_kernel_flags(flags, options);
   add_plan_flags(flags, options);
   add_timing_flags(flags, options);

@@ -20,6 +20,12 @@ using OperandFilters = std::vector<OperandFilter>;  // Any one may fit. None: an
 
 enum class Mode { kProfile, kDryRun, kEnumerate };
 
+// A flag of extra_fields() that was given, with its values.
+struct ExtraFlag {
+  const ExtraField* field;
+  std::vector<std::string> texts;
+};
+
 struct Tag {
   std::string name;
   std::string value;
@@ -56,6 +62,7 @@ struct Options {
   std::vector<Scalar> betas = {0.0};
   std::vector<Conjugation> conjugations = {Conjugation::kNone};
   std::vector<tw_arithmetic> arithmetics;  // None: those of the kernels.
+  std::vector<ExtraFlag> extras;
   OperandFilters a;
   OperandFilters b;
   OperandFilters c;
@@ -75,6 +82,7 @@ struct Options {
 
   bool run_ours = true;
   bool run_peer = true;
+  bool run_plain = false;
   Method method;
   Checks checks;
 

@@ -20,8 +20,13 @@ std::vector<Plan> sweep(const std::vector<Plan>& plans, Value tw_plan::* field,
 }
 
 std::string pattern_for(const Problem& problem) {
-  return fmt::format("*_{}_{}_*{}", problem.kernel_types(), problem.plain_layout(),
-                     problem.arithmetic == TW_ARITHMETIC_AND ? "_and*" : "");
+  std::string pattern = fmt::format("*_{}_{}_*", problem.kernel_types(), problem.plain_layout());
+  if (!only_permits(problem.arithmetic)) {
+    pattern += fmt::format("_{}*", tw_arithmetic_name(problem.arithmetic));
+  }
+  if (problem.is_grouped()) pattern += "_grouped*";
+  const std::string epilogue = problem.extras.epilogue();
+  return epilogue.empty() ? pattern : pattern + "_epi_" + epilogue;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 
+#include "extras.hpp"
 #include "fill.hpp"
 #include "tilewright/tilewright.h"
 
@@ -23,6 +24,11 @@ constexpr tw_op op_that(bool transposed, bool conjugated) {
 
 // Whether inputs of this type can be multiplied in this way.
 bool suits(tw_arithmetic arithmetic, tw_type input);
+
+// Whether it is only a faster way to the same product, which a kernel need not take.
+constexpr bool only_permits(tw_arithmetic arithmetic) {
+  return arithmetic != TW_ARITHMETIC_AND && arithmetic != TW_ARITHMETIC_BLOCKSCALE;
+}
 
 // How one matrix lies in memory: in lines, which are its contiguous columns or rows.
 struct Storage {
@@ -59,12 +65,30 @@ struct Problem {
   tw_determinism determinism = TW_REPEATABLE;
   Fill fill = {};
   bool without_c = false;  // Whether C was called void.
+  Extras extras = {};
 
   bool operator==(const Problem&) const = default;
 
   void sum_in(tw_type type);
   [[nodiscard]] tw_type sum_type() const;
   [[nodiscard]] bool reads_c() const { return beta != 0.0; }
+
+  // Gives block scales their partner and their arithmetic, and forgets types that are the usual
+  // ones. Throws std::invalid_argument if the extras contradict each other or the rest.
+  void settle_extras();
+
+  // Gates, groups and block scales take a product for a linear layer.
+  [[nodiscard]] tw_operand weights() const;
+  [[nodiscard]] int64_t features() const { return order == TW_ROW_MAJOR ? n : m; }
+  [[nodiscard]] int64_t tokens() const { return order == TW_ROW_MAJOR ? m : n; }
+  [[nodiscard]] bool is_grouped() const { return extras.groups.count > 0; }
+  [[nodiscard]] int products() const { return extras.gate ? 2 : 1; }  // In an element of D.
+  [[nodiscard]] tw_type usual_bias_type() const;
+  [[nodiscard]] const tw_epilogue* formula() const;  // Null unless the library has it.
+
+  // As many multiplications with no extras: a gate's weights lie below the others, and all groups
+  // share one matrix.
+  [[nodiscard]] Problem plain() const;
 
   // The same memory and the same work, as kernels see them: a row-major product is transposed.
   [[nodiscard]] Problem column_major() const;
@@ -78,8 +102,8 @@ struct Problem {
   [[nodiscard]] double bytes() const;      // Those that are read or written.
   [[nodiscard]] double footprint() const;  // With the padding of lines.
 
-  [[nodiscard]] std::string type_name() const;  // "bf16", or "bf16>f32" if the output differs.
-  [[nodiscard]] std::string precision() const;  // That, and an unusual accumulator or arithmetic.
+  [[nodiscard]] std::string type_name() const;     // "bf16", or "bf16>f32" if the output differs.
+  [[nodiscard]] std::string precision() const;     // That, unusual sums and the extras.
   [[nodiscard]] std::string kernel_types() const;  // As kernel names have them: "bf16_f32_bf16".
   [[nodiscard]] std::string layout() const;        // "tn", or with conjugation "cr".
   [[nodiscard]] std::string plain_layout() const;  // Without conjugation, as kernels have it.
@@ -89,7 +113,7 @@ struct Problem {
   // A, B and D as the flags spell them, such as "bf16:row".
   [[nodiscard]] std::array<std::string, 3> operand_names() const;
 
-  // Whether the kernel may serve these types, this arithmetic and this layout.
+  // Whether the kernel may serve these types, this arithmetic, this layout and these extras.
   [[nodiscard]] bool fits(const tw_kernel& kernel) const;
 };
 

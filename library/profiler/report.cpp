@@ -23,6 +23,9 @@ void Report::add(const Result& result) {
 
   for (const Measurement& side : result.ours) {
     if (const auto ratio = result.ratio(side)) summary_.add(side.series, result.problem, *ratio);
+    if (const auto ratio = result.ratio_to_plain(side)) {
+      overheads_.add("overhead of " + side.series, result.problem, *ratio);
+    }
     if (const auto ratio = result.error_ratio(side)) {
       errors_.add("cuBLASLt's error / that of " + side.series, result.problem, *ratio);
     }
@@ -52,6 +55,7 @@ void Report::print_summary() const {
   print_line(out_, "\n" + title_);
   print_line(out_, counts);
   for (const std::string& line : summary_.lines()) print_line(out_, line);
+  for (const std::string& line : overheads_.lines()) print_line(out_, line);
   for (const std::string& line : errors_.lines()) print_line(out_, line);
 }
 

@@ -34,6 +34,7 @@ class Report {
   std::optional<Roofline> roofline_;
   Summary summary_;
   Summary errors_;
+  Summary overheads_{Summary::Form::kOverhead};
   std::map<int, Disposition> problems_;  // The weightiest of each one's sides, by its number.
   std::string first_fault_;
   std::string first_refusal_;

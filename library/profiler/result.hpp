@@ -31,6 +31,8 @@ struct Measurement {
   [[nodiscard]] bool has_valid_time() const { return milliseconds > 0 && !is_bad(); }
 };
 
+inline double overhead_percent(double ratio_to_plain) { return 100 / ratio_to_plain - 100; }
+
 // Sides that took turns with each other. A problem has several if memory cannot hold all their Ds.
 struct Result {
   int number;  // Of the problem, from 1.
@@ -39,6 +41,7 @@ struct Result {
   std::optional<Measurement> peer = std::nullopt;
   std::string method = "";  // What the flags changed of the call, the data and the timing.
   std::string note = "";    // What was asked for and is not done.
+  std::optional<Measurement> plain = std::nullopt;  // Of problem.plain(), in the same turns.
 
   [[nodiscard]] std::vector<Measurement> sides() const {
     std::vector<Measurement> all = ours;
@@ -50,6 +53,12 @@ struct Result {
   [[nodiscard]] std::optional<double> ratio(const Measurement& side) const {
     if (!peer || !peer->has_valid_time() || !side.has_valid_time()) return std::nullopt;
     return peer->milliseconds / side.milliseconds;
+  }
+
+  // The plain product's time divided by that of one of our sides.
+  [[nodiscard]] std::optional<double> ratio_to_plain(const Measurement& side) const {
+    if (!plain || !side.plan || !side.has_valid_time()) return std::nullopt;
+    return plain->milliseconds / side.milliseconds;
   }
 
   // The peer's error divided by this side's, if both have one.

@@ -10,6 +10,7 @@
 
 #include "columns.hpp"
 #include "measure.hpp"
+#include "peer_forms.hpp"
 #include "plans.hpp"
 #include "replay.hpp"
 #include "tilewright/util/cuda_error.hpp"
@@ -50,12 +51,39 @@ Measurement not_run(const std::string& series, const std::string& name, std::opt
 }
 
 // How many of our sides can take turns at once, each with a D of its own.
-size_t sides_that_fit(size_t output_bytes) {
-  constexpr size_t kOtherOutputs = 3;  // The peer's, a reference, and room for graphs.
+size_t sides_that_fit(size_t output_bytes, int plain_outputs) {
+  const size_t others = 3 + plain_outputs;  // The peer's, a reference, and room for graphs.
   size_t free = 0;
   size_t total = 0;
   util::check_cuda(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
-  return std::max(free / 10 * 9 / output_bytes, kOtherOutputs + 1) - kOtherOutputs;
+  return std::max(free / 10 * 9 / output_bytes, others + 1) - others;
+}
+
+void add_note(Result& result, const std::string& note) {
+  result.note += (result.note.empty() ? "" : "; ") + note;
+}
+
+// The library's own choice for the plain product. Nothing, and a note, if it cannot run.
+std::optional<Team> plain_team(const Gpu& gpu, Checks checks, std::optional<OperandSets>& sets,
+                               Result& result) {
+  try {
+    if (!result.problem.extras.any()) throw Error(TW_UNSUPPORTED, "the product is a plain one");
+    sets.emplace(result.problem.plain(), gpu);
+    checks.against_cublas = false;
+    checks.measures_errors = false;
+    checks.save = Save::kNever;
+    return Team{{make_contender(Plan(), sets->call(0, sets->make_output()))}, *sets, {checks}};
+  } catch (const Error& error) {
+    if (!is_refusal(error)) throw;
+    add_note(result, std::string("no overhead: ") + error.what());
+    return std::nullopt;
+  }
+}
+
+const Measurement& unless_wrong(const Measurement& plain) {
+  if (!plain.is_bad()) return plain;
+  throw Error(TW_CUDA_ERROR,
+              fmt::format("wrong plain product from {}: {}", plain.name, plain.fault));
 }
 
 }  // namespace
@@ -165,7 +193,10 @@ Runner::Field Runner::line_up(const std::vector<Plan>& plans, const Gemm& produc
 
 void Runner::rehearse(Result result, const std::vector<Plan>& plans, const Deliver& deliver) const {
   if (info_) {
-    const Field field = line_up(plans, arguments_of(result.problem, *info_));
+    Gemm product = arguments_of(result.problem, *info_);
+    const ExtraOperands extras(result.problem);
+    extras.add_to(product);
+    const Field field = line_up(plans, product);
     result.ours = field.refused;
     for (const Contender& one : field.contenders) {
       result.ours.push_back(not_run(one.series, one.name, one.plan));
@@ -188,11 +219,15 @@ void Runner::race(const Result& blank, const std::vector<Plan>& plans, const Che
   const OperandSets sets(problem, *gpu_, options_.method.timed ? kMaxLaunches : 1);
   Field field;
   size_t output_bytes = 0;
+  std::string no_peer = "cuBLASLt has no kernel for it";
   {
-    const SetMatrix output = sets.make_output();  // Selection looks at the pointers too.
+    const Output output = sets.make_output();  // Selection looks at the pointers too.
     field = line_up(plans, sets.call(0, output));
     if (cublaslt_ && (!options_.run_ours || !field.contenders.empty())) {
       verifier.cublas = cublaslt_->tried_contender(sets.call(0, output));
+    }
+    if (const char* form = missing_form(sets.call(0, output))) {
+      no_peer = std::string("cuBLASLt has no ") + form;
     }
     output_bytes = output.storage().bytes();
   }
@@ -201,19 +236,25 @@ void Runner::race(const Result& blank, const std::vector<Plan>& plans, const Che
   result.ours = field.refused;
   if (options_.run_ours && field.contenders.empty()) return deliver(result);
   const std::optional<Contender> peer = options_.run_peer ? verifier.cublas : std::nullopt;
-  if (!options_.run_ours && !peer) throw Error(TW_UNSUPPORTED, "cuBLASLt has no kernel for it");
+  if (!options_.run_ours && !peer) throw Error(TW_UNSUPPORTED, no_peer);
   if (options_.run_peer && !peer && CublasLt::is_built()) {
-    result.note += result.note.empty() ? "" : "; ";
-    result.note += "no ratio: cuBLASLt has no kernel for it";
+    add_note(result, "no ratio: " + no_peer);
   }
+  std::optional<OperandSets> plain_sets;
+  const std::optional<Team> plain =
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): as above.
+      options_.run_plain ? plain_team(*gpu_, checks, plain_sets, result) : std::nullopt;
 
-  const size_t heat_size = sides_that_fit(output_bytes);
+  const size_t heat_size = sides_that_fit(output_bytes, plain ? problem.products() : 0);
   auto next = field.contenders.begin();
   do {
     const auto end = next + std::min<ptrdiff_t>(field.contenders.end() - next, heat_size);
-    std::vector<Contender> heat(next, end);
-    if (peer) heat.push_back(*peer);
-    for (Measurement& side : measure(heat, sets, options_.method, verifier)) {
+    std::vector<Team> heat = {{{next, end}, sets, verifier}};
+    if (peer) heat.front().contenders.push_back(*peer);
+    if (plain) heat.push_back(*plain);
+    std::vector<std::vector<Measurement>> measured = measure(heat, options_.method);
+    if (plain) result.plain = unless_wrong(measured.back().front());
+    for (Measurement& side : measured.front()) {
       side.is_librarys_choice =
           side.name == field.librarys_choice ||
           (options_.kernels.each && side.series.starts_with(describe(Plan())));

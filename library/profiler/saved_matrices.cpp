@@ -11,14 +11,11 @@ namespace tilewright::profiler {
 
 void SavedMatrices::add_inputs(int64_t set) {
   if (!saved_sets_.insert(set).second) return;
-  const util::DeviceMatrix expected = sets_.make_output();
+  const Output expected = sets_.make_output();
   const Gemm product = sets_.product(set, expected);
   util::reference_gemm(product);
-  const auto [a, b, c, d] = util::operands_of(product);
-  save(set, "A", a);
-  save(set, "B", b);
-  if (sets_.problem().reads_c()) save(set, "C", c);
-  save(set, "Reference", d);
+  for (const auto& [name, matrix] : sets_.inputs(set)) save(set, name, matrix);
+  save(set, "Reference", util::operands_of(product).d);
 }
 
 void SavedMatrices::add_result(int64_t set, std::string side, const util::MatrixView& d) {

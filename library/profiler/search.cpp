@@ -89,14 +89,20 @@ Coverage coverage_of(const Problem& problem, const Plan& plan) {
   tw_shape tile = plan.kernel->tile;
   if (plan.tile_width != 0)
     (plan.kernel->least_tile.m < tile.m ? tile.m : tile.n) = plan.tile_width;
-  const int64_t down = (own.m - 1) / (tile.m * plan.cluster.m) + 1;
-  const int64_t across = (own.n - 1) / (tile.n * plan.cluster.n) + 1;
+  const int64_t down = (own.m * own.products() - 1) / (tile.m * plan.cluster.m) + 1;
+  const int64_t width = int64_t{tile.n} * plan.cluster.n;
+  int64_t across = 0;
+  for (const int64_t tokens :
+       own.is_grouped() ? own.extras.groups.sizes(own.n) : std::vector{own.n}) {
+    across += (tokens + width - 1) / width;
+  }
   const int64_t blocks = down * across * own.batches * plan.cluster.m * plan.cluster.n;
   if (problem.order == TW_ROW_MAJOR) return {across, down, blocks};
   return {down, across, blocks};
 }
 
 std::vector<Plan> splits_of(const Plan& usual, const Problem& problem, const Bench& bench) {
+  if (problem.is_grouped()) return {};
   const tw_kernel* kernel = usual.kernel;
   const auto split = [&](tw_split mode, int count) {
     Plan plan(kernel);

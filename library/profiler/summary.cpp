@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 
+#include "result.hpp"
 #include "text.hpp"
 
 namespace tilewright::profiler {
@@ -21,9 +22,13 @@ void Summary::Ratios::add(const Problem& row, double ratio) {
 
 double Summary::Ratios::mean() const { return std::exp(log_sum / rows); }
 
-std::string Summary::Ratios::line(const std::string& name) const {
-  return fmt::format("{}: geometric mean {:.3f} of {}, worst {:.3f} on {}", name, mean(),
-                     counted(rows, "row"), worst_ratio, worst_row);
+std::string Summary::Ratios::line(const std::string& name, Form form) const {
+  const auto shown = [form](double ratio) {
+    return form == Form::kRatio ? fmt::format("{:.3f}", ratio)
+                                : fmt::format("{:+.1f}%", overhead_percent(ratio));
+  };
+  return fmt::format("{}: geometric mean {} of {}, worst {} on {}", name, shown(mean()),
+                     counted(rows, "row"), shown(worst_ratio), worst_row);
 }
 
 void Summary::add(const std::string& series, const Problem& row, double ratio) {
@@ -40,13 +45,13 @@ std::vector<std::string> Summary::lines() const {
                            [](const Series& one) { return one.all.mean(); });
   std::vector<std::string> lines;
   for (const auto& [name, all, aligned, by_precision] : ranked) {
-    lines.push_back(all.line(name));
+    lines.push_back(all.line(name, form_));
     if (aligned.rows > 0 && aligned.rows < all.rows) {
-      lines.push_back(aligned.line("  aligned rows alone"));
+      lines.push_back(aligned.line("  aligned rows alone", form_));
     }
     if (by_precision.size() == 1) continue;
     for (const auto& [precision, ratios] : by_precision)
-      lines.push_back(ratios.line("  " + precision));
+      lines.push_back(ratios.line("  " + precision, form_));
   }
   return lines;
 }

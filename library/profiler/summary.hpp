@@ -11,6 +11,10 @@ namespace tilewright::profiler {
 
 class Summary {
  public:
+  enum class Form { kRatio, kOverhead };  // How it prints ratios. Either way, low ones are bad.
+
+  explicit Summary(Form form = Form::kRatio) : form_(form) {}
+
   void add(const std::string& series, const Problem& row, double ratio);
 
   // A line for each series, the best first, and one for its aligned rows if it has others too.
@@ -26,7 +30,7 @@ class Summary {
 
     void add(const Problem& row, double ratio);
     [[nodiscard]] double mean() const;
-    [[nodiscard]] std::string line(const std::string& name) const;
+    [[nodiscard]] std::string line(const std::string& name, Form form) const;
   };
 
   struct Series {
@@ -36,6 +40,7 @@ class Summary {
     std::map<std::string, Ratios> by_precision;
   };
 
+  Form form_;
   std::vector<Series> series_;
 };
 

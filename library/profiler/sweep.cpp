@@ -7,6 +7,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "extra_sweep.hpp"
 #include "random_problems.hpp"
 #include "text.hpp"
 #include "tilewright/util/matrix.hpp"
@@ -66,15 +67,24 @@ std::vector<tw_op> ops_asked_for(tw_op own, const OperandFilters& filters, tw_or
   return {own};
 }
 
-// Those that the kernel serves, of its own kind and the other layouts and arithmetics asked for.
+// Whether problems take on the gate, groups, block scales or formula that a kernel requires.
+enum class Variants { kAsFlagsSay, kAsKernelsNeed };
+
+// Those that the kernel serves, of its own kind and the others that are asked for.
 std::vector<Problem> kinds_served_by(const tw_kernel& kernel, tw_order order,
-                                     const Options& options) {
-  const Problem own = kind_of(kernel, order);
+                                     const Options& options, Variants variants) {
+  Problem own = kind_of(kernel, order);
+  if (variants == Variants::kAsFlagsSay) own = own.plain();
   std::vector<Problem> kinds = {own};
   multiply_by(ops_asked_for(own.op_a, options.a, order), &Problem::op_a, kinds);
   multiply_by(ops_asked_for(own.op_b, options.b, order), &Problem::op_b, kinds);
   const std::vector<tw_arithmetic> arithmetics = arithmetics_for(own.a_type, options);
   if (!arithmetics.empty()) multiply_by(arithmetics, &Problem::arithmetic, kinds);
+  kinds = with_extras(kinds, options);
+  for (Problem& kind : kinds) {
+    if (variants == Variants::kAsKernelsNeed) adopt_variants(kernel, options, kind);
+  }
+  drop_contradictions(kinds);
   std::erase_if(kinds, [&](const Problem& kind) { return !kind.fits(kernel); });
   return kinds;
 }
@@ -92,12 +102,12 @@ bool is_allowed(const Problem& kind, const Options& options) {
          allows(options.c, kind.d_type, kind.order) && allows(options.d, kind.d_type, kind.order);
 }
 
-std::vector<Problem> kinds_of(const Kernels& kernels, const Options& options) {
+std::vector<Problem> kinds_of(const Kernels& kernels, const Options& options, Variants variants) {
   std::vector<Problem> kinds;
   std::set<std::string> offered;
   for (const tw_order order : orders_of_d(options)) {
     for (const tw_kernel* kernel : kernels) {
-      for (const Problem& kind : kinds_served_by(*kernel, order, options)) {
+      for (const Problem& kind : kinds_served_by(*kernel, order, options, variants)) {
         if (is_allowed(kind, options) && !contains(kinds, kind)) kinds.push_back(kind);
       }
       const auto [a, b, d] = kind_of(*kernel, order).operand_names();
@@ -105,14 +115,19 @@ std::vector<Problem> kinds_of(const Kernels& kernels, const Options& options) {
       if (kernel->arithmetic != TW_ARITHMETIC_DEFAULT) {
         flags += fmt::format(" --arithmetic={}", tw_arithmetic_name(kernel->arithmetic));
       }
-      offered.insert(flags);
+      offered.insert(flags + variants_in_words(*kernel));
     }
   }
+  if (kinds.empty() && variants == Variants::kAsFlagsSay) {
+    return kinds_of(kernels, options, Variants::kAsKernelsNeed);
+  }
   if (kinds.empty()) {
+    std::string extras;
+    for (const ExtraFlag& flag : options.extras) extras += fmt::format("--{}, ", flag.field->name);
     throw std::runtime_error(
-        fmt::format("--A, --B, --C, --D and --arithmetic fit none of the chosen kernels. C is "
+        fmt::format("{}--A, --B, --C, --D and --arithmetic fit none of the chosen kernels. C is "
                     "always like D, and they have:\n  {}",
-                    fmt::join(offered, "\n  ")));
+                    extras, fmt::join(offered, "\n  ")));
   }
   return kinds;
 }
@@ -131,14 +146,17 @@ std::vector<Problem> in_arithmetics(const std::vector<Problem>& problems, const 
   return all;
 }
 
-// Whoever chooses only kernels with unusual sums for a problem means it to have them.
-void adopt_sums_of(const Kernels& chosen, Problem& problem) {
+// Whoever chooses only kernels with unusual sums or variants for a problem means it to have them.
+void adapt_to(const Kernels& chosen, const Options& options, Problem& problem) {
   if (std::ranges::any_of(chosen, [&](auto* kernel) { return problem.fits(*kernel); })) return;
   for (const tw_kernel* kernel : chosen) {
     Problem adapted = problem;
-    if (adapted.accumulator == TW_TYPE_DEFAULT) adapted.sum_in(kernel->accumulator);
-    if (adapted.arithmetic == TW_ARITHMETIC_DEFAULT) adapted.arithmetic = kernel->arithmetic;
-    if (!adapted.fits(*kernel)) continue;
+    if (options.arithmetics.empty()) {
+      if (adapted.accumulator == TW_TYPE_DEFAULT) adapted.sum_in(kernel->accumulator);
+      if (adapted.arithmetic == TW_ARITHMETIC_DEFAULT) adapted.arithmetic = kernel->arithmetic;
+    }
+    adopt_variants(*kernel, options, adapted);
+    if (!settle(adapted).empty() || !adapted.fits(*kernel)) continue;
     problem = adapted;
     return;
   }
@@ -163,9 +181,12 @@ std::vector<Problem> conjugated(const std::vector<Problem>& problems, const Opti
 
 std::vector<Problem> swept_problems(const Kernels& kernels, const Options& options) {
   const bool random = options.random_count > 0;
-  std::vector<Problem> problems = conjugated(
-      random ? in_arithmetics(random_problems(options), options) : kinds_of(kernels, options),
-      options);
+  const Variants variants =
+      options.kernels.narrows() ? Variants::kAsKernelsNeed : Variants::kAsFlagsSay;
+  std::vector<Problem> problems =
+      conjugated(random ? with_extras(in_arithmetics(random_problems(options), options), options)
+                        : kinds_of(kernels, options, variants),
+                 options);
   double count = static_cast<double>(problems.size());
   for (const size_t length :
        {options.m.size(), options.n.size(), options.k.size(), options.alphas.size(),
@@ -192,7 +213,7 @@ std::vector<Problem> swept_problems(const Kernels& kernels, const Options& optio
 
 Kernels kernels_for_operands(const Kernels& kernels, const Options& options) {
   const std::vector<Problem> kinds = options.workloads.empty() && options.random_count == 0
-                                         ? kinds_of(kernels, options)
+                                         ? kinds_of(kernels, options, Variants::kAsKernelsNeed)
                                          : gather_problems(kernels, options);
   Kernels serving = kernels;
   std::erase_if(serving, [&](const tw_kernel* kernel) {
@@ -209,9 +230,15 @@ std::vector<Problem> gather_problems(const Kernels& kernels, const Options& opti
   for (const std::string& path : options.workloads) {
     std::ranges::copy(in_arithmetics(read_workload(path), options), std::back_inserter(problems));
   }
-  if (options.workloads.empty()) problems = swept_problems(kernels, options);
+  problems =
+      options.workloads.empty() ? swept_problems(kernels, options) : with_extras(problems, options);
+  const std::string contradiction = drop_contradictions(problems);
+  // A sweep multiplies lists blindly, but every row of a workload is meant.
+  if (!contradiction.empty() && (problems.empty() || !options.workloads.empty())) {
+    throw std::runtime_error(contradiction);
+  }
   for (Problem& problem : problems) {
-    if (options.kernels.narrows() && options.arithmetics.empty()) adopt_sums_of(kernels, problem);
+    if (options.kernels.narrows()) adapt_to(kernels, options, problem);
     problem.without_c = options.without_c;
     problem.constant = options.constant;
     problem.determinism = options.batch_invariant ? TW_BATCH_INVARIANT : TW_REPEATABLE;

@@ -58,6 +58,11 @@ void add_notes(const Result& result, const std::string& prefix, Lines& lines) {
       if (!contains(lines, note)) lines.push_back(note);
     }
     if (side.error) lines.push_back(fmt::format("  error of {}: {:.2e}", side.name, *side.error));
+    if (const auto ratio = result.ratio_to_plain(side); ratio && result.plain) {
+      lines.push_back(fmt::format(
+          "  overhead of {}: {:+.1f}% over {:.2f} us, the plain product by {}", side.series,
+          overhead_percent(*ratio), result.plain->milliseconds * 1e3, result.plain->name));
+    }
     if (!side.regression.empty()) {
       lines.push_back(fmt::format("  regression of {}: {}", side.series, side.regression));
     }

@@ -177,12 +177,18 @@ std::vector<RowTimes> times_of(const std::vector<SearchedRow>& rows) {
 
 // With them, scratch-free calls of any alignment still run.
 KernelNames unaligned_kernels(const std::vector<SearchedRow>& rows) {
+  Kernels unaligned = kernels();
+  std::erase_if(unaligned, [](const tw_kernel* kernel) {
+    return std::string_view(kernel->name).find("_unaligned") == std::string_view::npos ||
+           tw_kernel_check(kernel, nullptr) != TW_SUCCESS;
+  });
   KernelNames names;
-  for (const tw_kernel* kernel : kernels()) {
-    const auto fits = [&](const SearchedRow& row) { return row.problem.fits(*kernel); };
-    if (std::string_view(kernel->name).find("_unaligned") != std::string_view::npos &&
-        tw_kernel_check(kernel, nullptr) == TW_SUCCESS && std::ranges::any_of(rows, fits)) {
-      names.insert(kernel->name);
+  for (const SearchedRow& row : rows) {
+    Kernels fitting = unaligned;
+    std::erase_if(fitting, [&](auto* kernel) { return !row.problem.fits(*kernel); });
+    const bool has_plain = std::ranges::count(fitting, nullptr, &tw_kernel::epilogue) > 0;
+    for (const tw_kernel* kernel : fitting) {
+      if (!has_plain || kernel->epilogue == nullptr) names.insert(kernel->name);
     }
   }
   return names;
@@ -196,7 +202,10 @@ std::vector<Problem> needing_scratch(const Tuning& tuning) {
       const tw_kernel& one = *kernel(name);
       return row.problem.fits(one) && one.alignment <= (tw_type_bits(one.a_type) + 7) / 8;
     };
-    const auto alike = [&](const Problem& other) { return other.fits(*row.plan.kernel); };
+    const auto alike = [&](const Problem& other) {
+      return other.fits(*row.plan.kernel) &&
+             other.extras.epilogue() == row.problem.extras.epilogue();
+    };
     if (std::ranges::none_of(tuning.kernels, takes_any_alignment) &&
         std::ranges::none_of(problems, alike)) {
       problems.push_back(row.problem.column_major());

@@ -36,6 +36,8 @@ Json key_of(const Problem& problem) {
   if (own.arithmetic != TW_ARITHMETIC_DEFAULT)
     key["arithmetic"] = tw_arithmetic_name(own.arithmetic);
   if (pointers) key["batching"] = "pointers";
+  if (own.is_grouped()) key["groups"] = own.extras.groups.count;
+  if (const std::string name = own.extras.epilogue(); !name.empty()) key["epilogue"] = name;
   return key;
 }
 

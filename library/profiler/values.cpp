@@ -179,6 +179,10 @@ tw_arithmetic parse_arithmetic(std::string_view what, const std::string& text) {
   return static_cast<tw_arithmetic>(parse_choice(what, text, choices_named_by(tw_arithmetic_name)));
 }
 
+tw_activation parse_activation(std::string_view what, const std::string& text) {
+  return static_cast<tw_activation>(parse_choice(what, text, choices_named_by(tw_activation_name)));
+}
+
 tw_batching parse_batching(std::string_view what, const std::string& text) {
   return static_cast<tw_batching>(parse_choice(
       what, text, {{{"strided"}, TW_BATCH_STRIDED}, {{"pointers"}, TW_BATCH_POINTERS}}));

@@ -52,6 +52,7 @@ int parse_choice(std::string_view what, const std::string& text,
 bool parse_bool(std::string_view what, const std::string& text);
 tw_type parse_type(std::string_view what, const std::string& text);
 tw_arithmetic parse_arithmetic(std::string_view what, const std::string& text);
+tw_activation parse_activation(std::string_view what, const std::string& text);
 tw_batching parse_batching(std::string_view what, const std::string& text);
 Conjugation parse_conjugation(std::string_view what, const std::string& text);
 tw_order parse_order(std::string_view what, const std::string& text);

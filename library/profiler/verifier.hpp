@@ -18,7 +18,7 @@ struct Verifier {
   std::string saved_prefix = "";                   // Of this problem's .npy files.
 
   // Sets the disposition, fault and error of each measurement from its output, which is erased.
-  void judge(const OperandSets& sets, const std::vector<SetMatrix>& outputs,
+  void judge(const OperandSets& sets, const std::vector<Output>& outputs,
              std::vector<Measurement>& measurements) const;
 };
 

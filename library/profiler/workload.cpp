@@ -19,9 +19,16 @@ namespace tilewright::profiler {
 namespace {
 
 constexpr std::array<std::string_view, 5> kRequiredColumns = {"m", "n", "k", "type", "layout"};
-constexpr std::array<std::string_view, 11> kOptionalColumns = {
-    "label", "output", "beta",        "order",      "batches", "lda",
-    "ldb",   "ldd",    "accumulator", "arithmetic", "batching"};
+
+const Fields& optional_columns() {
+  static const Fields kColumns = [] {
+    Fields columns = {"label", "output", "beta",        "order",      "batches", "lda",
+                      "ldb",   "ldd",    "accumulator", "arithmetic", "batching"};
+    for (const ExtraField& field : extra_fields()) columns.emplace_back(field.name);
+    return columns;
+  }();
+  return kColumns;
+}
 
 // "bf16", or unlike types as kernel names join them: "e4m3xe5m2".
 std::pair<tw_type, tw_type> parse_inputs(const std::string& field) {
@@ -61,9 +68,11 @@ void settle_row(Problem& problem) {
   }
   if (!suits(problem.arithmetic, problem.a_type)) {
     refuse("arithmetic", tw_arithmetic_name(problem.arithmetic),
-           fmt::format("one that {} has: fastacc is for fp8, tf32x3 for f32, and 'and' for b1",
+           fmt::format("one that {} has: fastacc and blockscale are for fp8, tf32x3 for f32, and "
+                       "'and' for b1",
                        tw_type_name(problem.a_type)));
   }
+  problem.settle_extras();
   const auto [a, b, d] = problem.storage();
   require_room("lda", a);
   require_room("ldb", b);
@@ -78,10 +87,10 @@ Fields parse_header(const Fields& fields) {
       columns.emplace_back();
       continue;
     }
-    if (!contains(kRequiredColumns, column) && !contains(kOptionalColumns, column)) {
+    if (!contains(kRequiredColumns, column) && !contains(optional_columns(), column)) {
       throw std::invalid_argument(fmt::format(
           "unknown column {:?}; expected a comma-separated UTF-8 header with {} and optionally {}",
-          field, fmt::join(kRequiredColumns, ","), fmt::join(kOptionalColumns, ",")));
+          field, fmt::join(kRequiredColumns, ","), fmt::join(optional_columns(), ",")));
     }
     if (contains(columns, column)) {
       throw std::invalid_argument(fmt::format("column '{}' appears twice", column));
@@ -101,7 +110,7 @@ Problem parse_row(const Fields& columns, const Fields& fields) {
   for (size_t i = 0; i < columns.size(); ++i) {
     const std::string& column = columns[i];
     const std::string& field = fields[i];
-    if (field.empty() && contains(kOptionalColumns, column)) continue;
+    if (field.empty() && contains(optional_columns(), column)) continue;
     if (column.empty() && !field.empty()) {
       refuse(fmt::format("field {}", i + 1), field, "empty, as its column has no name");
     }
@@ -121,6 +130,7 @@ Problem parse_row(const Fields& columns, const Fields& fields) {
     if (column == "accumulator") problem.accumulator = parse_type(column, field);
     if (column == "arithmetic") problem.arithmetic = parse_arithmetic(column, field);
     if (column == "batching") problem.batching = parse_batching(column, field);
+    if (const auto* extra = find_extra_field(column)) extra->parse(column, field, problem.extras);
   }
   settle_row(problem);
   return problem;

@@ -40,7 +40,7 @@ def build(folder):
     flags += [f"-I{path}" for path in (library, library / "include", CHECKOUT / "test")]
     flags += [f"-I{cuda}/include", f"-I{cuda}/include/cccl"]
     clients = [*(CHECKOUT / "test/fit").glob("*.cpp")]
-    clients += [library / "profiler/cublaslt.cpp", library / "profiler/graph.cpp"]
+    clients += [library / f"profiler/{stem}.cpp" for stem in ("cublaslt", "graph", "peer_forms")]
     objects = []
     for source in (folder / "fit_runtime.cpp", *clients):
         objects.append(folder / f"fit_{source.stem}.o")

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "profiler/operand_sets.hpp"
+#include "profiler/operand_data.hpp"
 #include "support.hpp"
 
 namespace tilewright::profiler {
@@ -38,6 +38,14 @@ TEST(ProfilerChecks, AllowIntegersNoErrorAndEachArithmeticItsOwn) {
   EXPECT_TRUE(accepts(closeness_of("f16,tn,f32,f16"), 8.02, 8));
   EXPECT_FALSE(accepts(closeness_of("f32,tn,,"), 8.01, 8));
   EXPECT_TRUE(accepts(closeness_of("tf32,tn,,"), 8.01, 8));
+}
+
+TEST(ProfilerChecks, AllowAnApproximateEpilogueMoreButNotAMissingBias) {
+  const Problem problem = problem_with("type=bf16 bias=row activation=gelu_tanh");
+  EXPECT_FALSE(accepts(Checks().closeness(problem), -0.12, -0.05));
+  const util::Closeness loose = Checks().closeness(problem, Epilogue::kApproximate);
+  EXPECT_TRUE(accepts(loose, -0.12, -0.05));
+  EXPECT_FALSE(accepts(loose, 1, 2));
 }
 
 TEST(ProfilerChecks, IntegersFillTheirRangeUnlessTheResultWouldSaturate) {

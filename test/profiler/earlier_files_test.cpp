@@ -60,6 +60,16 @@ TEST_F(ProfilerEarlierFiles, EveryRowOfTheResultsMeetsItsRowOfTheWorkload) {
               HasSubstr("3 compared, 1 worse by over 5%, 0 only in this run, 0 only in"));
 }
 
+TEST_F(ProfilerEarlierFiles, NoRowMeetsAProblemWithExtras) {
+  Baseline baseline(folder_.path("x.gemm.csv"), /*margin_percent=*/5);
+  Result result = {1, problems_[0], {took("automatic", 0.01)}};
+  result.problem.extras.activation = TW_RELU;
+  baseline.judge(result);
+  EXPECT_THAT(baseline.summary(), HasSubstr("0 compared, 0 worse by over 5%, 1 only in this run"));
+  EXPECT_THAT([&] { append(result.problem); }, throws_saying("lacks the column \"activation\""));
+  EXPECT_THAT([&] { append(problems_[0], {"--overhead"}); }, throws_saying("\"Overhead\""));
+}
+
 TEST_F(ProfilerEarlierFiles, ResultsTakeTheRowsThatTheirColumnsCanDescribe) {
   Problem permitted = problems_[1];
   permitted.arithmetic = TW_ARITHMETIC_TF32X3;

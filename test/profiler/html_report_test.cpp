@@ -143,6 +143,13 @@ TEST_F(ProfilerHtmlReportInBrowser, TellsTheClustersOfOneKernelApart) {
   EXPECT_EQ(said_by(R"(say(all("th").map((cell) => cell.textContent));)"), "Problem,cluster_m");
 }
 
+TEST_F(ProfilerHtmlReportInBrowser, ShowsTheExtrasThatSomeRowHas) {
+  table_ = {{"Problem", "bias", "gate", "groups", "Overhead"},
+            {{"1", "row", "", "", "3.20"}, {"2", "row", "", "8", ""}}};
+  EXPECT_EQ(said_by(R"(say(all("th").map((cell) => cell.textContent));)"),
+            "Problem,bias,groups,Overhead (%)");
+}
+
 TEST_F(ProfilerHtmlReportInBrowser, GivesEachWayToMultiplyItsOwnSeries) {
   table_ = {{"Provider", "A", "B", "accum", "arithmetic", "Bytes", "Flops", "GFLOPs", "Error"},
             {{"ours", "f32:row", "f32:row", "f32", "", "1", "1", "1000", "1e-07"},

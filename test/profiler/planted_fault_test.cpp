@@ -6,6 +6,7 @@
 #include "host/temporary_folder.hpp"
 #include "profiler/measure.hpp"
 #include "profiler/operand_sets.hpp"
+#include "support.hpp"
 #include "testbed/device_test.hpp"
 #include "tilewright/util/cuda_error.hpp"
 #include "tilewright/util/fill.hpp"
@@ -73,6 +74,32 @@ DEVICE_TEST(ProfilerCheck, L0_SavesOnlyTheWrongResult) {
   EXPECT_THAT(names, testing::UnorderedElementsAre("x.set0.A.npy", "x.set0.B.npy",
                                                    "x.set0.Reference.npy", "x.set0.D.planted.npy"));
   EXPECT_NE(folder.read("x.set0.D.planted.npy"), folder.read("x.set0.Reference.npy"));
+}
+
+DEVICE_TEST(ProfilerCheck, L0_FailsEachNeglectedExtra) {
+  const Gpu gpu(0);
+  const OperandSets sets(
+      problem_with("type=bf16 m=1024 n=600 bias=row a_scale=row b_scale=column activation=silu "
+                   "amax=true gate=true groups=5:skewed"),
+      gpu, /*most_sets=*/3);
+  const auto fault_without = [&](const std::function<void(tw_gemm_args&)>& neglect) {
+    const auto launch = [&](tw_gemm_args args) {
+      neglect(args);
+      util::reference_gemm(args);
+    };
+    return measure({{"planted", "planted", launch}}, sets, {.timed = false}).at(0).fault;
+  };
+  EXPECT_EQ(fault_without([](tw_gemm_args&) {}), "");
+  EXPECT_THAT(fault_without([](tw_gemm_args& args) { args.amax = nullptr; }),
+              HasSubstr("amax is 0"));
+  EXPECT_NE(fault_without([](tw_gemm_args& args) { args.b_scale = {}; }), "");
+  EXPECT_NE(fault_without([](tw_gemm_args& args) { args.gate.bias = args.bias.data; }), "");
+  EXPECT_NE(fault_without([](tw_gemm_args& args) { args.a_scale.batch_stride = 0; }), "");
+  int launches = 0;
+  const auto in_the_last_set = [&](tw_gemm_args& args) {
+    if (++launches == 3) args.activation = TW_RELU;
+  };
+  EXPECT_THAT(fault_without(in_the_last_set), HasSubstr("batch 2"));
 }
 
 DEVICE_TEST(ProfilerCheck, L0_FailsWritingNothing) {

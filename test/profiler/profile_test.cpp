@@ -37,7 +37,7 @@ std::string output_of(const Arguments& arguments) {
 void expect_all_pass(const Arguments& arguments) {
   const std::string out = output_of(arguments);
   EXPECT_THAT(out, ContainsRegex("[1-9][0-9]* passed, 0 failed, 0 skipped\n"));
-  EXPECT_THAT(out, ContainsRegex("geometric mean|cuBLASLt has no kernel|built without cuBLASLt"));
+  EXPECT_THAT(out, ContainsRegex("geometric mean|cuBLASLt has no |built without cuBLASLt"));
 }
 
 // Neither is 0 or 1, and the kernel takes both.
@@ -47,7 +47,13 @@ Arguments scalars_for(const tw_kernel* kernel) {
   return {"--alpha=0.3", "--beta=-0.5"};
 }
 
-const tw_kernel* any_kernel() { return test::runnable_kernels().front(); }
+const tw_kernel* any_kernel() {
+  const auto is_plain = [](const tw_kernel& one) {
+    return one.grouped == 0 && one.arithmetic != TW_ARITHMETIC_BLOCKSCALE &&
+           (one.epilogue == nullptr || std::string(one.epilogue->name) == "fused");
+  };
+  return test::runnable_kernels("kernel for plain products", is_plain).front();
+}
 
 FAMILY_TEST(Profiler, L0_SweepsANamedKernel) {
   expect_all_pass(naming(kernel) + kMiddling + Arguments{"--swizzle_size=0,2"});
@@ -116,7 +122,8 @@ KIND_TEST(Profiler, L1_MeasuresErrorsOnDataOfEitherSignAndOfOne) {
     } else {
       // A short sum of fp8 products can be exact in f32.
       const bool may_be_exact = tw_type_bits(kernel->a_type) == 8 && kernel->d_type == TW_F32;
-      const std::string small = "[1-9][.0-9]*e-(0[3-9]|1)";
+      const std::string small =
+          util::is_fp8(kernel->d_type) ? "[1-9][.0-9]*e-0[1-3]" : "[1-9][.0-9]*e-(0[3-9]|1)";
       const std::string error = may_be_exact ? "(0\\.00e|" + small + ")" : small;
       EXPECT_THAT(out, ContainsRegex("error of sm[^\n]*: " + error));
     }

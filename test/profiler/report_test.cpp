@@ -47,6 +47,18 @@ TEST_F(ProfilerReport, PrintsARowAtOnce) {
       ContainsRegex("up +1000 +2000 +500 +f16 +tn +10.00 +200.0 +20.00 +100.0 +2.000  ours\n"));
 }
 
+TEST_F(ProfilerReport, GivesTheOverheadOfEachRowAndTheirMean) {
+  for (const auto& [label, milliseconds] : {std::pair("cheap", 1.0), std::pair("dear", 1.21)}) {
+    Result result = {++number_, problem_labelled(label), {took("ours", milliseconds)}};
+    result.plain = took("bare", 1);
+    report_.add(result);
+  }
+  const std::string out = finished();
+  EXPECT_THAT(out,
+              HasSubstr("overhead of ours: +21.0% over 1000.00 us, the plain product by bare"));
+  EXPECT_THAT(out, HasSubstr("ours: geometric mean +10.0% of 2 rows, worst +21.0% on dear"));
+}
+
 TEST_F(ProfilerReport, EndsWithTheMeanAndWorstRowOfEachSeriesBestFirst) {
   add("up", {took("a", 1), took("b", 1)}, peer_took(2));
   add("down", {took("a", 4), took("b", 0.25)}, peer_took(2));

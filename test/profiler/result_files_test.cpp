@@ -49,15 +49,18 @@ TEST_F(ProfilerFiles, HaveCutlassColumnsAndFigures) {
       "C,D,alpha,beta,split_k_mode,split_k_slices,batch_count,raster_order,swizzle_size,"
       "op_class,accum,cta_m,cta_n,cta_k,cluster_m,cluster_n,cluster_k,stages,warps_m,warps_n,"
       "warps_k,inst_m,inst_n,inst_k,min_cc,max_cc,tile_width,lda,ldb,ldd,arithmetic,conjugate,"
-      "batching,Label,Request,Method,"
-      "Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs,Error\n"
+      "batching,bias,activation,a_scale,b_scale,d_scale,amax,scalars,gate,groups,epilogue,Label,"
+      "Request,Method,"
+      "Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs,Error,Overhead\n"
       "h100,1,7,tilewright,gemm,sm90_wgmma_bf16_tn_256,passed,success,universal,1000,2000,500,"
       "f16:row,f16:column,f16:column,f16:column,1,0,serial,2,1,along_n,8,tensorop,f32,128,256,"
-      "64,2,1,1,4,8,1,1,64,256,16,90,90,0,,,,,,,up,automatic,,7000000,2004000000,286.286,0.01,"
-      "651.926,200400,\n"
+      "64,2,1,1,4,8,1,1,64,256,16,90,90,0,,,,,,,,,,,,,,,,,up,automatic,,7000000,2004000000,286.286,"
+      "0.01,"
+      "651.926,200400,,\n"
       "h100,1,7,cuBLAS,gemm,peer,passed,success,universal,1000,2000,500,f16:row,f16:column,"
-      "f16:column,f16:column,1,0,,,1,,,,f32,,,,,,,,,,,,,,,,,,,,,,,up,peer,,7000000,2004000000,"
-      "286.286,0.02,325.963,100200,\n");
+      "f16:column,f16:column,1,0,,,1,,,,f32,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,up,peer,,7000000,"
+      "2004000000,"
+      "286.286,0.02,325.963,100200,,\n");
 }
 
 TEST_F(ProfilerFiles, ShowThePlansCluster) {
@@ -83,6 +86,17 @@ TEST_F(ProfilerFiles, NameEveryWayToMultiplyAndCountItsWork) {
   EXPECT_THAT(
       cells_of("2,3,64,b1,tn,,and,pointers", {"accum", "arithmetic", "batching", "Flops", "Bytes"}),
       ElementsAre("s32", "and", "pointers", "780", "64"));
+}
+
+TEST_F(ProfilerFiles, NameTheExtrasAndWhatTheyCost) {
+  Result result = wide_beside_peer();
+  result.problem = problem_with("bias=row:f32 gate=true groups=8:skewed");
+  result.plain = took("plain", 0.008);
+  const std::vector<Record> rows = records_of(write(result));
+  EXPECT_EQ(rows.at(0).at("bias") + rows[0].at("gate") + rows[0].at("groups"),
+            "row:f32true8:skewed");
+  EXPECT_EQ(rows.at(0).at("Overhead"), "25.00");
+  EXPECT_EQ(rows.at(1).at("Overhead"), "");
 }
 
 TEST_F(ProfilerFiles, KeepLabelsAsText) {

@@ -89,6 +89,13 @@ TEST_F(ProfilerSearch, FindsASplitThatTheLibraryWouldNotChoose) {
   }
 }
 
+TEST_F(ProfilerSearch, NeverSplitsAGroupedProduct) {
+  Problem problem = sized(1024, 16);
+  problem.extras.groups.count = 4;
+  search(problem);
+  EXPECT_THAT(turns_, Each(Key(HasSubstr("split=none"))));
+}
+
 TEST_F(ProfilerSearch, FindsAClusterThatTheLibraryWouldNotChoose) {
   usual_.most_cluster = {8, 8, 1};
   plant("usual cluster=1x1", 1);

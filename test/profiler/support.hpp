@@ -12,6 +12,7 @@
 #include "profiler/options.hpp"
 #include "profiler/profile.hpp"
 #include "profiler/result.hpp"
+#include "profiler/text.hpp"
 #include "profiler/workload.hpp"
 
 namespace tilewright::profiler {
@@ -62,6 +63,21 @@ inline std::vector<Record> records_of(const std::string& csv) {
 inline std::vector<Problem> problems_in(const std::string& workload) {
   std::istringstream text(workload);
   return parse_workload(text, "w.csv");
+}
+
+// A row of a workload, whose cells are these unless they are given: "bias=row m=8".
+inline Problem problem_with(const std::string& cells) {
+  Record row = {{"m", "256"}, {"n", "12"}, {"k", "640"}, {"type", "e4m3"}, {"layout", "tn"}};
+  for (const std::string& cell : split_at(" ", cells)) {
+    if (!cell.empty()) row[split_at("=", cell).at(0)] = split_at("=", cell).at(1);
+  }
+  Fields header;
+  Fields values;
+  for (const auto& [column, value] : row) {
+    header.push_back(column);
+    values.push_back(value);
+  }
+  return problems_in(csv_line(header) + csv_line(values)).at(0);
 }
 
 // 2 GFLOP and 7 MB.

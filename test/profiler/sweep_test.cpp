@@ -77,6 +77,79 @@ TEST(ProfilerSweep, AWorkloadTakesAnArithmeticFromTheFlagOrTheChosenKernels) {
               ElementsAre("1x2x3 f32 nn", permitted, "1x2x3 f64 nn"));
 }
 
+class ProfilerVariants : public testing::Test {
+ protected:
+  ProfilerVariants() {
+    fused_.epilogue = &kFused;
+    gated_.epilogue = &kGated;
+    own_.epilogue = &kOwn;
+    own_.grouped = 1;
+    folder_.write("w.csv", "m,n,k,type,layout,bias\n1,2,3,e4m3,tn,\n1,2,3,e4m3,tn,column\n");
+  }
+
+  // What follows the sizes, types and layout of each problem.
+  [[nodiscard]] std::vector<std::string> details(const Arguments& flags) const {
+    std::vector<std::string> found = problems_of(flags, {&fused_, &gated_, &blocks_, &own_});
+    for (std::string& words : found) words = trimmed(words.substr(words.find(" tn") + 3));
+    return found;
+  }
+
+  static constexpr tw_epilogue kFused = {0, "fused", nullptr, nullptr, nullptr, 0};
+  static constexpr tw_epilogue kGated = {0, "gated", nullptr, nullptr, nullptr, 0};
+  static constexpr tw_epilogue kOwn = {0, "mine", "-acc", "acc neg", nullptr, 0};
+  tw_kernel fused_ = kernel_of("fused", TW_E4M3);
+  tw_kernel gated_ = kernel_of("gated", TW_E4M3);
+  tw_kernel blocks_ = kernel_of("blocks", TW_E4M3, TW_ARITHMETIC_BLOCKSCALE);
+  tw_kernel own_ = kernel_of("own", TW_E4M3);
+  test::TemporaryFolder folder_;
+  Arguments workload_ = {"--workload", folder_.path("w.csv")};
+};
+
+TEST_F(ProfilerVariants, ChosenKernelsGetWhatTheyRequire) {
+  EXPECT_THAT(
+      details({"--kernels=*"}),
+      ElementsAre("", "activation=silu gate=true",
+                  "arithmetic=blockscale a_scale=block b_scale=block", "groups=8 epilogue=mine"));
+  EXPECT_THAT(details({"--kernels=gated", "--activation=gelu"}),
+              ElementsAre("activation=gelu gate=true"));
+  EXPECT_THAT(details(workload_ + Arguments{"--kernels=gated"}),
+              ElementsAre("activation=silu gate=true", "bias=column activation=silu gate=true"));
+}
+
+TEST_F(ProfilerVariants, OtherwiseOnlyFlagsAddThem) {
+  EXPECT_THAT(details({}), ElementsAre(""));
+  EXPECT_THAT(details({"--bias=none,row", "--amax"}),
+              ElementsAre("amax=true", "bias=row amax=true"));
+  EXPECT_THAT(details({"--gate=false,true"}), ElementsAre("", "gate=true"));
+  EXPECT_THAT(details({"--b_scale=block:k"}),
+              ElementsAre("arithmetic=blockscale a_scale=block:k b_scale=block:k"));
+  EXPECT_THAT(details({"--epilogue=mine"}), ElementsAre("groups=8 epilogue=mine"));
+  EXPECT_EQ(kernels_for_operands({&fused_, &gated_, &blocks_, &own_}, Options()).size(), 4);
+}
+
+TEST_F(ProfilerVariants, FlagsFillWhatTheRowsOfAWorkloadLeaveOpen) {
+  EXPECT_THAT(details(workload_ + Arguments{"--bias", "row", "--activation", "relu"}),
+              ElementsAre("bias=row activation=relu", "bias=column activation=relu"));
+  EXPECT_THAT([&] { static_cast<void>(details(workload_ + Arguments{"--epilogue=mine"})); },
+              throws_saying("bias=column epilogue=mine: a manifest's epilogue goes with no bias"));
+}
+
+TEST_F(ProfilerVariants, ASweepLeavesOutWhatContradictsItself) {
+  EXPECT_THAT(details({"--kernels=gated,own", "--beta=1"}),
+              ElementsAre("groups=8 epilogue=mine beta=1"));
+  EXPECT_THAT([&] { static_cast<void>(details({"--gate", "--beta=1"})); },
+              throws_saying("beta must be 0"));
+  EXPECT_THAT([&] { static_cast<void>(details({"--epilogue=other"})); },
+              throws_saying("--D=bf16:column --groups=8 --epilogue=mine"));
+  EXPECT_THAT([] { options_of({"--bias=rows"}); }, throws_saying("--bias is \"rows\""));
+}
+
+TEST_F(ProfilerVariants, AMissingKernelIsNamedWithThem) {
+  EXPECT_THAT(
+      [&] { kernels_for(problem_with("a_scale=block groups=2 gate=true"), {&gated_}, Options()); },
+      throws_saying("*_e4m3_f32_bf16_tn_*_blockscale*_grouped*_epi_gated"));
+}
+
 TEST(ProfilerSweep, IsTheProductOfTheLists) {
   EXPECT_THAT(problems_of({"--A=f32", "--m=1,2", "--n=3:4", "--k=5"}),
               ElementsAre("1x3x5 f32 nn", "2x3x5 f32 nn", "1x4x5 f32 nn", "2x4x5 f32 nn"));

@@ -70,6 +70,21 @@ TEST(ProfilerTuningFile, TellsSumsAndBatchesApartButNotConjugation) {
               HasSubstr(R"("tn","batches":1,"reads_c":false,"unaligned":[])"));
 }
 
+TEST(ProfilerTuningFile, TellsVariantsApartButNotTheStepsOfAnEpilogue) {
+  std::vector<Problem> problems;
+  for (const char* cells :
+       {"", "bias=row", "gate=true", "groups=8", "groups=9 epilogue=mine", "a_scale=block",
+        "scalars=device", "activation=relu", "groups=8:skewed", "a_scale=block:k"}) {
+    problems.push_back(problem_with(cells));
+  }
+  problems = distinct_for_tuning(problems);
+  ASSERT_EQ(problems.size(), 6);
+  EXPECT_THAT(file_for(problems[1]), HasSubstr(R"(bf16","epilogue":"fused"})"));
+  EXPECT_THAT(file_for(problems[2]), HasSubstr(R"("m":256,)"));
+  EXPECT_THAT(file_for(problems[4]), HasSubstr(R"("groups":9,"epilogue":"mine"})"));
+  EXPECT_THAT(file_for(problems[5]), HasSubstr(R"("arithmetic":"blockscale"})"));
+}
+
 TEST(ProfilerTuningFile, SurvivesALabelThatIsNotUtf8) {
   EXPECT_THAT(file_for(parse("caf\xE9,8,8,8,bf16,tn,,,").front()), HasSubstr("caf\xEF\xBF\xBD"));
 }

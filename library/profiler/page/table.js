@@ -1,9 +1,13 @@
 // The sortable table. Cells are only ever set as text, because labels and tags are the user's.
 "use strict";
 
+const EXTRAS = [
+  "bias", "activation", "a_scale", "b_scale", "d_scale", "amax", "scalars", "gate", "groups",
+  "epilogue",
+];
 const MAIN_COLUMNS = [
-  "Problem", "Label", "m", "n", "k", "A", "Provider",
-  "Runtime", "GFLOPs", "GB/s", "Error", "Disposition", "Operation",
+  "Problem", "Label", "m", "n", "k", "A", ...EXTRAS, "Provider",
+  "Runtime", "GFLOPs", "GB/s", "Error", "Overhead", "Disposition", "Operation",
 ];
 // Shown after those if they tell rows apart, as in a sweep over them.
 const SWEPT_COLUMNS = [
@@ -13,6 +17,7 @@ const SWEPT_COLUMNS = [
 ];
 const EMPTY_BY_DEFAULT = ["arithmetic", "conjugate", "batching"];
 const FIGURES = ["Flops/Byte", "Runtime", "GB/s", "GFLOPs"];
+const TITLES = new Map([["Runtime", "Runtime (ms)"], ["Overhead", "Overhead (%)"]]);
 const PAGE_ROWS = 200; // A browser takes seconds to lay out thousands.
 const COLLATOR = new Intl.Collator("en", { numeric: true });
 
@@ -22,7 +27,7 @@ class Table {
   constructor(names, results) {
     this.columns = names.map((name, index) => ({
       index,
-      title: name === "Runtime" ? "Runtime (ms)" : name,
+      title: TITLES.get(name) ?? name,
       isTag: index < names.lastIndexOf("Problem"),
       isFigure: FIGURES.includes(name) && index === names.lastIndexOf(name),
       isNumber: results.every(({ cells }) => !Number.isNaN(Number(cells[index]))),
