@@ -60,7 +60,9 @@ def test_every_accepted_kernel_fits_its_oldest_gpu(family):
         one_of_each_width.values(), ("tn", "nt"), tiles, (1, 2, 4), (None, "gated")
     ):
         with contextlib.suppress(ConfigureError):
-            name = KernelName(family.name, types, layout, Shape(*tile), slices=slices, epilogue=epilogue)
+            name = KernelName(
+                family.name, types, layout, Shape(*tile), slices=slices, epilogue=epilogue
+            )
             kernel = family.describe(name, target)
             warps, policy, products = kernel.warps, kernel.policy, 2 if epilogue else 1
             m, n, k = tile[0] // products, *tile[1:]

@@ -143,7 +143,9 @@ class Epilogue {
     using Piece = epilogue::ColumnPiece<Functor, Combination, kWidth, kLines, kDeal.across()>;
 #pragma unroll 1
     for (int piece = 0; piece < kDeal.count() / kLines; ++piece) {
-      const auto run = [&](int line) { return LaneRuns::deal().index_in_stack(kLines, piece, line); };
+      const auto run = [&](int line) {
+        return LaneRuns::deal().index_in_stack(kLines, piece, line);
+      };
       if (!runs.starts_inside(run(0))) continue;
       Run<Sum, kWidth> sums[T::kProducts][kLines] = {};
       Storage c[Piece::kSize] = {};
@@ -168,7 +170,8 @@ class Epilogue {
       Piece(extras, target.combine, {target.first.m + row, target.first.n + column, target.batch},
             kWidth, c, columns)
           .finish(
-              functor, [&](int product, int i) { return sums[product][i / kWidth].values[i % kWidth]; },
+              functor,
+              [&](int product, int i) { return sums[product][i / kWidth].values[i % kWidth]; },
               [&](int i, Storage result) { results[i / kWidth].values[i % kWidth] = result; });
 #pragma unroll
       for (int line = 0; line < kLines; ++line) {

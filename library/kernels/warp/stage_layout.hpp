@@ -109,7 +109,8 @@ struct Deal {
 
   // A thread's pieces in stacks of `height`, each at one place along successive lines of its own.
   [[nodiscard]] constexpr int index_in_stack(int height, unsigned stack, int level) const {
-    return static_cast<int>((stack / per_line() * height + level) * per_line() + stack % per_line());
+    return static_cast<int>((stack / per_line() * height + level) * per_line() +
+                            stack % per_line());
   }
 
   // Only the last lines can be too few for all threads to have a piece.
