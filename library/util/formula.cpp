@@ -12,9 +12,9 @@ namespace {
 
 // In the order of Operation.
 constexpr auto kOperationNames = std::to_array<std::string_view>(
-    {"add", "sub", "mul",  "div", "min", "max",  "lt",   "le",  "gt",      "ge",   "eq",   "ne",
-     "neg", "abs", "relu", "exp", "log", "sqrt", "tanh", "erf", "sigmoid", "silu", "gelu",
-     "gelu_tanh"});
+    {"add", "sub",  "mul",  "div", "min",     "max",  "lt",   "le",
+     "gt",  "ge",   "eq",   "ne",  "neg",     "abs",  "relu", "exp",
+     "log", "sqrt", "tanh", "erf", "sigmoid", "silu", "gelu", "gelu_tanh"});
 static_assert(kOperationNames.size() == static_cast<size_t>(Operation::kGeluTanh) + 1);
 
 int operand_count(Formula::Kind kind) {

@@ -57,7 +57,7 @@ constexpr float kLowNan = std::bit_cast<float>(0x7f80'0001);
 constexpr float kFullNan = std::bit_cast<float>(0x7fff'ffff);
 
 double error_of(const tw_kernel* kernel, const Distribution& data) {
-  constexpr Case kProduct{.m = 256, .n = 256, .k = 4096};
+  const Case kProduct{.m = 256, .n = 256, .k = 4096};
   Testbed testbed;
   Gemm args = testbed.prepare(kernel, kProduct);
   const auto [a, b, c, d] = testbed.operands();
@@ -75,7 +75,8 @@ double error_of(const tw_kernel* kernel, const Distribution& data) {
 // The tensor cores' own accumulator, once it holds 65536, loses every 1 that follows.
 DEVICE_TEST(Arithmetic, L0_fp8_sums_keep_small_terms) {
   const auto is_accurate = [](const tw_kernel& k) {
-    return util::is_fp8(k.a_type) && k.arithmetic == TW_ARITHMETIC_DEFAULT;
+    return util::is_fp8(k.a_type) && !util::is_fp8(k.d_type) &&
+           k.arithmetic == TW_ARITHMETIC_DEFAULT;
   };
   Testbed testbed;
   for (const tw_kernel* kernel : runnable_kernels("fp8 kernel", is_accurate)) {

@@ -62,15 +62,15 @@ TEST(Compare, L0_follows_epsilon_and_the_floor_on_the_host) {
 TEST(Compare, L0_locates_the_first_and_the_worst_on_the_host) {
   const HostMatrix got{2, 3, 2, {0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 9, 2}};
   const HostMatrix zeros{2, 3, 2, std::vector<double>(12)};
-  EXPECT_THAT(util::compare(got, zeros),
-              FieldsAre(3, FieldsAre(0, 1, 1, 1, 0, 0, false), FieldsAre(1, 0, 2, 9, 0, 0, false), testing::_));
+  EXPECT_THAT(util::compare(got, zeros), FieldsAre(3, FieldsAre(0, 1, 1, 1, 0, 0, false),
+                                                   FieldsAre(1, 0, 2, 9, 0, 0, false), testing::_));
 }
 
 TEST(Compare, L0_counts_a_complex_element_once_and_names_its_worse_part) {
   const HostMatrix got{1, 3, 1, {1, 2, 3}, TW_CF64, {0, 0, 5}};
   const util::Comparison found = util::compare(got, {1, 3, 1, {1, 3, 4}});
-  EXPECT_THAT(found,
-              FieldsAre(2, FieldsAre(0, 0, 1, 2, 3, 0, false), FieldsAre(0, 0, 2, 5, 0, 0, true), testing::_));
+  EXPECT_THAT(found, FieldsAre(2, FieldsAre(0, 0, 1, 2, 3, 0, false),
+                               FieldsAre(0, 0, 2, 5, 0, 0, true), testing::_));
   EXPECT_THAT(to_string(found), testing::HasSubstr("imaginary part: got 5"));
 }
 

@@ -14,7 +14,7 @@ namespace {
 using std::to_string;
 using testing::HasSubstr;
 
-constexpr Case kLogged{.m = 150, .n = 70, .k = 300};
+const Case kLogged{.m = 150, .n = 70, .k = 300};
 
 void expect_agreement(const Gemm& args, const Plan& wanted) {
   const Plan chosen = args.select(wanted);

@@ -6,6 +6,7 @@
 #include "testbed/device_test.hpp"
 #include "testbed/new_process.hpp"
 #include "testbed/testbed.hpp"
+#include "testbed/variants.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -49,7 +50,9 @@ DEVICE_TEST(Graphs, L1_the_very_first_call_is_captured) {
   const int capability = 10 * device_attribute(cudaDevAttrComputeCapabilityMajor) +
                          device_attribute(cudaDevAttrComputeCapabilityMinor);
   std::vector<const tw_kernel*> native = kernels();
-  std::erase_if(native, [&](const tw_kernel* k) { return k->target != capability; });
+  std::erase_if(native, [&](const tw_kernel* k) {
+    return k->target != capability || !serves_plain_products(*k);
+  });
   if (native.empty()) skip("this build has no kernel for exactly this GPU");
   const auto ends = std::ranges::minmax(
       native, {}, [](const tw_kernel* k) { return std::pair(k->math, k->alignment); });

@@ -8,7 +8,7 @@
 namespace tilewright::test {
 namespace {
 
-constexpr Case kProduct{.m = 150, .n = 150, .k = 150, .beta = 1};
+const Case kProduct{.m = 150, .n = 150, .k = 150, .beta = 1};
 
 void expect_refused(const tw_kernel* kernel, tw_status status, const std::string& argument,
                     void (*spoil)(Gemm& args, Plan& plan)) {

@@ -84,7 +84,7 @@ DEVICE_TEST(Shapes, L1_tail_of_k_stops_before_the_padding) {
     const Gemm args = testbed.prepare(
         kernel, Case{.m = 40, .n = 48, .k = 33, .data = Data::kOnes}.stored({.ld = 64}));
     args.run(testbed.plan());
-    EXPECT_TRUE(all_equal(testbed.operands().d, 33)) << kernel->name;
+    EXPECT_TRUE(all_equal(testbed.operands().d, util::rounded(kernel->d_type, 33))) << kernel->name;
   }
 }
 

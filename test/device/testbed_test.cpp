@@ -18,7 +18,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 using util::MatrixView;
 
-constexpr Case kProduct{.m = 70, .n = 40, .k = 20, .beta = 1};
+const Case kProduct{.m = 70, .n = 40, .k = 20, .beta = 1};
 
 // What the testbed says about a kernel that does `work`; empty if it passes.
 std::string complaint(const Case& product, void (*work)(Gemm& args, const MatrixView& d),

@@ -11,7 +11,7 @@ namespace {
 
 using util::Distribution;
 
-constexpr Case kProduct{.m = 200, .n = 300, .k = 300};
+const Case kProduct{.m = 200, .n = 300, .k = 300};
 
 KIND_SPLIT_TEST(Values, L0_beta_0_does_not_read_c) {
   const Case product = in_parts(2, split, *kernel, kProduct);
@@ -89,7 +89,7 @@ GROUP_SPLIT_TEST(kKindOfFloat, Values, L1_partial_sums_keep_their_precision) {
   }
   ASSERT_EQ(args.select(testbed.plan()).split, split);
   args.run(testbed.plan());
-  EXPECT_TRUE(all_equal(matrices.d, 1));
+  EXPECT_TRUE(all_equal(matrices.d, args.alpha.real));
 }
 
 // For s32, alpha is 1.
@@ -100,7 +100,9 @@ KIND_SPLIT_TEST(Values, L1_alpha_and_beta_apply_once_to_the_whole_sum) {
   for (const Storage& storage : {kAligned, kOdd}) {
     const Gemm args = testbed.prepare(kernel, in_parts(4, split, *kernel, product.stored(storage)));
     args.run(testbed.plan());
-    EXPECT_TRUE(all_equal(testbed.operands().d, kernel->d_type == TW_S32 ? 1018 : 122));
+    const tw_type output = kernel->d_type;
+    EXPECT_TRUE(
+        all_equal(testbed.operands().d, output == TW_S32 ? 1018 : util::rounded(output, 122)));
     EXPECT_TRUE(testbed.verify());
   }
 }

@@ -40,7 +40,7 @@ tw_status call_blas(const Gemm& args, bool capitals = false) {
   return call_blas(letter_of(args.op_a, capitals), letter_of(args.op_b, capitals), args);
 }
 
-constexpr Case kBlasProduct{.m = 75, .n = 41, .k = 29, .in_place = true};
+const Case kBlasProduct{.m = 75, .n = 41, .k = 29, .in_place = true};
 
 void expect_every_letter_works(const tw_kernel* kernel) {
   const Stream stream = make_stream();

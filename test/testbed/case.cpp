@@ -1,9 +1,10 @@
 #include "testbed/case.hpp"
 
-#include <sstream>
+#include <algorithm>
 #include <utility>
 
 #include "testbed/data.hpp"
+#include "testbed/variants.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -20,15 +21,53 @@ int64_t leading_dimension(const util::Layout& layout, const Storage& storage) {
 
 template <class Matrix>
 void set_strides(Matrix& matrix, const util::MatrixView& view, const Storage& storage) {
-  const util::Layout& layout = view.layout;
-  matrix.ld = in_elements(layout.type, leading_dimension(layout, storage));
-  // A spare line between batches catches a tile that runs on into the next one.
-  const int64_t lines = layout.line_count() + (storage.pitch == Pitch::kPacked ? 0 : 1);
-  const bool strided = layout.batches != 1 && !storage.shared && !view.indirect;
-  matrix.batch_stride = strided ? lines * matrix.ld + in_elements(layout.type, storage.gap) : 0;
-  if (matrix.ld == layout.line_stride() && matrix.ld != layout.line_length()) {
+  const util::Layout layout = laid_out(view.layout, storage);
+  matrix.ld = layout.ld;
+  matrix.batch_stride = view.indirect ? 0 : layout.batch_stride;
+  if (matrix.ld == view.layout.line_stride() && matrix.ld != layout.line_length()) {
     matrix.ld = 0;  // Rounding a line up to whole bytes is left to the library.
   }
+}
+
+// Leaves room for the gate's lines among those of the other weights.
+void make_room(Gate gate, tw_const_matrix& weights, const util::Layout& layout) {
+  if (gate < Gate::kBefore) return;
+  weights.batch_stride *= 2;
+  if (gate == Gate::kInterleaved) weights.ld = 2 * layout.line_stride();
+}
+
+void fit_steps(const tw_kernel& kernel, Steps& steps) {
+  if (!has_steps(kernel)) {
+    steps = has_block_scales(kernel) ? Steps{steps.weight_scale, steps.token_scale} : Steps();
+  }
+  if (!has_block_scales(kernel)) return;
+  for (Values* scale : {&steps.weight_scale, &steps.token_scale}) {
+    scale->span = Span::kBlocks;
+    scale->type = TW_F32;
+  }
+}
+
+void fit_inputs(const tw_kernel& kernel, Case& product) {
+  Inputs inputs = product.inputs.value_or(Inputs());
+  const tw_type output = kernel.d_type;
+  if (product.pointers || (output != TW_F32 && output != TW_F16 && output != TW_BF16)) {
+    inputs.matrices_are_d = false;
+  }
+  product.in_place = product.in_place || inputs.matrices_are_d;
+  product.inputs = inputs;
+}
+
+void fit_groups(Case& product) {
+  const bool by_rows = product.order == TW_ROW_MAJOR;
+  product.batches = 1;
+  product.pointers = false;
+  (by_rows ? product.b : product.a).shared = false;
+  (by_rows ? product.a : product.b).turned = false;
+  if (product.raster != TW_RASTER_AUTO) {  // Bands run across the tokens.
+    product.raster = by_rows ? TW_RASTER_ALONG_N : TW_RASTER_ALONG_M;
+  }
+  const auto tokens = static_cast<int32_t>(product.tokens());
+  if (product.ends.empty()) product.ends = {tokens / 3, tokens / 3, tokens};
 }
 
 tw_op op_of(tw_op of_kernel, const Storage& storage) {
@@ -37,16 +76,24 @@ tw_op op_of(tw_op of_kernel, const Storage& storage) {
   return transposed ? TW_OP_T : TW_OP_N;
 }
 
-std::ostream& operator<<(std::ostream& out, const tw_scalar& scalar) {
-  out << scalar.real;
-  return scalar.imag == 0 ? out : out << (scalar.imag > 0 ? "+" : "") << scalar.imag << "i";
-}
-
-const char* name_of(Data data) {
-  return std::array{"integers", "wide integers", "reals", "ones"}.at(static_cast<size_t>(data));
-}
-
 }  // namespace
+
+bool Steps::any() const {
+  return std::max({weight_scale.span, token_scale.span, bias.span, d_scale.span}) != Span::kNone ||
+         activation != TW_ACTIVATION_NONE || amax;
+}
+
+int64_t Case::written_tokens() const {
+  return ends.empty() ? tokens() : std::clamp<int64_t>(std::ranges::max(ends), 0, tokens());
+}
+
+Case Case::flipped() const {
+  Case changed = *this;
+  std::swap(changed.m, changed.n);
+  std::swap(changed.a, changed.b);
+  changed.order = order == TW_ROW_MAJOR ? TW_COLUMN_MAJOR : TW_ROW_MAJOR;
+  return changed;
+}
 
 Case Case::stored(const Storage& storage) const {
   Case changed = *this;
@@ -76,11 +123,34 @@ Case Case::split_in(int32_t count, tw_split mode) const {
 
 Case in_parts(int32_t parts, tw_split mode, const tw_kernel& kernel, const Case& product) {
   if (mode != TW_SPLIT_STREAM) return product.split_in(mode == TW_SPLIT_NONE ? 1 : parts, mode);
-  const bool flipped = product.order == TW_ROW_MAJOR;
-  const int64_t down = ((flipped ? product.n : product.m) - 1) / kernel.tile.m / kernel.cluster.m;
-  const int64_t across = ((flipped ? product.m : product.n) - 1) / kernel.tile.n / kernel.cluster.n;
+  const int64_t rows = product.features() * rows_per_feature(kernel);
+  const int64_t down = (rows - 1) / kernel.tile.m / kernel.cluster.m;
+  const int64_t across = (product.tokens() - 1) / kernel.tile.n / kernel.cluster.n;
   const int64_t tiles = (down + 1) * (across + 1) * product.batches;
   return product.split_in(static_cast<int32_t>(parts * tiles), mode);
+}
+
+Case fitted(const tw_kernel& kernel, Case product) {
+  fit_steps(kernel, product.steps);
+  if (is_gated(kernel)) {
+    product.gate = product.gate.value_or(Gate::kApart);
+    product.beta = product.beta_imag = 0;
+    product.beta_on_device = product.in_place = false;
+  } else {
+    product.gate.reset();
+  }
+  is_grouped(kernel) ? fit_groups(product) : product.ends.clear();
+  has_formula(kernel) ? fit_inputs(kernel, product) : product.inputs.reset();
+  return product;
+}
+
+util::Layout laid_out(util::Layout shape, const Storage& storage) {
+  shape.ld = in_elements(shape.type, leading_dimension(shape, storage));
+  // A spare line between batches catches a tile that runs on into the next one.
+  const int64_t lines = shape.line_count() + (storage.pitch == Pitch::kPacked ? 0 : 1);
+  const bool strided = shape.batches != 1 && !storage.shared;
+  shape.batch_stride = strided ? lines * shape.ld + in_elements(shape.type, storage.gap) : 0;
+  return shape;
 }
 
 Gemm arguments_of(const tw_kernel& kernel, const Case& product) {
@@ -109,12 +179,22 @@ Gemm arguments_of(const tw_kernel& kernel, const Case& product) {
   }
   args.sm_limit = product.sm_limit;
   args.constant = product.constant;
+  const tw_operand weights = product.order == TW_ROW_MAJOR ? TW_OPERAND_B : TW_OPERAND_A;
+  if (product.gate) args.gate.weights = weights;
+  if (!product.ends.empty()) {
+    args.groups = {weights, static_cast<int32_t>(product.ends.size()), nullptr};
+  }
 
   const util::Operands operands = util::operands_of(args);
   set_strides(args.a, operands.a, product.a);
   set_strides(args.b, operands.b, product.b);
   set_strides(args.c, operands.c, product.c);
   set_strides(args.d, operands.d, product.d);
+  if (product.gate) {
+    const util::Operands strided = util::operands_of(args);
+    const bool of_a = weights == TW_OPERAND_A;
+    make_room(*product.gate, of_a ? args.a : args.b, (of_a ? strided.a : strided.b).layout);
+  }
   return args;
 }
 
@@ -130,47 +210,6 @@ Plan plan_of(const tw_kernel* kernel, const Case& product) {
     plan.cluster = product.cluster.value_or(kernel->cluster);
   }
   return plan;
-}
-
-std::string describe(const Case& product, const tw_gemm_args& args) {
-  std::ostringstream out;
-  const auto strides = [&](const char* name, const auto& matrix, const Storage& storage) {
-    out << "; " << name << " ld " << matrix.ld;
-    if (product.batches != 1 && !product.pointers) out << " stride " << matrix.batch_stride;
-    if (storage.gap != 0 && product.pointers) out << " gap " << storage.gap;
-    if (storage.turned) out << " turned";
-    if (storage.conjugated) out << " conjugated";
-    if (storage.offset != 0) out << " offset " << storage.offset;
-  };
-  out << product.m << "x" << product.n << "x" << product.k;
-  if (product.batches != 1) out << " in " << product.batches << " batches";
-  if (product.pointers) out << ", by pointers";
-  if (product.order == TW_ROW_MAJOR) out << ", row-major";
-  out << ", alpha " << args.alpha << ", beta " << args.beta;
-  strides("A", args.a, product.a);
-  strides("B", args.b, product.b);
-  if (product.in_place) {
-    out << "; C is D";
-  } else {
-    strides("C", args.c, product.c);
-  }
-  strides("D", args.d, product.d);
-  out << "; " << name_of(product.data) << ", seed " << product.seed;
-  if (product.automatic) out << ", automatic";
-  if (product.split != TW_SPLIT_AUTO) {
-    out << ", split " << tw_split_name(product.split) << " " << product.split_count;
-  }
-  if (product.raster != TW_RASTER_AUTO) {
-    out << ", along " << (product.raster == TW_RASTER_ALONG_M ? "m" : "n");
-  }
-  if (product.band_width != 0) out << ", band_width " << product.band_width;
-  if (product.tile_width) out << ", tile_width " << *product.tile_width;
-  if (product.cluster) out << ", cluster " << product.cluster->m << "x" << product.cluster->n;
-  if (product.sm_limit != 0) out << ", sm_limit " << product.sm_limit;
-  if ((product.constant & TW_CONSTANT_A) != 0) out << ", constant A";
-  if ((product.constant & TW_CONSTANT_B) != 0) out << ", constant B";
-  if (product.workspace) out << ", own workspace";
-  return out.str();
 }
 
 }  // namespace tilewright::test

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "tilewright/util/matrix.hpp"
 
@@ -24,6 +25,7 @@ struct Storage {
   int64_t gap = 0;          // Added to the batch stride.
   bool shared = false;      // A batch stride of 0.
   bool turned = false;      // For A and B: transposed, against the kernel's layout.
+                            // For block scales: along the tokens or features, not along k.
   bool conjugated = false;  // For A and B.
 };
 
@@ -37,6 +39,47 @@ enum class Data {
   kWide,      // The same, but with every bit that tf32 keeps; k must be 3 or less.
   kReals,     // Compared within the rounding bound.
   kOnes       // Every term is 1, and C is 3.
+};
+
+// Features lie along the kernel's m and tokens along its n, in either order.
+enum class Span { kNone, kTensor, kFeatures, kTokens, kBlocks };
+
+// A scale, a bias or an input of a formula.
+struct Values {
+  Span span = Span::kNone;
+  tw_type type = TW_F32;
+  Storage storage{};
+  double factor = 1;                 // Multiplies the usual random values.
+  std::optional<double> constant{};  // Replaces them.
+  bool has_specials = false;         // Three of them are NaN and the infinities.
+};
+
+// Of the standard epilogue. A gate gets a scale and a bias like those of the other weights.
+struct Steps {
+  Values weight_scale{};
+  Values token_scale{};
+  Values bias{};
+  tw_activation activation = TW_ACTIVATION_NONE;
+  std::optional<float> amax{};  // What it holds before the call.
+  Values d_scale{};
+
+  [[nodiscard]] bool any() const;
+};
+
+// Of a formula, which gives their spans.
+struct Inputs {
+  Values values{};  // The first has this type, and the others take the three types in turn.
+  bool scalars_on_device = false;
+  bool matrices_are_d = false;
+};
+
+// Where a gate's weights lie.
+enum class Gate {
+  kApart,       // In a buffer of their own, at an aligned address.
+  kMisaligned,  // The same, one element further on.
+  kBefore,      // The first half of one matrix.
+  kAfter,       // The second half.
+  kInterleaved  // Its even lines.
 };
 
 inline constexpr std::array kSplitModes = {TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL, TW_SPLIT_STREAM,
@@ -70,7 +113,23 @@ struct Case {
   std::optional<tw_shape> cluster{};    // Likewise.
   int64_t sm_limit = 0;
   tw_constant constant = TW_CONSTANT_NONE;
-  bool workspace = false;  // The call is lent junk, of exactly the size that tw_select() gives.
+  bool workspace = false;      // The call is lent junk, of exactly the size that tw_select() gives.
+  double workspace_share = 1;  // Or only this much of that, so that copies are made in panels.
+  bool alpha_on_device = false;
+  bool beta_on_device = false;
+  Steps steps{};  // These four are for kernels with such variants; see fitted().
+  std::optional<Inputs> inputs{};
+  std::optional<Gate> gate{};
+  std::vector<int32_t> ends{};  // Of the groups.
+
+  [[nodiscard]] int64_t features() const { return order == TW_ROW_MAJOR ? n : m; }
+  [[nodiscard]] int64_t tokens() const { return order == TW_ROW_MAJOR ? m : n; }
+
+  // Those before the last end of a group; all, without groups.
+  [[nodiscard]] int64_t written_tokens() const;
+
+  // The transposed case in the other order, which is the same to the kernel.
+  [[nodiscard]] Case flipped() const;
 
   // This case with all four matrices stored in one way. Their ops stay as they are.
   [[nodiscard]] Case stored(const Storage& storage) const;
@@ -95,7 +154,14 @@ constexpr int64_t in_elements(tw_type type, int64_t distance) {
 // The case with the k of every tile in this many parts; whole under TW_SPLIT_NONE.
 Case in_parts(int32_t parts, tw_split mode, const tw_kernel& kernel, const Case& product);
 
-// The arguments of the case in the kernel's types and layout, with null pointers.
+// The nearest case that the kernel's variants allow: it loses what they cannot take, and gains a
+// gate, block scales, inputs or groups if they need them. A split stays as it is.
+Case fitted(const tw_kernel& kernel, Case product);
+
+// The shape, with the strides that the storage gives it.
+util::Layout laid_out(util::Layout shape, const Storage& storage);
+
+// The matrices and scalars of a fitted case in the kernel's types and layout, with null pointers.
 Gemm arguments_of(const tw_kernel& kernel, const Case& product);
 
 Plan plan_of(const tw_kernel* kernel, const Case& product);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "testbed/case_parts.hpp"
+#include "testbed/variants.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -89,6 +90,10 @@ Cases in_a_cluster(const Geometry& kernel) {
 
 Cases one_array_of_pointers(const Geometry& kernel) {
   return tight({by_pointers(kernel).with_c()});
+}
+
+Cases two_scalars_on_the_device(const Geometry& kernel) {
+  return tight({with_scalars_on_device(ragged(kernel, 1, 1, 2).with_c())});
 }
 
 // ---- Level 1
@@ -183,6 +188,36 @@ Cases alpha_and_beta(const Geometry& kernel) {
     product.beta = beta;
     cases.push_back(product);
     cases.push_back(in_place(product));
+  }
+  return cases;
+}
+
+// The host cannot know that one is 0, so the kernel must ignore the NaN that it multiplies.
+Cases scalars_on_the_device(const Geometry& kernel) {
+  const Case both = with_scalars_on_device(ragged(kernel, 2, 1, 3).with_c());
+  Case no_alpha = both;
+  no_alpha.alpha = no_alpha.alpha_imag = 0;
+  Case no_beta = both;
+  no_beta.beta = no_beta.beta_imag = 0;
+  Case neither = no_beta;
+  neither.alpha = neither.alpha_imag = 0;
+  Case only_alpha = on_reals(both).flipped();
+  only_alpha.beta_on_device = false;
+  Case only_beta = in_place(both.stored(kOdd));
+  only_beta.alpha_on_device = false;
+  only_beta.batches = 2;
+  Case no_k = in_place(both);
+  no_k.k = 0;
+  Cases cases = {on_clusters(1, kernel, no_beta),
+                 no_beta.stored(kOdd),
+                 in_place(no_alpha),
+                 neither,
+                 only_alpha,
+                 only_beta,
+                 no_k};
+  for (const tw_split mode : kSplitModes) {
+    cases.push_back(in_place(both).split_in(3, mode));
+    cases.push_back(neither.split_in(3, mode));
   }
   return cases;
 }
@@ -354,6 +389,20 @@ Cases arrays_of_pointers(const Geometry& kernel) {
   return cases;
 }
 
+// What lies along a side must follow the panel's place in the whole.
+Cases panels(const Geometry& kernel) {
+  Case product = in_workspace(ragged(kernel, 4, 4, 2).with_c());
+  if (has_block_scales(*kernel.described)) product.m += 256;  // Cuts fall between their blocks.
+  product.workspace_share = 0.7;
+  Case only_weights = product;
+  only_weights.a = kOdd;
+  Case only_tokens = product;
+  only_tokens.b = kOdd;
+  Case batched = in_batches(2, product.stored(kOdd));
+  batched.workspace_share = 0.4;
+  return {only_weights, only_tokens.flipped(), batched};
+}
+
 // ---- Level 2
 
 Cases large(const Geometry& kernel) {
@@ -380,6 +429,7 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L0_narrowed_tiles", narrowed_tiles},
     {"L0_in_a_cluster", in_a_cluster},
     {"L0_array_of_pointers", one_array_of_pointers},
+    {"L0_scalars_on_the_device", two_scalars_on_the_device},
     {"L1_edges_of_m", edges_of_m},
     {"L1_edges_of_n", edges_of_n},
     {"L1_edges_of_k", edges_of_k},
@@ -388,6 +438,7 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L1_odd_padding", odd_padding},
     {"L1_offset_pointers", offset_pointers},
     {"L1_alpha_and_beta", alpha_and_beta},
+    {"L1_scalars_on_the_device", scalars_on_the_device},
     {"L1_reals", reals},
     {"L1_batches", batches},
     {"L1_row_major", row_major},
@@ -402,6 +453,7 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L1_narrowed_stores", narrowed_stores},
     {"L1_every_cluster", every_cluster},
     {"L1_arrays_of_pointers", arrays_of_pointers},
+    {"L1_panels", panels, has_variants},
     {"L2_large", large},
     {"L2_long_k", long_k},
     {"L2_random", random_cases},
@@ -419,9 +471,16 @@ std::vector<tw_shape> clusters_of(const Geometry& kernel) {
   return clusters;
 }
 
-std::vector<CaseList> case_lists(const tw_kernel& kernel) {
-  std::vector<CaseList> lists = special_case_lists(kernel);
-  lists.insert(lists.begin(), kCaseLists.begin(), kCaseLists.end());
+std::vector<CaseList> case_lists(const Geometry& kernel) {
+  std::vector<CaseList> lists;
+  for (const std::span<const CaseList> some :
+       {std::span<const CaseList>(kCaseLists), special_case_lists(), epilogue_case_lists(),
+        layer_case_lists()}) {
+    for (const CaseList& list : some) {
+      if (list.applies != nullptr && !list.applies(*kernel.described)) continue;
+      if (!is_grouped(*kernel.described) || !cases_for(kernel, list).empty()) lists.push_back(list);
+    }
+  }
   return lists;
 }
 

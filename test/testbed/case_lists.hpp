@@ -1,6 +1,7 @@
 // The cases that every kernel is tested with.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "testbed/case.hpp"
@@ -19,12 +20,19 @@ constexpr int32_t width_unit(const Geometry& kernel) {
 struct CaseList {
   const char* name;
   Cases (*make)(const Geometry&);
+  bool (*applies)(const tw_kernel&) = nullptr;  // Null: to every kernel.
 };
 
-std::vector<CaseList> case_lists(const tw_kernel& kernel);
+// Those that apply to the kernel.
+std::vector<CaseList> case_lists(const Geometry& kernel);
 
-// Those of them that depend on its types or its variant.
-std::vector<CaseList> special_case_lists(const tw_kernel& kernel);
+std::span<const CaseList> special_case_lists();   // For some types, layouts and schedules.
+std::span<const CaseList> epilogue_case_lists();  // For steps, gates and formulas.
+std::span<const CaseList> layer_case_lists();     // For block scales and groups.
+
+// The list's cases that the kernel can run. What its variants take, and a case leaves open, is
+// drawn at random. A fused kernel keeps the plain cases too.
+Cases cases_for(const Geometry& kernel, const CaseList& list);
 
 // Those that a plan may give the kernel, its own first.
 std::vector<tw_shape> clusters_of(const Geometry& kernel);

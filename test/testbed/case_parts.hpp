@@ -1,6 +1,8 @@
 // What the lists of cases are built from.
 #pragma once
 
+#include <utility>
+
 #include "testbed/case_lists.hpp"
 
 namespace tilewright::test {
@@ -55,6 +57,37 @@ inline Case on_clusters(int64_t count, const Geometry& kernel, Case product) {
 inline Case in_workspace(Case product) {
   product.workspace = true;
   return product;
+}
+
+inline Case with_scalars_on_device(Case product) {
+  product.alpha_on_device = product.beta_on_device = true;
+  return product;
+}
+
+inline Case with(const Steps& steps, Case product) {
+  product.steps = steps;
+  return product;
+}
+
+inline Case in_batches(int64_t count, Case product) {
+  product.batches = count;
+  return product;
+}
+
+inline Case in_groups(std::vector<int32_t> ends, Case product) {
+  product.ends = std::move(ends);
+  return product;
+}
+
+// Every step, with values of one type that are stored in one way.
+inline Steps all_steps(tw_activation activation, tw_type type = TW_F32,
+                       const Storage& storage = kAligned) {
+  return {.weight_scale = {Span::kFeatures, type, storage},
+          .token_scale = {Span::kTokens, type, storage},
+          .bias = {Span::kFeatures, type, storage},
+          .activation = activation,
+          .amax = 0.0F,
+          .d_scale = {Span::kTensor, type, storage}};
 }
 
 inline Cases tight(Cases cases) {

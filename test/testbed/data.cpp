@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 namespace tilewright::test {
 namespace {
@@ -14,14 +15,8 @@ constexpr double kSmallVariance = 4;
 // A whole number times this rounds back to itself in tf32, but not if it is truncated.
 constexpr double kJustBelowOne = 1 - 0x1p-13;
 
-double typical_sum(const tw_gemm_args& args) {
-  const util::Range a = util::range_of(args.a.type);
-  const util::Range b = util::range_of(args.b.type);
-  const auto k = static_cast<double>(args.k);
-  const double mean = (a.least + a.most) * (b.least + b.most) / 4;
-  const double deviation = (a.most - a.least) * (b.most - b.least) / 12;
-  return std::max(1.0, k * mean + std::sqrt(k) * deviation);
-}
+// The step of scales and terms, where they are exact. Even bf16 holds its multiples.
+constexpr double kStepOfValues = 0.125;
 
 // Whole numbers whose sums stay, by eight deviations, among those that the accumulator holds.
 Distribution exact_terms(const tw_gemm_args& args) {
@@ -42,6 +37,34 @@ Distribution of_input(const tw_gemm_args& args, tw_type type, Data data) {
       .rounded_to(kJustBelowOne);
 }
 
+double typical_sum(const tw_gemm_args& args, Data data) {
+  const auto k = static_cast<double>(args.k);
+  if (!util::is_integer(args.a.type)) {
+    const double width = of_input(args, args.a.type, data).scale;
+    return std::max(1.0, std::sqrt(k) * width * width / 12);
+  }
+  const util::Range a = util::range_of(args.a.type);
+  const util::Range b = util::range_of(args.b.type);
+  const double mean = (a.least + a.most) * (b.least + b.most) / 4;
+  const double deviation = (a.most - a.least) * (b.most - b.least) / 12;
+  return std::max(1.0, k * mean + std::sqrt(k) * deviation);
+}
+
+// The power of two at which alpha should put a typical sum, if it matters.
+std::optional<int> wanted_exponent(const tw_gemm_args& args, const Case& product) {
+  const tw_type output = args.d.type;
+  const bool has_epilogue = product.steps.any() || product.gate || product.inputs;
+  if (product.data == Data::kOnes || output == TW_S32) return std::nullopt;
+  if (util::is_integer(output) && !has_epilogue) return 5;
+  if (has_epilogue || util::is_fp8(output) || util::is_integer(args.a.type)) return 0;
+  return std::nullopt;
+}
+
+Distribution of_values(Data data, double least, double most, double factor) {
+  return Distribution::uniform(factor * least, factor * most)
+      .rounded_to(data == Data::kReals ? 0 : factor * kStepOfValues);
+}
+
 }  // namespace
 
 void set_scalars(tw_gemm_args& args, const Case& product) {
@@ -52,10 +75,17 @@ void set_scalars(tw_gemm_args& args, const Case& product) {
   };
   args.alpha = scalar(product.alpha, product.alpha_imag);
   args.beta = scalar(product.beta, product.beta_imag);
-  if (util::is_integer(output) && output != TW_S32 && product.data != Data::kOnes) {
-    args.alpha.real = std::ldexp(args.alpha.real, 5 - std::ilogb(typical_sum(args)));
+  if (const std::optional<int> exponent = wanted_exponent(args, product)) {
+    args.alpha.real =
+        std::ldexp(args.alpha.real, *exponent - std::ilogb(typical_sum(args, product.data)));
   }
 }
+
+Distribution scales_for(Data data, double factor) {
+  return of_values(data, 1 + kStepOfValues, 2.5, factor);
+}
+
+Distribution terms_for(Data data, double factor) { return of_values(data, -4, 4, factor); }
 
 Distributions distributions_of(const tw_gemm_args& args, Data data) {
   if (data == Data::kOnes) {

@@ -7,8 +7,9 @@
 
 namespace tilewright::test {
 
-// The case's scalars, made fit for the types of `args`: real for real types, and whole for s32. For
-// a narrower integer, alpha is scaled so that a typical sum lands well within its range.
+// The case's scalars, made fit for the types of `args`: real for real types, and whole for s32.
+// Alpha is scaled by a power of two, so that a typical sum lands well within a narrow result's
+// range, and where an activation bends.
 void set_scalars(tw_gemm_args& args, const Case& product);
 
 struct Distributions {
@@ -16,6 +17,12 @@ struct Distributions {
 };
 
 Distributions distributions_of(const tw_gemm_args& args, Data data);
+
+// None is 0 or 1, so leaving one out or applying it twice shows.
+util::Distribution scales_for(Data data, double factor);
+
+// For a bias, or an input of a formula.
+util::Distribution terms_for(Data data, double factor);
 
 util::Tolerance tolerance_of(const tw_gemm_args& args, Data data);
 

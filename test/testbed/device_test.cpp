@@ -9,6 +9,7 @@
 
 #include "testbed/case.hpp"
 #include "testbed/environment.hpp"
+#include "testbed/variants.hpp"
 #include "testbed/watchdog.hpp"
 
 namespace tilewright::test {
@@ -74,13 +75,15 @@ using Grouping = std::string (*)(const tw_kernel&);
 
 std::set<std::string> groups_in_build(Grouping group_of) {
   std::set<std::string> groups;
-  for (const tw_kernel* each : kernels()) groups.insert(group_of(*each));
+  for (const tw_kernel* each : kernels()) {
+    if (serves_plain_products(*each)) groups.insert(group_of(*each));
+  }
   groups.erase("");
   return groups;
 }
 
-// With one type, a result can be the next operand. Clusters have the most to go wrong, and a pair
-// finds room on a busy GPU. Narrow types take the least memory.
+// Results in fp8 hide small errors. With one type, a result can be the next operand. Clusters have
+// the most to go wrong, and a pair finds room on a busy GPU. Narrow types take the least memory.
 const tw_kernel* representative(Grouping group_of, const std::string& group, tw_split split) {
   const bool in_cluster = split == TW_SPLIT_CLUSTER;
   const auto members =
@@ -89,9 +92,9 @@ const tw_kernel* representative(Grouping group_of, const std::string& group, tw_
                          return group_of(k) == group && (!in_cluster || must_split_in_cluster(k));
                        });
   return std::ranges::max(members, {}, [](const tw_kernel* k) {
-    return std::tuple(k->a_type == k->d_type, k->arithmetic == TW_ARITHMETIC_DEFAULT,
-                      k->accumulator == TW_F32, k->cluster.m * k->cluster.n == 2,
-                      -tw_type_bits(k->d_type), k->alignment);
+    return std::tuple(!util::is_fp8(k->d_type), k->a_type == k->d_type,
+                      k->arithmetic == TW_ARITHMETIC_DEFAULT, k->accumulator == TW_F32,
+                      k->cluster.m * k->cluster.n == 2, -tw_type_bits(k->d_type), k->alignment);
   });
 }
 
@@ -153,16 +156,22 @@ bool must_split_in_cluster(const tw_kernel& kernel) {
   const auto [m, n, k] = kernel.tile;
   const int stage_bits = k * (m * tw_type_bits(kernel.a_type) + n * tw_type_bits(kernel.b_type));
   return kernel.math == TW_MATH_WGMMA && kernel.cluster.m * kernel.cluster.n == 1 &&
-         m * n * 32 <= kernel.stages * stage_bits;
+         !is_grouped(kernel) && m * n * 32 <= kernel.stages * stage_bits;
 }
 
-std::vector<const tw_kernel*> runnable_kernels(
+std::vector<const tw_kernel*> runnable_variants(
     const std::string& kind, const std::function<bool(const tw_kernel&)>& wanted) {
   std::vector<const tw_kernel*> found = kernels();
   std::erase_if(found,
                 [&](const tw_kernel* k) { return !wanted(*k) || !why_not_runnable(k).empty(); });
   if (found.empty()) skip("this build has no " + kind + " for this GPU");
   return found;
+}
+
+std::vector<const tw_kernel*> runnable_kernels(
+    const std::string& kind, const std::function<bool(const tw_kernel&)>& wanted) {
+  return runnable_variants(
+      kind, [&](const tw_kernel& k) { return serves_plain_products(k) && wanted(k); });
 }
 
 }  // namespace tilewright::test

@@ -19,7 +19,7 @@ bool register_device_test(const std::string& suite, const std::string& name,
                           const std::function<void()>& body,
                           std::source_location where = std::source_location::current());
 
-// Groups of the build's kernels.
+// Groups of the build's kernels that serve plain products.
 enum class Each {
   kFamily,      // Such as sm80_mma.
   kKind,        // A family with one set of types and one arithmetic.
@@ -42,7 +42,7 @@ bool register_split_tests(Each each, const std::string& suite, const std::string
 // Empty if the current GPU runs the kernel.
 std::string why_not_runnable(const tw_kernel* kernel);
 
-// A wgmma kernel with no cluster of its own, whose stages can hold a tile's sums.
+// A wgmma kernel with no groups and no cluster of its own, whose stages can hold a tile's sums.
 bool must_split_in_cluster(const tw_kernel& kernel);
 
 // Whether it needs scratch memory even for aligned operands: tf32x3 splits them in advance.
@@ -51,6 +51,10 @@ inline bool needs_scratch(const tw_kernel& kernel) {
 }
 
 // The kernels that run on the current GPU and are `wanted`. Skips the test if there are none.
+std::vector<const tw_kernel*> runnable_variants(
+    const std::string& kind, const std::function<bool(const tw_kernel&)>& wanted);
+
+// Those of them that serve plain products.
 std::vector<const tw_kernel*> runnable_kernels(
     const std::string& kind = "kernel",
     const std::function<bool(const tw_kernel&)>& wanted = [](const tw_kernel&) { return true; });

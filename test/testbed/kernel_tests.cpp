@@ -5,18 +5,16 @@
 #include "testbed/case_lists.hpp"
 #include "testbed/device_test.hpp"
 #include "testbed/testbed.hpp"
+#include "testbed/variants.hpp"
 
 namespace tilewright::test {
 namespace {
 
 // Whether the library says that it cannot split in a cluster, of a kernel that need not.
-bool is_excused(const tw_kernel* kernel, const Case& product) {
-  if (product.split != TW_SPLIT_CLUSTER || must_split_in_cluster(*kernel)) return false;
-  const Gemm args = arguments_of(*kernel, product);
-  const Plan wanted = plan_of(kernel, product);
-  Plan chosen;
-  return tw_select(&args, &wanted, &chosen) == TW_UNSUPPORTED &&
-         std::string_view(tw_last_error()).find("cannot split") != std::string_view::npos;
+bool is_excused(const tw_kernel& kernel, const Case& product, std::string_view complaint) {
+  return product.split == TW_SPLIT_CLUSTER && !must_split_in_cluster(kernel) &&
+         complaint.find("TW_UNSUPPORTED") != std::string_view::npos &&
+         complaint.find("cannot split") != std::string_view::npos;
 }
 
 void run_cases(const Geometry& geometry, const CaseList& list) {
@@ -25,10 +23,11 @@ void run_cases(const Geometry& geometry, const CaseList& list) {
 
   static Testbed testbed;  // One for all kernels, since allocating takes longer than a case.
   uint64_t seed = 0;
-  for (Case each : list.make(geometry)) {
+  for (Case each : cases_for(geometry, list)) {
     each.seed += ++seed;  // So that what the last case left in scratch memory is wrong.
-    if (is_excused(under_test, each)) continue;
-    EXPECT_TRUE(testbed.run(under_test, each));
+    const testing::AssertionResult result = testbed.run(under_test, each);
+    if (!result && !is_excused(*under_test, each, result.message()))
+      ADD_FAILURE() << result.message();
   }
 }
 
@@ -39,7 +38,9 @@ bool register_kernel_tests(Geometry kernel) {
   for (const tw_kernel* each : kernels()) {
     if (std::string_view(each->name) == kernel.name) kernel.described = each;
   }
-  for (const CaseList& list : case_lists(*kernel.described)) {
+  kernel.tile.m /= rows_per_feature(*kernel.described);
+  kernel.least_tile.m /= rows_per_feature(*kernel.described);
+  for (const CaseList& list : case_lists(kernel)) {
     register_device_test(kernel.name, list.name, [kernel, list] { run_cases(kernel, list); });
   }
   return true;

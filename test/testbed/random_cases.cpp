@@ -1,46 +1,14 @@
 #include <algorithm>
-#include <initializer_list>
-#include <random>
 #include <string>
 
 #include "testbed/case_lists.hpp"
+#include "testbed/dice.hpp"
 #include "testbed/environment.hpp"
 
 namespace tilewright::test {
 namespace {
 
 constexpr int kCaseCount = 48;
-
-// The standard fixes the engine's output, but not that of its distributions.
-class Dice {
- public:
-  explicit Dice(const std::string& text) : seeds_(text.begin(), text.end()), engine_(seeds_) {}
-
-  int64_t up_to(int64_t most) { return 1 + static_cast<int64_t>(engine_() % most); }
-
-  bool one_in(int64_t count) { return up_to(count) == 1; }
-
-  template <class T>
-  T one_of(std::initializer_list<T> choices) {
-    return choices.begin()[up_to(std::ssize(choices)) - 1];
-  }
-
-  // Faults gather at the edges of tiles, so a third of the sizes end on one.
-  int64_t size(int64_t tile, int64_t most_tiles) {
-    return one_in(3) ? tile * up_to(most_tiles) : up_to(tile * most_tiles);
-  }
-
-  Storage storage(bool may_share) {
-    return {.pitch = one_of({Pitch::kAligned, Pitch::kAligned, Pitch::kPacked, Pitch::kOdd}),
-            .offset = one_in(6) ? up_to(8) : 0,
-            .gap = one_in(6) ? up_to(8) : 0,
-            .shared = may_share && one_in(4)};
-  }
-
- private:
-  std::seed_seq seeds_;
-  std::mt19937_64 engine_;
-};
 
 Case draw(const Geometry& kernel, Dice& dice) {
   const std::vector<tw_shape> clusters = clusters_of(kernel);
@@ -69,7 +37,9 @@ Case draw(const Geometry& kernel, Dice& dice) {
                .sm_limit = dice.one_in(2) ? cluster - 1 + dice.up_to(8) : 0,
                .constant = dice.one_of({TW_CONSTANT_NONE, TW_CONSTANT_NONE, TW_CONSTANT_A,
                                         TW_CONSTANT_B, TW_CONSTANT_BOTH}),
-               .workspace = dice.one_in(3)};
+               .workspace = dice.one_in(3),
+               .alpha_on_device = dice.one_in(4),
+               .beta_on_device = dice.one_in(4)};
   for (Storage* operand : {&product.a, &product.b}) {
     operand->turned = kernel.described->any_layout != 0 && dice.one_in(3);
     operand->conjugated = dice.one_in(3);  // Real kernels must take no notice.

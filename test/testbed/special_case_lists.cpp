@@ -1,4 +1,4 @@
-// The cases that only kernels of certain types or variants get.
+// The cases that only kernels of certain types, layouts or schedules get.
 
 #include <array>
 #include <utility>
@@ -60,11 +60,13 @@ Cases complex_scalars(const Geometry& kernel) {
 
 // An s32 result wraps, and a narrower one saturates at both ends.
 Cases overflows(const Geometry& kernel) {
-  const bool wraps = kernel.described->d_type == TW_S32;
+  const tw_type output = kernel.described->d_type;
+  const bool wraps = output == TW_S32;
+  const double saturating = util::is_fp8(output) ? util::range_of(output).most : 6.3;
   Cases cases;
   for (const double sign : {1, -1}) {
     Case product = ragged(kernel);
-    product.alpha = sign * (wraps ? INT32_MAX - 2 : 6.3);
+    product.alpha = sign * (wraps ? INT32_MAX - 2 : saturating);
     cases.push_back(product);
     product.beta = wraps ? INT32_MIN + 123'456'789 : -sign * 1.5;
     cases.push_back(product.stored(kOdd));
@@ -118,33 +120,30 @@ Cases every_bit(const Geometry& kernel) {
   return cases;
 }
 
+bool wraps_or_saturates(const tw_kernel& kernel) {
+  return util::is_integer(kernel.d_type) || util::is_fp8(kernel.d_type);
+}
+
 bool is_complex(const tw_kernel& kernel) { return util::is_complex(kernel.a_type); }
-bool is_integer(const tw_kernel& kernel) { return util::is_integer(kernel.d_type); }
 bool is_sub_byte(const tw_kernel& kernel) { return tw_type_bits(kernel.a_type) < 8; }
 bool is_tf32(const tw_kernel& kernel) { return kernel.a_type == TW_TF32; }
 bool is_sliced(const tw_kernel& kernel) { return kernel.warps.k > 1; }
 bool takes_any_layout(const tw_kernel& kernel) { return kernel.any_layout != 0; }
 
-constexpr auto kSpecialLists = std::to_array<std::pair<bool (*)(const tw_kernel&), CaseList>>({
-    {is_complex, {"L0_each_conjugate", each_op<&Storage::conjugated>}},
-    {takes_any_layout, {"L0_each_other_layout", each_op<&Storage::turned>}},
-    {is_complex, {"L1_conjugates", ops<&Storage::conjugated>}},
-    {takes_any_layout, {"L1_other_layouts", ops<&Storage::turned>}},
-    {is_complex, {"L1_complex_scalars", complex_scalars}},
-    {is_integer, {"L1_overflows", overflows}},
-    {is_sub_byte, {"L1_junk_beyond_k", junk_beyond_k}},
-    {is_sliced, {"L1_edges_of_slices", edges_of_slices}},
-    {is_tf32, {"L1_every_bit", every_bit}},
+constexpr auto kSpecialLists = std::to_array<CaseList>({
+    {"L0_each_conjugate", each_op<&Storage::conjugated>, is_complex},
+    {"L0_each_other_layout", each_op<&Storage::turned>, takes_any_layout},
+    {"L1_conjugates", ops<&Storage::conjugated>, is_complex},
+    {"L1_other_layouts", ops<&Storage::turned>, takes_any_layout},
+    {"L1_complex_scalars", complex_scalars, is_complex},
+    {"L1_overflows", overflows, wraps_or_saturates},
+    {"L1_junk_beyond_k", junk_beyond_k, is_sub_byte},
+    {"L1_edges_of_slices", edges_of_slices, is_sliced},
+    {"L1_every_bit", every_bit, is_tf32},
 });
 
 }  // namespace
 
-std::vector<CaseList> special_case_lists(const tw_kernel& kernel) {
-  std::vector<CaseList> lists;
-  for (const auto& [applies, list] : kSpecialLists) {
-    if (applies(kernel)) lists.push_back(list);
-  }
-  return lists;
-}
+std::span<const CaseList> special_case_lists() { return kSpecialLists; }
 
 }  // namespace tilewright::test

@@ -16,11 +16,8 @@ namespace {
 using util::Distribution;
 using util::MatrixView;
 
-constexpr size_t kInputMargin = 4096;
 constexpr size_t kLeastGuard = 4096;
 constexpr size_t kMostGuard = size_t{1} << 20;
-constexpr size_t kLeastCapacity = size_t{4} << 20;  // Few cases need more, so few reallocate.
-constexpr int kNanByte = 0xff;                      // Repeated, it is NaN in every float.
 
 // Room for a stray line of D, in a size that keeps D aligned.
 size_t guard_bytes(const util::Layout& d) {
@@ -48,89 +45,120 @@ std::string describe_stray(const util::Layout& d, int64_t byte) {
   return out.str();
 }
 
-}  // namespace
-
-MatrixView Testbed::Buffer::place(const util::Layout& layout, int64_t offset, size_t margin) {
-  const size_t before = margin + static_cast<size_t>(offset * layout.bytes_of(1));
-  const size_t bytes = before + layout.bytes() + margin;
-  if (margin == 0) {
-    memory.reset(bytes);
-  } else {
-    memory.resize(std::max(bytes, kLeastCapacity));
+void keep_tokens(int64_t count, tw_order order, util::Operands& operands) {
+  auto& [a, b, c, d] = operands;
+  const bool by_rows = order == TW_ROW_MAJOR;
+  for (MatrixView* matrix : {by_rows ? &a : &b, &c, &d}) {
+    const util::Layout& whole = matrix->layout;
+    *matrix = matrix->block(0, 0, by_rows ? count : whole.rows, by_rows ? whole.columns : count);
   }
-  used = {memory.get(), bytes};
-  return {memory.get() + before, layout};
 }
 
-MatrixView Testbed::place_input(Buffer& buffer, const util::Layout& layout,
-                                const Storage& storage) {
-  const MatrixView view = buffer.place(layout, storage.offset, case_.tight ? 0 : kInputMargin);
-  const auto [begin, bytes] = buffer.used;
-  if (util::is_integer(layout.type) &&
-      &buffer != &c_) {  // Equal junk in A and B would cancel in xor.
+}  // namespace
+
+MatrixView Testbed::place_input(Operand& operand, const util::Layout& layout, int64_t offset) {
+  const MatrixView view = operand.elements.place_input(layout, offset, case_.tight, stream_);
+  if (util::is_integer(layout.type) && &operand != &c_) {
+    const auto [begin, bytes] = operand.elements.used();
+    // Equal junk in A and B would cancel in xor.
     util::fill({begin, {TW_U8, static_cast<int64_t>(bytes), 1}}, Distribution::all_of(TW_U8),
-               ~(2 * case_.seed + (&buffer == &a_ ? 0 : 1)), stream_);
-  } else {
-    util::check_cuda(cudaMemsetAsync(begin, kNanByte, bytes, stream_), "cudaMemsetAsync");
+               ~(2 * case_.seed + (&operand == &a_ ? 0 : 1)), stream_);
   }
   return view;
 }
 
 // Backwards, so that no stride leads from one batch to the next.
-void* Testbed::point_at(Buffer& buffer, const MatrixView& matrices, int64_t rotation) {
+void* Testbed::point_at(Operand& operand, const MatrixView& matrices, int64_t rotation) {
   if (!case_.pointers) return matrices.data;
   const int64_t count = matrices.layout.batches;
   std::vector<void*> starts(count);
   for (int64_t batch = 0; batch < count; ++batch) {
     starts[batch] = matrices.batches((count - batch + rotation) % count).data;
   }
-  buffer.pointers.resize(starts.size());
-  void* array = static_cast<void*>(buffer.pointers.get());
-  util::check_cuda(cudaMemcpyAsync(array, static_cast<void*>(starts.data()),
-                                   buffer.pointers.bytes(), cudaMemcpyHostToDevice, stream_),
-                   "cudaMemcpyAsync");
-  return array;
+  return operand.pointers.hold(static_cast<void*>(starts.data()), count * sizeof(void*),
+                               case_.tight, stream_);
+}
+
+// Places the other weights too, since the two may share a buffer.
+void Testbed::place_gate(Operand& operand, MatrixView& weights, int64_t offset) {
+  const Gate gate = case_.gate.value_or(Gate::kApart);
+  util::Layout both = weights.layout;
+  gate_weights_ = weights;
+  if (gate < Gate::kBefore) {
+    weights.data = place_input(operand, both, offset).data;
+    gate_weights_.data = place_input(gate_, both, gate == Gate::kMisaligned ? 1 : 0).data;
+    return;
+  }
+  const int64_t lines = gate == Gate::kInterleaved ? 1 : both.line_count();
+  if (gate == Gate::kInterleaved) both.ld /= 2;
+  (both.order == TW_ROW_MAJOR ? both.rows : both.columns) *= 2;
+  auto* first = static_cast<std::byte*>(place_input(operand, both, offset).data);
+  std::byte* second = first + both.bytes_of(lines * both.line_stride());
+  weights.data = gate == Gate::kAfter ? first : second;
+  gate_weights_.data = gate == Gate::kAfter ? second : first;
+}
+
+void Testbed::place_matrices(const tw_kernel& kernel) {
+  Case strided = case_;
+  strided.pointers = false;
+  operands_ = util::operands_of(arguments_of(kernel, strided));
+  auto& [a, b, c, d] = operands_;
+  const auto place_factor = [&](tw_operand which, Operand& operand, MatrixView& factor,
+                                const Storage& storage) {
+    if (which == args_.gate.weights) return place_gate(operand, factor, storage.offset);
+    factor.data = place_input(operand, factor.layout, storage.offset).data;
+  };
+  place_factor(TW_OPERAND_A, a_, a, case_.a);
+  place_factor(TW_OPERAND_B, b_, b, case_.b);
+  c.data = place_input(c_, c.layout, case_.c.offset).data;
+  d.data = d_.elements.place(d.layout, case_.d.offset, guard_bytes(d.layout)).data;
+  args_.a.data = point_at(a_, a, 0);
+  args_.b.data = point_at(b_, b, 1);
+  args_.c.data = point_at(c_, c, case_.in_place ? 2 : 1);
+  args_.d.data = point_at(d_, d, 2);
+  if (case_.gate) args_.gate.data = point_at(gate_, gate_weights_, 2);
+  // Other tokens then stay NaN in the inputs, and guard bytes in D.
+  if (!case_.ends.empty()) keep_tokens(case_.written_tokens(), case_.order, operands_);
+}
+
+void Testbed::fill_matrices() {
+  const auto& [a, b, c, d] = operands_;
+  const Distributions values = distributions_of(args_, case_.data);
+  const uint64_t seed = 4 * case_.seed;
+  util::poison(d, d_.elements.used(), stream_);
+  if (!is_zero(args_.alpha)) {
+    util::fill(a, values.a, seed, stream_);
+    util::fill(b, values.b, seed + 1, stream_);
+    const bool by_rows = case_.order == TW_ROW_MAJOR;
+    if (case_.gate) util::fill(gate_weights_, by_rows ? values.b : values.a, seed + 3, stream_);
+  }
+  if (case_.constant != TW_CONSTANT_NONE) {  // Nothing that is queued may write them.
+    util::check_cuda(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
+  }
+  if (!is_zero(args_.beta) || (case_.inputs && case_.inputs->matrices_are_d)) {
+    util::fill(c, values.c, seed + 2, stream_);
+    if (case_.in_place) util::fill(d, values.c, seed + 2, stream_);
+  }
 }
 
 Gemm Testbed::prepare(const tw_kernel* kernel, const Case& product) {
-  case_ = product;
-  if (product.in_place) case_.c = product.d;
-  plan_ = plan_of(kernel, product);
+  case_ = fitted(*kernel, product);
+  if (case_.in_place) case_.c = case_.d;
+  plan_ = plan_of(kernel, case_);
   lent_.reset();
 
   args_ = arguments_of(*kernel, case_);
   args_.stream = stream_;
-  Case strided = case_;
-  strided.pointers = false;
-  operands_ = util::operands_of(arguments_of(*kernel, strided));
-  auto& [a, b, c, d] = operands_;
-  a.data = place_input(a_, a.layout, case_.a).data;
-  b.data = place_input(b_, b.layout, case_.b).data;
-  c.data = place_input(c_, c.layout, case_.c).data;
-  d.data = d_.place(d.layout, case_.d.offset, guard_bytes(d.layout)).data;
-  args_.a.data = point_at(a_, a, 0);
-  args_.b.data = point_at(b_, b, 1);
-  args_.c.data = point_at(c_, c, product.in_place ? 2 : 1);
-  args_.d.data = point_at(d_, d, 2);
-
-  const Distributions values = distributions_of(args_, product.data);
-  const uint64_t seed = 3 * product.seed;
-  util::poison(d, d_.used, stream_);
-  if (!is_zero(args_.alpha)) {
-    util::fill(a, values.a, seed, stream_);
-    util::fill(b, values.b, seed + 1, stream_);
-  }
-  if (product.constant != TW_CONSTANT_NONE) {  // Nothing that is queued may write them.
-    util::check_cuda(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
-  }
-  if (!is_zero(args_.beta)) {
-    util::fill(c, values.c, seed + 2, stream_);
-    if (product.in_place) util::fill(d, values.c, seed + 2, stream_);
-  }
+  place_matrices(*kernel);
+  fill_matrices();
+  extras_.provide(args_, *kernel, case_);
 
   Gemm args = args_;
-  if (product.in_place) args.c.data = args.d.data;
-  if (product.workspace) lend_workspace(args, args.select(plan_).workspace_bytes);
+  extras_.redirect(args, case_);
+  if (case_.workspace) {
+    const auto whole = static_cast<double>(args.select(plan_).workspace_bytes);
+    lend_workspace(args, static_cast<size_t>(whole * case_.workspace_share));
+  }
   return args;
 }
 
@@ -138,21 +166,21 @@ void Testbed::lend_workspace(Gemm& args, size_t bytes) {
   args.scratch = TW_SCRATCH_NONE;
   if (bytes == 0) return;
   lent_ = workspace_.place({TW_F16, static_cast<int64_t>(bytes / 2), 1}, 8, kLeastGuard);
-  util::poison(*lent_, workspace_.used, stream_);
+  util::poison(*lent_, workspace_.used(), stream_);
   args.scratch = TW_SCRATCH_DEFAULT;
   args.workspace = lent_->data;
   args.workspace_bytes = bytes;
 }
 
 testing::AssertionResult Testbed::run(const tw_kernel* kernel, const Case& product) {
-  const std::string description = describe(product, arguments_of(*kernel, product));
-  watch(description);
   try {
-    prepare(kernel, product).run(plan());
+    const Gemm args = prepare(kernel, product);
+    watch(describe(case_, args_));
+    args.run(plan());
     return verify();
   } catch (const Error& error) {
     const std::string message =
-        description + "\n  " + tw_status_name(error.status()) + ": " + error.what();
+        describe(case_, args_) + "\n  " + tw_status_name(error.status()) + ": " + error.what();
     // After a fault on the GPU every later case would fail too.
     if (error.status() == TW_CUDA_ERROR) throw Error(error.status(), message);
     return testing::AssertionFailure() << message;
@@ -162,7 +190,9 @@ testing::AssertionResult Testbed::run(const tw_kernel* kernel, const Case& produ
 testing::AssertionResult Testbed::verify() {
   const util::Comparison comparison =
       util::compare_with_reference(args_, tolerance_of(args_, case_.data));
-  return judge(comparison.passed() ? "" : util::to_string(comparison));
+  const std::string in_amax = extras_.fault_in_amax(args_, case_, comparison.amax);
+  if (comparison.passed()) return judge(in_amax);
+  return judge(util::to_string(comparison) + (in_amax.empty() ? "" : "; " + in_amax));
 }
 
 testing::AssertionResult Testbed::untouched() {
@@ -171,14 +201,14 @@ testing::AssertionResult Testbed::untouched() {
   return judge(poisoned ? "" : poisoned.message());
 }
 
-testing::AssertionResult Testbed::judge(const std::string& fault_in_elements) {
+testing::AssertionResult Testbed::judge(const std::string& fault_in_results) {
   const MatrixView d = operands().d;
-  const std::optional<int64_t> stray = util::find_stray_write(d, d_.used, stream_);
+  const std::optional<int64_t> stray = util::find_stray_write(d, d_.elements.used(), stream_);
   const std::optional<int64_t> overrun =
-      lent_ ? util::find_stray_write(*lent_, workspace_.used, stream_) : std::nullopt;
-  if (fault_in_elements.empty() && !stray && !overrun) return testing::AssertionSuccess();
+      lent_ ? util::find_stray_write(*lent_, workspace_.used(), stream_) : std::nullopt;
+  if (fault_in_results.empty() && !stray && !overrun) return testing::AssertionSuccess();
   testing::AssertionResult failure = testing::AssertionFailure() << describe(case_, args_);
-  if (!fault_in_elements.empty()) failure << "\n  " << fault_in_elements;
+  if (!fault_in_results.empty()) failure << "\n  " << fault_in_results;
   if (stray) failure << "\n  " << describe_stray(d.layout, *stray);
   if (overrun) failure << "\n  a write outside the workspace, at byte " << *overrun;
   return failure;

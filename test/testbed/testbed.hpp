@@ -6,28 +6,29 @@
 #include <optional>
 #include <string>
 
+#include "testbed/buffer.hpp"
 #include "testbed/case.hpp"
-#include "tilewright/util/guard.hpp"
+#include "testbed/extras.hpp"
 
 namespace tilewright::test {
 
 class Testbed {
  public:
-  explicit Testbed(tw_stream stream = nullptr) : stream_(stream) {}
+  explicit Testbed(tw_stream stream = nullptr) : stream_(stream), extras_(stream) {}
 
   // Prepares, launches and verifies. For the main thread only, as it is watched.
   [[nodiscard]] testing::AssertionResult run(const tw_kernel* kernel, const Case& product);
 
-  // Queues the fills, and returns the arguments to launch with. Whatever must not be read is NaN,
-  // or junk in integer types; so is D unless it is C, and guard bytes surround it. The same case
-  // gets the same addresses.
+  // Queues the fills for the fitted() case, and returns the arguments to launch with. Whatever must
+  // not be read is NaN, or junk in integer types; so is D unless it is C, and guard bytes surround
+  // it. The same case gets the same addresses.
   Gemm prepare(const tw_kernel* kernel, const Case& product);
 
   // Gives the prepared call this much scratch memory: junk between guards, and aligned no better
   // than the API asks.
   void lend_workspace(Gemm& args, size_t bytes);
 
-  // Compares every element of D with the reference, then checks the guards. It erases D.
+  // Compares every element of D, and amax, with the reference, then checks the guards. It erases D.
   [[nodiscard]] testing::AssertionResult verify();
 
   // Whether D, which is not C, and its guards are as prepare() left them. It erases D.
@@ -35,29 +36,35 @@ class Testbed {
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
-  // The matrices in the order of memory, even if the call reaches them by pointers.
+  // The matrices in the order of memory, even if the call reaches them by pointers. They leave out
+  // the tokens that are in no group.
   [[nodiscard]] const util::Operands& operands() const { return operands_; }
 
- private:
-  // Memory for one matrix, kept from case to case.
-  struct Buffer {
-    util::device_memory::allocation<std::byte> memory;
-    util::Region used;
-    util::device_memory::allocation<void*> pointers;
+  // The memory of everything else that the call reads, but for a gate's weights.
+  [[nodiscard]] const std::vector<util::Region>& extras() const { return extras_.regions(); }
 
-    util::MatrixView place(const util::Layout& layout, int64_t offset, size_t margin);
+ private:
+  // A matrix's memory, and that of the array of pointers to its batches.
+  struct Operand {
+    Buffer elements, pointers;
   };
 
-  util::MatrixView place_input(Buffer& buffer, const util::Layout& layout, const Storage& storage);
-  void* point_at(Buffer& buffer, const util::MatrixView& matrices, int64_t rotation);
-  testing::AssertionResult judge(const std::string& fault_in_elements);
+  util::MatrixView place_input(Operand& operand, const util::Layout& layout, int64_t offset);
+  void place_matrices(const tw_kernel& kernel);
+  void place_gate(Operand& operand, util::MatrixView& weights, int64_t offset);
+  void* point_at(Operand& operand, const util::MatrixView& matrices, int64_t rotation);
+  void fill_matrices();
+  testing::AssertionResult judge(const std::string& fault_in_results);
 
   tw_stream stream_;
-  Buffer a_, b_, c_, d_, workspace_;
+  Operand a_, b_, c_, d_, gate_;
+  Buffer workspace_;
+  Extras extras_;
   std::optional<util::MatrixView> lent_;
   Case case_;
   util::Operands operands_;
-  Gemm args_;  // For the reference: its C is never D.
+  util::MatrixView gate_weights_;
+  Gemm args_;  // For the reference: it reads nothing from D, and its scalars are on the host.
   Plan plan_;
 };
 

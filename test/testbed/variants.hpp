@@ -1,0 +1,45 @@
+// What a kernel's description says about the products that it serves.
+#pragma once
+
+#include <string_view>
+
+#include "tilewright/tilewright.h"
+
+namespace tilewright::test {
+
+inline bool has_epilogue(const tw_kernel& kernel) { return kernel.epilogue != nullptr; }
+
+inline bool has_formula(const tw_kernel& kernel) {
+  return has_epilogue(kernel) && kernel.epilogue->formula != nullptr;
+}
+
+// Whether it takes the steps of the standard epilogue.
+inline bool has_steps(const tw_kernel& kernel) {
+  return has_epilogue(kernel) && !has_formula(kernel);
+}
+
+inline bool is_gated(const tw_kernel& kernel) {
+  return has_steps(kernel) && std::string_view(kernel.epilogue->name) == "gated";
+}
+
+inline bool is_fused(const tw_kernel& kernel) { return has_steps(kernel) && !is_gated(kernel); }
+
+inline bool is_grouped(const tw_kernel& kernel) { return kernel.grouped != 0; }
+
+inline bool has_block_scales(const tw_kernel& kernel) {
+  return kernel.arithmetic == TW_ARITHMETIC_BLOCKSCALE;
+}
+
+inline bool has_variants(const tw_kernel& kernel) {
+  return has_epilogue(kernel) || is_grouped(kernel) || has_block_scales(kernel);
+}
+
+inline bool serves_plain_products(const tw_kernel& kernel) {
+  return (!has_epilogue(kernel) || is_fused(kernel)) && !is_grouped(kernel) &&
+         !has_block_scales(kernel);
+}
+
+// The rows of a tile that go to one row of D.
+inline int rows_per_feature(const tw_kernel& kernel) { return is_gated(kernel) ? 2 : 1; }
+
+}  // namespace tilewright::test
