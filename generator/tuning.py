@@ -259,12 +259,13 @@ def _plan(plan: _Value, kernels: Mapping[str, KernelName]) -> Plan:
     split = plan.field("split").word(SPLITS)
     if kernels[kernel].grouped and split != "none":
         plan.field("split").refuse("none, as a grouped product never splits k")
+    rasters = RASTERS[:1] if kernels[kernel].grouped else RASTERS  # Bands cross the tokens.
     counts = {"none": (1, 1), "cluster": (2, LARGEST_CLUSTER)}.get(split, (2, LARGEST_INT32))
     return Plan(
         kernel=kernel,
         split=split,
         split_count=plan.field("split_count").count(*counts),
-        raster=plan.field("raster").word(RASTERS),
+        raster=plan.field("raster").word(rasters),
         band_width=plan.field("band_width").count(),
         tile_width=plan.field("tile_width", 0).count(least=0),
         cluster_m=plan.field("cluster_m", 0).count(0, LARGEST_CLUSTER),

@@ -80,7 +80,7 @@ std::optional<Team> plain_team(const Gpu& gpu, Checks checks, std::optional<Oper
   }
 }
 
-const Measurement& unless_wrong(const Measurement& plain) {
+Measurement unless_wrong(const Measurement& plain) {
   if (!plain.is_bad()) return plain;
   throw Error(TW_CUDA_ERROR,
               fmt::format("wrong plain product from {}: {}", plain.name, plain.fault));

@@ -220,6 +220,7 @@ Plan search_rasters(const Problem& problem, const Plan& plan, const Ranking& ran
 
   std::vector<Plan> plans = {plan};
   for (const tw_raster raster : {TW_RASTER_ALONG_M, TW_RASTER_ALONG_N}) {
+    if (problem.is_grouped() && raster != plan.raster) continue;  // Its bands cross the tokens.
     const int64_t breadth = raster == TW_RASTER_ALONG_M ? coverage.along_n : coverage.along_m;
     for (const int width : {2, 4, 8, 16, 32}) {
       Plan other = plan;

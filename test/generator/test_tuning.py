@@ -78,7 +78,7 @@ def test_a_choice_that_its_kernel_cannot_run_is_refused(tmp_path, write, text, m
 
 def with_choices(kernel, *problems):
     document = json.loads(TEXT)
-    plan = document["choices"][1]["plan"] | {"kernel": kernel}
+    plan = document["choices"][1]["plan"] | {"kernel": kernel, "raster": "along_m"}
     shape = {"m": 8, "n": 16, "k": 32, "types": "_".join(kernel.split("_")[2:5])}
     choices = [{"problem": shape | problem, "plan": plan} for problem in problems]
     return json.dumps(document | {"kernels": [kernel], "choices": choices})
@@ -115,7 +115,11 @@ def test_choices_differ_by_epilogue_and_groups(tmp_path, write):
         (VARIED, {"epilogue": "fused"}, 'epilogue is "fused", but must be one of none'),
         (f"{VARIED}_grouped", {}, "groups is 0, but must be a whole number from 1"),
         (f"{VARIED}_epi_gated", {}, 'epilogue is "none", but must be one of gated'),
-        ("sm90_wgmma_e4m3_f32_bf16_tn_128x128x128", {"arithmetic": "blockscale"}, "default, fastacc"),
+        (
+            "sm90_wgmma_e4m3_f32_bf16_tn_128x128x128",
+            {"arithmetic": "blockscale"},
+            "default, fastacc",
+        ),
     ],
 )
 def test_a_choice_has_the_variants_of_its_kernel(write, kernel, fields, message):
@@ -123,10 +127,12 @@ def test_a_choice_has_the_variants_of_its_kernel(write, kernel, fields, message)
         read_tuning(write("t.json", with_choices(kernel, {"layout": "tn"} | fields)))
 
 
-def test_a_grouped_choice_does_not_split(write):
+def test_a_grouped_choice_has_no_split_and_one_direction(write):
     text = with_choices(f"{VARIED}_grouped", {"layout": "tn", "groups": 2})
     with pytest.raises(ConfigureError, match="never splits k"):
         read_tuning(write("t.json", text.replace('"split": "none"', '"split": "serial"')))
+    with pytest.raises(ConfigureError, match='raster is "along_n", but must be one of along_m'):
+        read_tuning(write("t.json", text.replace("along_m", "along_n")))
 
 
 def test_a_formula_needs_its_manifest(write):

@@ -89,11 +89,13 @@ TEST_F(ProfilerSearch, FindsASplitThatTheLibraryWouldNotChoose) {
   }
 }
 
-TEST_F(ProfilerSearch, NeverSplitsAGroupedProduct) {
-  Problem problem = sized(1024, 16);
+TEST_F(ProfilerSearch, NeverSplitsAGroupedProductOrTurnsItsBands) {
+  Problem problem = sized(4096, 1024);
   problem.extras.groups.count = 4;
-  search(problem);
-  EXPECT_THAT(turns_, Each(Key(HasSubstr("split=none"))));
+  const Ranking ranking = search(problem);
+  plant("usual split=none along_m swizzle=8", 0.8);
+  EXPECT_EQ(search_rasters(problem, ranking.nominee(both_), ranking, *this).band_width, 8);
+  EXPECT_THAT(turns_, Each(Key(HasSubstr("split=none along_m"))));
 }
 
 TEST_F(ProfilerSearch, FindsAClusterThatTheLibraryWouldNotChoose) {
