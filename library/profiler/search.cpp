@@ -133,7 +133,7 @@ std::vector<Plan> splits_of(const Plan& usual, const Problem& problem, const Ben
   return plans;
 }
 
-// The kernel in each cluster that it takes, and with its whole tile.
+// The kernel in each cluster that it takes, and with the widths that the library may not try.
 std::vector<Plan> blockings_of(const tw_kernel* kernel) {
   std::vector<Plan> plans;
   for (int m = kernel->cluster.m; m <= kernel->most_cluster.m; m *= 2) {
@@ -145,6 +145,10 @@ std::vector<Plan> blockings_of(const tw_kernel* kernel) {
   const auto [m, n, k] = kernel->tile;
   if (kernel->least_tile.m < m) plans.emplace_back(kernel).tile_width = m;
   if (kernel->least_tile.n < n) plans.emplace_back(kernel).tile_width = n;
+  // The library cannot know the sizes of groups, so it never narrows their tiles.
+  for (int width = n / 2; kernel->grouped != 0 && width >= n / 4; width /= 2) {
+    if (width % kernel->least_tile.n == 0) plans.emplace_back(kernel).tile_width = width;
+  }
   return plans;
 }
 

@@ -13,11 +13,11 @@ using testing::HasSubstr;
 
 // Of 16 bits, since cuBLASLt has the most forms for such a D.
 const tw_kernel* kernel_like(const std::string& pattern) {
-  return test::runnable_kernels("kernel like " + pattern,
-                                [&](const tw_kernel& one) {
-                                  return fnmatch(pattern.c_str(), one.name, 0) == 0 &&
-                                         tw_type_bits(one.d_type) == 16;
-                                })
+  return test::runnable_variants("kernel like " + pattern,
+                                 [&](const tw_kernel& one) {
+                                   return fnmatch(pattern.c_str(), one.name, 0) == 0 &&
+                                          tw_type_bits(one.d_type) == 16;
+                                 })
       .back();
 }
 
@@ -31,7 +31,8 @@ std::string run_passing(const tw_kernel* kernel, const Arguments& flags) {
 
 DEVICE_TEST(ProfilerExtras, L0_EachVariantRunsWithNoFurtherFlags) {
   std::map<std::string, const tw_kernel*> of_variants;
-  for (const tw_kernel* one : test::runnable_kernels()) {
+  for (const tw_kernel* one :
+       test::runnable_variants("kernel", [](const tw_kernel&) { return true; })) {
     const bool has_blocks = one->arithmetic == TW_ARITHMETIC_BLOCKSCALE;
     of_variants[std::string(has_blocks ? "blockscale " : "") +
                 (one->grouped != 0 ? "grouped " : "") +

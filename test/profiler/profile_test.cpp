@@ -47,13 +47,7 @@ Arguments scalars_for(const tw_kernel* kernel) {
   return {"--alpha=0.3", "--beta=-0.5"};
 }
 
-const tw_kernel* any_kernel() {
-  const auto is_plain = [](const tw_kernel& one) {
-    return one.grouped == 0 && one.arithmetic != TW_ARITHMETIC_BLOCKSCALE &&
-           (one.epilogue == nullptr || std::string(one.epilogue->name) == "fused");
-  };
-  return test::runnable_kernels("kernel for plain products", is_plain).front();
-}
+const tw_kernel* any_kernel() { return test::runnable_kernels().front(); }
 
 FAMILY_TEST(Profiler, L0_SweepsANamedKernel) {
   expect_all_pass(naming(kernel) + kMiddling + Arguments{"--swizzle_size=0,2"});

@@ -98,6 +98,15 @@ TEST_F(ProfilerSearch, NeverSplitsAGroupedProductOrTurnsItsBands) {
   EXPECT_THAT(turns_, Each(Key(HasSubstr("split=none along_m"))));
 }
 
+TEST_F(ProfilerSearch, FindsANarrowerTileForGroups) {
+  Problem problem = sized(1024, 1024);
+  problem.extras.groups.count = 4;
+  usual_.grouped = 1;
+  usual_.least_tile.n = 8;
+  plant("usual width=32", 0.8);
+  EXPECT_EQ(search(problem).nominee(both_).tile_width, 32);
+}
+
 TEST_F(ProfilerSearch, FindsAClusterThatTheLibraryWouldNotChoose) {
   usual_.most_cluster = {8, 8, 1};
   plant("usual cluster=1x1", 1);
