@@ -134,6 +134,22 @@ TEST(ProfilerExtras, MakeCallsThatTheLibraryAdmits) {
   }
 }
 
+TEST(ProfilerExtras, MakeUpEveryInputOfAFormula) {
+  const Kernels all = kernels();
+  const auto found = std::ranges::find_if(
+      all, [](auto* one) { return one->epilogue != nullptr && one->epilogue->formula != nullptr; });
+  if (found == all.end()) GTEST_SKIP() << "no kernel that was built has a formula";
+  const tw_epilogue& formula = *(*found)->epilogue;
+  for (const char* cells : {"batches=2", "order=row layout=nt groups=3 scalars=device"}) {
+    const Problem problem = problem_with(fmt::format("epilogue={} {}", formula.name, cells));
+    const ExtraOperands operands(problem);
+    const Gemm args = call_of(problem, operands);
+    EXPECT_EQ(args.input_count, formula.input_count);
+    Plan plan;
+    EXPECT_NE(tw_select(&args, nullptr, &plan), TW_INVALID_ARGUMENT) << tw_last_error();
+  }
+}
+
 TEST(ProfilerExtras, GiveEachGroupWhatGoesWithItsWeights) {
   const Problem problem = problem_with("groups=3 a_scale=tensor b_scale=column bias=row");
   const ExtraOperands operands(problem);
