@@ -29,6 +29,8 @@ INSTRUCTION_REGISTERS = 26  # And what one instruction needs beside its own.
 REGISTERS_OF_A_LANE = 512  # An SM's, for each thread of a warpgroup.
 BLOCK_SIDE = 128  # Of the weights that share a scale.
 QUEUE_BYTES = 128  # Through which a grouped kernel's tiles reach its warps.
+STANDARD_VECTORS = {"fused": 2, "gated": 4}  # That may run along an instruction's columns.
+SIDES = ("row", "column")
 FP8 = ("e4m3", "e5m2")
 INT8 = ("s8", "u8")
 FLOATS = ("bf16", "f16", "f32")
@@ -232,12 +234,13 @@ def lay_out(label: str, name: KernelName, instruction: Shape) -> Operand:
     return Operand(swizzle, boxes, most, size)
 
 
-def epilogue_registers(name: KernelName, width: int) -> int:
-    """What a thread holds of a chunk: its values, those of C, and those of a formula's inputs."""
+def epilogue_registers(name: KernelName, width: int, columns: int) -> int:
+    """A thread holds a chunk's values and those of a formula's inputs, and its part's vectors."""
     if not name.epilogue:
         return 0
     arrays = products(name) + sum(form != "scalar" for form in name.epilogue_inputs)
-    return width // 2 * arrays + (0 if name.gated else size_in_bytes(name.types.output, width) // 8)
+    vectors = STANDARD_VECTORS.get(name.epilogue, sum(one in SIDES for one in name.epilogue_inputs))
+    return width // 2 * arrays + 2 * vectors * (columns // width)
 
 
 def scale_bytes(name: KernelName, instruction: Shape) -> int:
@@ -257,7 +260,8 @@ def chunk_widths(name: KernelName, instruction: Shape, spare: int) -> list[int]:
     widths = [n for n in range(widest, 0, -width_unit(name)) if columns % n == 0]
     # Under swap they make a buffer's lines. TMA can store a part of a line only if it is swizzled.
     widths = [n for n in widths if not name.swap or n.bit_count() == 1]
-    return [n for n in widths if epilogue_registers(name, n) <= spare] or widths[-1:]
+    fewest = min(epilogue_registers(name, n, columns) for n in widths)
+    return [n for n in widths if epilogue_registers(name, n, columns) <= max(spare, fewest)]
 
 
 def instruction_widths(name: KernelName, widest: int) -> range:

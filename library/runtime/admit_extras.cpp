@@ -70,11 +70,7 @@ class ExtrasReader {
       read_scale(epilogue::kScaleOfB, "b_scale", args_.b_scale, TW_PER_COLUMN);
     }
     read_scale(epilogue::kScaleOfD, "d_scale", args_.d_scale, TW_PER_TENSOR);
-    if (const tw_span span = args_.bias.span; exists(args_.bias)) {
-      require(span >= TW_PER_TENSOR && span <= TW_PER_COLUMN, "bias.span is ", spelled(span),
-              ", and must be per row, column or tensor");
-      extras_.inputs[epilogue::kBias] = input("bias", args_.bias, span, span == TW_PER_TENSOR);
-    }
+    read_bias(epilogue::kBias, "bias", args_.bias);
     require(reinterpret_cast<uintptr_t>(args_.amax) % sizeof(float) == 0,
             "amax is not aligned to a float");
     extras_.amax = args_.amax;
@@ -126,44 +122,49 @@ class ExtrasReader {
     extras_.inputs[slot] = input(name, given, span, true);
   }
 
+  void read_bias(epilogue::Slot slot, const char* name, const tw_values& given) {
+    if (!exists(given)) return;
+    require(given.span >= TW_PER_TENSOR && given.span <= TW_PER_COLUMN, name, ".span is ",
+            spelled(given.span), ", and must be per row, column or tensor");
+    extras_.inputs[slot] = input(name, given, given.span, given.span == TW_PER_TENSOR);
+  }
+
   void read_gate() {
     require(problem_.beta == 0, "beta must be 0 where there is a gate");
     const bool of_a = args_.gate.weights == TW_OPERAND_A;
     const auto beside = [&](const char* name, const void* data, const char* other_name,
-                            const tw_values& other) {
+                            tw_values other) {
       require(exists(other) || !data, name, " is set, but ", other_name, " is not");
-      require(!exists(other) || data || purpose_ == Purpose::kPlanning, other_name,
+      require(!exists(other) || data || !needs_data(), other_name,
               " is set, so the gate needs its own, but ", name, " is null");
-      const int bytes = facts_of(other.type == TW_TYPE_DEFAULT ? TW_F32 : other.type).bits / 8;
-      require(!data || reinterpret_cast<uintptr_t>(data) % bytes == 0, name,
-              " is not aligned to its values of ", bytes, " bytes");
-      return data;
+      other.data = data;
+      return other;
     };
-    extras_.inputs[epilogue::kBiasOfGate] = extras_.inputs[epilogue::kBias];
-    extras_.inputs[epilogue::kBiasOfGate].data =
-        beside("gate.bias", args_.gate.bias, "bias", args_.bias);
+    read_bias(epilogue::kBiasOfGate, "gate.bias",
+              beside("gate.bias", args_.gate.bias, "bias", args_.bias));
     if (!problem_.multiplies()) return;
 
-    const void* scale = beside("gate.scale", args_.gate.scale, of_a ? "a_scale" : "b_scale",
-                               of_a ? args_.a_scale : args_.b_scale);
+    const tw_values scale = beside("gate.scale", args_.gate.scale, of_a ? "a_scale" : "b_scale",
+                                   of_a ? args_.a_scale : args_.b_scale);
     if (problem_.arithmetic == TW_ARITHMETIC_BLOCKSCALE) {
-      problem_.gate_blocks = of_a ? problem_.a_blocks : problem_.b_blocks;
-      problem_.gate_blocks.data = static_cast<const float*>(scale);
+      problem_.gate_blocks = block_scales("gate.scale", scale);
     } else {
-      Input& of_gate = extras_.inputs[epilogue::kScaleOfGate];
-      of_gate = extras_.inputs[of_a ? epilogue::kScaleOfA : epilogue::kScaleOfB];
-      of_gate.data = scale;
+      read_scale(epilogue::kScaleOfGate, "gate.scale", scale, of_a ? TW_PER_ROW : TW_PER_COLUMN);
     }
+  }
+
+  [[nodiscard]] bool needs_data() const {
+    return purpose_ == Purpose::kLaunching && !problem_.d.empty();
   }
 
   [[nodiscard]] Input named_input(const tw_input& given, tw_span span) const {
     require(given.values.span == TW_SPAN_DEFAULT || given.values.span == span, given.name,
             ".span is ", spelled(given.values.span), ", but the manifest has it ", spelled(span));
-    if (span == TW_PER_TENSOR && !exists(given.values)) {
+    if (span == TW_PER_TENSOR && !given.values.data) {
       return {nullptr, 0, 0, 0, TW_F32, static_cast<float>(given.value)};
     }
     require(given.value == 0, given.name, ".value is ", given.value,
-            ", but only a scalar without `values` has one");
+            ", but only a scalar without data has one");
     return input(given.name, given.values, span, span == TW_PER_TENSOR);
   }
 
@@ -175,7 +176,7 @@ class ExtrasReader {
            tw_type_name(type) ? tw_type_name(type) : concat(type),
            ", and must be f32, f16 or bf16");
     }
-    require(given.data || purpose_ == Purpose::kPlanning || problem_.d.empty(), name,
+    require(given.data || !needs_data(), name,
             ".data is null");
     const int bytes = facts_of(type).bits / 8;
     require(reinterpret_cast<uintptr_t>(given.data) % bytes == 0, name,

@@ -46,7 +46,7 @@ TEST(Admit, NamesAValueThatIsNotInItsEnum) {
   expect_invalid("op_a", [](Gemm& args) { set_beyond(args.op_a, TW_OP_CONJUGATE); });
   expect_invalid("op_b", [](Gemm& args) { args.op_b = static_cast<tw_op>(-1); });
   expect_invalid("batching", [](Gemm& args) { set_beyond(args.batching, TW_BATCH_POINTERS); });
-  expect_invalid("arithmetic", [](Gemm& args) { set_beyond(args.arithmetic, TW_ARITHMETIC_AND); });
+  expect_invalid("arithmetic", [](Gemm& args) { set_beyond(args.arithmetic, TW_ARITHMETIC_BLOCKSCALE); });
   expect_invalid("scratch", [](Gemm& args) { set_beyond(args.scratch, TW_SCRATCH_NONE); });
   expect_invalid("constant", [](Gemm& args) { set_beyond(args.constant, TW_CONSTANT_BOTH); });
   expect_invalid("determinism",

@@ -64,7 +64,9 @@ constexpr KernelEntry simt_kernel(const char* name, int target, tw_shape tile, i
            .most_cluster = {1, 1, 1},
            .arithmetic = TW_ARITHMETIC_DEFAULT,
            .any_layout = 0,
-           .has_ptx = 0},
+           .has_ptx = 0,
+           .grouped = 0,
+           .epilogue = nullptr},
           &warp::kFamily,
           policy,
           nullptr};

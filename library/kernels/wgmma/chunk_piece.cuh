@@ -14,7 +14,7 @@ struct ChunkPiece {
   const FusedParams& params;
   const Combination& combination;
   const typename PartVectors<T>::OfChunk& vectors;
-  const typename Chunk<T>::Words& c;
+  uint32_t buffer_of_c;
   Corner chunk;
   Position room;  // Of what is to be stored.
 
@@ -27,6 +27,8 @@ struct ChunkPiece {
 
   __device__ void add_c(float (&x)[kSize]) const {
     if (!combination.reads_c()) return;
+    typename Chunk<T>::Words c;
+    Chunk<T>::read(buffer_of_c, c);
 #pragma unroll
     for (int i = 0; i < kSize; ++i) x[i] = combination.plus_c(x[i], Chunk<T>::widen(c, i));
   }

@@ -118,7 +118,9 @@ class Epilogue {
                                       T::kChunkWidth);
   }
 
-  [[nodiscard]] __device__ bool has_c() const { return Combination::may_read_c(params_.output); }
+  [[nodiscard]] __device__ bool has_c() const {
+    return T::kProducts == 1 && Combination::may_read_c(params_.output);
+  }
 
   // Whether there is more to do than to multiply by an alpha that the host knows.
   [[nodiscard]] __device__ bool finishes_in_place() const {
@@ -196,22 +198,18 @@ class Epilogue {
     }
   }
 
-  // Calls `visit(chunk, c)` for each in turn, with its part of C if there is any.
+  // Calls `visit(chunk, c)` for each in turn, with the buffer that has its part of C, if any.
   template <class Visit>
   __device__ void for_each_chunk(const Corner& tile, Visit visit) {
     fetched_ = 0;
     requested_ = false;
 #pragma unroll 1
     for (int next = 0; next < used_chunks(); ++next) {
-      Words c = {};
-      if (has_c()) {
-        staging_.receive(corner_of(tile, next), c);
-        if (next + 2 < used_chunks()) {
-          staging_.free_buffers();
-          staging_.request(corner_of(tile, next + 2), 1);
-        }
+      visit(next, has_c() ? staging_.receive(corner_of(tile, next)) : 0);
+      if (has_c() && next + 2 < used_chunks()) {
+        staging_.free_buffers();
+        staging_.request(corner_of(tile, next + 2), 1);
       }
-      visit(next, c);
     }
   }
 
@@ -225,11 +223,9 @@ class Epilogue {
     if constexpr (T::kHasEpilogue) {
       apply_epilogue(tile, sums, stored, combination);
     } else {
-      for_each_chunk(tile, [&](int next, Words& c) {
-        if (!combination.reads_c()) {
-#pragma unroll
-          for (uint32_t& word : c) word = 0;
-        }
+      for_each_chunk(tile, [&](int next, uint32_t buffer) {
+        Words c = {};
+        if (combination.reads_c()) Chunk<T>::read(buffer, c);
         with_constant(next, [&](auto chunk) {
 #pragma unroll
           for (int i = 0; i < T::kChunkSums; ++i) {
@@ -245,7 +241,7 @@ class Epilogue {
   __device__ void apply_epilogue(const Corner& tile, Sums& sums, ChunkSet stored,
                                  const Combination& combination) {
     typename T::Arithmetic arithmetic(params_.extras);
-    for_each_chunk(tile, [&](int next, const Words& c) {
+    for_each_chunk(tile, [&](int next, uint32_t c) {
       if (next != stored.first) return;
       stored.first += stored.stride;
       const Corner corner = corner_of(tile, next);

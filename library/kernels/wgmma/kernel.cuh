@@ -18,7 +18,8 @@ class Kernel {
  public:
   using Params = typename Traits<Config>::AllParams;
 
-  // Left to itself, the compiler may make a large kernel a call, which serialises wgmma.
+  // Left to itself, the compiler may make a large kernel a call, which serialises wgmma. With
+  // consume() inlined late, nvcc 13 never finishes some kernels.
   static __device__ __forceinline__ void run(const Params& params) {
     extern __shared__ __align__(1024) unsigned char wgmma_shared[];
     // Shuffles show the compiler that a warp agrees, so it can use uniform registers. They also
@@ -50,7 +51,7 @@ class Kernel {
 
   // `begin(work, prepared)` may wait for the previous kernel, so it comes as late as can be.
   template <class Prepare, class Begin, class Visit>
-  static __device__ void for_each_work(const Params& params, uint32_t shared, Prepare prepare,
+  static __device__ __forceinline__ void for_each_work(const Params& params, uint32_t shared, Prepare prepare,
                                        Begin begin, Visit visit) {
     if constexpr (T::kGrouped) {
       begin(Work{}, prepare(Corner{}));
@@ -122,7 +123,7 @@ class Kernel {
     producer.finish();
   }
 
-  static __device__ void consume(const Params& params, uint32_t shared, int warp) {
+  static __device__ __forceinline__ void consume(const Params& params, uint32_t shared, int warp) {
     const int blocks = T::cluster(params).blocks();
     Consumer<T> consumer(params.stages, shared, warp / 4, blocks);
     Reducer<T> reducer(params, shared, warp / 4);
@@ -134,7 +135,7 @@ class Kernel {
       Start::end_in_consumer(blocks);
       await_previous_kernel();
     };
-    for_each_work(params, shared, prepare, begin, [&](const Work& work, const Corner& tile) {
+    for_each_work(params, shared, prepare, begin, [&](const Work& work, const Corner& tile) __attribute__((always_inline)) {
       epilogue.begin(tile, work.steps);
       consumer.multiply(
           work.steps, T::room_of(params, tile, warp / 4), sums,

@@ -52,8 +52,8 @@ class PartVectors {
   }
 
   __device__ void load(const FusedParams& params, const Corner& part) {
-    const Position own{place_of_sum(threadIdx.x % kGroupThreads, 0).m,
-                       static_cast<int>(threadIdx.x % 32 * 2)};
+    const Position own = T::in_d(part.at) + Position{place_of_sum(threadIdx.x % kGroupThreads, 0).m,
+                                                     static_cast<int>(threadIdx.x % 32 * 2)};
     for_each_input([&](auto slot) {
       constexpr epilogue::Form kForm = Arithmetic::form_of(slot);
       const epilogue::Input& input = params.extras.inputs[slot];
@@ -63,13 +63,15 @@ class PartVectors {
         epilogue::load_scalar(input, part.batch).widen(input, value);
         values_[slot][0] = value[0];
       } else {
-        const bool is_along_m = runs_along_columns<kForm>(input) == T::kSwap;
-        const int step = is_along_m ? input.step_m : static_cast<int>(input.step_n);
+        const bool of_columns = runs_along_columns<kForm>(input);
+        const int first = of_columns ? own.n : own.m;
+        // An input that is one value ends where it starts.
+        const int last = of_columns == T::kSwap ? (params.output.m - 1) * input.step_m
+                                                : (params.output.n - 1) * static_cast<int>(input.step_n);
         epilogue::Loaded<2 * kPairs> loaded;
         loaded.load(input, [&](int i) {
-          const Position offset{i / 2 * kSlabM + i % 2 * 8, i / 2 * T::kChunkWidth + i % 2};
-          const Position place = nearest_in_d(params, part.at + T::in_d(own + offset));
-          return part.batch * input.batch_stride + (is_along_m ? place.m : place.n) * step;
+          const int offset = of_columns ? i / 2 * T::kChunkWidth + i % 2 : i / 2 * kSlabM + i % 2 * 8;
+          return part.batch * input.batch_stride + min(first + offset, last);
         });
         loaded.widen(input, values_[slot]);
       }

@@ -11,8 +11,6 @@ namespace tilewright::wgmma {
 template <class T>
 class Staging {
  public:
-  using Words = typename Chunk<T>::Words;
-
   __device__ Staging(const Params& params, uint32_t shared, int warp)
       : params_(params), shared_(shared), consumer_(warp / 4), first_warp_(warp % 4 == 0) {}
 
@@ -77,8 +75,8 @@ class Staging {
     });
   }
 
-  // Reads the oldest chunk that was requested.
-  __device__ void receive(const Corner& chunk, Words& words) {
+  // Waits for the oldest chunk that was requested, and returns its buffer.
+  __device__ uint32_t receive(const Corner& chunk) {
     const uint32_t turn = loads_++;
     if (params_.c.length > 0) {
       loaded(turn).wait(turn / 2 % 2);
@@ -86,7 +84,7 @@ class Staging {
       copy_by_threads<false>(params_.output.c, chunk, {T::kChunkM, T::kChunkN}, 0, buffer(turn));
       sync_warpgroup(consumer_);  // Each thread reads what others copied.
     }
-    Chunk<T>::read(buffer(turn), words);
+    return buffer(turn);
   }
 
  private:
