@@ -74,6 +74,7 @@ __host__ __device__ inline Estimate within(double doubt, double value) {
   return between(value, value - doubt, value + doubt, false);
 }
 
+// The GELUs are in forms that do not cancel for negative x.
 TILEWRIGHT_OUT_OF_LINE double true_result(Operation operation, double x, double y) {
   if (operation >= Operation::kSilu && x == -INFINITY) return 0;
   switch (operation) {
@@ -99,11 +100,11 @@ TILEWRIGHT_OUT_OF_LINE double true_result(Operation operation, double x, double 
     case Operation::kErf: return erf(x);
     case Operation::kSigmoid: return 1 / (1 + exp(-x));
     case Operation::kSilu: return x / (1 + exp(-x));
-    case Operation::kGelu: return x / 2 * (1 + erf(x / std::numbers::sqrt2));
+    case Operation::kGelu: return x / 2 * erfc(-x / std::numbers::sqrt2);
     case Operation::kGeluTanh: break;
   }
   constexpr double kRootOfTwoOverPi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return x / 2 * (1 + tanh(kRootOfTwoOverPi * (x + 0.044715 * x * x * x)));
+  return x / (1 + exp(-2 * kRootOfTwoOverPi * (x + 0.044715 * x * x * x)));
 }
 
 // A function of one operand is monotonic on either side of this.

@@ -1,26 +1,15 @@
 // Calls that leave the plan to the library, and what they promise.
 
-#include <map>
-#include <ranges>
-#include <tuple>
+#include <span>
+#include <string_view>
 
+#include "testbed/case_parts.hpp"
 #include "testbed/device_test.hpp"
 #include "testbed/testbed.hpp"
+#include "testbed/variants.hpp"
 
 namespace tilewright::test {
 namespace {
-
-// An automatic case takes only its types and layout from the kernel.
-std::vector<const tw_kernel*> one_kernel_of_each_kind() {
-  std::map<std::tuple<tw_type, tw_type, tw_type, tw_type, tw_arithmetic, tw_op, tw_op>,
-           const tw_kernel*>
-      kinds;
-  for (const tw_kernel* k : runnable_kernels()) {
-    kinds[{k->a_type, k->b_type, k->accumulator, k->d_type, k->arithmetic, k->op_a, k->op_b}] = k;
-  }
-  const auto values = std::views::values(kinds);
-  return {values.begin(), values.end()};
-}
 
 enum class Tokens { kAlongM, kAlongN };
 
@@ -38,8 +27,33 @@ Gemm narrowed(Gemm args, Tokens side, int64_t first, int64_t count) {
   return args;
 }
 
-void expect_batch_invariance(Tokens side) {
-  constexpr int64_t kTokens = 1030;
+// Moves on to those of a later column. The case must give `ld`, and block scales along k.
+void skip_columns(tw_values& values, tw_span span, int64_t count) {
+  const bool has_lines = span == TW_PER_ELEMENT || span == TW_PER_1X128;
+  if (!has_lines && span != TW_PER_COLUMN) return;
+  const int64_t skipped = count * (has_lines ? values.ld : 1);
+  values.data =
+      static_cast<const std::byte*>(values.data) + skipped * tw_type_bits(values.type) / 8;
+}
+
+// Likewise for all the values of a call. Its inputs then lie in `inputs`.
+void skip_columns(Gemm& args, std::vector<tw_input>& inputs, int64_t count) {
+  skip_columns(args.b_scale, args.b_scale.span, count);
+  if (args.input_count == 0) return;
+  const tw_epilogue& formula = *tw_epilogue_find(args.epilogue);
+  inputs.assign(args.inputs, args.inputs + args.input_count);
+  for (tw_input& input : inputs) {
+    for (const auto& [name, span] : std::span(formula.inputs, formula.input_count)) {
+      if (std::string_view(name) == input.name) skip_columns(input.values, span, count);
+    }
+  }
+  args.inputs = inputs.data();
+}
+
+// Steps, and kernels that cannot do without their variants, need the tokens along n.
+void expect_batch_invariance(Tokens side, const std::vector<const tw_kernel*>& candidates,
+                             const Steps& steps = {}) {
+  constexpr int32_t kTokens = 1030;
   // Few tokens of this product would be split, if that were allowed.
   Case product{.m = 264,
                .n = 264,
@@ -47,11 +61,14 @@ void expect_batch_invariance(Tokens side) {
                .alpha = 0.7,
                .beta = -1.3,
                .data = Data::kReals,
-               .automatic = true};
+               .automatic = true,
+               .steps = steps,
+               .ends = {0, kTokens}};
   (side == Tokens::kAlongM ? product.m : product.n) = kTokens;
   Testbed all;
   Testbed some;
-  for (const tw_kernel* kernel : one_kernel_of_each_kind()) {
+  std::vector<tw_input> inputs;
+  for (const tw_kernel* kernel : one_of_each_kind(candidates)) {
     Gemm together = all.prepare(kernel, product);
     together.determinism = TW_BATCH_INVARIANT;
     together.run();
@@ -60,6 +77,7 @@ void expect_batch_invariance(Tokens side) {
         const int64_t first = aligned ? 0 : kTokens - count;  // Elsewhere in its tile, too.
         Gemm few = narrowed(some.prepare(kernel, product.stored(aligned ? kAligned : kOdd)), side,
                             first, count);
+        skip_columns(few, inputs, first);
         few.determinism = TW_BATCH_INVARIANT;
         few.run();
         EXPECT_TRUE(same_elements(util::operands_of(few).d,
@@ -72,11 +90,16 @@ void expect_batch_invariance(Tokens side) {
 }
 
 DEVICE_TEST(Automatic, L1_batch_invariance_with_tokens_along_m) {
-  expect_batch_invariance(Tokens::kAlongM);
+  expect_batch_invariance(Tokens::kAlongM, runnable_kernels());
 }
 
 DEVICE_TEST(Automatic, L1_batch_invariance_with_tokens_along_n) {
-  expect_batch_invariance(Tokens::kAlongN);
+  expect_batch_invariance(Tokens::kAlongN, runnable_kernels());
+}
+
+DEVICE_TEST(Automatic, L1_batch_invariance_with_epilogues_block_scales_and_groups) {
+  expect_batch_invariance(Tokens::kAlongN, runnable_variants("kernel with variants", has_variants),
+                          all_steps(TW_GELU));
 }
 
 // The kernel's types and arithmetic are served, and never with less precision than was asked for.
@@ -110,7 +133,7 @@ KIND_TEST(Automatic, L1_every_type_is_served) {
 
 DEVICE_TEST(Automatic, L1_shapes_that_invite_a_split_are_right_with_any_scratch) {
   Testbed testbed;
-  for (const tw_kernel* kernel : one_kernel_of_each_kind()) {
+  for (const tw_kernel* kernel : one_of_each_kind(runnable_kernels())) {
     for (Case product :
          {Case{.m = 2048, .n = 8, .k = 4096}, Case{.m = 3, .n = 1000, .k = 3000, .beta = 1},
           Case{.m = 70, .n = 90, .k = 9001, .batches = 2}}) {

@@ -197,8 +197,7 @@ SPLIT_TEST(Concurrency, L1_arrays_of_pointers_may_come_from_the_last_kernel) {
     Gemm args = testbed.prepare(kernel, product);
     const auto array = util::pointers_to(testbed.operands().*view);
     CHECK_CUDA(cudaDeviceSynchronize());
-    copy_late(array.get(), static_cast<void* const*>((args.*matrix).data), product.batches,
-              stream.get());
+    copy_late(static_cast<void*>(array.get()), (args.*matrix).data, array.bytes(), stream.get());
     (args.*matrix).data = static_cast<void*>(array.get());
     args.run(testbed.plan());
     EXPECT_TRUE(testbed.verify());

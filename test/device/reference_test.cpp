@@ -7,8 +7,10 @@
 #include <cmath>
 
 #include "device/support.hpp"
+#include "testbed/case_parts.hpp"
 #include "testbed/device_test.hpp"
 #include "testbed/testbed.hpp"
+#include "testbed/variants.hpp"
 #include "tilewright/util/fill.hpp"
 
 namespace tilewright::test {
@@ -101,15 +103,13 @@ DEVICE_TEST(Reference, L0_device_agrees_with_host_in_every_type) {
   Case product = Case{.m = 67, .n = 70, .k = 19, .batches = 2}.with_c();
   Case indirect = product.stored(kOdd);
   indirect.pointers = indirect.a.conjugated = true;
+  indirect = with_scalars_on_device(indirect);
   Case by_rows = product.stored(kPacked);
   by_rows.order = TW_ROW_MAJOR;
   by_rows.b.conjugated = by_rows.a.turned = by_rows.b.turned = true;
   const auto expect_for = [&](tw_type a, tw_type b, tw_type d, tw_arithmetic arithmetic = {}) {
-    tw_kernel types{};
-    types.a_type = a;
+    tw_kernel types = imagined_kernel(a, d);
     types.b_type = b;
-    types.d_type = d;
-    types.op_a = TW_OP_T;
     types.arithmetic = arithmetic;
     for (const Case& each : {product, indirect, by_rows, Case{.m = 3, .n = 2, .k = 1100}}) {
       expect_references_agree(types, each);
@@ -119,6 +119,8 @@ DEVICE_TEST(Reference, L0_device_agrees_with_host_in_every_type) {
     if (type != TW_S32) expect_for(type, type, util::default_output(type));
   }
   expect_for(TW_E4M3, TW_E5M2, TW_F32);
+  expect_for(TW_E5M2, TW_E4M3, TW_E5M2);
+  expect_for(TW_S8, TW_S8, TW_BF16);
   expect_for(TW_S8, TW_U8, TW_S8);
   expect_for(TW_U8, TW_U8, TW_U8);
   expect_for(TW_B1, TW_B1, TW_S32, TW_ARITHMETIC_AND);
@@ -139,6 +141,53 @@ DEVICE_TEST(Reference, L0_device_agrees_with_host_in_every_layout) {
   }
   expect_references_agree(types, {.m = 5, .n = 3, .k = 4, .alpha = 0, .beta = 2});
   expect_references_agree(types, {.m = 5, .n = 3, .k = 0, .beta = 2});
+}
+
+DEVICE_TEST(Reference, L0_device_agrees_with_host_in_every_variant) {
+  Case product = with(all_steps(TW_GELU), Case{.m = 131, .n = 9, .k = 140, .batches = 2}.with_c());
+  product.ends = {3, -1, 4, 100};
+  Case by_rows = with(all_steps(TW_CLAMP, TW_BF16, {.turned = true}), product).flipped();
+  by_rows.gate = Gate::kInterleaved;
+  Case no_alpha = with_scalars_on_device(product);
+  no_alpha.alpha = 0;
+  for (const char* epilogue : {"", "fused", "gated"}) {
+    for (const tw_arithmetic arithmetic : {TW_ARITHMETIC_DEFAULT, TW_ARITHMETIC_BLOCKSCALE}) {
+      tw_kernel types = imagined_kernel(TW_E4M3, TW_BF16, epilogue);
+      types.arithmetic = arithmetic;
+      for (types.grouped = 0; types.grouped < 2; ++types.grouped) {
+        for (const Case& each : {product, by_rows, no_alpha}) expect_references_agree(types, each);
+      }
+    }
+  }
+}
+
+DEVICE_TEST(Reference, L0_device_agrees_with_host_in_every_formula) {
+  const Case product = Case{.m = 67, .n = 9, .k = 19, .batches = 2}.with_c();
+  for (const tw_kernel* kernel : one_of_each_kind(runnable_variants("formula", has_formula))) {
+    expect_references_agree(*kernel, product);
+    expect_references_agree(*kernel, product.flipped());
+  }
+}
+
+DEVICE_TEST(Reference, L0_groups_and_block_scales_are_the_ones_worked_by_hand) {
+  tw_kernel types = imagined_kernel(TW_E4M3, TW_F32);
+  types.arithmetic = TW_ARITHMETIC_BLOCKSCALE;
+  types.grouped = 1;
+  Testbed testbed;
+  Gemm args = testbed.prepare(
+      &types, {.m = 129, .n = 4, .k = 130, .data = Data::kOnes, .ends = {2, 1, -7, 3}});
+  const DeviceMatrix counting({TW_F32, 16, 1});
+  util::fill(counting, util::Distribution::sequential(1));
+  args.a_scale = {counting.data, TW_F32, TW_PER_128X128, 4, 0, 0};
+  args.b_scale = {counting.data, TW_F32, TW_PER_1X128, 0, 0, 4};
+  util::reference_gemm(args);
+  const util::HostMatrix on_host = util::host_reference_gemm(args);
+  for (const util::HostMatrix& d : {on_host, util::download(testbed.operands().d)}) {
+    EXPECT_EQ(d.at(127, 0), 128 * 1 * 1 + 2 * 2 * 5);
+    EXPECT_EQ(d.at(128, 1), 128 * 3 * 2 + 2 * 4 * 6);
+    EXPECT_EQ(d.at(0, 2), 128 * 13 * 3 + 2 * 14 * 7);
+  }
+  EXPECT_THAT(on_host.at(0, 3), testing::IsNan());
 }
 
 DEVICE_TEST(Reference, L1_covers_more_tiles_than_it_has_blocks) {

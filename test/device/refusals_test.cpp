@@ -4,6 +4,7 @@
 
 #include "testbed/device_test.hpp"
 #include "testbed/testbed.hpp"
+#include "testbed/variants.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -59,6 +60,40 @@ DEVICE_TEST(Refusals, L1_fewer_sms_than_a_cluster) {
   const auto clustered = [](const tw_kernel& k) { return k.cluster.m * k.cluster.n > 1; };
   expect_refused(runnable_kernels("kernel with a cluster", clustered).front(), TW_UNSUPPORTED,
                  "sm_limit", [](Gemm& args, Plan&) { args.sm_limit = 1; });
+}
+
+DEVICE_TEST(Refusals, L1_a_gate_beside_the_tokens_or_with_c) {
+  const tw_kernel* kernel = runnable_variants("gated kernel", is_gated).front();
+  expect_refused(kernel, TW_UNSUPPORTED, "gate.weights",
+                 [](Gemm& args, Plan&) { args.gate.weights = TW_OPERAND_B; });
+  expect_refused(kernel, TW_UNSUPPORTED, "gate.weights",
+                 [](Gemm& args, Plan&) { args.order = TW_ROW_MAJOR; });
+  expect_refused(kernel, TW_INVALID_ARGUMENT, "beta",
+                 [](Gemm& args, Plan&) { args.beta = tw_real(1); });
+}
+
+DEVICE_TEST(Refusals, L1_block_scales_in_the_other_orientation) {
+  expect_refused(runnable_variants("blockscale kernel", has_block_scales).front(), TW_UNSUPPORTED,
+                 "128x128", [](Gemm& args, Plan&) { std::swap(args.a_scale, args.b_scale); });
+}
+
+DEVICE_TEST(Refusals, L1_groups_in_the_other_orientation_or_split) {
+  const tw_kernel* kernel = runnable_variants("grouped kernel", is_grouped).front();
+  expect_refused(kernel, TW_UNSUPPORTED, "groups.weights",
+                 [](Gemm& args, Plan&) { args.groups.weights = TW_OPERAND_B; });
+  expect_refused(kernel, TW_UNSUPPORTED, "op_b", [](Gemm& args, Plan&) { args.op_b = TW_OP_T; });
+  expect_refused(kernel, TW_UNSUPPORTED, "splits?", [](Gemm&, Plan& plan) {
+    plan.split = TW_SPLIT_SERIAL;
+    plan.split_count = 2;
+  });
+}
+
+DEVICE_TEST(Refusals, L1_a_kernel_without_the_variant) {
+  const auto is_bare = [](const tw_kernel& k) {
+    return !has_epilogue(k) && tw_type_bits(k.d_type) == 16;
+  };
+  expect_refused(runnable_kernels("16-bit kernel with no epilogue", is_bare).front(),
+                 TW_UNSUPPORTED, "epi_fused", [](Gemm& args, Plan&) { args.activation = TW_RELU; });
 }
 
 }  // namespace

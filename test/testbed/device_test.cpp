@@ -174,4 +174,26 @@ std::vector<const tw_kernel*> runnable_kernels(
       kind, [&](const tw_kernel& k) { return serves_plain_products(k) && wanted(k); });
 }
 
+std::vector<const tw_kernel*> one_of_each_kind(const std::vector<const tw_kernel*>& candidates) {
+  std::set<std::string> seen;
+  std::vector<const tw_kernel*> chosen;
+  for (const tw_kernel* k : candidates) {
+    std::string kind = name_up_to(*k, 6).substr(family_of(*k).size());
+    kind.append(tw_arithmetic_name(k->arithmetic)).append(is_grouped(*k) ? " grouped " : " ");
+    if (seen.insert(kind + (has_epilogue(*k) ? k->epilogue->name : "")).second) chosen.push_back(k);
+  }
+  return chosen;
+}
+
+tw_kernel imagined_kernel(tw_type input, tw_type output, std::string_view epilogue) {
+  static constexpr tw_epilogue kFused{sizeof(tw_epilogue), "fused", nullptr, nullptr, nullptr, 0};
+  static constexpr tw_epilogue kGated{sizeof(tw_epilogue), "gated", nullptr, nullptr, nullptr, 0};
+  tw_kernel kernel{};
+  kernel.a_type = kernel.b_type = input;
+  kernel.d_type = output;
+  kernel.op_a = TW_OP_T;
+  if (!epilogue.empty()) kernel.epilogue = epilogue == kGated.name ? &kGated : &kFused;
+  return kernel;
+}
+
 }  // namespace tilewright::test

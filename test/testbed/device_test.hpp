@@ -6,6 +6,7 @@
 #include <functional>
 #include <source_location>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tilewright/tilewright.hpp"
@@ -58,6 +59,14 @@ std::vector<const tw_kernel*> runnable_variants(
 std::vector<const tw_kernel*> runnable_kernels(
     const std::string& kind = "kernel",
     const std::function<bool(const tw_kernel&)>& wanted = [](const tw_kernel&) { return true; });
+
+// One for each set of types, layout and variants, which is all that an automatic case takes from
+// it.
+std::vector<const tw_kernel*> one_of_each_kind(const std::vector<const tw_kernel*>& candidates);
+
+// A description of the layout tn that names no kernel, for cases that the reference runs.
+// `epilogue` is "fused", "gated" or empty.
+tw_kernel imagined_kernel(tw_type input, tw_type output, std::string_view epilogue = "");
 
 }  // namespace tilewright::test
 

@@ -1,7 +1,6 @@
 // What a call reads beside its matrices: scales, biases, named inputs, ends and device scalars.
 #pragma once
 
-#include <deque>
 #include <string>
 #include <vector>
 
@@ -42,7 +41,7 @@ class Extras {
   tw_scalar on_device(const tw_scalar& scalar, tw_type output, const Case& product);
 
   tw_stream stream_;
-  std::deque<Buffer> buffers_;  // In the order of their use, so that a case keeps its addresses.
+  std::vector<Buffer> buffers_;  // In the order of their use, so that a case keeps its addresses.
   std::vector<util::Region> regions_;
   std::vector<tw_input> inputs_, redirected_inputs_;
 };
