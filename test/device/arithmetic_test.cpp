@@ -57,14 +57,14 @@ constexpr float kLowNan = std::bit_cast<float>(0x7f80'0001);
 constexpr float kFullNan = std::bit_cast<float>(0x7fff'ffff);
 
 double error_of(const tw_kernel* kernel, const Distribution& data) {
-  const Case kProduct{.m = 256, .n = 256, .k = 4096};
+  const Case product{.m = 256, .n = 256, .k = 4096};
   Testbed testbed;
-  Gemm args = testbed.prepare(kernel, kProduct);
+  Gemm args = testbed.prepare(kernel, product);
   const auto [a, b, c, d] = testbed.operands();
   util::fill(a, data, 1);
   util::fill(b, data, 2);
   args.run(testbed.plan());
-  const util::DeviceMatrix exact({TW_F64, kProduct.m, kProduct.n});
+  const util::DeviceMatrix exact({TW_F64, product.m, product.n});
   args.d = exact.output();
   util::reference_gemm(args);
   const util::HostMatrix expected = util::download(exact);

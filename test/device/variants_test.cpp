@@ -78,6 +78,54 @@ DEVICE_TEST(Variants, L1_every_one_is_served_at_every_size) {
   }
 }
 
+// What the library learnt from the aligned call must not be applied to the others.
+DEVICE_TEST(Variants, L1_values_move_after_an_aligned_call) {
+  const Case aligned = layer(256, 128, 128);
+  std::vector<Case> moved(5, aligned);
+  moved[0].steps.weight_scale.storage.offset = 1;
+  moved[1].steps.token_scale.storage.offset = 1;
+  moved[2].steps.bias.storage.offset = 1;
+  moved[3].inputs = {{.storage = {.offset = 1}}, true};
+  moved[4].gate = Gate::kMisaligned;
+  Testbed testbed;
+  for (const tw_kernel* kernel : each_variant()) {
+    EXPECT_TRUE(testbed.run(kernel, aligned)) << kernel->name;
+    for (const Case& product : moved) EXPECT_TRUE(testbed.run(kernel, product)) << kernel->name;
+  }
+}
+
+DEVICE_TEST(Variants, L2_offsets_past_32_bits) {
+  constexpr Storage kFar{.gap = int64_t{1} << 32};
+  Case near = in_batches(2, layer(130, 66, 144));
+  near.steps = all_steps(TW_SILU, TW_BF16);
+  near.ends = {30, 66};
+  std::vector<Case> far(3, near);
+  far[0].a = kFar;
+  far[1].steps.weight_scale.storage = kFar;
+  far[2].steps.bias.storage = kFar;
+  require_memory(size_t{33} << 30);  // The f32 block scales of the weights, and of a gate.
+  for (const tw_kernel* kernel : each_variant()) {
+    for (const Case& product : far) EXPECT_TRUE(Testbed().run(kernel, product)) << kernel->name;
+  }
+}
+
+DEVICE_TEST(Variants, L2_a_thousand_runs_are_alike) {
+  const Case product = on_reals(layer(1300, 1100, 1400));
+  Testbed first;
+  Testbed again;
+  for (const tw_kernel* kernel : each_variant()) {
+    first.prepare(kernel, product).run();
+    const Gemm args = again.prepare(kernel, product);
+    const util::MatrixView d = again.operands().d;
+    for (int run = 0; run < 1000; ++run) {
+      util::fill(d, util::Distribution::constant(util::poison_of(d.layout.type)));
+      args.run();
+      ASSERT_TRUE(same_elements(d, first.operands().d)) << "run " << run << ", " << args.explain();
+    }
+    EXPECT_TRUE(again.verify()) << args.explain();
+  }
+}
+
 DEVICE_TEST(Variants, L1_nan_stays_in_its_row_through_relu_and_clamp) {
   const auto can_hold_nan = [](const tw_kernel& k) {
     return has_steps(k) && !util::is_integer(k.a_type);
