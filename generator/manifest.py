@@ -63,8 +63,8 @@ kernels(family="sm90_wgmma", types=HALVES, layouts=["tn"], tiles=HOPPER_TILES, d
 for one, layouts in [
     (tile(256, 160, 64), ""),
     (tile(160, 256, 64, swap=True), "nn tt fused"),
-    (tile(192, 192, 64), "nn nt tt tn"),
-    (tile(192, 192, 64, swap=True), "nt tn"),
+    (tile(192, 192, 64), "nn nt tt fused"),
+    (tile(192, 192, 64, swap=True), "nt fused"),
     (tile(192, 128, 64, stages=5), "nn nt fused"),
     (tile(128, 128, 64, swap=True), "tt fused"),
     (tile(128, 96, 64), "nn fused"),
@@ -110,7 +110,7 @@ kernels(
     family="sm90_wgmma",
     types=["e4m3_f32_e4m3"],
     layouts=["tn"],
-    tiles=[tile(256, 128, 128), tile(64, 64, 256)],
+    tiles=[tile(128, 192, 128), tile(64, 64, 256)],
     epilogue="fused",
 )
 

@@ -130,7 +130,8 @@ class KernelName:
             return self
         if self.epilogue not in epilogues:
             raise ConfigureError(
-                f"unknown epilogue '{self.epilogue}'; the epilogues are {' '.join(epilogues)}"
+                f"unknown epilogue '{self.epilogue}'; the epilogues are {' '.join(epilogues)}. "
+                "For one of your own, give the --manifest that defines it"
             )
         return replace(self, definition=epilogues[self.epilogue])
 

@@ -29,8 +29,7 @@ INSTRUCTION_REGISTERS = 26  # And what one instruction needs beside its own.
 REGISTERS_OF_A_LANE = 512  # An SM's, for each thread of a warpgroup.
 BLOCK_SIDE = 128  # Of the weights that share a scale.
 QUEUE_BYTES = 128  # Through which a grouped kernel's tiles reach its warps.
-STANDARD_VECTORS = {"fused": 2, "gated": 4}  # That may run along an instruction's columns.
-SIDES = ("row", "column")
+STANDARD_FORMS = {"fused": ("scalar", *3 * ["row"]), "gated": ("scalar", *5 * ["row"])}
 FP8 = ("e4m3", "e5m2")
 INT8 = ("s8", "u8")
 FLOATS = ("bf16", "f16", "f32")
@@ -142,7 +141,7 @@ def working_registers(name: KernelName, groups: Shape) -> int:
     if transposes_rows(name):
         return tile.m * tile.k // (128 * groups.m)
     run = tile.n // (2 * groups.n) if adds_in_runs(name) else 0
-    return run + (run // 2 if name.arithmetic == "blockscale" and not name.swap else 0)
+    return run + (run if name.arithmetic == "blockscale" and not name.swap else 0)
 
 
 def register_plans(name: KernelName) -> dict[int, Registers]:
@@ -234,13 +233,14 @@ def lay_out(label: str, name: KernelName, instruction: Shape) -> Operand:
     return Operand(swizzle, boxes, most, size)
 
 
-def epilogue_registers(name: KernelName, width: int, columns: int) -> int:
-    """A thread holds a chunk's values and those of a formula's inputs, and its part's vectors."""
+def vector_registers(name: KernelName, instruction: Shape, slabs: int) -> int:
+    """For the scalars and vectors of an epilogue."""
     if not name.epilogue:
         return 0
-    arrays = products(name) + sum(form != "scalar" for form in name.epilogue_inputs)
-    vectors = STANDARD_VECTORS.get(name.epilogue, sum(one in SIDES for one in name.epilogue_inputs))
-    return width // 2 * arrays + 2 * vectors * (columns // width)
+    columns = instruction.n // products(name) if name.swap else instruction.n
+    forms = STANDARD_FORMS.get(name.epilogue, name.epilogue_inputs)
+    of_vector = 2 * max(slabs, -(-columns // 64))
+    return sum({"scalar": 1, "matrix": 0}.get(form, of_vector) for form in forms)
 
 
 def scale_bytes(name: KernelName, instruction: Shape) -> int:
@@ -260,8 +260,9 @@ def chunk_widths(name: KernelName, instruction: Shape, spare: int) -> list[int]:
     widths = [n for n in range(widest, 0, -width_unit(name)) if columns % n == 0]
     # Under swap they make a buffer's lines. TMA can store a part of a line only if it is swizzled.
     widths = [n for n in widths if not name.swap or n.bit_count() == 1]
-    fewest = min(epilogue_registers(name, n, columns) for n in widths)
-    return [n for n in widths if epilogue_registers(name, n, columns) <= max(spare, fewest)]
+    # A formula holds a chunk's values of all its inputs at once.
+    arrays = sum(form != "scalar" for form in name.epilogue_inputs)
+    return [n for n in widths if arrays == 0 or arrays * n // 2 <= spare] or widths[-1:]
 
 
 def instruction_widths(name: KernelName, widest: int) -> range:
@@ -354,6 +355,7 @@ def derive(name: KernelName, target: Target) -> Description:
     stage = loaded + 2 * BARRIER_BYTES
     registers, sums = register_plans(name)[consumers], sums_per_thread(tile, groups)
     beside_sums = registers.consumer - ADDRESS_REGISTERS - sums
+    vectors = vector_registers(name, instruction, 2 * sums // instruction.n)
 
     def staging_for(width: int) -> int:
         chunk_bytes = size_in_bytes(name.types.output, INSTRUCTION_M * width)
@@ -364,7 +366,7 @@ def derive(name: KernelName, target: Target) -> Description:
         return (target.shared_bytes - staging_for(width)) // stage
 
     enough = name.stages or ENOUGH_STAGES
-    candidates = chunk_widths(name, instruction, beside_sums)
+    candidates = chunk_widths(name, instruction, beside_sums - vectors)
     width = max(candidates, key=lambda n: min(room_beside(n), enough))
     chunk = Shape(INSTRUCTION_M, width).swapped(name.swap)
     staging, room = staging_for(width), room_beside(width)
@@ -418,6 +420,7 @@ def derive(name: KernelName, target: Target) -> Description:
             "chunk_n": chunk.n,
             "chunk_swizzle": min(size_in_bytes(name.types.output, chunk.m), 128),
             "defer_stores": results <= spare,
+            "early_vectors": vectors + (results if results <= spare else 0) <= spare,
             "splits_in_cluster": alone and not name.grouped and 4 * sums_of_tile <= stages * loaded,
             "reads_in_flight": READS_IN_FLIGHT[consumers] if name.unaligned else 0,
             "producer_registers": registers.producer,

@@ -180,7 +180,8 @@ class ExtrasReader {
             ".data is null");
     const int bytes = facts_of(type).bits / 8;
     require(reinterpret_cast<uintptr_t>(given.data) % bytes == 0, name,
-            ".data is not aligned to its values of ", bytes, " bytes");
+            std::string_view(name).starts_with("gate.") ? "" : ".data",
+            " is not aligned to its values of ", bytes, " bytes");
     const auto require_stride = [&](const char* field, int64_t stride, int64_t count) {
       require(stride >= 0, name, field, " is ", stride, ", and must not be negative");
       require(static_cast<double>(stride) * static_cast<double>(count - 1) <= kMostElements, name,

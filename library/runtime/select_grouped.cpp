@@ -65,7 +65,9 @@ Strategy select_grouped(const Problem& problem, const Strategy& wanted, const De
     if (plan.blocking.tile_width == 0) plan.blocking.tile_width = width_of(kernel.tile, kernel);
     plan.blocking.cluster = cluster_of(kernel, wanted.blocking);
     weigh(plan);
-    if (wanted.blocking.cluster.m == 0 && kernel.cluster.m < kernel.most_cluster.m &&
+    // A pair shares the loads of its tokens, which pays only where they are the larger load.
+    const bool gains = kernel.tile.n > kernel.tile.m && batch.n() > 2 * kernel.tile.n;
+    if (gains && wanted.blocking.cluster.m == 0 && kernel.cluster.m < kernel.most_cluster.m &&
         device.resident_clusters(2, problem.resources.sm_limit) > 0) {
       plan.blocking.cluster.m = 2;
       weigh(plan);

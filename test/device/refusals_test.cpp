@@ -66,7 +66,7 @@ DEVICE_TEST(Refusals, L1_a_gate_beside_the_tokens_or_with_c) {
   const tw_kernel* kernel = runnable_variants("gated kernel", is_gated).front();
   expect_refused(kernel, TW_UNSUPPORTED, "gate.weights",
                  [](Gemm& args, Plan&) { args.gate.weights = TW_OPERAND_B; });
-  expect_refused(kernel, TW_UNSUPPORTED, "gate.weights",
+  expect_refused(kernel, TW_UNSUPPORTED, is_grouped(*kernel) ? "groups.weights" : "gate.weights",
                  [](Gemm& args, Plan&) { args.order = TW_ROW_MAJOR; });
   expect_refused(kernel, TW_INVALID_ARGUMENT, "beta",
                  [](Gemm& args, Plan&) { args.beta = tw_real(1); });

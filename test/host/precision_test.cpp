@@ -42,8 +42,8 @@ TEST(Precision, EveryInputHasItsDefaults) {
 
 TEST(Precision, TypesThatDoNotGoTogetherAreNamedWithTheChoices) {
   EXPECT_THAT(admitting(call_of(TW_S32)), fails_with(TW_UNSUPPORTED, "a.type is s32"));
-  EXPECT_THAT(admitting(call_of(TW_S8, TW_F16)),
-              fails_with(TW_UNSUPPORTED, "d.type is f16, and must be s32, s8 or u8"));
+  EXPECT_THAT(admitting(call_of(TW_S8, TW_E4M3)),
+              fails_with(TW_UNSUPPORTED, "d.type is e4m3, and must be s32, s8, u8, bf16, f16 or f32"));
   EXPECT_THAT(admitting(call_of(TW_TF32, TW_TF32)), fails_with(TW_UNSUPPORTED, "d.type is tf32"));
   Gemm args = call_of(TW_E4M3);
   args.b.type = TW_S8;
@@ -67,7 +67,7 @@ TEST(Precision, AnArithmeticMustSuitTheInputs) {
     EXPECT_THAT(admitting(typed(TW_TF32, args)),
                 fails_with(TW_INVALID_ARGUMENT, tw_arithmetic_name(arithmetic), "a.type is tf32"));
   }
-  EXPECT_EQ(tw_arithmetic_name(static_cast<tw_arithmetic>(TW_ARITHMETIC_AND + 1)), nullptr);
+  EXPECT_EQ(tw_arithmetic_name(static_cast<tw_arithmetic>(TW_ARITHMETIC_BLOCKSCALE + 1)), nullptr);
 }
 
 TEST(Scalars, OfAnS32ResultAreWholeAndExact) {

@@ -19,6 +19,7 @@ template <class Epilogue, class Combination, int kRows, int kColumns = 1, int kA
 class ColumnPiece {
  public:
   static constexpr int kSize = kRows * kColumns;
+  static constexpr int kGrain = kSize;
   using Storage = typename Combination::Storage;
   using Sum = typename Combination::Sum;
 
@@ -51,6 +52,8 @@ class ColumnPiece {
     }
   }
 
+  static constexpr bool uses(int /*first*/) { return true; }
+
   [[nodiscard]] __device__ bool inside(int i) const {
     return i % kRows < rows_ && i / kRows < columns_;
   }
@@ -66,7 +69,7 @@ class ColumnPiece {
   }
 
   template <int kSlot, class Op>
-  __device__ void combine(float (&x)[kSize], Op op) const {
+  __device__ void combine(float (&x)[kSize], Op op, int /*first*/ = 0) const {
     constexpr Form kForm = Epilogue::form_of(kSlot);
     const Input& input = extras_.inputs[kSlot];
     if constexpr (kForm == Form::kScalar) {

@@ -23,17 +23,21 @@ class Formula {
   __device__ explicit Formula(const Extras& /*extras*/) {}
 
   template <class Piece>
-  __device__ void apply(Piece& piece, float (&products)[1][Piece::kSize]) const {
+  __device__ __forceinline__ void apply(Piece& piece, float (&products)[1][Piece::kSize]) const {
     auto& x = products[0];
     piece.add_c(x);
-    float values[kInputs + 1][Piece::kSize] = {};  // One more, because there may be none.
-    gather(piece, values);
 #pragma unroll
-    for (int i = 0; i < Piece::kSize; ++i) {
-      float inputs[kInputs + 1];
+    for (int first = 0; first < Piece::kSize; first += Piece::kGrain) {
+      if (!piece.uses(first)) continue;
+      float values[kInputs + 1][Piece::kGrain] = {};  // One more, because there may be none.
+      gather(piece, first, values);
 #pragma unroll
-      for (int slot = 0; slot <= kInputs; ++slot) inputs[slot] = values[slot][i];
-      x[i] = Definition::evaluate(x[i], inputs);
+      for (int i = 0; i < Piece::kGrain; ++i) {
+        float inputs[kInputs + 1];
+#pragma unroll
+        for (int slot = 0; slot <= kInputs; ++slot) inputs[slot] = values[slot][i];
+        x[first + i] = Definition::evaluate(x[first + i], inputs);
+      }
     }
   }
 
@@ -41,10 +45,10 @@ class Formula {
 
  private:
   template <int kSlot = 0, class Piece>
-  static __device__ void gather(Piece& piece, float (&values)[kInputs + 1][Piece::kSize]) {
+  static __device__ __forceinline__ void gather(Piece& piece, int first, float (&values)[kInputs + 1][Piece::kGrain]) {
     if constexpr (kSlot < kInputs) {
-      piece.template combine<kSlot>(values[kSlot], [](float, float value) { return value; });
-      gather<kSlot + 1>(piece, values);
+      piece.template combine<kSlot>(values[kSlot], [](float, float value) { return value; }, first);
+      gather<kSlot + 1>(piece, first, values);
     }
   }
 };

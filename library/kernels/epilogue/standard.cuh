@@ -7,10 +7,12 @@
 namespace tilewright::epilogue {
 
 // It is applied to a piece: some elements of D that one thread finishes together. A Piece has
-//   kSize, inside(i)       its elements, and whether one is to be stored
+//   kSize, inside(i)       its elements, and whether one of a run that is used is to be stored
+//   kGrain, uses(first)    runs of them, and whether any thread stores anything of the one there
 //   multiplies()           false if alpha is 0
 //   add_c(x)               x += beta * c
-//   combine<kSlot>(x, op)  x[i] = op(x[i], that input's value for element i)
+//   combine<kSlot>(x, op)  x[i] = op(x[i], that input's value for element i), or with a third
+//                          argument the same for the run that starts there
 // Each step is a loop of its own with its switch outside, and rounds by itself, so that the bits do
 // not depend on the kernel.
 template <bool kHasGate>
@@ -30,20 +32,19 @@ class Standard {
 
   // `products` come as alpha times their sums, the gate's last. The first becomes the result.
   template <class Piece>
-  __device__ void apply(Piece& piece, float (&products)[kProducts][Piece::kSize]) {
+  __device__ __forceinline__ void apply(Piece& piece, float (&products)[kProducts][Piece::kSize]) {
     auto& x = products[0];
     scale_and_add<kScaleOfA, kBias>(piece, x);
     if constexpr (kHasGate) scale_and_add<kScaleOfGate, kBiasOfGate>(piece, products[1]);
-    activate(products[kProducts - 1]);
+    activate(piece, products[kProducts - 1]);
     if constexpr (kHasGate) {
 #pragma unroll
       for (int i = 0; i < Piece::kSize; ++i) x[i] = __fmul_rn(x[i], products[1][i]);
     }
     if (extras_.amax) {
-#pragma unroll
-      for (int i = 0; i < Piece::kSize; ++i) {
-        if (piece.inside(i)) largest_ = larger(largest_, fabsf(x[i]));
-      }
+      for_each_used(piece, [&](int i) {
+        largest_ = larger(largest_, piece.inside(i) ? fabsf(x[i]) : 0);
+      });
     }
     multiply_by<kScaleOfD>(piece, x);
   }
@@ -61,6 +62,16 @@ class Standard {
   }
 
  private:
+  template <class Piece, class Visit>
+  static __device__ __forceinline__ void for_each_used(const Piece& piece, Visit visit) {
+#pragma unroll
+    for (int first = 0; first < Piece::kSize; first += Piece::kGrain) {
+      if (!piece.uses(first)) continue;
+#pragma unroll
+      for (int i = first; i < first + Piece::kGrain; ++i) visit(i);
+    }
+  }
+
   template <int kSlot, class Piece>
   __device__ void multiply_by(Piece& piece, float (&x)[Piece::kSize]) const {
     if (!extras_.inputs[kSlot].exists()) return;
@@ -78,11 +89,10 @@ class Standard {
     piece.template combine<kAdded>(x, [](float one, float bias) { return __fadd_rn(one, bias); });
   }
 
-  template <int kSize>
-  __device__ void activate(float (&x)[kSize]) const {
-    const auto with = [&](auto function) {
-#pragma unroll
-      for (float& one : x) one = function(one);
+  template <class Piece>
+  __device__ __forceinline__ void activate(const Piece& piece, float (&x)[Piece::kSize]) const {
+    const auto with = [&](auto function) __attribute__((always_inline)) {
+      for_each_used(piece, [&](int i) { x[i] = function(x[i]); });
     };
     switch (extras_.activation) {
       case TW_ACTIVATION_NONE: return;

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "kernels/elements.cuh"
+#include "kernels/this_thread.cuh"
 #include "kernels/warp/geometry.hpp"
 
 namespace tilewright::warp {
@@ -18,15 +19,6 @@ __device__ T opaque(T value) {
     asm volatile("" : "+r"(value));
   }
   return value;
-}
-
-// Volatile, so that what follows from it is worked out where it is needed, and not once for all of
-// a block's tiles.
-__device__ inline unsigned this_thread() {
-  unsigned thread;
-  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
-  __builtin_assume(thread < 1024);
-  return thread;
 }
 
 template <class T>

@@ -101,47 +101,60 @@ struct ScalePlaces {
   uint32_t spans;
 };
 
-// The factors of a thread's sums of one run, from an instruction of so many columns.
+// The scales of a thread's sums of one run, from an instruction of so many columns.
 template <class T, int kColumns>
 class RunScales {
  public:
+  // Shared memory is slow to answer while wgmma reads it, so call this well before multiply().
   __device__ void load(const ScalePlaces& places, uint32_t stage, int run, int slab) {
     using Layout = ScaleLayout<T>;
     const uint32_t offset = stage + run * Layout::kRunBytes;
     const Position first = T::in_d({T::first_row_of(slab), 0});
-    const auto of_span = [&](int span) {
-      return read<float>(places.spans + offset + 4 * (first.m / Layout::kSpan + span));
-    };
-    if constexpr (T::kSwap) {
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) {
-        factors_[i] = of_span(i / 2) * read<float>(places.tokens + offset + 4 * (first.n + i % 2 * 8));
-      }
-    } else {
-      const float weight = of_span(0);
+    for (int i = 0; i < kSpans; ++i) {
+      weights_[i] = read(places.spans + offset + 4 * (first.m / Layout::kSpan + i));
+    }
 #pragma unroll
-      for (int i = 0; i < kCount; i += 2) {
-        const auto pair = read<float2>(places.tokens + offset + 16 * i);
-        factors_[i] = weight * pair.x;
-        factors_[i + 1] = weight * pair.y;
+    for (int i = 0; i < kTokens; i += 2) {
+      const uint32_t pair = places.tokens + offset + 4 * (first.n + 4 * i);
+      if constexpr (T::kSwap) {
+        tokens_[i] = read(pair);
+        tokens_[i + 1] = read(pair + 4 * 8);
+      } else {
+        asm volatile("ld.shared.v2.f32 {%0, %1}, [%2];"
+                     : "=f"(tokens_[i]), "=f"(tokens_[i + 1])
+                     : "r"(pair)
+                     : "memory");
       }
     }
   }
 
+  // From now on, operator[] gives the products of those that were loaded.
+  __device__ void multiply() {
+#pragma unroll
+    for (int i = 0; i < kSpans * kTokens; ++i) {
+      factors_[i] = weights_[i / kTokens] * tokens_[i % kTokens];
+    }
+  }
+
   __device__ float operator[](int sum) const {
-    constexpr int kOfProduct = kColumns / 2 / T::kProducts;
-    return factors_[T::kSwap ? sum / kOfProduct * 2 + sum / 2 % 2 : sum / 4 * 2 + sum % 2];
+    constexpr int kOfSpan = kColumns / 2 / kSpans;
+    return factors_[T::kSwap ? sum / kOfSpan * 2 + sum / 2 % 2 : sum / 4 * 2 + sum % 2];
   }
 
  private:
-  static constexpr int kCount = T::kSwap ? 2 * T::kProducts : kColumns / 4;
+  static constexpr int kSpans = T::kSwap ? T::kProducts : 1;
+  static constexpr int kTokens = T::kSwap ? 2 : kColumns / 4;
 
-  template <class Value>
-  static __device__ Value read(uint32_t address) {
-    return *static_cast<const Value*>(__cvta_shared_to_generic(address));
+  static __device__ float read(uint32_t address) {
+    float value;
+    asm volatile("ld.shared.f32 %0, [%1];" : "=f"(value) : "r"(address) : "memory");
+    return value;
   }
 
-  float factors_[kCount] = {};
+  float weights_[kSpans];
+  float tokens_[kTokens];
+  float factors_[kSpans * kTokens] = {};
 };
 
 }  // namespace tilewright::wgmma

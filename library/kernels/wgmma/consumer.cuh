@@ -161,6 +161,9 @@ class Consumer {
 #pragma unroll
       for (int run = 0; run < kRuns; ++run) {
         const int k = run / T::kSlabs * kRun.depth();
+        if constexpr (T::kBlockScaled) {
+          scales.load(scale_places_, ring_.offset(), run / T::kSlabs, run % T::kSlabs);
+        }
         if constexpr (kRuns > 1) add_run_to((run + T::kSlabs - 1) % T::kSlabs, run == 0);
         fence();
 #pragma unroll
@@ -169,9 +172,7 @@ class Consumer {
           start<Instruction>(of_run, run % T::kSlabs, {k + of_a, k + of_b}, i > 0);
         }
         commit();
-        if constexpr (T::kBlockScaled) {
-          scales.load(scale_places_, ring_.offset(), run / T::kSlabs, run % T::kSlabs);
-        }
+        if constexpr (T::kBlockScaled) scales.multiply();
       }
       ring_.hold_and_advance();
       if constexpr (kRuns == 1) add_run_to(0, true);

@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "kernels/epilogue/linear_combination.cuh"
-#include "kernels/wgmma/chunk_piece.cuh"
+#include "kernels/wgmma/part_piece.cuh"
 #include "kernels/wgmma/staging.cuh"
 
 namespace tilewright::wgmma {
@@ -25,36 +25,39 @@ class Epilogue {
   // Before the first step of `tile`.
   __device__ void begin(const Corner& tile, int steps) {
     if (has_c()) fetch_c(tile, steps);
-    if constexpr (T::kHasEpilogue) {
-      if (params_.extras.any) Vectors::prefetch(params_, tile + part_);
-    }
   }
 
   // How many steps may start before overlap() is next needed. It always is after the last.
-  [[nodiscard]] __device__ int quiet_steps(int steps_left) const {
-    if (holds_results()) return 1;
+  [[nodiscard]] __device__ int quiet_steps(int steps, int steps_left) const {
+    if (holds_results() || (has_extras() && steps_left == steps)) return 1;
     return has_c() && !(requested_ && fetched_ == used_chunks())
                ? max(steps_left - kFetchSteps, 1)
                : steps_left;
   }
 
   // Does what needs no sums, while the tensor cores work on a step of `tile`.
-  __device__ void overlap(const Corner& tile, int steps_left) {
+  __device__ void overlap(const Corner& tile, int steps, int steps_left) {
+    if constexpr (T::kHasEpilogue) {
+      if (has_extras() && steps_left == steps - 1) {
+        if constexpr (T::kPolicy.early_vectors) vectors_.load(params_, tile + part_);
+        Vectors::prefetch(params_, tile + part_, T::kPolicy.early_vectors);
+      }
+    }
     if constexpr (kDefers) store_held(steps_left == 0 ? kChunks : 1);
     if (has_c()) fetch_c(tile, steps_left);
   }
 
   // During the last step of `tile`, once the last tile's results have left their registers.
   __device__ void anticipate(const Corner& tile) {
-    if constexpr (T::kHasEpilogue) {
+    if constexpr (T::kHasEpilogue && !T::kPolicy.early_vectors) {
       vectors_ = {};
-      if (params_.extras.any) vectors_.load(params_, tile + part_);
+      if (has_extras()) vectors_.load(params_, tile + part_);
     }
   }
 
   // Call it after every tile, even to store nothing: overlap() has asked for C.
-  __device__ void consume(const Corner& tile, Sums& sums, ChunkSet stored) {
-    if (finishes_in_place()) finish_in_place(tile, sums, stored);
+  __device__ __forceinline__ void consume(const Corner& tile, Position room, Sums& sums, ChunkSet stored) {
+    if (finishes_in_place()) finish_in_place(tile, room, sums, stored);
     results_tile_ = tile;
     pending_ = stored;
     if constexpr (kDefers) {
@@ -82,6 +85,7 @@ class Epilogue {
   using Vectors = std::conditional_t<T::kHasEpilogue, PartVectors<T>, epilogue::None>;
   static constexpr bool kDefers = T::kPolicy.defer_stores;
   static constexpr int kChunks = T::kChunks;
+  static constexpr int kResults = T::kSums / T::kProducts;
   static constexpr int kStepsPerChunk = 4;  // If all SMs asked for C at once, A and B would wait.
   static constexpr int kFetchSteps = kChunks * kStepsPerChunk;
 
@@ -122,12 +126,17 @@ class Epilogue {
     return T::kProducts == 1 && Combination::may_read_c(params_.output);
   }
 
+  [[nodiscard]] __device__ bool has_extras() const {
+    if constexpr (T::kHasEpilogue) {
+      return params_.extras.any;
+    } else {
+      return false;
+    }
+  }
+
   // Whether there is more to do than to multiply by an alpha that the host knows.
   [[nodiscard]] __device__ bool finishes_in_place() const {
-    if constexpr (T::kHasEpilogue) {
-      if (params_.extras.any) return true;
-    }
-    return has_c() || params_.output.alpha_on_device || !std::is_same_v<Wide, Sum>;
+    return has_extras() || has_c() || params_.output.alpha_on_device || !std::is_same_v<Wide, Sum>;
   }
 
   [[nodiscard]] __device__ Wide scale_left() const {
@@ -198,80 +207,66 @@ class Epilogue {
     }
   }
 
-  // Calls `visit(chunk, c)` for each in turn, with the buffer that has its part of C, if any.
-  template <class Visit>
-  __device__ void for_each_chunk(const Corner& tile, Visit visit) {
-    fetched_ = 0;
-    requested_ = false;
-#pragma unroll 1
-    for (int next = 0; next < used_chunks(); ++next) {
-      visit(next, has_c() ? staging_.receive(corner_of(tile, next)) : 0);
-      if (has_c() && next + 2 < used_chunks()) {
-        staging_.free_buffers();
-        staging_.request(corner_of(tile, next + 2), 1);
-      }
-    }
-  }
-
   // Leaves the bits of each result, not yet rounded, in place of its sum.
-  __device__ void finish_in_place(const Corner& tile, Sums& sums, ChunkSet stored) {
+  __device__ __forceinline__ void finish_in_place(const Corner& tile, Position room, Sums& sums,
+                                                  ChunkSet stored) {
     const Combination combination(params_.output);
     if (!combination.multiplies()) {
 #pragma unroll
       for (Sum& sum : sums) sum = 0;
     }
-    if constexpr (T::kHasEpilogue) {
-      apply_epilogue(tile, sums, stored, combination);
-    } else {
-      for_each_chunk(tile, [&](int next, uint32_t buffer) {
-        Words c = {};
-        if (combination.reads_c()) Chunk<T>::read(buffer, c);
-        with_constant(next, [&](auto chunk) {
+    Wide products[T::kProducts][kResults];
+    const auto take = [&](auto map) {
 #pragma unroll
-          for (int i = 0; i < T::kChunkSums; ++i) {
-            Sum& sum = sums[T::first_sum_of(chunk) + i];
-            sum = __builtin_bit_cast(Sum, combination.plus_c(combination(sum), Chunk<T>::widen(c, i)));
-          }
-        });
-      });
+      for (int i = 0; i < T::kSums; ++i) {
+        products[i / kResults][i % kResults] = map(sums[sum_of(i % kResults, i / kResults)]);
+      }
+    };
+    if (std::is_same_v<Wide, Sum> && combination(1) == 1) {
+      take([](Sum sum) { return static_cast<Wide>(sum); });
+    } else {
+      take(combination);
     }
+    const auto add_c = [&](Wide(&x)[kResults]) { this->add_c(tile, combination, x); };
+    if constexpr (T::kHasEpilogue) {
+      typename T::Arithmetic arithmetic(params_.extras);
+      PartPiece piece(params_, vectors_, tile + part_, room, stored, combination.multiplies(), add_c);
+      arithmetic.apply(piece, products);
+      arithmetic.finish();
+    } else {
+      add_c(products[0]);
+    }
+#pragma unroll
+    for (int i = 0; i < kResults; ++i) sums[sum_of(i, 0)] = __builtin_bit_cast(Sum, products[0][i]);
   }
 
-  // The chunks share one copy of the epilogue's code.
-  __device__ void apply_epilogue(const Corner& tile, Sums& sums, ChunkSet stored,
-                                 const Combination& combination) {
-    typename T::Arithmetic arithmetic(params_.extras);
-    for_each_chunk(tile, [&](int next, uint32_t c) {
-      if (next != stored.first) return;
-      stored.first += stored.stride;
-      const Corner corner = corner_of(tile, next);
-      const Position room = room_in(corner, next);
-      if (room.m <= 0 || room.n <= 0) return;
+  static constexpr int sum_of(int result, int product) {
+    return T::first_sum_of(result / T::kChunkSums, product) + result % T::kChunkSums;
+  }
 
-      float products[T::kProducts][T::kChunkSums];
-      typename Vectors::OfChunk vectors;
-      with_constant(next, [&](auto chunk) {
-        vectors_.pick(params_, chunk, vectors);
-#pragma unroll
-        for (int i = 0; i < T::kProducts * T::kChunkSums; ++i) {
-          const int product = i / T::kChunkSums;
-          Sum sum = sums[T::first_sum_of(chunk, product) + i % T::kChunkSums];
-          pin(sum);  // Or all chunks are scaled ahead of their loop, and spill.
-          products[product][i % T::kChunkSums] = combination(sum);
-        }
-      });
-      ChunkPiece<T, Combination> piece{params_, combination, vectors, c, corner, room};
-      arithmetic.apply(piece, products);
+  // It must take every chunk that was asked for, even if beta turns out to be 0.
+  __device__ __forceinline__ void add_c(const Corner& tile, const Combination& combination,
+                                        Wide (&x)[kResults]) {
+    if (!has_c()) return;
+    fetched_ = 0;
+    requested_ = false;
+#pragma unroll 1
+    for (int next = 0; next < used_chunks(); ++next) {
+      Words c;
+      Chunk<T>::read(staging_.receive(corner_of(tile, next)), c);
+      if (next + 2 < used_chunks()) {
+        staging_.free_buffers();
+        staging_.request(corner_of(tile, next + 2), 1);
+      }
+      if (!combination.reads_c()) continue;
       with_constant(next, [&](auto chunk) {
 #pragma unroll
         for (int i = 0; i < T::kChunkSums; ++i) {
-          Sum& sum = sums[T::first_sum_of(chunk) + i];
-          sum = __builtin_bit_cast(Sum, products[0][i]);
-          pin(sum);  // Or the branches become a choice for every sum of every chunk.
+          Wide& one = x[chunk * T::kChunkSums + i];
+          one = combination.plus_c(one, Chunk<T>::widen(c, i));
         }
       });
-    });
-    arithmetic.finish();
+    }
   }
 
   const typename T::AllParams& params_;

@@ -136,12 +136,13 @@ class Kernel {
       await_previous_kernel();
     };
     for_each_work(params, shared, prepare, begin, [&](const Work& work, const Corner& tile) __attribute__((always_inline)) {
+      const Position room = T::room_of(params, tile, warp / 4);
       epilogue.begin(tile, work.steps);
       consumer.multiply(
-          work.steps, T::room_of(params, tile, warp / 4), sums,
-          [&](int left) { return epilogue.quiet_steps(left); },
-          [&](int left) { epilogue.overlap(tile, left); }, [&] { epilogue.anticipate(tile); });
-      epilogue.consume(tile, sums, reducer.reduce(work, sums));
+          work.steps, room, sums,
+          [&](int left) { return epilogue.quiet_steps(work.steps, left); },
+          [&](int left) { epilogue.overlap(tile, work.steps, left); }, [&] { epilogue.anticipate(tile); });
+      epilogue.consume(tile, room, sums, reducer.reduce(work, sums));
     });
     epilogue.finish();
     reducer.finish();

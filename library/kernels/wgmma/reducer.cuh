@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/partial_sums.cuh"
+#include "kernels/this_thread.cuh"
 #include "kernels/wgmma/barriers.cuh"
 #include "kernels/wgmma/traits.cuh"
 
@@ -60,7 +61,7 @@ class Reducer {
     [[nodiscard]] __device__ int index() const {
       return T::cluster(params).rank_of(blockIdx.x) * T::kConsumers + consumer;
     }
-    static __device__ uint32_t thread() { return threadIdx.x % kGroupThreads; }
+    static __device__ uint32_t thread() { return this_thread() % kGroupThreads; }
     __device__ bool any(bool mine) const { return any_in_warpgroup(consumer, mine); }
   };
 

@@ -1,6 +1,7 @@
 // Moves chunks of C and D between global memory and a consumer's two staging buffers.
 #pragma once
 
+#include "kernels/this_thread.cuh"
 #include "kernels/wgmma/chunk.cuh"
 #include "kernels/wgmma/tma.cuh"
 
@@ -129,10 +130,11 @@ class Staging {
   __device__ void copy_by_threads(const View& view, const Corner& chunk, Position size,
                                   int first_row, uint32_t buffer) const {
     constexpr int kInFlight = T::kChunkN % 16 == 0 ? 8 : 4;
-    const int row = static_cast<int>(threadIdx.x % kSlabM);
+    const uint32_t thread = this_thread();
+    const int row = static_cast<int>(thread % kSlabM);
     if (row >= size.m || chunk.at.m + row < first_row || chunk.at.m + row >= params_.output.m)
       return;
-    const int first = static_cast<int>(threadIdx.x / kSlabM % 2);
+    const int first = static_cast<int>(thread / kSlabM % 2);
     auto* global = view.at<Storage>(chunk.at.m + row, chunk.at.n + first, chunk.batch);
 #pragma unroll 1
     for (int left = lesser(size.n, T::end_of(params_, chunk).n - chunk.at.n) - first; left > 0;

@@ -196,7 +196,9 @@ Multiplying multiplying(const KernelEntry& entry, tw_shape tile, int consumers, 
   const float instructions = static_cast<float>(kernel.tile.m * kernel.tile.n * products) /
                              static_cast<float>(widest * kSlabM * kernel.instruction.k);
   // A narrow instruction waits for its operands, which shared memory gives at 128 bytes a cycle.
-  const float reading = instructions * (kSlabM + width) / 4;
+  // Along the columns, each warp reads every token's block scale for each run.
+  const bool reads_scales = kernel.arithmetic == TW_ARITHMETIC_BLOCKSCALE && !policy.swap;
+  const float reading = instructions * (kSlabM + (reads_scales ? 2 : 1) * width) / 4;
   const float busy = std::max(instructions * width / 2, reading + kSharedWrites * loaded / 128);
   // A consumer waits for each run and adds it up. Only other consumers can multiply meanwhile.
   const Run run{kernel.instruction.k, splits_operands(kernel)};
