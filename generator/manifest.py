@@ -236,7 +236,7 @@ kernels(
     tiles=[
         tile(128, 256, 128, swap=True, arithmetic="blockscale"),
         tile(128, 128, 128, swap=True, arithmetic="blockscale"),
-        tile(128, 64, 128, arithmetic="blockscale"),
+        tile(64, 128, 256, swap=True, arithmetic="blockscale"),
         tile(64, 64, 256, arithmetic="blockscale"),
         tile(64, 16, 512, arithmetic="blockscale"),
     ],

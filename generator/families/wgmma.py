@@ -260,9 +260,11 @@ def chunk_widths(name: KernelName, instruction: Shape, spare: int) -> list[int]:
     widths = [n for n in range(widest, 0, -width_unit(name)) if columns % n == 0]
     # Under swap they make a buffer's lines. TMA can store a part of a line only if it is swizzled.
     widths = [n for n in widths if not name.swap or n.bit_count() == 1]
-    # A formula holds a chunk's values of all its inputs at once.
-    arrays = sum(form != "scalar" for form in name.epilogue_inputs)
-    return [n for n in widths if arrays == 0 or arrays * n // 2 <= spare] or widths[-1:]
+    if not name.epilogue or name.epilogue in STANDARD_FORMS:
+        return widths
+    # A formula holds a chunk's sums, and its values of all the inputs, at once.
+    arrays = 1 + sum(form != "scalar" for form in name.epilogue_inputs)
+    return [n for n in widths if arrays * n // 2 <= spare] or widths[-1:]
 
 
 def instruction_widths(name: KernelName, widest: int) -> range:
@@ -420,7 +422,7 @@ def derive(name: KernelName, target: Target) -> Description:
             "chunk_n": chunk.n,
             "chunk_swizzle": min(size_in_bytes(name.types.output, chunk.m), 128),
             "defer_stores": results <= spare,
-            "early_vectors": vectors + (results if results <= spare else 0) <= spare,
+            "early_vectors": results + 2 * vectors <= spare,
             "splits_in_cluster": alone and not name.grouped and 4 * sums_of_tile <= stages * loaded,
             "reads_in_flight": READS_IN_FLIGHT[consumers] if name.unaligned else 0,
             "producer_registers": registers.producer,

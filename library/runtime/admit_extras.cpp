@@ -281,6 +281,8 @@ void admit_extras(Problem& problem, const tw_gemm_args& args, Purpose purpose, R
   require(args.activation == TW_CLAMP || (args.clamp_low == 0 && args.clamp_high == 0),
           "clamp_low or clamp_high is set, but activation is not TW_CLAMP");
   require(args.epilogue || args.input_count == 0, "there are inputs, but epilogue is null");
+  problem.extras.before_bias = problem.beta != 0 || exists(args.a_scale) || exists(args.b_scale);
+  problem.extras.after_activation = args.amax || exists(args.d_scale);
   const char* field = reader.standard_field();
   if (!field && !args.epilogue) return;
 

@@ -102,6 +102,8 @@ Epilogue epilogue_of(const tw_gemm_args& args, const Scalars& scalars) {
   const bool has_values = first.scales[0].exist() || first.scales[1].exist() ||
                           first.bias.exist() || epilogue.d_scale.exist();
   const tw_type output = operands_of(args).d.layout.type;
+  const bool is_short = args.activation == TW_GELU_TANH && tw_type_bits(output) <= 16;
+  epilogue.activation_error = is_short ? kShortGeluError : kFunctionError;
   const bool converts = is_fp8(output) || is_integer(args.a.type) != is_integer(output);
   epilogue.applies = is_gated || has_values || converts || args.activation != TW_ACTIVATION_NONE ||
                      args.amax != nullptr || args.epilogue != nullptr;

@@ -57,6 +57,7 @@ struct Epilogue {
   Branch branches[2];  // The second is the gate's.
   float alpha, beta;
   tw_activation activation;
+  double activation_error;
   float clamp_low, clamp_high;
   Values d_scale;
   Formula formula;
@@ -92,7 +93,7 @@ __host__ __device__ inline Estimate activated(const Epilogue& epilogue, const Es
   }
   const Operation of_gelu = activation == TW_GELU ? Operation::kGelu : Operation::kGeluTanh;
   const Operation smooth = activation == TW_SILU ? Operation::kSilu : of_gelu;
-  return apply(activation == TW_RELU ? Operation::kRelu : smooth, x);
+  return apply(activation == TW_RELU ? Operation::kRelu : smooth, x, {}, epilogue.activation_error);
 }
 
 struct Finished {

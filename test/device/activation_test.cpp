@@ -7,6 +7,7 @@
 #include <numbers>
 #include <ranges>
 
+#include "device/every_operand.hpp"
 #include "testbed/device_test.hpp"
 #include "testbed/testbed.hpp"
 #include "testbed/variants.hpp"
@@ -23,11 +24,16 @@ long double true_value(tw_activation activation, long double x) {
   return x / 2 * (1 + std::tanh(root * (x + 0.044715L * x * x * x)));
 }
 
-// Operands, and the least and the greatest result that each may have.
+// As a share of the operand.
+double allowed_error(tw_activation activation, tw_type d_type) {
+  return activation == TW_GELU_TANH && tw_type_bits(d_type) <= 16 ? 0x1p-17 : 0x1p-20;
+}
+
+// Operands, and their true results.
 struct Sweep {
   tw_activation activation;
   std::vector<float> operands = {INFINITY, -INFINITY, NAN, FLT_MAX, -FLT_MAX, 0, -0.0F};
-  std::vector<std::pair<double, double>> allowed;
+  std::vector<double> values;
 
   // `count` numbers of every size, and as many from where the function bends.
   Sweep(tw_activation swept, uint32_t count) : activation(swept) {
@@ -35,18 +41,17 @@ struct Sweep {
       operands.push_back(std::bit_cast<float>(i * (UINT32_MAX / count)));
       operands.push_back(static_cast<float>(24.0 * i / (count - 1) - 12));
     }
-    for (const float x : operands) {
-      const auto value = static_cast<double>(true_value(activation, x));
-      const double error = std::isinf(x) ? 0 : 0x1p-20 * std::abs(x) + FLT_TRUE_MIN;
-      allowed.emplace_back(value - error, value + error);
-    }
+    for (const float x : operands) values.push_back(static_cast<double>(true_value(activation, x)));
   }
 
+  // The results have been rounded to `type`.
   [[nodiscard]] testing::AssertionResult admits(const std::vector<double>& results,
-                                                tw_type type) const {
+                                                const tw_kernel& kernel, tw_type type) const {
     for (size_t i = 0; i < operands.size(); ++i) {
-      const double low = util::rounded(type, allowed[i].first);
-      const double high = util::rounded(type, allowed[i].second);
+      const double size = std::isinf(operands[i]) ? 0 : std::abs(operands[i]);
+      const double error = allowed_error(activation, kernel.d_type) * size + FLT_TRUE_MIN;
+      const double low = util::rounded(type, values[i] - error);
+      const double high = util::rounded(type, values[i] + error);
       const double got = results.at(i);
       if (std::isnan(low) ? std::isnan(got) : low <= got && got <= high) continue;
       return testing::AssertionFailure() << tw_activation_name(activation) << " of " << operands[i]
@@ -86,7 +91,7 @@ DEVICE_TEST(Activations, L1_keep_their_bound_over_all_of_f32) {
     for (const tw_kernel* kernel : fused) {
       for (const int64_t k : {0, 16}) {
         prepare(testbed, kernel, sweep, k).run(testbed.plan());
-        EXPECT_TRUE(sweep.admits(util::download(testbed.operands().d).values, kernel->d_type))
+        EXPECT_TRUE(sweep.admits(util::download(testbed.operands().d).values, *kernel, kernel->d_type))
             << kernel->name << " with k " << k;
       }
     }
@@ -112,7 +117,17 @@ DEVICE_TEST(Activations, L1_keep_their_bound_before_rounding) {
       }
       std::vector<double> results = util::download(magnitudes).values;
       for (size_t i = 0; i < results.size(); ++i) results[i] *= sweep.operands[i] < 0 ? -1 : 1;
-      EXPECT_TRUE(sweep.admits(results, TW_F32)) << kernel->name;
+      EXPECT_TRUE(sweep.admits(results, *kernel, TW_F32)) << kernel->name;
+    }
+  }
+}
+
+// The GPU's special functions are not smooth, so a sample might miss their worst.
+DEVICE_TEST(Activations, L1_keep_their_bound_for_every_operand) {
+  for (const tw_activation activation : {TW_GELU, TW_GELU_TANH, TW_SILU}) {
+    for (const tw_type d_type : {TW_F32, TW_BF16}) {
+      EXPECT_LE(worst_error_of(activation, d_type), allowed_error(activation, d_type))
+          << tw_activation_name(activation) << " for " << tw_type_name(d_type);
     }
   }
 }

@@ -40,30 +40,37 @@ __device__ inline float sigmoid(float x) {
   return result;
 }
 
-__device__ inline float silu(float x) {
-  constexpr float kLow = -1e30F;  // Minus infinity times 0 would be NaN.
-  return __fmul_rn(larger(x, kLow), sigmoid(x));
-}
+// Minus infinity times 0 would be NaN.
+__device__ inline float above_minus_infinity(float x) { return larger(x, -1e30F); }
 
-// x * p(x), where p(x) + p(-x) = 1, is relu(x) - |x| * p(-|x|). The terms, highest first, are those
-// of a polynomial for log2(2 * p(-|x|)). That takes one special function, where the usual forms
-// take two and wait for them. A weighted minimax fit leaves p within 2^-23.
-template <class... Terms>
-__device__ float times_distribution(float x, float highest, Terms... lower) {
-  constexpr float kEndOfTail = 13.5F;  // Both polynomials have come to underflow.
-  const float distance = fminf(fabsf(x), kEndOfTail);
-  ((highest = fmaf(highest, distance, lower)), ...);
-  return fmaf(-distance, two_to_the(fmaf(highest, distance, -1)), relu(x));
-}
+__device__ inline float silu(float x) { return __fmul_rn(above_minus_infinity(x), sigmoid(x)); }
 
+// It is relu(x) - |x| * p, where p is the normal distribution's tail beyond |x|. The polynomial is
+// a weighted minimax fit of log2(p), and leaves p within 2^-21. erff() would take twice as long.
 __device__ inline float gelu(float x) {
-  return times_distribution(x, 1.84316468e-5F, -6.51870156e-4F, 7.73286074e-3F, -5.29348291e-2F,
-                            -0.459079713F, -1.15111721F);
+  constexpr float kEndOfTail = 13;  // There p underflows.
+  constexpr float kTerms[] = {7.38856615e-3F, -5.25472127e-2F, -0.459262818F, -1.15109003F, -1};
+  const float distance = fminf(fabsf(x), kEndOfTail);
+  float logarithm = -5.18600689e-4F;
+#pragma unroll
+  for (const float term : kTerms) logarithm = fmaf(logarithm, distance, term);
+  return fmaf(-distance, two_to_the(logarithm), relu(x));
 }
 
-__device__ inline float gelu_tanh(float x) {
-  return times_distribution(x, -1.90703577e-5F, 3.49479495e-4F, -1.99499214e-3F, 2.67325179e-3F,
-                            5.25763072e-3F, -5.03659546e-2F, -0.459457517F, -1.151088F);
+// `kIsShort` says that the result will be rounded to 16 bits or fewer.
+template <bool kIsShort = false>
+__device__ float gelu_tanh(float x) {
+  constexpr float kRoot = 0.797884561F;  // Of 2 / pi.
+  float angle = __fmul_rn(x, fmaf(__fmul_rn(x, x), 0.044715F * kRoot, kRoot));
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  // PTX promises only 2^-11, so this is kept to the GPU on which a test tries every input.
+  if (kIsShort) {
+    asm("tanh.approx.f32 %0, %0;" : "+f"(angle));
+    const float half = __fmul_rn(0.5F, above_minus_infinity(x));
+    return fmaf(half, angle, half);
+  }
+#endif
+  return __fmul_rn(above_minus_infinity(x), sigmoid(2 * angle));
 }
 
 }  // namespace tilewright::epilogue

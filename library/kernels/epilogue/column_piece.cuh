@@ -19,7 +19,9 @@ template <class Epilogue, class Combination, int kRows, int kColumns = 1, int kA
 class ColumnPiece {
  public:
   static constexpr int kSize = kRows * kColumns;
-  static constexpr int kGrain = kSize;
+  static constexpr int kResultBits = Combination::Result::kBits;
+  static constexpr int kShortRun = kSize;
+  static constexpr int kLongRun = kSize;
   using Storage = typename Combination::Storage;
   using Sum = typename Combination::Sum;
 
@@ -58,6 +60,8 @@ class ColumnPiece {
     return i % kRows < rows_ && i / kRows < columns_;
   }
 
+  [[nodiscard]] __device__ bool inside(int /*first*/, int i) const { return inside(i); }
+
   [[nodiscard]] __device__ bool multiplies() const { return combination_.multiplies(); }
 
   __device__ void add_c(float (&x)[kSize]) const {
@@ -89,10 +93,10 @@ class ColumnPiece {
   __device__ Loaded<kHigh * kWide> load(const Input& input) const {
     const int64_t first = input.index(first_.row, first_.column, first_.batch);
     Loaded<kHigh * kWide> loaded;
-    loaded.load(input, [&](int i) {
+    loaded.load(input, first, [&](int i) {
       const int row = kHigh == 1 ? 0 : lesser(i % kHigh, rows_ - 1);
       const int column = kWide == 1 ? 0 : lesser(i / kHigh, columns_ - 1);
-      return first + input.index(row, column * kApart, 0);
+      return input.index(row, column * kApart, 0);
     });
     return loaded;
   }

@@ -39,6 +39,9 @@ constexpr int kMostInputs = 8;
 
 struct Extras {
   bool any;  // If not, a fused kernel need read no further.
+  // Whether there is any step there. One jump past them all misses the instruction cache only once.
+  bool before_bias;
+  bool after_activation;
   tw_activation activation;
   float clamp_low;
   float clamp_high;

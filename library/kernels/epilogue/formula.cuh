@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/epilogue/extras.hpp"
+#include "kernels/epilogue/runs.cuh"
 
 namespace tilewright::epilogue {
 
@@ -26,26 +27,29 @@ class Formula {
   __device__ __forceinline__ void apply(Piece& piece, float (&products)[1][Piece::kSize]) const {
     auto& x = products[0];
     piece.add_c(x);
-#pragma unroll
-    for (int first = 0; first < Piece::kSize; first += Piece::kGrain) {
-      if (!piece.uses(first)) continue;
-      float values[kInputs + 1][Piece::kGrain] = {};  // One more, because there may be none.
+    constexpr int kRun = Piece::kLongRun;  // Each run waits for its matrices.
+    float run[kRun];
+    const auto evaluate = [&](int first) {
+      float values[kInputs + 1][kRun] = {};  // One more, because there may be none.
       gather(piece, first, values);
 #pragma unroll
-      for (int i = 0; i < Piece::kGrain; ++i) {
+      for (int i = 0; i < kRun; ++i) {
         float inputs[kInputs + 1];
 #pragma unroll
         for (int slot = 0; slot <= kInputs; ++slot) inputs[slot] = values[slot][i];
-        x[first + i] = Definition::evaluate(x[first + i], inputs);
+        run[i] = Definition::evaluate(run[i], inputs);
       }
-    }
+    };
+    in_runs<kRun>(
+        piece, x, [&](float one, int i) { run[i] = one; }, evaluate,
+        [&](float& one, int i) { one = run[i]; });
   }
 
   __device__ void finish() const {}
 
  private:
   template <int kSlot = 0, class Piece>
-  static __device__ __forceinline__ void gather(Piece& piece, int first, float (&values)[kInputs + 1][Piece::kGrain]) {
+  static __device__ __forceinline__ void gather(Piece& piece, int first, float (&values)[kInputs + 1][Piece::kLongRun]) {
     if constexpr (kSlot < kInputs) {
       piece.template combine<kSlot>(values[kSlot], [](float, float value) { return value; }, first);
       gather<kSlot + 1>(piece, first, values);

@@ -6,17 +6,18 @@
 
 namespace tilewright::epilogue {
 
-// A thread's values of one input. `index_of(i)` must lie within it, even for an element beyond D.
+// A thread's values of one input. `first + index_of(i)` must lie within it, even for an element
+// beyond D.
 template <int kCount>
 struct Loaded {
   uint32_t bits[kCount];
 
   template <class IndexOf>
-  __device__ void load(const Input& input, IndexOf index_of) {
+  __device__ void load(const Input& input, int64_t first, IndexOf index_of) {
     if (input.is_wide()) {
-      load_as<uint32_t>(input, index_of);
+      load_as(static_cast<const uint32_t*>(input.data) + first, index_of);
     } else {
-      load_as<uint16_t>(input, index_of);
+      load_as(static_cast<const uint16_t*>(input.data) + first, index_of);
     }
   }
 
@@ -31,15 +32,17 @@ struct Loaded {
 
  private:
   template <class Storage, class IndexOf>
-  __device__ void load_as(const Input& input, IndexOf index_of) {
+  __device__ void load_as(const Storage* first, IndexOf index_of) {
+    asm("" : "+l"(first));  // Or every address is worked out from the start.
+    __builtin_assume(__isGlobal(first));
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) bits[i] = static_cast<const Storage*>(input.data)[index_of(i)];
+    for (int i = 0; i < kCount; ++i) bits[i] = first[index_of(i)];
   }
 };
 
 __device__ inline Loaded<1> load_scalar(const Input& input, int64_t batch) {
   Loaded<1> loaded{__float_as_uint(input.value)};
-  if (input.data) loaded.load(input, [&](int) { return input.index(0, 0, batch); });
+  if (input.data) loaded.load(input, input.index(0, 0, batch), [](int) { return 0; });
   return loaded;
 }
 

@@ -3,16 +3,20 @@
 
 #include "kernels/epilogue/activations.cuh"
 #include "kernels/epilogue/extras.hpp"
+#include "kernels/epilogue/runs.cuh"
 
 namespace tilewright::epilogue {
 
 // It is applied to a piece: some elements of D that one thread finishes together. A Piece has
-//   kSize, inside(i)       its elements, and whether one of a run that is used is to be stored
-//   kGrain, uses(first)    runs of them, and whether any thread stores anything of the one there
+//   kSize                  its elements
+//   kResultBits            those of D's type
+//   kShortRun, kLongRun    lengths of runs of them
+//   uses(first)            whether any thread stores anything of the run that starts there
+//   inside(first, i)       whether this thread stores that element of a run that is used
 //   multiplies()           false if alpha is 0
 //   add_c(x)               x += beta * c
-//   combine<kSlot>(x, op)  x[i] = op(x[i], that input's value for element i), or with a third
-//                          argument the same for the run that starts there
+//   combine<kSlot>(x, op)  x[i] = op(x[i], that input's value for element i); or with `first` as a
+//                          third argument, the same for a long run
 // Each step is a loop of its own with its switch outside, and rounds by itself, so that the bits do
 // not depend on the kernel.
 template <bool kHasGate>
@@ -41,11 +45,8 @@ class Standard {
 #pragma unroll
       for (int i = 0; i < Piece::kSize; ++i) x[i] = __fmul_rn(x[i], products[1][i]);
     }
-    if (extras_.amax) {
-      for_each_used(piece, [&](int i) {
-        largest_ = larger(largest_, piece.inside(i) ? fabsf(x[i]) : 0);
-      });
-    }
+    if (!extras_.after_activation) return;
+    if (extras_.amax) find_largest(piece, x);
     multiply_by<kScaleOfD>(piece, x);
   }
 
@@ -62,16 +63,6 @@ class Standard {
   }
 
  private:
-  template <class Piece, class Visit>
-  static __device__ __forceinline__ void for_each_used(const Piece& piece, Visit visit) {
-#pragma unroll
-    for (int first = 0; first < Piece::kSize; first += Piece::kGrain) {
-      if (!piece.uses(first)) continue;
-#pragma unroll
-      for (int i = first; i < first + Piece::kGrain; ++i) visit(i);
-    }
-  }
-
   template <int kSlot, class Piece>
   __device__ void multiply_by(Piece& piece, float (&x)[Piece::kSize]) const {
     if (!extras_.inputs[kSlot].exists()) return;
@@ -80,29 +71,51 @@ class Standard {
 
   template <int kScale, int kAdded, class Piece>
   __device__ void scale_and_add(Piece& piece, float (&x)[Piece::kSize]) const {
-    if (piece.multiplies()) {
-      multiply_by<kScale>(piece, x);
-      multiply_by<kScaleOfB>(piece, x);
+    if (extras_.before_bias) {
+      if (piece.multiplies()) {
+        multiply_by<kScale>(piece, x);
+        multiply_by<kScaleOfB>(piece, x);
+      }
+      if constexpr (!kHasGate) piece.add_c(x);
     }
-    if constexpr (!kHasGate) piece.add_c(x);
     if (!extras_.inputs[kAdded].exists()) return;
     piece.template combine<kAdded>(x, [](float one, float bias) { return __fadd_rn(one, bias); });
   }
 
+  // These are too short to gain from in_runs(), whose branches cost as much as fetching them does.
   template <class Piece>
   __device__ __forceinline__ void activate(const Piece& piece, float (&x)[Piece::kSize]) const {
     const auto with = [&](auto function) __attribute__((always_inline)) {
-      for_each_used(piece, [&](int i) { x[i] = function(x[i]); });
+#pragma unroll
+      for (int first = 0; first < Piece::kSize; first += Piece::kLongRun) {
+        if (!piece.uses(first)) continue;
+#pragma unroll
+        for (int i = first; i < first + Piece::kLongRun; ++i) x[i] = function(x[i]);
+      }
     };
-    switch (extras_.activation) {
-      case TW_ACTIVATION_NONE: return;
-      case TW_RELU: return with([](float one) { return relu(one); });
-      case TW_GELU: return with([](float one) { return gelu(one); });
-      case TW_GELU_TANH: return with([](float one) { return gelu_tanh(one); });
-      case TW_SILU: return with([](float one) { return silu(one); });
-      case TW_CLAMP:
-        return with([&](float one) { return clamp(one, extras_.clamp_low, extras_.clamp_high); });
-    }
+    const tw_activation activation = extras_.activation;
+    if (activation == TW_GELU_TANH) return with([](float one) { return gelu_tanh<Piece::kResultBits <= 16>(one); });
+    if (activation == TW_GELU) return with([](float one) { return gelu(one); });
+    if (activation == TW_SILU) return with([](float one) { return silu(one); });
+    if (activation == TW_ACTIVATION_NONE) return;
+#pragma unroll
+    for (float& one : x) one = larger(one, extras_.clamp_low);  // It is 0 for ReLU.
+    if (activation == TW_RELU) return;
+#pragma unroll
+    for (float& one : x) one = smaller(one, extras_.clamp_high);
+  }
+
+  template <class Piece>
+  __device__ __forceinline__ void find_largest(const Piece& piece, float (&x)[Piece::kSize]) {
+    float run[Piece::kShortRun];
+    const auto look_at_run = [&](int first) {
+#pragma unroll
+      for (int i = 0; i < Piece::kShortRun; ++i) {
+        if (piece.inside(first, i)) largest_ = larger(largest_, fabsf(run[i]));
+      }
+    };
+    in_runs<Piece::kShortRun>(
+        piece, x, [&](float one, int i) { run[i] = one; }, look_at_run, nullptr);
   }
 
   const Extras& extras_;

@@ -25,11 +25,12 @@ class Epilogue {
   // Before the first step of `tile`.
   __device__ void begin(const Corner& tile, int steps) {
     if (has_c()) fetch_c(tile, steps);
+    if (kLoadsEarly && has_extras()) look_ahead(tile);
   }
 
   // How many steps may start before overlap() is next needed. It always is after the last.
   [[nodiscard]] __device__ int quiet_steps(int steps, int steps_left) const {
-    if (holds_results() || (has_extras() && steps_left == steps)) return 1;
+    if (holds_results() || (!kLoadsEarly && has_extras() && steps_left == steps)) return 1;
     return has_c() && !(requested_ && fetched_ == used_chunks())
                ? max(steps_left - kFetchSteps, 1)
                : steps_left;
@@ -37,19 +38,15 @@ class Epilogue {
 
   // Does what needs no sums, while the tensor cores work on a step of `tile`.
   __device__ void overlap(const Corner& tile, int steps, int steps_left) {
-    if constexpr (T::kHasEpilogue) {
-      if (has_extras() && steps_left == steps - 1) {
-        if constexpr (T::kPolicy.early_vectors) vectors_.load(params_, tile + part_);
-        Vectors::prefetch(params_, tile + part_, T::kPolicy.early_vectors);
-      }
-    }
+    if (!kLoadsEarly && has_extras() && steps_left == steps - 1) look_ahead(tile);
     if constexpr (kDefers) store_held(steps_left == 0 ? kChunks : 1);
     if (has_c()) fetch_c(tile, steps_left);
   }
 
-  // During the last step of `tile`, once the last tile's results have left their registers.
+  // During the last step of `tile`, once the last tile's results have left their registers. And
+  // again after a split, which needs those registers itself.
   __device__ void anticipate(const Corner& tile) {
-    if constexpr (T::kHasEpilogue && !T::kPolicy.early_vectors) {
+    if constexpr (T::kHasEpilogue && !kLoadsEarly) {
       vectors_ = {};
       if (has_extras()) vectors_.load(params_, tile + part_);
     }
@@ -84,20 +81,11 @@ class Epilogue {
   using Combination = LinearCombination<T::kKernel.accumulator, T::kKernel.d_type>;
   using Vectors = std::conditional_t<T::kHasEpilogue, PartVectors<T>, epilogue::None>;
   static constexpr bool kDefers = T::kPolicy.defer_stores;
+  static constexpr bool kLoadsEarly = T::kPolicy.early_vectors;
   static constexpr int kChunks = T::kChunks;
   static constexpr int kResults = T::kSums / T::kProducts;
   static constexpr int kStepsPerChunk = 4;  // If all SMs asked for C at once, A and B would wait.
   static constexpr int kFetchSteps = kChunks * kStepsPerChunk;
-
-  // Calls `visit` with a constant equal to `chunk`, because only constants can index registers.
-  // A loop in its place would be folded back into a variable index.
-  template <int kChunk = 0, class Visit>
-  static __device__ void with_constant(int chunk, Visit visit) {
-    if constexpr (kChunk + 1 < kChunks) {
-      if (chunk != kChunk) return with_constant<kChunk + 1>(chunk, visit);
-    }
-    visit(std::integral_constant<int, kChunk>{});
-  }
 
   [[nodiscard]] __device__ Corner corner_of(const Corner& tile, uint32_t chunk) const {
     return tile + part_ + T::place_of_chunk(chunk);
@@ -131,6 +119,13 @@ class Epilogue {
       return params_.extras.any;
     } else {
       return false;
+    }
+  }
+
+  __device__ void look_ahead(const Corner& tile) {
+    if constexpr (T::kHasEpilogue) {
+      if constexpr (kLoadsEarly) vectors_.load(params_, tile + part_);
+      Vectors::prefetch(params_, tile + part_, kLoadsEarly);
     }
   }
 
@@ -175,7 +170,7 @@ class Epilogue {
       const Position room = room_in(corner, pending_.first);
       if (room.m <= 0 || room.n <= 0) continue;
       staging_.store(corner, width_of(pending_.first), [&](uint32_t to) {
-        with_constant(pending_.first, [&](auto chunk) {
+        with_constant<kChunks>(pending_.first, [&](auto chunk) {
           Words words;
           fill(chunk, words);
           Chunk<T>::write(to, words);
@@ -211,10 +206,6 @@ class Epilogue {
   __device__ __forceinline__ void finish_in_place(const Corner& tile, Position room, Sums& sums,
                                                   ChunkSet stored) {
     const Combination combination(params_.output);
-    if (!combination.multiplies()) {
-#pragma unroll
-      for (Sum& sum : sums) sum = 0;
-    }
     Wide products[T::kProducts][kResults];
     const auto take = [&](auto map) {
 #pragma unroll
@@ -226,6 +217,7 @@ class Epilogue {
       take([](Sum sum) { return static_cast<Wide>(sum); });
     } else {
       take(combination);
+      if (!combination.multiplies()) take([](Sum) { return Wide{}; });
     }
     const auto add_c = [&](Wide(&x)[kResults]) { this->add_c(tile, combination, x); };
     if constexpr (T::kHasEpilogue) {
@@ -236,8 +228,12 @@ class Epilogue {
     } else {
       add_c(products[0]);
     }
+    // A gate's too, or its sums would keep their registers beside the products.
 #pragma unroll
-    for (int i = 0; i < kResults; ++i) sums[sum_of(i, 0)] = __builtin_bit_cast(Sum, products[0][i]);
+    for (int i = 0; i < T::kSums; ++i) {
+      sums[sum_of(i % kResults, i / kResults)] =
+          __builtin_bit_cast(Sum, products[i / kResults][i % kResults]);
+    }
   }
 
   static constexpr int sum_of(int result, int product) {
@@ -259,7 +255,7 @@ class Epilogue {
         staging_.request(corner_of(tile, next + 2), 1);
       }
       if (!combination.reads_c()) continue;
-      with_constant(next, [&](auto chunk) {
+      with_constant<kChunks>(next, [&](auto chunk) {
 #pragma unroll
         for (int i = 0; i < T::kChunkSums; ++i) {
           Wide& one = x[chunk * T::kChunkSums + i];

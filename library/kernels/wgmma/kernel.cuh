@@ -142,7 +142,12 @@ class Kernel {
           work.steps, room, sums,
           [&](int left) { return epilogue.quiet_steps(work.steps, left); },
           [&](int left) { epilogue.overlap(tile, work.steps, left); }, [&] { epilogue.anticipate(tile); });
-      epilogue.consume(tile, room, sums, reducer.reduce(work, sums));
+      ChunkSet stored{0, 1};
+      if (Reducer<T>::is_split(work)) {
+        stored = reducer.reduce(work, sums);
+        epilogue.anticipate(tile);
+      }
+      epilogue.consume(tile, room, sums, stored);
     });
     epilogue.finish();
     reducer.finish();

@@ -1,5 +1,4 @@
-// A thread's sums of a tile, as the piece that an epilogue is applied to. Going through them chunk
-// by chunk would be less code, but a switch takes as long as a step of a whole chunk.
+// A thread's sums of a tile, as the piece that an epilogue is applied to.
 #pragma once
 
 #include "kernels/wgmma/part_vectors.cuh"
@@ -10,8 +9,10 @@ namespace tilewright::wgmma {
 template <class T, class AddC>
 class PartPiece {
  public:
-  static constexpr int kGrain = T::kChunkSums;
-  static constexpr int kSize = T::kChunks * kGrain;
+  static constexpr int kSize = T::kChunks * T::kChunkSums;
+  static constexpr int kResultBits = T::Result::kBits;
+  static constexpr int kLongRun = T::kChunkSums;
+  static constexpr int kShortRun = kLongRun % 16 == 0 ? 16 : kLongRun;
 
   // `room` is that of what is stored, from the part's corner on.
   __device__ PartPiece(const FusedParams& params, const PartVectors<T>& vectors, Corner part,
@@ -19,7 +20,7 @@ class PartPiece {
       : params_(params),
         vectors_(vectors),
         part_(part),
-        room_(room),
+        room_(T::in_d(room)),
         multiplies_(multiplies),
         add_c_(add_c) {
     if (stored.first == 0 && stored.stride == 1) return;
@@ -30,15 +31,15 @@ class PartPiece {
     }
   }
 
-  [[nodiscard]] __device__ bool uses(int first) const {
-    const Position chunk = T::place_of_chunk(first / kGrain);
-    return (stored_ >> first / kGrain & 1) != 0 && chunk.m < room_.m && chunk.n < room_.n;
+  [[nodiscard]] __device__ bool uses(uint32_t first) const {
+    const Position run = start_of(first);
+    return (stored_ >> first / T::kChunkSums & 1) != 0 && run.m < room_.m && run.n < room_.n;
   }
 
-  [[nodiscard]] __device__ bool inside(int i) const {
-    const Position offset = T::in_d(offset_of(i));
-    const Position left = T::in_d({room_.m - own().m, room_.n - own().n});
-    int columns = offset.m < left.m ? left.n : 0;
+  [[nodiscard]] __device__ bool inside(int first, int i) const {
+    const Position own = start_of(first) + place_of_sum(thread_, 0);
+    const Position offset = place_of_sum(0, i);
+    int columns = offset.m < room_.m - own.m ? room_.n - own.n : 0;
     pin(columns);  // Or the compiler gathers the answers into vectors of bits, and spills.
     return offset.n < columns;
   }
@@ -52,49 +53,62 @@ class PartPiece {
     using epilogue::Form;
     constexpr Form kForm = T::Arithmetic::form_of(kSlot);
     const epilogue::Input& input = params_.extras.inputs[kSlot];
-    const auto with = [&](auto value_of) {
+    const auto with = [&](auto value_at) {
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) x[i] = op(x[i], value_of(first + i));
+      for (int i = 0; i < kCount; ++i) {
+        x[i] = op(x[i], value_at(i, start_of(first) + start_of(i / 4 * 4)));
+      }
     };
     if constexpr (kForm == Form::kMatrix) {
       float values[kCount];
       load_matrix<kCount>(input, first).widen(input, values);
-      with([&](int i) { return values[i - first]; });
+      with([&](int i, Position) { return values[i]; });
     } else {
-      float held[PartVectors<T>::kHeld];
+      Held held;
       vectors_[kSlot].widen(input, held);
       if (PartVectors<T>::template runs_along_columns<kForm>(input)) {
         float column[2] = {};
-        with([&](int i) {
-          const int eighth = i % kInSlab / 4;
-          if (i % 4 < 2) {
-            column[i % 2] =
-                __shfl_sync(~0U, held[eighth / 8 * 2 + i % 2], eighth % 8 * 4 + thread_ % 4);
-          }
+        with([&](int i, Position at) {
+          const int holder = at.n % 64 / 2 + thread_ % 4;
+          if (i % 4 < 2) column[i % 2] = __shfl_sync(~0U, pick(held, at.n, i % 2), holder);
           return column[i % 2];
         });
       } else {
-        with([&](int i) { return held[kForm == Form::kScalar ? 0 : i / kInSlab * 2 + i / 2 % 2]; });
+        with([&](int i, Position at) {
+          return kForm == Form::kScalar ? held[0] : pick(held, at.m, i / 2 % 2);
+        });
       }
     }
   }
 
  private:
   using ChunkBits = std::conditional_t<(T::kChunks > 32), uint64_t, uint32_t>;
-  static constexpr int kInSlab = kSize / T::kResultSlabs;
+  using Held = float[PartVectors<T>::kHeld];
 
-  [[nodiscard]] __device__ Position own() const { return T::in_d(place_of_sum(thread_, 0)); }
+  // Among the instruction's rows and columns.
+  static constexpr Position start_of(uint32_t first) {
+    constexpr uint32_t kInSlab = kSize / T::kResultSlabs;
+    return {static_cast<int>(first / kInSlab * kSlabM), static_cast<int>(first % kInSlab * 2)};
+  }
 
-  static constexpr Position offset_of(int i) {
-    return T::place_of_chunk(i / kGrain) + T::in_d(place_of_sum(0, i % kGrain));
+  // One of the pair that a thread holds for the 64 rows or columns in which `place` lies.
+  static __device__ float pick(const Held& held, int place, int which) {
+    float value = held[which];
+#pragma unroll
+    for (int pair = 1; pair < PartVectors<T>::kHeld / 2; ++pair) {
+      const float later = held[2 * pair + which];
+      value = place >= 64 * pair ? later : value;
+    }
+    return value;
   }
 
   template <int kCount>
   __device__ epilogue::Loaded<kCount> load_matrix(const epilogue::Input& input, int first) const {
+    const Position own = part_.at + T::in_d(start_of(first) + place_of_sum(thread_, 0));
     epilogue::Loaded<kCount> loaded;
-    loaded.load(input, [&](int i) {
-      const Position place = nearest_in_d(params_, part_.at + own() + offset_of(first + i));
-      return part_.batch * input.batch_stride + place.n * input.step_n + place.m;
+    loaded.load(input, part_.batch * input.batch_stride, [&](int i) {
+      const Position place = nearest_in_d(params_, own + T::in_d(place_of_sum(0, i)));
+      return static_cast<uint32_t>(place.n) * input.step_n + static_cast<uint32_t>(place.m);
     });
     return loaded;
   }
@@ -102,7 +116,7 @@ class PartPiece {
   const FusedParams& params_;
   const PartVectors<T>& vectors_;
   Corner part_;
-  Position room_;
+  Position room_;  // Among the instruction's rows and columns.
   bool multiplies_;
   AddC add_c_;
   ChunkBits stored_ = ~ChunkBits{0};

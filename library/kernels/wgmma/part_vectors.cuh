@@ -72,9 +72,9 @@ class PartVectors {
         const int last = of_columns == T::kSwap
                              ? (params.output.m - 1) * input.step_m
                              : (params.output.n - 1) * static_cast<int>(input.step_n);
-        loaded_[slot].load(input, [&](int i) {
+        loaded_[slot].load(input, part.batch * input.batch_stride, [&](int i) {
           const int offset = i / 2 * 64 + i % 2 * (of_columns ? 1 : 8);
-          return part.batch * input.batch_stride + min(first + offset, last);
+          return static_cast<uint32_t>(min(first + offset, last));
         });
       }
     });

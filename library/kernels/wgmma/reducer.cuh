@@ -29,9 +29,10 @@ class Reducer {
     cluster_wait();
   }
 
+  static __device__ bool is_split(const Work& work) { return !T::kGrouped && work.slice.count > 1; }
+
   // Returns the chunks of `sums` that now hold the whole of k, and are this consumer's to store.
   __device__ ChunkSet reduce(const Work& work, Sums& sums) {
-    if (T::kGrouped || work.slice.count == 1) return all_if(true);
     if (uses_ring(params_)) return meet_in_cluster(work.slice, sums);
     if (params_.schedule.split() == TW_SPLIT_PARALLEL) {
       write_for_second_kernel(work, sums);
@@ -42,7 +43,7 @@ class Reducer {
 
   // The block's shared memory must outlive its neighbours' reads.
   __device__ void finish() const {
-    if (lending_) cluster_wait();
+    if (lending_ != 0) cluster_wait();
   }
 
  private:
@@ -89,7 +90,7 @@ class Reducer {
     }
     fence_before_async_proxy();  // TMA is the next to write the rings.
     cluster_arrive();
-    lending_ = true;
+    lending_ = 1;
     return owned;
   }
 
@@ -128,7 +129,7 @@ class Reducer {
   const Params& params_;
   uint32_t shared_;
   Team team_;
-  bool lending_ = false;  // Neighbours may be reading the ring.
+  int lending_ = 0;  // Whether neighbours may be reading the ring. A bool would not be uniform.
 };
 
 }  // namespace tilewright::wgmma

@@ -6,6 +6,7 @@
 #include "kernels/elements.cuh"
 #include "kernels/wgmma/layout.hpp"
 #include "kernels/wgmma/params.hpp"
+#include "kernels/with_constant.cuh"
 
 namespace tilewright::wgmma {
 
@@ -169,9 +170,5 @@ struct Traits {
             lesser(end.n - corner.at.n, tile(params).n) - part.n};
   }
 };
-
-// Makes the compiler take a sum as changed, here and no earlier or later.
-__device__ inline void pin(float& sum) { asm volatile("" : "+f"(sum)); }
-__device__ inline void pin(int32_t& sum) { asm volatile("" : "+r"(sum)); }
 
 }  // namespace tilewright::wgmma

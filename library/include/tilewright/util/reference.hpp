@@ -26,7 +26,7 @@ namespace tilewright::util {
  *
  * With an epilogue, an fp8 result or a float result of integers, the tolerance says only how far
  * the sum may be off. That interval is carried through the f32 steps, each of which may round once,
- * and d must lie between its rounded ends. Smooth activations may add `2^-20 |x|`, a formula's
+ * and d must lie between its rounded ends. Smooth activations may add their stated error, a formula's
  * other functions 2^-20 of their result, and a quotient 2^-22. Steps that are exact add nothing.
  */
 enum class Tolerance {
