@@ -7,10 +7,28 @@ from ..description import Description, Family, require, round_up
 from ..elements import BITS, size_in_bytes, stored_bytes
 from ..names import KernelName, Shape, Types
 from ..targets import Target
+from .wgmma_consumers import (
+    ADDRESS_REGISTERS,
+    BLOCK_SIDE,
+    FP8,
+    INSTRUCTION_M,
+    MOST_INSTRUCTION_N,
+    READS_IN_FLIGHT,
+    STANDARD_FORMS,
+    WIDTH_UNIT,
+    adds_in_runs,
+    arrange_consumers,
+    is_of_layer,
+    products,
+    register_plans,
+    sums_per_thread,
+    transposes_rows,
+    vector_registers,
+    width_unit,
+    working_registers,
+)
 
-INSTRUCTION_M = 64
 INSTRUCTION_K_BYTES = 32
-MOST_INSTRUCTION_N = 256
 MOST_BOX_SIDE = 256  # Of a TMA box.
 BOX_ALIGNMENT = 128
 CLUSTER_SIZES = (1, 2, 4, 8)
@@ -20,37 +38,11 @@ MOST_DERIVED_STAGES = 12  # Enough to cover memory's latency with the smallest t
 STAGING_BUFFERS = 2  # For each consumer: one is filled while the other is stored.
 STAGING_BUFFER_BYTES = 8192
 ENOUGH_STAGES = 4  # With fewer, a stage is worth more than large staging buffers.
-WIDTH_UNIT = 8  # Of an instruction's columns.
-INTEGER_WIDTH_UNIT = 16
 RUN_BYTES = 128  # Of a line: what the tensor cores sum before it is added in f32.
 WIDTH_SPAN = 64  # A tile that is narrowed by less than this also takes narrower instructions.
-ADDRESS_REGISTERS = 40  # What a consumer needs beside its sums.
-INSTRUCTION_REGISTERS = 26  # And what one instruction needs beside its own.
-REGISTERS_OF_A_LANE = 512  # An SM's, for each thread of a warpgroup.
-BLOCK_SIDE = 128  # Of the weights that share a scale.
 QUEUE_BYTES = 128  # Through which a grouped kernel's tiles reach its warps.
-STANDARD_FORMS = {"fused": ("scalar", *3 * ["row"]), "gated": ("scalar", *5 * ["row"])}
-FP8 = ("e4m3", "e5m2")
 INT8 = ("s8", "u8")
 FLOATS = ("bf16", "f16", "f32")
-
-
-class Registers(NamedTuple):
-    producer: int  # 0: every thread keeps what it starts with.
-    consumer: int
-
-
-# By number of consumers: those registers, shared out.
-REGISTERS = {
-    1: Registers(0, 248),
-    2: Registers(24, 240),
-    3: Registers(32, 160),
-    4: Registers(32, 112),
-}
-# An unaligned producer may load through its registers, so it has none to give away.
-UNALIGNED_REGISTERS = {1: Registers(0, 248), 2: Registers(0, 168)}
-READS_IN_FLIGHT = {1: 8, 2: 4}  # Of each operand; a read holds 8 registers.
-CONSUMER_COUNTS = (2, 3, 1, 4)  # In order of preference.
 
 
 class Wrapper(NamedTuple):
@@ -105,108 +97,6 @@ def stage_depth(name: KernelName) -> int:
     return name.tile.k // 8 if name.types.a == "b1" else name.tile.k * parts_of_an_element(name)
 
 
-def adds_in_runs(name: KernelName) -> bool:
-    """The tensor cores truncate their sums, and those of fp8 are much shorter than an f32."""
-    return name.arithmetic == "tf32x3" or (name.types.a in FP8 and name.arithmetic != "fastacc")
-
-
-def products(name: KernelName) -> int:
-    """That make one element of D."""
-    return 2 if name.gated else 1
-
-
-def is_of_layer(name: KernelName) -> bool:
-    """Whether it knows A as weights and B as tokens."""
-    return name.gated or name.grouped or name.arithmetic == "blockscale"
-
-
-def width_unit(name: KernelName) -> int:
-    """Under swap the columns make lines of D, and TMA stores only multiples of 16 bytes."""
-    has_short_lines = name.swap and size_in_bytes(name.types.output) == 1
-    return INTEGER_WIDTH_UNIT if name.types.accumulator == "s32" or has_short_lines else WIDTH_UNIT
-
-
-def sums_per_thread(tile: Shape, groups: Shape) -> int:
-    return tile.m * tile.n // (128 * groups.m * groups.n)
-
-
-def transposes_rows(name: KernelName) -> bool:
-    """Whether tf32 whose lines run across k feeds the instruction's rows, through registers."""
-    return name.types.a == "tf32" and name.layout == ("tt" if name.swap else "nn")
-
-
-def working_registers(name: KernelName, groups: Shape) -> int:
-    """What a thread holds during a step, beside its sums: a run and its scales, or some rows."""
-    tile = name.tile.swapped(name.swap)
-    if transposes_rows(name):
-        return tile.m * tile.k // (128 * groups.m)
-    run = tile.n // (2 * groups.n) if adds_in_runs(name) else 0
-    return run + (run if name.arithmetic == "blockscale" and not name.swap else 0)
-
-
-def register_plans(name: KernelName) -> dict[int, Registers]:
-    return UNALIGNED_REGISTERS if name.unaligned else REGISTERS
-
-
-def fits_a_block(name: KernelName, columns: int) -> bool:
-    """Under swap, all the columns that an instruction has of a matrix must have one scale."""
-    spans_weights = name.swap and name.arithmetic == "blockscale"
-    return not spans_weights or (columns > 0 and BLOCK_SIDE * products(name) % columns == 0)
-
-
-def arrange_consumers(name: KernelName) -> Shape:
-    """How many warpgroups divide the tile along the instruction's rows and columns."""
-    tile, plans = name.tile.swapped(name.swap), register_plans(name)
-    counts = [count for count in CONSUMER_COUNTS if count in plans]
-    most = 4 * max(counts)
-    if name.warps:
-        allowed = ", ".join(map(str, range(4, most, 4))) + f" or {most}"
-        require(name.warps in range(4, most + 1, 4), f"warps is {name.warps}, not {allowed}")
-        counts = [name.warps // 4]
-    rows, columns = ("n", "m") if name.swap else ("m", "n")
-    # A thread needs both sums of a gated element, so the side that holds the two is not divided.
-    slabs, units = (1, products(name)) if name.swap else (products(name), 1)
-    options = [
-        Shape(along_m, count // along_m)
-        for count in counts
-        for along_m in range(count, 0, -1)
-        if count % along_m == 0
-        and tile.m % (slabs * INSTRUCTION_M * along_m) == 0
-        and (units == 1 or along_m == count)
-        and fits_a_block(name, tile.n * along_m // count)
-        and tile.n % (width_unit(name) * count // along_m) == 0
-        and tile.n <= MOST_INSTRUCTION_N * count // along_m
-    ]
-    require(
-        bool(options),
-        f"a {name.tile.m}x{name.tile.n} tile does not divide among "
-        f"{name.warps or f'up to {most}'} warps: every 4 take a multiple of {slabs * 64} along {rows}, "
-        f"and a multiple of {width_unit(name)} up to 256 along {columns}"
-        + (", which is all of it if there is a gate" if units == 2 else "")
-        + (", whose weights must divide a block of 128" if not fits_a_block(name, 3 * 64) else ""),
-    )
-
-    def room(groups: Shape) -> int:
-        consumers, slabs = groups.m * groups.n, tile.m // (INSTRUCTION_M * groups.m)
-        # ptxas fits each instruction into the registers that threads have at the launch.
-        at_launch = REGISTERS_OF_A_LANE // (consumers + 1) // 8 * 8
-        return min(
-            plans[consumers].consumer - ADDRESS_REGISTERS - working_registers(name, groups),
-            slabs * (at_launch - INSTRUCTION_REGISTERS),
-        )
-
-    fitting = [groups for groups in options if sums_per_thread(tile, groups) <= room(groups)]
-    nearest = min(options, key=lambda groups: sums_per_thread(tile, groups) - room(groups))
-    require(
-        bool(fitting),
-        f"{tile.m} x {tile.n} sums / {128 * nearest.m * nearest.n} threads = "
-        f"{sums_per_thread(tile, nearest)} registers a thread, and there is room for "
-        f"{room(nearest)}" + (" beside those of a run of k" if adds_in_runs(name) else ""),
-    )
-    # Wide instructions read A from shared memory the fewest times.
-    return min(fitting, key=lambda groups: groups.n)
-
-
 def lay_out(label: str, name: KernelName, instruction: Shape) -> Operand:
     tile, depth, element = name.tile, stage_depth(name), stored_bytes(name.types.a)
     if label == "A":
@@ -231,16 +121,6 @@ def lay_out(label: str, name: KernelName, instruction: Shape) -> Operand:
     boxes = next(count for count in range(fewest, rows + 1) if can_deal(count * sharers))
     most = max(count for count in CLUSTER_SIZES if can_deal(count * boxes))
     return Operand(swizzle, boxes, most, size)
-
-
-def vector_registers(name: KernelName, instruction: Shape, slabs: int) -> int:
-    """For the scalars and vectors of an epilogue."""
-    if not name.epilogue:
-        return 0
-    columns = instruction.n // products(name) if name.swap else instruction.n
-    forms = STANDARD_FORMS.get(name.epilogue, name.epilogue_inputs)
-    of_vector = 2 * max(slabs, -(-columns // 64))
-    return sum({"scalar": 1, "matrix": 0}.get(form, of_vector) for form in forms)
 
 
 def scale_bytes(name: KernelName, instruction: Shape) -> int:

@@ -176,8 +176,7 @@ class ExtrasReader {
            tw_type_name(type) ? tw_type_name(type) : concat(type),
            ", and must be f32, f16 or bf16");
     }
-    require(given.data || !needs_data(), name,
-            ".data is null");
+    require(given.data || !needs_data(), name, ".data is null");
     const int bytes = facts_of(type).bits / 8;
     require(reinterpret_cast<uintptr_t>(given.data) % bytes == 0, name,
             std::string_view(name).starts_with("gate.") ? "" : ".data",

@@ -136,7 +136,8 @@ void multiply(const Problem& problem, const Strategy& plan, const Device& device
 void scale(const Problem& problem, const Device& device) {
   const bool is_copy = problem.beta == 1 && !problem.beta_on_device && !problem.epilogue;
   if (is_copy && problem.c == problem.d) return;
-  reduce(problem, problem.epilogue ? &owner_of_epilogue(problem, device) : nullptr, {}, 0, queue_of(problem, device));
+  reduce(problem, problem.epilogue ? &owner_of_epilogue(problem, device) : nullptr, {}, 0,
+         queue_of(problem, device));
 }
 
 }  // namespace tilewright

@@ -48,7 +48,8 @@ std::string name_for(const Problem& problem, const Device& device) {
   const int bits = tw_type_bits(problem.a.type);
   const bool is_simt = family.ends_with("simt");
   const int depth = is_simt ? 16 : (family.ends_with("wgmma") ? 1024 : 512) / bits;
-  return concat(family, '_', bits <= 8 && !is_simt ? types_of(problem) + "_tn" : signature_of(problem),
+  return concat(family, '_',
+                bits <= 8 && !is_simt ? types_of(problem) + "_tn" : signature_of(problem),
                 is_simt ? "_64x64x" : "_128x64x", depth, variants_of(problem));
 }
 

@@ -54,7 +54,7 @@ enum class Operation : uint8_t {
 
 constexpr double kFunctionError = 0x1p-20;
 constexpr double kShortGeluError = 0x1p-17;  // Of TW_GELU_TANH, where D has at most 16 bits.
-constexpr double kQuotientError = 0x1p-22;  // 2 ulp.
+constexpr double kQuotientError = 0x1p-22;   // 2 ulp.
 
 // Rounding outwards covers a step that is rounded, and one that is fused with the next.
 __host__ __device__ inline Estimate between(double value, double low, double high,
@@ -158,7 +158,7 @@ __host__ __device__ inline Hull true_results(Operation operation, const Estimate
 
 // An operation of one operand takes no notice of `y`.
 TILEWRIGHT_OUT_OF_LINE Estimate apply(Operation operation, Estimate x, Estimate y = {},
- double activation_error = kFunctionError) {
+                                      double activation_error = kFunctionError) {
   auto [low, high, has_nan] = true_results(operation, x, y);
   if (operation >= Operation::kSilu) {
     const double size = x.high == -INFINITY ? 0 : fminf(fmaxf(-x.low, x.high), FLT_MAX);

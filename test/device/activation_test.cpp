@@ -91,7 +91,8 @@ DEVICE_TEST(Activations, L1_keep_their_bound_over_all_of_f32) {
     for (const tw_kernel* kernel : fused) {
       for (const int64_t k : {0, 16}) {
         prepare(testbed, kernel, sweep, k).run(testbed.plan());
-        EXPECT_TRUE(sweep.admits(util::download(testbed.operands().d).values, *kernel, kernel->d_type))
+        EXPECT_TRUE(
+            sweep.admits(util::download(testbed.operands().d).values, *kernel, kernel->d_type))
             << kernel->name << " with k " << k;
       }
     }

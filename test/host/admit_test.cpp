@@ -46,7 +46,8 @@ TEST(Admit, NamesAValueThatIsNotInItsEnum) {
   expect_invalid("op_a", [](Gemm& args) { set_beyond(args.op_a, TW_OP_CONJUGATE); });
   expect_invalid("op_b", [](Gemm& args) { args.op_b = static_cast<tw_op>(-1); });
   expect_invalid("batching", [](Gemm& args) { set_beyond(args.batching, TW_BATCH_POINTERS); });
-  expect_invalid("arithmetic", [](Gemm& args) { set_beyond(args.arithmetic, TW_ARITHMETIC_BLOCKSCALE); });
+  expect_invalid("arithmetic",
+                 [](Gemm& args) { set_beyond(args.arithmetic, TW_ARITHMETIC_BLOCKSCALE); });
   expect_invalid("scratch", [](Gemm& args) { set_beyond(args.scratch, TW_SCRATCH_NONE); });
   expect_invalid("constant", [](Gemm& args) { set_beyond(args.constant, TW_CONSTANT_BOTH); });
   expect_invalid("determinism",
@@ -80,9 +81,8 @@ TEST(Admit, NamesAMatrixThatCannotBeThere) {
 TEST(Admit, KeepsDApartFromWhatIsRead) {
   expect_invalid("d shares an element with a", [](Gemm& args) { args.a.data = args.d.data; });
   expect_invalid("d shares an element with b", [](Gemm& args) { args.b.data = args.d.data; });
-  expect_invalid("d shares an element with c", [](Gemm& args) {
-    args.c = {args.d.data, TW_BF16, 11, 300};
-  });
+  expect_invalid("d shares an element with c",
+                 [](Gemm& args) { args.c = {args.d.data, TW_BF16, 11, 300}; });
   expect_invalid("d.batch_stride is 0", [](Gemm& args) { args.d.batch_stride = 0; });
   expect_invalid("d.batch_stride is 199", [](Gemm& args) { args.d.batch_stride = 199; });
 

@@ -42,8 +42,9 @@ TEST(Precision, EveryInputHasItsDefaults) {
 
 TEST(Precision, TypesThatDoNotGoTogetherAreNamedWithTheChoices) {
   EXPECT_THAT(admitting(call_of(TW_S32)), fails_with(TW_UNSUPPORTED, "a.type is s32"));
-  EXPECT_THAT(admitting(call_of(TW_S8, TW_E4M3)),
-              fails_with(TW_UNSUPPORTED, "d.type is e4m3, and must be s32, s8, u8, bf16, f16 or f32"));
+  EXPECT_THAT(
+      admitting(call_of(TW_S8, TW_E4M3)),
+      fails_with(TW_UNSUPPORTED, "d.type is e4m3, and must be s32, s8, u8, bf16, f16 or f32"));
   EXPECT_THAT(admitting(call_of(TW_TF32, TW_TF32)), fails_with(TW_UNSUPPORTED, "d.type is tf32"));
   Gemm args = call_of(TW_E4M3);
   args.b.type = TW_S8;

@@ -78,8 +78,10 @@ def ends_of(tokens, experts, skewed):
     if not skewed:
         return [tokens * (group + 1) // experts for group in range(experts)]
     shares = [0, *itertools.accumulate(1 / rank for rank in range(1, experts + 1))]
-    sizes = [round(tokens * b / shares[-1]) - round(tokens * a / shares[-1])
-             for a, b in itertools.pairwise(shares)]
+    sizes = [
+        round(tokens * b / shares[-1]) - round(tokens * a / shares[-1])
+        for a, b in itertools.pairwise(shares)
+    ]
     ranked = sorted(range(experts), key=lambda group: group * 2654435761 % 2**32)
     return list(itertools.accumulate(size for _, size in sorted(zip(ranked, sizes, strict=True))))
 
@@ -95,8 +97,8 @@ def grouped_ratio(library, weights, tokens, skewed):
     groups = zip(itertools.pairwise([0, *ends]), weights, strict=True)
     require_near(y, torch.cat([x[a:b].float() @ own.float().T for (a, b), own in groups]))
     print(
-        f"{experts:3} experts, {tokens:5} tokens, {'skewed' if skewed else 'even  '}: {ours:6.0f} us,",
-        f"{2e-6 * tokens * features * k / ours:3.0f} TFLOP/s; PyTorch {theirs:6.0f} us,",
+        f"{experts:3} experts, {tokens:5} tokens, {'skewed' if skewed else 'even  '}:",
+        f"{ours:6.0f} us, {2e-6 * tokens * features * k / ours:3.0f} TFLOP/s; PyTorch {theirs:6.0f} us,",
         f"{theirs / ours:.3f}",
     )
     return theirs / ours

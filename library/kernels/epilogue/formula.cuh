@@ -49,7 +49,8 @@ class Formula {
 
  private:
   template <int kSlot = 0, class Piece>
-  static __device__ __forceinline__ void gather(Piece& piece, int first, float (&values)[kInputs + 1][Piece::kLongRun]) {
+  static __device__ __forceinline__ void gather(Piece& piece, int first,
+                                                float (&values)[kInputs + 1][Piece::kLongRun]) {
     if constexpr (kSlot < kInputs) {
       piece.template combine<kSlot>(values[kSlot], [](float, float value) { return value; }, first);
       gather<kSlot + 1>(piece, first, values);

@@ -94,7 +94,8 @@ class Standard {
       }
     };
     const tw_activation activation = extras_.activation;
-    if (activation == TW_GELU_TANH) return with([](float one) { return gelu_tanh<Piece::kResultBits <= 16>(one); });
+    if (activation == TW_GELU_TANH)
+      return with([](float one) { return gelu_tanh<Piece::kResultBits <= 16>(one); });
     if (activation == TW_GELU) return with([](float one) { return gelu(one); });
     if (activation == TW_SILU) return with([](float one) { return silu(one); });
     if (activation == TW_ACTIVATION_NONE) return;

@@ -45,7 +45,7 @@ class Agenda<T, true> {
   __device__ Task task(uint32_t index) {
     const auto [group, along_m, tokens] = search_.find(index);
     const int steps = tokens.begin < tokens.end ? ceil_div(params_.k, T::kKernel.tile.k) : 0;
-    return {{.tile = {.batch = group}, .steps = steps, .slice = {.count = 1}},
+    return {{.tile = {group, {}}, .first_step = 0, .steps = steps, .slice = {0, 0, 1, 0}},
             {along_m * T::kTileOfD.m, tokens.begin},
             {params_.output.m, tokens.end}};
   }

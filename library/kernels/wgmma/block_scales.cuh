@@ -26,7 +26,9 @@ template <class T>
 class ScaleProducer {
  public:
   __device__ ScaleProducer(const LayerParams& params, uint32_t shared, int /*warp*/)
-      : params_(params), start_(shared + Layout::start(params.stages)), ring_(params.stages, shared) {}
+      : params_(params),
+        start_(shared + Layout::start(params.stages)),
+        ring_(params.stages, shared) {}
 
   static __device__ Corner job_at(const Corner& tile) { return tile; }
   static __device__ bool loads_constants() { return false; }

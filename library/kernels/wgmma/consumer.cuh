@@ -29,8 +29,8 @@ class Consumer {
   // calls `meanwhile(steps_left)`, but only after `quiet(steps_left)` steps: small tiles run at the
   // pace of the inner loop. During the last step it also calls `at_last()`.
   template <class Quiet, class Meanwhile, class AtLast>
-  __device__ __forceinline__ void multiply(int steps, Position room, Sums& sums, Quiet quiet, Meanwhile meanwhile,
-                           AtLast at_last) {
+  __device__ __forceinline__ void multiply(int steps, Position room, Sums& sums, Quiet quiet,
+                                           Meanwhile meanwhile, AtLast at_last) {
     const int columns = T::kSwap ? room.m : room.n;
     int left = steps;
     if constexpr (T::kPolicy.in_runs) {

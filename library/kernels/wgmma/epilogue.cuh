@@ -1,10 +1,7 @@
 // Turns a consumer's sums into D, chunk by chunk.
 #pragma once
 
-#include <type_traits>
-
-#include "kernels/epilogue/linear_combination.cuh"
-#include "kernels/wgmma/part_piece.cuh"
+#include "kernels/wgmma/finisher.cuh"
 #include "kernels/wgmma/staging.cuh"
 
 namespace tilewright::wgmma {
@@ -18,47 +15,50 @@ class Epilogue {
   using Sums = typename T::Sums;
 
   __device__ Epilogue(const typename T::AllParams& params, uint32_t shared, int warp)
-      : params_(params), staging_(params, shared, warp), part_(T::part_of(warp / 4)) {}
+      : params_(params),
+        staging_(params, shared, warp),
+        finisher_(params),
+        part_(T::part_of(warp / 4)) {}
 
   __device__ void prefetch_maps() const { staging_.prefetch_maps(); }
 
   // Before the first step of `tile`.
   __device__ void begin(const Corner& tile, int steps) {
-    if (has_c()) fetch_c(tile, steps);
-    if (kLoadsEarly && has_extras()) look_ahead(tile);
+    if (finisher_.has_c()) fetch_c(tile, steps);
+    finisher_.before_first_step(tile + part_);
   }
 
   // How many steps may start before overlap() is next needed. It always is after the last.
   [[nodiscard]] __device__ int quiet_steps(int steps, int steps_left) const {
-    if (holds_results() || (!kLoadsEarly && has_extras() && steps_left == steps)) return 1;
-    return has_c() && !(requested_ && fetched_ == used_chunks())
+    if (holds_results() || (finisher_.needs_first_step() && steps_left == steps)) return 1;
+    return finisher_.has_c() && !(requested_ && fetched_ == used_chunks())
                ? max(steps_left - kFetchSteps, 1)
                : steps_left;
   }
 
   // Does what needs no sums, while the tensor cores work on a step of `tile`.
   __device__ void overlap(const Corner& tile, int steps, int steps_left) {
-    if (!kLoadsEarly && has_extras() && steps_left == steps - 1) look_ahead(tile);
+    if (finisher_.needs_first_step() && steps_left == steps - 1) {
+      finisher_.during_first_step(tile + part_);
+    }
     if constexpr (kDefers) store_held(steps_left == 0 ? kChunks : 1);
-    if (has_c()) fetch_c(tile, steps_left);
+    if (finisher_.has_c()) fetch_c(tile, steps_left);
   }
 
-  // During the last step of `tile`, once the last tile's results have left their registers. And
-  // again after a split, which needs those registers itself.
-  __device__ void anticipate(const Corner& tile) {
-    if constexpr (T::kHasEpilogue && !kLoadsEarly) {
-      vectors_ = {};
-      if (has_extras()) vectors_.load(params_, tile + part_);
-    }
-  }
+  // After the last overlap() of `tile`. And again after a split, which needs the same registers.
+  __device__ void anticipate(const Corner& tile) { finisher_.during_last_step(tile + part_); }
 
   // Call it after every tile, even to store nothing: overlap() has asked for C.
-  __device__ __forceinline__ void consume(const Corner& tile, Position room, Sums& sums, ChunkSet stored) {
-    if (finishes_in_place()) finish_in_place(tile, room, sums, stored);
+  __device__ __forceinline__ void consume(const Corner& tile, Position room, Sums& sums,
+                                          ChunkSet stored) {
+    if (finisher_.is_needed()) {
+      finisher_.finish(tile + part_, room, stored, sums,
+                       [&](const auto& combination, auto& x) { add_c(tile, combination, x); });
+    }
     results_tile_ = tile;
     pending_ = stored;
     if constexpr (kDefers) {
-      if (Chunk<T>::kPaired && scale_left() == 1) {
+      if (Chunk<T>::kPaired && finisher_.scale_left() == 1) {
         hold(sums, [](Sum sum) { return __builtin_bit_cast(Wide, sum); });
       } else {
         hold(sums, last_step());
@@ -78,12 +78,9 @@ class Epilogue {
  private:
   using Wide = typename T::Result::Wide;
   using Words = typename Chunk<T>::Words;
-  using Combination = LinearCombination<T::kKernel.accumulator, T::kKernel.d_type>;
-  using Vectors = std::conditional_t<T::kHasEpilogue, PartVectors<T>, epilogue::None>;
+  using Combination = typename Finisher<T>::Combination;
   static constexpr bool kDefers = T::kPolicy.defer_stores;
-  static constexpr bool kLoadsEarly = T::kPolicy.early_vectors;
   static constexpr int kChunks = T::kChunks;
-  static constexpr int kResults = T::kSums / T::kProducts;
   static constexpr int kStepsPerChunk = 4;  // If all SMs asked for C at once, A and B would wait.
   static constexpr int kFetchSteps = kChunks * kStepsPerChunk;
 
@@ -106,42 +103,15 @@ class Epilogue {
 
   // Up to the last that has anything.
   [[nodiscard]] __device__ int used_chunks() const {
-    return kChunks - static_cast<int>(static_cast<uint32_t>(T::kResultColumns - T::slab_width(params_)) /
-                                      T::kChunkWidth);
-  }
-
-  [[nodiscard]] __device__ bool has_c() const {
-    return T::kProducts == 1 && Combination::may_read_c(params_.output);
-  }
-
-  [[nodiscard]] __device__ bool has_extras() const {
-    if constexpr (T::kHasEpilogue) {
-      return params_.extras.any;
-    } else {
-      return false;
-    }
-  }
-
-  __device__ void look_ahead(const Corner& tile) {
-    if constexpr (T::kHasEpilogue) {
-      if constexpr (kLoadsEarly) vectors_.load(params_, tile + part_);
-      Vectors::prefetch(params_, tile + part_, kLoadsEarly);
-    }
-  }
-
-  // Whether there is more to do than to multiply by an alpha that the host knows.
-  [[nodiscard]] __device__ bool finishes_in_place() const {
-    return has_extras() || has_c() || params_.output.alpha_on_device || !std::is_same_v<Wide, Sum>;
-  }
-
-  [[nodiscard]] __device__ Wide scale_left() const {
-    return finishes_in_place() ? 1 : static_cast<Wide>(params_.output.alpha);
+    return kChunks -
+           static_cast<int>(static_cast<uint32_t>(T::kResultColumns - T::slab_width(params_)) /
+                            T::kChunkWidth);
   }
 
   // It multiplies even by 1, because ptxas serialises wgmma if f32 results are mere copies of the
   // sums.
   __device__ auto last_step() const {
-    return [scale = scale_left()](Sum sum) {
+    return [scale = finisher_.scale_left()](Sum sum) {
       pin(sum);  // Or all chunks are scaled ahead of their loop, and spill.
       return multiply_add(scale, __builtin_bit_cast(Wide, sum), -Wide{});
     };
@@ -202,48 +172,9 @@ class Epilogue {
     }
   }
 
-  // Leaves the bits of each result, not yet rounded, in place of its sum.
-  __device__ __forceinline__ void finish_in_place(const Corner& tile, Position room, Sums& sums,
-                                                  ChunkSet stored) {
-    const Combination combination(params_.output);
-    Wide products[T::kProducts][kResults];
-    const auto take = [&](auto map) {
-#pragma unroll
-      for (int i = 0; i < T::kSums; ++i) {
-        products[i / kResults][i % kResults] = map(sums[sum_of(i % kResults, i / kResults)]);
-      }
-    };
-    if (std::is_same_v<Wide, Sum> && combination(1) == 1) {
-      take([](Sum sum) { return static_cast<Wide>(sum); });
-    } else {
-      take(combination);
-      if (!combination.multiplies()) take([](Sum) { return Wide{}; });
-    }
-    const auto add_c = [&](Wide(&x)[kResults]) { this->add_c(tile, combination, x); };
-    if constexpr (T::kHasEpilogue) {
-      typename T::Arithmetic arithmetic(params_.extras);
-      PartPiece piece(params_, vectors_, tile + part_, room, stored, combination.multiplies(), add_c);
-      arithmetic.apply(piece, products);
-      arithmetic.finish();
-    } else {
-      add_c(products[0]);
-    }
-    // A gate's too, or its sums would keep their registers beside the products.
-#pragma unroll
-    for (int i = 0; i < T::kSums; ++i) {
-      sums[sum_of(i % kResults, i / kResults)] =
-          __builtin_bit_cast(Sum, products[i / kResults][i % kResults]);
-    }
-  }
-
-  static constexpr int sum_of(int result, int product) {
-    return T::first_sum_of(result / T::kChunkSums, product) + result % T::kChunkSums;
-  }
-
   // It must take every chunk that was asked for, even if beta turns out to be 0.
   __device__ __forceinline__ void add_c(const Corner& tile, const Combination& combination,
-                                        Wide (&x)[kResults]) {
-    if (!has_c()) return;
+                                        typename Finisher<T>::Results& x) {
     fetched_ = 0;
     requested_ = false;
 #pragma unroll 1
@@ -265,9 +196,9 @@ class Epilogue {
     }
   }
 
-  const typename T::AllParams& params_;
+  const Params& params_;
   Staging<T> staging_;
-  Vectors vectors_;
+  Finisher<T> finisher_;
   Position part_;
   Words results_[kChunks];  // Only if it defers.
   Corner results_tile_{};

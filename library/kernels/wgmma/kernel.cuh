@@ -51,8 +51,8 @@ class Kernel {
 
   // `begin(work, prepared)` may wait for the previous kernel, so it comes as late as can be.
   template <class Prepare, class Begin, class Visit>
-  static __device__ __forceinline__ void for_each_work(const Params& params, uint32_t shared, Prepare prepare,
-                                       Begin begin, Visit visit) {
+  static __device__ __forceinline__ void for_each_work(const Params& params, uint32_t shared,
+                                                       Prepare prepare, Begin begin, Visit visit) {
     if constexpr (T::kGrouped) {
       begin(Work{}, prepare(Corner{}));
       const Work whole{{}, 0, ceil_div(params.k, T::kTileK), {0, 0, 1, 0}};
@@ -63,15 +63,15 @@ class Kernel {
         visit(whole, prepare(T::corner_of(params, tile)));
       }
     } else {
-    const Schedule& schedule = params.schedule;
-    const uint32_t first = T::cluster(params).index_of(blockIdx.x);
+      const Schedule& schedule = params.schedule;
+      const uint32_t first = T::cluster(params).index_of(blockIdx.x);
 #pragma unroll 1
-    for (uint32_t i = first; i < schedule.size(); i += T::cluster(params).index_of(gridDim.x)) {
-      const Work work = schedule[i];
-      const auto prepared = prepare(T::corner_of(params, work));
-      if (i == first) begin(work, prepared);
-      if (work.steps > 0) visit(work, prepared);
-    }
+      for (uint32_t i = first; i < schedule.size(); i += T::cluster(params).index_of(gridDim.x)) {
+        const Work work = schedule[i];
+        const auto prepared = prepare(T::corner_of(params, work));
+        if (i == first) begin(work, prepared);
+        if (work.steps > 0) visit(work, prepared);
+      }
     }
   }
 
@@ -135,20 +135,22 @@ class Kernel {
       Start::end_in_consumer(blocks);
       await_previous_kernel();
     };
-    for_each_work(params, shared, prepare, begin, [&](const Work& work, const Corner& tile) __attribute__((always_inline)) {
-      const Position room = T::room_of(params, tile, warp / 4);
-      epilogue.begin(tile, work.steps);
-      consumer.multiply(
-          work.steps, room, sums,
-          [&](int left) { return epilogue.quiet_steps(work.steps, left); },
-          [&](int left) { epilogue.overlap(tile, work.steps, left); }, [&] { epilogue.anticipate(tile); });
-      ChunkSet stored{0, 1};
-      if (Reducer<T>::is_split(work)) {
-        stored = reducer.reduce(work, sums);
-        epilogue.anticipate(tile);
-      }
-      epilogue.consume(tile, room, sums, stored);
-    });
+    for_each_work(params, shared, prepare, begin,
+                  [&](const Work& work, const Corner& tile) __attribute__((always_inline)) {
+                    const Position room = T::room_of(params, tile, warp / 4);
+                    epilogue.begin(tile, work.steps);
+                    consumer.multiply(
+                        work.steps, room, sums,
+                        [&](int left) { return epilogue.quiet_steps(work.steps, left); },
+                        [&](int left) { epilogue.overlap(tile, work.steps, left); },
+                        [&] { epilogue.anticipate(tile); });
+                    ChunkSet stored{0, 1};
+                    if (Reducer<T>::is_split(work)) {
+                      stored = reducer.reduce(work, sums);
+                      epilogue.anticipate(tile);
+                    }
+                    epilogue.consume(tile, room, sums, stored);
+                  });
     epilogue.finish();
     reducer.finish();
   }

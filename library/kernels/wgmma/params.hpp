@@ -36,7 +36,7 @@ struct Policy {
   int chunk_n;
   int chunk_swizzle;
   bool defer_stores;       // Registers can hold a tile's results beside the next tile's sums.
-  bool early_vectors;  // And an epilogue's vectors too, from the tile's start on.
+  bool early_vectors;      // And an epilogue's vectors too, from the tile's start on.
   bool splits_in_cluster;  // Its blocks can run alone, and its ring can hold a tile's sums.
   int reads_in_flight;     // Of each operand, for a thread of an `unaligned` producer.
   int producer_registers;  // 0 if registers stay where they are.

@@ -43,7 +43,8 @@ class Staging {
       const bool is_whole = T::kGrouped || width == T::kChunkWidth;
       const TensorMap& map = is_whole ? params_.d_map : params_.d_rest_map;
       for_each_box(chunk, params_.d, [&](tma::Box box, uint32_t at) {
-        tma::store(map, T::kGrouped ? in_window(box, chunk.end_n) : box, from + at, tma::cache_policy(params_.d));
+        tma::store(map, T::kGrouped ? in_window(box, chunk.end_n) : box, from + at,
+                   tma::cache_policy(params_.d));
       });
     }
     tma::commit_stores();

@@ -1,4 +1,5 @@
-// In a grouped kernel, one warp finds the block's tiles ahead of time, and hands them to the others.
+// In a grouped kernel, one warp finds the block's tiles ahead of time, and hands them to the
+// others.
 #pragma once
 
 #include "kernels/group_search.cuh"

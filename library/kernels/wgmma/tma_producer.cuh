@@ -35,8 +35,9 @@ class TmaProducer {
         portion = params_.token_portions[max(tile.end_n - side - 1, 0) >> params_.token_shift];
       }
     }
-    return {maps, portion, loading.use, side, tile.batch,
-            of_a() ? cluster.sharing_a(blockIdx.x) : cluster.sharing_b(blockIdx.x)};
+    return {maps,        portion,
+            loading.use, side,
+            tile.batch,  of_a() ? cluster.sharing_a(blockIdx.x) : cluster.sharing_b(blockIdx.x)};
   }
 
   // Safe while the previous kernel still writes: L2 sees all writes, so what it holds is never

@@ -44,7 +44,8 @@ struct Traits {
   using AllParams = std::conditional_t<kGrouped || kBlockScaled || kProducts == 2, LayerParams,
                                        std::conditional_t<kHasEpilogue, FusedParams, Params>>;
 
-  // With a gate, the first half of a stage's rows of A are the other weights', and the rest its own.
+  // With a gate, the first half of a stage's rows of A are the other weights', and the rest its
+  // own.
   static constexpr int kTileM = kKernel.tile.m;
   static constexpr int kTileN = kKernel.tile.n;
   static constexpr int kTileK = kKernel.tile.k;
@@ -111,10 +112,13 @@ struct Traits {
   static constexpr int kStagingBarriersStart = kRingBarriersStart + 2 * kMostStages * 8;
   static constexpr int kQueueStart = kStagingBarriersStart + 2 * kConsumers * 8;
 
-  static_assert(kQueueStart + (kGrouped ? kQueueSlots * kQueueSlotBytes : 0) <= kKernel.shared_bytes);
+  static_assert(kQueueStart + (kGrouped ? kQueueSlots * kQueueSlotBytes : 0) <=
+                kKernel.shared_bytes);
   static_assert(kA.bytes() <= kPolicy.a_bytes && kB.bytes() <= kPolicy.b_bytes);
-  static_assert(kKernel.stages * (kPolicy.a_bytes + kPolicy.b_bytes + kPolicy.scale_bytes) <= kStagingStart);
-  static_assert((kPolicy.a_bytes | kPolicy.b_bytes | kPolicy.scale_bytes | kStagingStart | kChunkBytes) %
+  static_assert(kKernel.stages * (kPolicy.a_bytes + kPolicy.b_bytes + kPolicy.scale_bytes) <=
+                kStagingStart);
+  static_assert((kPolicy.a_bytes | kPolicy.b_bytes | kPolicy.scale_bytes | kStagingStart |
+                 kChunkBytes) %
                     kSwizzleRepeat ==
                 0);
   static_assert(kProducts * kConsumers * kChunks * kChunkM * kChunkN == kTileM * kTileN);
@@ -138,7 +142,8 @@ struct Traits {
 
   // In D.
   static __device__ Position tile(const Params& params) {
-    return {kNarrows && kSwap ? params.width : kTileM / kProducts, kNarrows && !kSwap ? params.width : kTileN};
+    return {kNarrows && kSwap ? params.width : kTileM / kProducts,
+            kNarrows && !kSwap ? params.width : kTileN};
   }
 
   // It may lie beyond D. The block still loads for its cluster, and its stores are clipped.

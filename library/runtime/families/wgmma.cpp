@@ -156,8 +156,8 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
     return launcher.launch(&params);
   }
 
-  LayerParams layer{params, problem.groups, groups, {problem.a_blocks, problem.gate_blocks},
-                    problem.b_blocks};
+  LayerParams layer{
+      params, problem.groups, groups, {problem.a_blocks, problem.gate_blocks}, problem.b_blocks};
   if (problem.gated()) plan_loads(layer.gate_maps, as_stored(problem.gate), a_tile, of_a);
   if (problem.grouped) plan_token_loads(layer, b, b_tile, of_b);
   spare_the_cache(layer, problem, tiling, queue.device->cache_bytes);

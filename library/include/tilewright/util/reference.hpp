@@ -26,8 +26,9 @@ namespace tilewright::util {
  *
  * With an epilogue, an fp8 result or a float result of integers, the tolerance says only how far
  * the sum may be off. That interval is carried through the f32 steps, each of which may round once,
- * and d must lie between its rounded ends. Smooth activations may add their stated error, a formula's
- * other functions 2^-20 of their result, and a quotient 2^-22. Steps that are exact add nothing.
+ * and d must lie between its rounded ends. Smooth activations may add their stated error, a
+ * formula's other functions 2^-20 of their result, and a quotient 2^-22. Steps that are exact add
+ * nothing.
  */
 enum class Tolerance {
   /** d is r rounded once to D's type; +0 and -0 are alike. For data whose sums are exact. */
