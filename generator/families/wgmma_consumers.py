@@ -52,9 +52,9 @@ def is_of_layer(name: KernelName) -> bool:
 
 
 def width_unit(name: KernelName) -> int:
-    """Under swap the columns make lines of D, and TMA stores only multiples of 16 bytes."""
-    has_short_lines = name.swap and size_in_bytes(name.types.output) == 1
-    return INTEGER_WIDTH_UNIT if name.types.accumulator == "s32" or has_short_lines else WIDTH_UNIT
+    """With results of one byte, fewer columns would fill neither TMA's units nor a swizzle."""
+    has_byte_results = size_in_bytes(name.types.output) == 1
+    return INTEGER_WIDTH_UNIT if name.types.accumulator == "s32" or has_byte_results else WIDTH_UNIT
 
 
 def sums_per_thread(tile: Shape, groups: Shape) -> int:

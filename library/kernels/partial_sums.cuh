@@ -35,8 +35,11 @@ struct Spill {
       const Vector vector = mine[start / kWidth * kThreads];
 #pragma unroll
       for (int i = 0; i < kWidth; ++i) sums[start + i] += vector.values[i];
-      // ptxas would otherwise start all the loads at once, and spill to find them registers.
-      if ((start + kWidth - begin) * sizeof(Sum) % kBytesInFlight == 0) __syncwarp();
+      // ptxas would otherwise start all the loads at once, and spill to find them registers. It
+      // moves nothing across an event of the performance counters, which costs one instruction.
+      if ((start + kWidth - begin) * sizeof(Sum) % kBytesInFlight == 0) {
+        asm volatile("pmevent 0;" ::: "memory");
+      }
     }
   }
 

@@ -47,7 +47,8 @@ std::string name_for(const Problem& problem, const Device& device) {
   const std::string family = family_for(problem, device.capability);
   const int bits = tw_type_bits(problem.a.type);
   const bool is_simt = family.ends_with("simt");
-  const int depth = is_simt ? 16 : (family.ends_with("wgmma") ? 1024 : 512) / bits;
+  const int depth =
+      is_simt ? (bits > 64 ? 8 : 16) : (family.ends_with("wgmma") ? 1024 : 512) / bits;
   return concat(family, '_',
                 bits <= 8 && !is_simt ? types_of(problem) + "_tn" : signature_of(problem),
                 is_simt ? "_64x64x" : "_128x64x", depth, variants_of(problem));

@@ -31,7 +31,7 @@ class Epilogue {
   // How many steps may start before overlap() is next needed. It always is after the last.
   [[nodiscard]] __device__ int quiet_steps(int steps, int steps_left) const {
     if (holds_results() || (finisher_.needs_first_step() && steps_left == steps)) return 1;
-    return finisher_.has_c() && !(requested_ && fetched_ == used_chunks())
+    return finisher_.has_c() && !(requested_ != 0 && fetched_ == used_chunks())
                ? max(steps_left - kFetchSteps, 1)
                : steps_left;
   }
@@ -157,8 +157,8 @@ class Epilogue {
   // soon as the last tile's results have left them.
   __device__ void fetch_c(const Corner& tile, int steps_left) {
     if (steps_left > kFetchSteps) return;
-    if (!requested_ && !holds_results()) {
-      requested_ = true;
+    if (requested_ == 0 && !holds_results()) {
+      requested_ = 1;
       staging_.free_buffers();
 #pragma unroll 1
       for (int chunk = 0; chunk < lesser(used_chunks(), 2); ++chunk) {
@@ -176,7 +176,7 @@ class Epilogue {
   __device__ __forceinline__ void add_c(const Corner& tile, const Combination& combination,
                                         typename Finisher<T>::Results& x) {
     fetched_ = 0;
-    requested_ = false;
+    requested_ = 0;
 #pragma unroll 1
     for (int next = 0; next < used_chunks(); ++next) {
       Words c;
@@ -203,8 +203,8 @@ class Epilogue {
   Words results_[kChunks];  // Only if it defers.
   Corner results_tile_{};
   ChunkSet pending_{kChunks, 1};
-  int fetched_ = 0;  // Chunks of C that have been asked for, in either way.
-  bool requested_ = false;
+  int fetched_ = 0;    // Chunks of C that have been asked for, in either way.
+  int requested_ = 0;  // Whether the first two have. A bool would not be uniform.
 };
 
 }  // namespace tilewright::wgmma

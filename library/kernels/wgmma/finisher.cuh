@@ -13,7 +13,7 @@ class Finisher {
  public:
   using Combination = LinearCombination<T::kKernel.accumulator, T::kKernel.d_type>;
   using Wide = typename Combination::Wide;
-  using Results = Wide[T::kSums / T::kProducts];  // In the order of the chunks.
+  using Results = Wide[T::kResults];
 
   __device__ explicit Finisher(const typename T::AllParams& params) : params_(params) {}
 
@@ -63,7 +63,7 @@ class Finisher {
     const auto take = [&](auto map) {
 #pragma unroll
       for (int i = 0; i < T::kSums; ++i)
-        products[i / kResults][i % kResults] = map(sums[sum_of(i)]);
+        products[i / kResults][i % kResults] = map(sums[T::sum_of_result(i)]);
     };
     if (std::is_same_v<Wide, Sum> && combination(1) == 1) {
       take([](Sum sum) { return static_cast<Wide>(sum); });
@@ -85,7 +85,7 @@ class Finisher {
     // A gate's too, or its sums would keep their registers beside the products.
 #pragma unroll
     for (int i = 0; i < T::kSums; ++i) {
-      sums[sum_of(i)] = __builtin_bit_cast(Sum, products[i / kResults][i % kResults]);
+      sums[T::sum_of_result(i)] = __builtin_bit_cast(Sum, products[i / kResults][i % kResults]);
     }
   }
 
@@ -93,12 +93,7 @@ class Finisher {
   using Sum = typename T::Sum;
   using Vectors = std::conditional_t<T::kHasEpilogue, PartVectors<T>, epilogue::None>;
   static constexpr bool kLoadsEarly = T::kPolicy.early_vectors;
-  static constexpr int kResults = T::kSums / T::kProducts;
-
-  // Of an index that runs through one product, and then the other.
-  static constexpr int sum_of(int i) {
-    return T::first_sum_of(i % kResults / T::kChunkSums, i / kResults) + i % T::kChunkSums;
-  }
+  static constexpr int kResults = T::kResults;
 
   [[nodiscard]] __device__ bool has_extras() const {
     if constexpr (T::kHasEpilogue) {

@@ -5,14 +5,14 @@
 
 namespace tilewright::wgmma {
 
-// epilogue/standard.cuh says what a piece is. Its elements are in the order of the chunks.
+// epilogue/standard.cuh says what a piece is.
 template <class T, class AddC>
 class PartPiece {
  public:
-  static constexpr int kSize = T::kChunks * T::kChunkSums;
+  static constexpr int kSize = T::kResults;
   static constexpr int kResultBits = T::Result::kBits;
   static constexpr int kLongRun = T::kChunkSums;
-  static constexpr int kShortRun = kLongRun % 16 == 0 ? 16 : kLongRun;
+  static constexpr int kShortRun = T::kShortRun;
 
   // `room` is that of what is stored, from the part's corner on.
   __device__ PartPiece(const FusedParams& params, const PartVectors<T>& vectors, Corner part,
@@ -32,12 +32,12 @@ class PartPiece {
   }
 
   [[nodiscard]] __device__ bool uses(uint32_t first) const {
-    const Position run = start_of(first);
+    const Position run = T::place_of_result(first);
     return (stored_ >> first / T::kChunkSums & 1) != 0 && run.m < room_.m && run.n < room_.n;
   }
 
   [[nodiscard]] __device__ bool inside(int first, int i) const {
-    const Position own = start_of(first) + place_of_sum(thread_, 0);
+    const Position own = T::place_of_result(first) + place_of_sum(thread_, 0);
     const Position offset = place_of_sum(0, i);
     int columns = offset.m < room_.m - own.m ? room_.n - own.n : 0;
     pin(columns);  // Or the compiler gathers the answers into vectors of bits, and spills.
@@ -56,7 +56,7 @@ class PartPiece {
     const auto with = [&](auto value_at) {
 #pragma unroll
       for (int i = 0; i < kCount; ++i) {
-        x[i] = op(x[i], value_at(i, start_of(first) + start_of(i / 4 * 4)));
+        x[i] = op(x[i], value_at(i, T::place_of_result(first) + T::place_of_result(i / 4 * 4)));
       }
     };
     if constexpr (kForm == Form::kMatrix) {
@@ -85,12 +85,6 @@ class PartPiece {
   using ChunkBits = std::conditional_t<(T::kChunks > 32), uint64_t, uint32_t>;
   using Held = float[PartVectors<T>::kHeld];
 
-  // Among the instruction's rows and columns.
-  static constexpr Position start_of(uint32_t first) {
-    constexpr uint32_t kInSlab = kSize / T::kResultSlabs;
-    return {static_cast<int>(first / kInSlab * kSlabM), static_cast<int>(first % kInSlab * 2)};
-  }
-
   // One of the pair that a thread holds for the 64 rows or columns in which `place` lies.
   static __device__ float pick(const Held& held, int place, int which) {
     float value = held[which];
@@ -104,7 +98,7 @@ class PartPiece {
 
   template <int kCount>
   __device__ epilogue::Loaded<kCount> load_matrix(const epilogue::Input& input, int first) const {
-    const Position own = part_.at + T::in_d(start_of(first) + place_of_sum(thread_, 0));
+    const Position own = part_.at + T::in_d(T::place_of_result(first) + place_of_sum(thread_, 0));
     epilogue::Loaded<kCount> loaded;
     loaded.load(input, part_.batch * input.batch_stride, [&](int i) {
       const Position place = nearest_in_d(params_, own + T::in_d(place_of_sum(0, i)));

@@ -111,17 +111,29 @@ class Reducer {
     const Position first = tile.at + T::part_of(team_.consumer) + mine;
     const Position room = T::room_of(params_, tile, team_.consumer);
     const Position left{room.m - mine.m, room.n - mine.n};
-    auto* to = partial_at<typename T::Sum>(params_.partials, work, first);
+    const int64_t ld = params_.partials.sums.ld;
+    // The runs share the code of their stores, whose addresses would not all fit the registers.
+    constexpr int kRun = T::kShortRun;
+    constexpr int kRunsOfProduct = T::kResults / kRun;
+#pragma unroll 1
+    for (int run = 0; run < T::kSums / kRun; ++run) {
+      const Position start = T::in_d(T::place_of_result(run % kRunsOfProduct * kRun));
+      typename T::Sum values[kRun];
+      with_constant<T::kSums / kRun>(run, [&](auto constant) {
 #pragma unroll
-    for (int result = 0; result < T::kSums / T::kProducts; ++result) {
-      const int chunk = result / T::kChunkSums;
-      const int i = result % T::kChunkSums;
-      const Position place = T::place_of_chunk(chunk) + T::in_d(place_of_sum(0, i));
-      if (place.m >= left.m || place.n >= left.n) continue;
-      const int64_t ld = params_.partials.sums.ld;
+        for (int i = 0; i < kRun; ++i) {
+          values[i] = sums[T::sum_of_result(constant * kRun + i)];
+          pin(values[i]);  // Or the choice becomes an index, into local memory.
+        }
+      });
+      auto* to = partial_at<typename T::Sum>(params_.partials, work, first + start) +
+                 run / kRunsOfProduct * (ld / 2);
 #pragma unroll
-      for (int product = 0; product < T::kProducts; ++product) {
-        to[place.n * ld + place.m + product * (ld / 2)] = sums[T::first_sum_of(chunk, product) + i];
+      for (int i = 0; i < kRun; ++i) {
+        const Position place = T::in_d(place_of_sum(0, i));
+        if (place.m < left.m - start.m && place.n < left.n - start.n) {
+          to[place.n * ld + place.m] = values[i];
+        }
       }
     }
   }

@@ -92,6 +92,20 @@ struct Traits {
            product * (kSwap ? kSlabSums : kSums) / 2;
   }
 
+  // Results are counted in the order of the chunks, and then again for a gate.
+  static constexpr int kResults = kSums / kProducts;
+  static constexpr int kShortRun = kChunkSums % 16 == 0 ? 16 : kChunkSums;  // Of results.
+
+  static constexpr int sum_of_result(int result) {
+    return first_sum_of(result % kResults / kChunkSums, result / kResults) + result % kChunkSums;
+  }
+
+  // Of the first thread's, among the instruction's rows and columns. It must be a multiple of 4.
+  static constexpr Position place_of_result(uint32_t result) {
+    constexpr uint32_t kInSlab = kResults / kResultSlabs;
+    return {static_cast<int>(result / kInSlab * kSlabM), static_cast<int>(result % kInSlab * 2)};
+  }
+
   // In D, from the consumer's part.
   static constexpr Position place_of_chunk(uint32_t chunk) {
     return in_d({static_cast<int>(chunk / kChunksInSlab * kSlabM),
