@@ -81,7 +81,9 @@ bool Checks::proves_little(const Problem& problem) const {
 util::Closeness Checks::closeness(const Problem& problem, Epilogue epilogue) const {
   // Data that overflow give NaN on both sides, which is no fault of the result.
   const double usual_floor = nonzero_floor.value_or(util::Closeness().nonzero_floor);
-  const bool has_epilogue = !problem.extras.epilogue().empty() || problem.extras.a_scale.exists();
+  // Integer sums become floats by the same f32 steps.
+  const bool has_epilogue = !problem.extras.epilogue().empty() || problem.extras.a_scale.exists() ||
+                            util::is_integer(problem.a_type) != util::is_integer(problem.d_type);
   if (epsilon || (util::is_integer(problem.a_type) && !has_epilogue)) {
     return {epsilon.value_or(0), usual_floor, /*nan_matches_nan=*/true};
   }

@@ -29,7 +29,7 @@ bool Ranking::confirms(double nominee_milliseconds, double automatic_millisecond
   if (kept.contains(automatic->plan.kernel->name)) {
     return beats(nominee_milliseconds, automatic_milliseconds);
   }
-  return !beats(automatic_milliseconds * (1 + kMostRowLoss), nominee_milliseconds);
+  return !beats(automatic_milliseconds, nominee_milliseconds);
 }
 
 }  // namespace tilewright::profiler

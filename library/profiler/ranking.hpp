@@ -31,7 +31,7 @@ struct Ranking {
   [[nodiscard]] Plan nominee(const KernelNames& kept) const;
 
   // Whether the nominee stands after a second timing beside the automatic plan. Where that plan's
-  // kernel is kept, it must win again; elsewhere it saves a kernel, and may lose a little.
+  // kernel is kept, it must win again; elsewhere it saves a kernel, and need only not lose.
   [[nodiscard]] bool confirms(double nominee_milliseconds, double automatic_milliseconds,
                               const KernelNames& kept) const;
 };

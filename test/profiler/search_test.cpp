@@ -147,8 +147,8 @@ TEST_F(ProfilerSearch, ANomineeMustWinTwiceUnlessItSavesAKernel) {
   const Ranking ranking = search(sized(1024, 16));
   EXPECT_TRUE(ranking.confirms(0.98, 1, both_));
   EXPECT_FALSE(ranking.confirms(0.995, 1, both_));
-  EXPECT_TRUE(ranking.confirms(1.03, 1, {"other"}));
-  EXPECT_FALSE(ranking.confirms(1.05, 1, {"other"}));
+  EXPECT_TRUE(ranking.confirms(1.005, 1, {"other"}));
+  EXPECT_FALSE(ranking.confirms(1.02, 1, {"other"}));
 }
 
 TEST_F(ProfilerSearch, KeepsToTheChosenKernels) {
