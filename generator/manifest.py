@@ -61,7 +61,7 @@ kernels(family="sm90_wgmma", types=HALVES, layouts=["tn"], tiles=HOPPER_TILES, d
 
 # These deal some sizes more evenly among the SMs. The default set has each where it gains most.
 for one, layouts in [
-    (tile(256, 160, 64), "fused"),
+    (tile(256, 160, 64), "tt fused"),
     (tile(160, 256, 64, swap=True), "nn tt fused"),
     (tile(192, 192, 64), "nn nt tt fused"),
     (tile(192, 192, 64, swap=True), "nt fused"),

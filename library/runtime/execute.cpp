@@ -113,6 +113,10 @@ void multiply(const Problem& problem, const Strategy& plan, const Device& device
   const Panel& panel = plan.panel;
   const Queue queue = queue_of(problem, device);
   const Scratch scratch(plan.scratch_bytes(), problem.resources, device);
+  if (panel.scratch_bytes() == 0 && panel.m == problem.products() * problem.m() &&
+      panel.n == problem.n() && panel.batches == problem.batches()) {
+    return multiply_panel(problem, plan, scratch.data(), queue);  // Most calls, with no copying.
+  }
   const size_t of_weights = panel.a_bytes / problem.products();
   OperandCopy a(scratch.data(), of_weights, false);
   OperandCopy gate(scratch.data() + of_weights, panel.a_bytes - of_weights, false);

@@ -1,6 +1,7 @@
 // Set-up that is done once for each key, such as a device, by whichever thread comes first.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -15,9 +16,16 @@ class OncePer {
   // for it.
   template <class Make>
   const Value& get(const Key& key, Make make) {
-    Slot& slot = slot_of(key);
+    // A value never changes once it is made, so the latest needs no lock.
+    const Entry* latest = latest_.load(std::memory_order_acquire);
+    if (latest && latest->first == key) return *latest->second.value;
+
+    Entry& entry = entry_of(key);
+    Slot& slot = entry.second;
     const std::scoped_lock lock(slot.mutex);
-    return slot.value ? *slot.value : slot.value.emplace(make());
+    if (!slot.value) slot.value.emplace(make());
+    latest_.store(&entry, std::memory_order_release);
+    return *slot.value;
   }
 
  private:
@@ -26,13 +34,16 @@ class OncePer {
     std::optional<Value> value;
   };
 
-  Slot& slot_of(const Key& key) {
+  using Entry = std::pair<const Key, Slot>;
+
+  Entry& entry_of(const Key& key) {
     const std::scoped_lock lock(mutex_);
-    return slots_[key];
+    return *slots_.try_emplace(key).first;
   }
 
   std::mutex mutex_;
   std::map<Key, Slot> slots_;
+  std::atomic<const Entry*> latest_ = nullptr;
 };
 
 }  // namespace tilewright

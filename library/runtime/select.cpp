@@ -185,10 +185,8 @@ Strategy select_ungrouped(const Problem& problem, const Strategy& wanted, const 
   return search.result();
 }
 
-Strategy search(const Problem& given, const Strategy& wanted, const Device& device,
+Strategy search(const Problem& problem, const Strategy& wanted, const Device& device,
                 const Lineup& lineup, std::vector<Candidate>* weighed) {
-  const std::optional<Problem> stacked = given.gated() ? given.stacked() : std::optional<Problem>();
-  const Problem& problem = stacked ? *stacked : given;
   Strategy plan = (problem.grouped ? select_grouped : select_ungrouped)(problem, wanted, device,
                                                                         lineup, weighed);
   choose_raster(plan, problem, device);
@@ -202,12 +200,16 @@ Strategy select(const Problem& problem, const Strategy& wanted, const Device& de
   if (problem.k() > kLongestSide) {
     fail(TW_UNSUPPORTED, "k is ", problem.k(), ", and the limit is ", kLongestSide);
   }
-  if (!wanted.entry) return search(problem, wanted, device, lineup, weighed);
+  const auto search_among = [&](const Lineup& kernels) {
+    if (problem.gated()) return search(problem.stacked(), wanted, device, kernels, weighed);
+    return search(problem, wanted, device, kernels, weighed);
+  };
+  if (!wanted.entry) return search_among(lineup);
 
   require_runs_on(wanted.entry->description, device);
   require_serves(wanted.entry->description, problem);
   require_room_for(cluster_of(wanted.entry->description, wanted.blocking), problem, device);
-  return search(problem, wanted, device, Lineup({wanted.entry}, device), weighed);
+  return search_among(Lineup({wanted.entry}, device));
 }
 
 }  // namespace tilewright

@@ -10,7 +10,7 @@ namespace {
 
 // The likeliest kernels at a glance are sketched in small clusters, and the likeliest of those in
 // large ones too.
-constexpr int kSketched = 7;
+constexpr int kSketched = 6;
 constexpr int kSketchedInLarge = 3;
 
 // The rough model errs alike on a kernel's plans, so each that is taken sets the others back.

@@ -120,9 +120,10 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
             const Schedule& schedule, const Partials& partials, const Queue& queue) {
   const tw_kernel& kernel = entry.description;
   const Policy& policy = policy_of(entry);
+  constexpr GroupTiling kNoGroups{};
   const GroupTiling groups =
       problem.grouped ? group_tiling(tiling, policy.swap ? kSlabM : policy.instruction_step)
-                      : GroupTiling{};
+                      : kNoGroups;
   Grid grid = grid_of(entry, tiling.blocks(), schedule);
   grid.persistent = true;
   if (problem.grouped) grid.useful_clusters = groups.most_tiles(problem.groups.count, problem.n());
