@@ -18,6 +18,7 @@ class OncePer {
   const Value& get(const Key& key, Make make) {
     // A value never changes once it is made, so the latest needs no lock.
     const Entry* latest = latest_.load(std::memory_order_acquire);
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only one with a value is stored.
     if (latest && latest->first == key) return *latest->second.value;
 
     Entry& entry = entry_of(key);

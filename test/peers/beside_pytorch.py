@@ -98,8 +98,8 @@ def grouped_ratio(library, weights, tokens, skewed):
     require_near(y, torch.cat([x[a:b].float() @ own.float().T for (a, b), own in groups]))
     print(
         f"{experts:3} experts, {tokens:5} tokens, {'skewed' if skewed else 'even  '}:",
-        f"{ours:6.0f} us, {2e-6 * tokens * features * k / ours:3.0f} TFLOP/s; PyTorch {theirs:6.0f} us,",
-        f"{theirs / ours:.3f}",
+        f"{ours:6.0f} us, {2e-6 * tokens * features * k / ours:3.0f} TFLOP/s;",
+        f"PyTorch {theirs:6.0f} us, {theirs / ours:.3f}",
     )
     return theirs / ours
 
