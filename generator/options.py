@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from .description import require
 from .errors import ConfigureError
-from .layout import Layout
+from .layout import CHECKOUT, Layout
 from .targets import PTX_SUFFIX, TARGETS, Target
 from .toolchain import gpus_present
 
@@ -19,11 +19,11 @@ DEFAULT_ARCHITECTURE = 90
 DEFAULT_PREFIX = "/usr/local"
 
 EXAMPLES = """examples:
-  python3 configure.py --list --kernels '*'
-  python3 configure.py --setup --build --kernels 'sm90_wgmma_bf16_f32_bf16_tn_*'
-  python3 configure.py --build --arch 70,80,89+ptx --cuda /usr/local/cuda-12.9
-  python3 configure.py --build --tuned mine.json
-  python3 configure.py --setup --test --kernels-file test/smoke.kernels"""
+  %(prog)s --list --kernels '*'
+  %(prog)s --setup --build --kernels bf16_f32_bf16_tn
+  %(prog)s --build --arch 70,80,89+ptx --cuda /usr/local/cuda-12.9
+  %(prog)s --build --tuned mine.json
+  %(prog)s --setup --test --kernels-file test/smoke.kernels"""
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,11 @@ def _parser() -> argparse.ArgumentParser:
     choose = parser.add_argument_group("choosing kernels (each of these may be repeated)")
     for flag, metavar, text in (
         ("--arch", "80,89+ptx", "GPU architectures; default: the GPUs present, or else 90"),
-        ("--kernels", "GLOBS", "comma-separated patterns or full names; default: the default set"),
+        (
+            "--kernels",
+            "GLOBS",
+            "comma-separated patterns, names or kinds; default: the default set",
+        ),
         ("--exclude", "GLOBS", "patterns to leave out"),
         ("--kernels-file", "FILE", "patterns in a file, one a line; # starts a comment"),
         ("--manifest", "FILE", "a manifest of your own, added to generator/manifest.py"),
@@ -120,6 +124,12 @@ def _parser() -> argparse.ArgumentParser:
         ("--test", "build and run the tests"),
     ):
         actions.add_argument(flag, action="store_true", help=text)
+    actions.add_argument(
+        "--cmake-dir",
+        action="version",
+        version=str(CHECKOUT / "library/cmake").replace("%", "%%"),
+        help="only print the folder of the CMake function that builds a trimmed library",
+    )
     return parser
 
 

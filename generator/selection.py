@@ -1,6 +1,6 @@
 """From the catalogue, the targets and the filters to the kernels that get built."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from .description import Description, Family, require
 from .entries import Entry, require_within_limit
 from .errors import ConfigureError
 from .families import FAMILIES, family_named
+from .kinds import Kind
 from .names import KernelName
 from .patterns import Pattern
 from .targets import Target
@@ -51,15 +52,29 @@ def select(
 ) -> Selection:
     """With no tuning and nothing to include, the choice is the default set."""
     include = [*(tuning.kernels if tuning else ()), *include]
-    entries = catalogue.entries | _unlisted(catalogue, include)
+    kinds = {
+        pattern: _of_kind(pattern, catalogue, targets)
+        for pattern in (*include, *exclude)
+        if _is_kind(pattern)
+    }
+    of_kinds = {str(entry.name): entry for found in kinds.values() for entry, _ in found}
+    entries = of_kinds | _unlisted(catalogue, include) | catalogue.entries
     outcomes = {name: _describe(entry, targets) for name, entry in entries.items()}
     buildable = {name for name in entries if outcomes[name]}
 
-    def matching(patterns: Sequence[Pattern]) -> set[str]:
-        return {name for one in patterns for name in _match(one, entries, buildable, targets)}
+    def matching(patterns: Sequence[Pattern]) -> dict[str, list[Target]]:
+        found = defaultdict(set)
+        for pattern in patterns:
+            if pattern in kinds:
+                for entry, target in kinds[pattern]:
+                    found[str(entry.name)].add(target)
+            else:
+                for name in _match(pattern, entries, buildable, targets):
+                    found[name].update(outcomes[name])
+        return {name: [t for t in targets if t in chosen] for name, chosen in found.items()}
 
     if include:
-        wanted = {name: list(outcomes[name]) for name in matching(include)}
+        wanted = matching(include)
     else:
         wanted = {
             name: by_default
@@ -131,9 +146,36 @@ def _ptx_notes(instances: Iterable[Instance]) -> Iterator[str]:
         )
 
 
+def _is_kind(pattern: Pattern) -> bool:
+    return not pattern.is_glob and not pattern.text.startswith("sm")
+
+
+def _of_kind(
+    pattern: Pattern, catalogue: Catalogue, targets: Sequence[Target]
+) -> list[tuple[Entry, Target]]:
+    """For each target, the default kernels that serve the kind, or else stock ones."""
+    try:
+        kind = Kind.parse(pattern.text, catalogue.epilogues)
+        default = [
+            (entry, target)
+            for entry in catalogue.entries.values()
+            if entry.name.types == kind.model.types
+            for target, kernel in _describe(entry, targets).items()
+            if isinstance(kernel, Description)
+            if kind.is_served_by(kernel) and _is_default(entry, target)
+        ]
+        lacking = [t for t in targets if t not in {target for _, target in default}]
+        return default + [
+            (Entry(name, pattern.origin), t) for t in lacking for name in kind.stock(t)
+        ]
+    except ConfigureError as error:
+        raise pattern.no_match(catalogue.entries, f"matches no kernel: {error}") from error
+
+
 def _unlisted(catalogue: Catalogue, include: Sequence[Pattern]) -> dict[str, Entry]:
     """Any valid full name builds, whether or not a manifest lists it."""
-    patterns = [one for one in include if not one.is_glob and one.text not in catalogue.entries]
+    full_names = (one for one in include if not one.is_glob and not _is_kind(one))
+    patterns = [one for one in full_names if one.text not in catalogue.entries]
     require_within_limit(len(patterns))
     entries = {}
     for pattern in patterns:

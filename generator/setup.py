@@ -12,8 +12,9 @@ from pathlib import Path
 
 from . import toolchain
 from .errors import ConfigureError
+from .layout import CHECKOUT
 
-PYTHON_TOOLS = ("jinja2>=3", "ninja>=1.11", "pytest>=7")
+PYTHON_TOOLS = ("jinja2>=3", "ninja>=1.11", "pytest>=7", "hypothesis>=6")
 
 # NVIDIA's wheels have nvcc from CUDA 13 on. 13.0 runs on every driver that any of them runs on.
 CUDA_WHEELS_RELEASE = "13.0.2"
@@ -77,7 +78,7 @@ def set_up(
     """Installs what the build lacks. What only tests need is required only with `tests`."""
     cxx = toolchain.find_cxx()
     cuda = [] if own_cuda or _has_cuda(tests=tests) else [_cuda_wheels(architectures, tests=tests)]
-    modules = ("jinja2", "pytest") if tests else ("jinja2",)
+    modules = ("jinja2", "pytest", "hypothesis") if tests else ("jinja2",)
     if cuda or not toolchain.find_ninja() or not all(map(importlib.util.find_spec, modules)):
         _fill_environment(environment, [*PYTHON_TOOLS, *cuda])
         enter(environment)
@@ -100,7 +101,7 @@ def enter(environment: Path) -> None:
     if _is_ready(environment) and not environment.samefile(sys.prefix):
         python = _python(environment)
         sys.stdout.flush()
-        os.execv(python, [str(python), *sys.orig_argv[1:]])
+        os.execv(python, [str(python), str(CHECKOUT / "configure.py"), *sys.argv[1:]])
 
 
 def _python(environment: Path) -> Path:

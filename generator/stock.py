@@ -1,6 +1,6 @@
-"""The kernels that an epilogue's entry gives by itself."""
+"""The kernels for an epilogue or a kind of product whose tiles nobody has chosen."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 
 from .description import Family, require
 from .elements import BITS
@@ -27,14 +27,10 @@ def stock_kernels(epilogue: Epilogue, types: Types, layout: str) -> list[KernelN
         and not (family.math == "wgmma" and types.a == "f32")  # It has those only as tf32x3.
     ]
     require(bool(families), f"no family has the types {types}")
+    model = KernelName("", types, layout, Shape(0, 0), epilogue=epilogue.name, definition=epilogue)
     found = []
     for family in reversed(families):
-        names = [
-            KernelName(
-                family.name, types, layout, tile, epilogue=epilogue.name, definition=epilogue
-            )
-            for tile in _tiles(family, types)
-        ]
+        names = in_stock_tiles(model, family)
         possible = [name for name in names if not family.fault_of(name)]
         if not possible:
             raise ConfigureError(f"{names[-1]} is impossible: {family.fault_of(names[-1])}")
@@ -42,7 +38,10 @@ def stock_kernels(epilogue: Epilogue, types: Types, layout: str) -> list[KernelN
     return found
 
 
-def _tiles(family: Family, types: Types) -> Iterator[Shape]:
+def in_stock_tiles(model: KernelName, family: Family) -> list[KernelName]:
     """A step of the tensor cores takes the same bytes, whatever the type."""
-    for tile in STOCK_TILES[family.math]:
-        yield tile if family.math == "simt" else tile._replace(k=tile.k * 16 // BITS[types.a])
+    bits = 16 if family.math == "simt" else BITS[model.types.a]
+    return [
+        replace(model, family=family.name, tile=tile._replace(k=tile.k * 16 // bits))
+        for tile in STOCK_TILES[family.math]
+    ]

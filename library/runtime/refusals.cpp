@@ -19,47 +19,12 @@ int oldest_gpu_for(const Problem& problem) {
   return tw_type_bits(problem.a.type) == 8 ? 89 : 50;
 }
 
-// The manifest cannot list every mix of types and variants, but any valid name builds.
+// The manifest cannot list every mix of types and variants.
 bool may_be_unlisted(const Problem& problem) {
   const tw_type output = problem.d.type;
   const bool is_float = output == TW_F32 || tw_type_bits(output) == 16;
   return problem.epilogue || problem.grouped || problem.arithmetic == TW_ARITHMETIC_BLOCKSCALE ||
          (problem.accumulator == TW_S32 && is_float) || output == TW_E4M3 || output == TW_E5M2;
-}
-
-const char* family_for(const Problem& problem, int capability) {
-  const tw_type type = problem.a.type;
-  const int bits = tw_type_bits(type);
-  if (type == TW_F32 || problem.accumulator == TW_F64 || is_complex(type)) return "sm50_simt";
-  if (capability == 90 && (bits == 8 || (bits == 16 && problem.accumulator == TW_F32))) {
-    return "sm90_wgmma";
-  }
-  if (type == TW_E4M3 || type == TW_E5M2) return "sm89_mma";
-  if (capability >= 80) return "sm80_mma";
-  if (type == TW_BF16) return "sm50_simt";
-  if (capability >= 75) return "sm75_mma";
-  if (bits == 8) return "sm61_simt";
-  return problem.accumulator == TW_F16 ? "sm60_simt" : "sm50_simt";
-}
-
-// A kernel whose tile suits every variant.
-std::string name_for(const Problem& problem, const Device& device) {
-  const std::string family = family_for(problem, device.capability);
-  const int bits = tw_type_bits(problem.a.type);
-  const bool is_simt = family.ends_with("simt");
-  const int depth =
-      is_simt ? (bits > 64 ? 8 : 16) : (family.ends_with("wgmma") ? 1024 : 512) / bits;
-  return concat(family, '_',
-                bits <= 8 && !is_simt ? types_of(problem) + "_tn" : signature_of(problem),
-                is_simt ? "_64x64x" : "_128x64x", depth, variants_of(problem));
-}
-
-// For the narrow types, the best kernel for any layout may be one whose name says tn.
-std::string filter_for(const Problem& problem, const Device& device) {
-  if (may_be_unlisted(problem)) return name_for(problem, device);
-  const bool any_layout = tw_type_bits(problem.a.type) <= 8 || problem.a.type == TW_TF32;
-  return concat("'*_", any_layout ? types_of(problem) : signature_of(problem),
-                problem.arithmetic == TW_ARITHMETIC_AND ? "_*_and*'" : "_*'");
 }
 
 // Empty if the manifest has no kernel that reads the operands where they lie.
@@ -133,7 +98,7 @@ void refuse_for_kernels(const Strategy& wanted, const Problem& problem, const De
   }
   fail(TW_NO_KERNEL, "this library has no ", kind, " for sm_", device.capability,
        limit == 0 ? "" : " whose clusters fit sm_limit", "; configure with --arch ",
-       device.capability, " --kernels ", filter_for(problem, device));
+       device.capability, " --kernels ", signature, variants);
 }
 
 }  // namespace tilewright

@@ -62,7 +62,7 @@ TEST(Matching, AndAndXorNeverStandForEachOther) {
   const Gemm args = call_with(TW_B1, TW_ARITHMETIC_AND);
   EXPECT_EQ(lineup_of(call_with(TW_B1), {&both, &differ}), Library{&differ});
   EXPECT_EQ(lineup_of(args, {&both, &differ}), Library{&both});
-  EXPECT_THAT(selecting(args, {&differ}), fails_with(TW_NO_KERNEL, "'*_b1_s32_s32_*_and*'"));
+  EXPECT_THAT(selecting(args, {&differ}), fails_with(TW_NO_KERNEL, "--kernels b1_s32_s32_tn_and"));
 }
 
 TEST(Matching, AKernelForAnyLayoutIsChargedForItsRepack) {
@@ -95,7 +95,7 @@ TEST(Matching, ARefusalNamesTheFilterOrTheGpuThatIsNeeded) {
   args.b.type = TW_E5M2;
   args.op_b = TW_OP_T;
   EXPECT_THAT(selecting(args, {&kWide}),
-              fails_with(TW_NO_KERNEL, "--arch 90 --kernels '*_e4m3xe5m2_f32_bf16_*'"));
+              fails_with(TW_NO_KERNEL, "--arch 90 --kernels e4m3xe5m2_f32_bf16_tt"));
   EXPECT_THAT(selecting(args, {&kWide}, small_gpu(86)),
               fails_with(TW_NO_KERNEL, "needs sm_89 or later, and this GPU is sm_86"));
 }

@@ -157,7 +157,7 @@ TEST(SelectForDevice, SaysWhatToBuildForAnotherGpu) {
   for (const int capability : {75, 86, 120}) {
     EXPECT_THAT(outcome(args, {&later, &kSimt}, Plan(), small_gpu(capability)),
                 fails_with(TW_NO_KERNEL,
-                           concat("--arch ", capability, " --kernels '*_bf16_f32_bf16_tn_*'")));
+                           concat("--arch ", capability, " --kernels bf16_f32_bf16_tn")));
   }
   EXPECT_THAT(outcome(args, kAll, Plan(&kSimt.description), small_gpu(86)),
               fails_with(TW_UNSUPPORTED, "simt was built for sm_90", "--arch 86"));
@@ -168,8 +168,8 @@ TEST(SelectForDevice, SaysWhatToBuildForOtherTypesAndLayouts) {
   args.d.type = TW_F32;
   args.op_a = TW_OP_N;
   args.op_b = TW_OP_C;
-  EXPECT_THAT(outcome(args, kAll), fails_with(TW_NO_KERNEL, "'*_bf16_f32_f32_nt_*'"));
-  EXPECT_THAT(outcome(by_rows(args), kAll), fails_with(TW_NO_KERNEL, "'*_bf16_f32_f32_nt_*'"));
+  EXPECT_THAT(outcome(args, kAll), fails_with(TW_NO_KERNEL, "--kernels bf16_f32_f32_nt"));
+  EXPECT_THAT(outcome(by_rows(args), kAll), fails_with(TW_NO_KERNEL, "--kernels bf16_f32_f32_nt"));
   EXPECT_THAT(outcome(by_rows(args), kAll, Plan(&kWide.description)),
               fails_with(TW_UNSUPPORTED, "wide has other types or another layout", "row-major"));
 }

@@ -1,0 +1,78 @@
+"""Kinds of product: a kernel's name without all that only decides its speed."""
+
+import itertools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from .description import Description, require
+from .epilogues import Epilogue
+from .errors import ConfigureError
+from .families import FAMILIES
+from .names import ARITHMETICS, KernelName, Shape, Types
+from .stock import STOCK_TILES, in_stock_tiles
+from .targets import Target
+
+GRAMMAR = "<input>_<accumulator>_<output>_<layout>[_<arithmetic>][_grouped][_epi_<name>]"
+PERMISSIONS = ("fastacc", "tf32x3")  # A kernel without the arithmetic serves such a call too.
+
+_KIND = re.compile(
+    rf"(\w+?)_([a-z]{{2}})(?:_({'|'.join(ARITHMETICS)}))?(_grouped)?(?:_epi_(\w+))?", re.ASCII
+)
+
+
+@dataclass(frozen=True)
+class Kind:
+    model: KernelName  # It has no family and no tile.
+
+    @classmethod
+    def parse(cls, text: str, epilogues: Mapping[str, Epilogue]) -> "Kind":
+        found = _KIND.fullmatch(text)
+        if not found:
+            raise ConfigureError(f"it is no kernel's name, nor a kind, which reads {GRAMMAR}")
+        types, layout, arithmetic, grouped, epilogue = found.groups()
+        model = KernelName(
+            "",
+            Types.parse(types),
+            layout,
+            Shape(0, 0),
+            arithmetic=arithmetic,
+            grouped=bool(grouped),
+            epilogue=epilogue,
+        )
+        return cls(model.resolved(epilogues))
+
+    def is_served_by(self, kernel: Description) -> bool:
+        """The rule of Signature in library/runtime/fit.hpp."""
+        wanted, name = self.model, kernel.name
+        return (
+            (name.types, name.grouped) == (wanted.types, wanted.grouped)
+            and (kernel.any_layout or name.layout == wanted.layout)
+            and (
+                name.arithmetic == wanted.arithmetic
+                or (name.arithmetic is None and wanted.arithmetic in PERMISSIONS)
+            )
+            and name.epilogue in (wanted.epilogue, wanted.epilogue or "fused")
+        )
+
+    def stock(self, target: Target) -> list[KernelName]:
+        """The stock tiles of the fastest family that can serve it."""
+        families = [
+            family
+            for family in reversed(FAMILIES.values())
+            if family.math in STOCK_TILES
+            and family.builds_for(target)
+            and family.offers(self.model)
+        ]
+        require(bool(families), f"no family for {target} has its types and arithmetic")
+        fault = ""
+        for family, layout in itertools.product(families, (self.model.layout, "tn")):
+            kernels = []
+            for name in in_stock_tiles(replace(self.model, layout=layout), family):
+                try:
+                    kernels.append(family.describe(name, target))
+                except ConfigureError as error:
+                    fault = f"{name} is impossible: {error}"
+            if serving := [kernel.name for kernel in kernels if self.is_served_by(kernel)]:
+                return serving
+        raise ConfigureError(fault)
