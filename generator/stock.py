@@ -40,7 +40,9 @@ def stock_kernels(epilogue: Epilogue, types: Types, layout: str) -> list[KernelN
 
 def in_stock_tiles(model: KernelName, family: Family) -> list[KernelName]:
     """A step of the tensor cores takes the same bytes, whatever the type."""
-    bits = 16 if family.math == "simt" else BITS[model.types.a]
+    bits = BITS[model.types.a]
+    if family.math == "simt":
+        bits = max(bits // 4, 16)  # Only cf64 needs a shorter step, to fit the oldest GPUs.
     return [
         replace(model, family=family.name, tile=tile._replace(k=tile.k * 16 // bits))
         for tile in STOCK_TILES[family.math]
