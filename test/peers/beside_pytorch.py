@@ -3,12 +3,13 @@
 Usage: beside_pytorch.py LIBRARY {swiglu,grouped}...
 """
 
-import argparse
 import itertools
 import statistics
 
 import torch
-from binding import SILU, Library
+from timing import captured, elapsed_ms, in_turns, run_cases
+
+import tilewright
 
 ROUNDS = 7
 REPLAY_MS = 3
@@ -19,34 +20,13 @@ def normal(*shape, deviation=1.0):
     return torch.empty(shape, device="cuda", dtype=torch.bfloat16).normal_(std=deviation)
 
 
-def elapsed_ms(work):
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    start.record()
-    work()
-    end.record()
-    end.synchronize()
-    return start.elapsed_time(end)
-
-
-def captured(call):
-    """A graph of as many calls as fill a replay, and their number."""
-    call()
-    count = max(1, round(REPLAY_MS / elapsed_ms(call)))
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        for _ in range(count):
-            call()
-    return graph, count
-
-
 def microseconds(*calls):
-    """The median of each, in turns. Every case's weights are far larger than the L2 cache."""
-    graphs = [captured(call) for call in calls]
-    rounds = [
-        [1000 * elapsed_ms(graph.replay) / count for graph, count in graphs]
-        for _ in range(ROUNDS + 1)
-    ]
-    return [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
+    """Of each call, replayed. Every case's weights are far larger than the L2 cache."""
+    for call in calls:
+        call()
+    counts = [max(1, round(REPLAY_MS / elapsed_ms(call))) for call in calls]
+    times = in_turns(*map(captured, calls, counts), rounds=ROUNDS)
+    return [1000 * time / count for time, count in zip(times, counts, strict=True)]
 
 
 def require_near(result, reference):
@@ -54,7 +34,7 @@ def require_near(result, reference):
     assert error < MOST_ERROR, f"the result is wrong by {error:.2g}"
 
 
-def swiglu(library, tokens=4096, k=4096, features=14336):
+def swiglu(tokens=4096, k=4096, features=14336):
     x, both = normal(tokens, k), normal(2 * features, k, deviation=k**-0.5)
     y = normal(tokens, features)
 
@@ -64,7 +44,7 @@ def swiglu(library, tokens=4096, k=4096, features=14336):
 
     compiled = torch.compile(steps)
     ours, eager, of_compiler = microseconds(
-        lambda: library.linear(x, both[features:], y, gate=both[:features], activation=SILU),
+        lambda: tilewright.matmul(x, both[features:].T, gate=both[:features].T, activation="silu", out=y),
         lambda: steps(x, both),
         lambda: compiled(x, both),
     )
@@ -86,12 +66,12 @@ def ends_of(tokens, experts, skewed):
     return list(itertools.accumulate(size for _, size in sorted(zip(ranked, sizes, strict=True))))
 
 
-def grouped_ratio(library, weights, tokens, skewed):
+def grouped_ratio(weights, tokens, skewed):
     experts, features, k = weights.shape
     x, y, ends = normal(tokens, k), normal(tokens, features), ends_of(tokens, experts, skewed)
     on_device = torch.tensor(ends, device="cuda", dtype=torch.int32)
     ours, theirs = microseconds(
-        lambda: library.linear(x, weights, y, ends=on_device),
+        lambda: tilewright.matmul(x, weights.mT, group_ends=on_device, out=y),
         lambda: torch._grouped_mm(x, weights.mT, offs=on_device),
     )
     groups = zip(itertools.pairwise([0, *ends]), weights, strict=True)
@@ -104,25 +84,14 @@ def grouped_ratio(library, weights, tokens, skewed):
     return theirs / ours
 
 
-def grouped(library):
+def grouped():
     ratios = []
     for shape in ((8, 14336, 4096), (128, 768, 2048)):
         weights = normal(*shape)
         for tokens, skewed in itertools.product((512, 2048, 4096, 16384), (False, True)):
-            ratios.append(grouped_ratio(library, weights, tokens, skewed))
+            ratios.append(grouped_ratio(weights, tokens, skewed))
     print(f"Grouped: mean {statistics.geometric_mean(ratios):.3f}, worst {min(ratios):.3f}")
 
 
-def main():
-    cases = {"swiglu": swiglu, "grouped": grouped}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("library", help="libtilewright.so")
-    parser.add_argument("cases", nargs="+", choices=cases)
-    arguments = parser.parse_args()
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
-    for name in arguments.cases:
-        cases[name](Library(arguments.library))
-
-
 if __name__ == "__main__":
-    main()
+    run_cases(__doc__, {"swiglu": swiglu, "grouped": grouped})

@@ -1,0 +1,91 @@
+#include "array.hpp"
+
+#include <algorithm>
+
+namespace tilewright::python {
+namespace {
+
+using Code = nb::dlpack::dtype_code;
+
+struct Element {
+  Code code;
+  int bits;
+  tw_type type;
+  const char* name;
+};
+
+constexpr Element kElements[] = {
+    {Code::Bfloat, 16, TW_BF16, "bf16"},     {Code::Float, 16, TW_F16, "f16"},
+    {Code::Float, 32, TW_F32, "f32"},        {Code::Float, 32, TW_TF32, "tf32"},
+    {Code::Float, 64, TW_F64, "f64"},        {Code::Float8_E4M3FN, 8, TW_E4M3, "e4m3"},
+    {Code::Float8_E5M2, 8, TW_E5M2, "e5m2"}, {Code::Int, 8, TW_S8, "s8"},
+    {Code::UInt, 8, TW_U8, "u8"},            {Code::Int, 32, TW_S32, "s32"},
+    {Code::Complex, 64, TW_CF32, "cf32"},    {Code::Complex, 128, TW_CF64, "cf64"}};
+
+tw_type element_type(const Array& array) {
+  const nb::dlpack::dtype given = array.exported.dtype();
+  for (const Element& one : kElements) {
+    if (given == nb::dlpack::dtype{static_cast<uint8_t>(one.code), static_cast<uint8_t>(one.bits), 1})
+      return one.type;
+  }
+  refuse(nb::exception_type::type_error, array.name, " has elements of ",
+         text_of(array.object, "dtype"), ", which tilewright does not take");
+}
+
+}  // namespace
+
+Sides Sides::without_last(size_t count) const {
+  return {begin(), end() - static_cast<ptrdiff_t>(std::min(count, size()))};
+}
+
+Sides Sides::with(int64_t rows, int64_t columns) const {
+  Sides longer = *this;
+  longer.insert(longer.end(), {rows, columns});
+  return longer;
+}
+
+nb::tuple Sides::to_python() const {
+  nb::list sides;
+  for (const int64_t side : *this) sides.append(side);
+  return nb::tuple(sides);
+}
+
+std::ostream& operator<<(std::ostream& text, const Sides& sides) {
+  return text << nb::repr(sides.to_python()).c_str();
+}
+
+Array::Array(nb::handle framework, std::string label, nb::handle array)
+    : name(std::move(label)),
+      object(nb::borrow(array)),
+      exported(nb::cast<nb::ndarray<nb::ro>>(framework.attr("export")(name.c_str(), array))),
+      type(element_type(*this)),
+      conjugated((type == TW_CF32 || type == TW_CF64) &&
+                 nb::cast<bool>(framework.attr("is_conjugated")(array))),
+      shape(exported.shape_ptr(), exported.shape_ptr() + exported.ndim()),
+      steps(shape.size()) {
+  for (size_t i = 0; i < shape.size(); ++i) steps[i] = shape[i] == 1 ? 0 : exported.stride(i);
+}
+
+std::byte* Array::data() const { return static_cast<std::byte*>(const_cast<void*>(exported.data())); }
+
+void Array::add_side(size_t from_end) {
+  const auto place = static_cast<ptrdiff_t>(shape.size() - std::min(from_end, shape.size()));
+  shape.insert(shape.begin() + place, 1);
+  steps.insert(steps.begin() + place, 0);
+}
+
+Sides Array::steps_within(const Sides& whole) const {
+  const bool fits = shape.size() <= whole.size() &&
+                    std::equal(shape.rbegin(), shape.rend(), whole.rbegin(),
+                               [](int64_t own, int64_t other) { return own == other || own == 1; });
+  require(fits, name, " has the shape ", shape, ", which does not broadcast to ", whole);
+  Sides all(whole.size(), 0);
+  std::ranges::copy_backward(steps, all.end());
+  return all;
+}
+
+const char* name_of(tw_type type) {
+  return std::ranges::find(kElements, type, &Element::type)->name;
+}
+
+}  // namespace tilewright::python

@@ -1,0 +1,49 @@
+// An array of PyTorch or CuPy, as DLPack describes it.
+#pragma once
+
+#include <nanobind/ndarray.h>
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "request.hpp"
+#include "tilewright/tilewright.h"
+
+namespace tilewright::python {
+
+struct Sides : std::vector<int64_t> {
+  using vector::vector;
+
+  [[nodiscard]] Sides without_last(size_t count) const;
+  [[nodiscard]] Sides with(int64_t rows, int64_t columns) const;
+  [[nodiscard]] nb::tuple to_python() const;
+};
+
+std::ostream& operator<<(std::ostream& text, const Sides& sides);
+
+struct Array {
+  // `framework` is one of _frameworks.py.
+  Array(nb::handle framework, std::string label, nb::handle array);
+
+  // Puts in a side of 1, before the last `from_end` sides.
+  void add_side(size_t from_end);
+
+  [[nodiscard]] std::byte* data() const;
+
+  // Its steps when it is broadcast to this shape.
+  [[nodiscard]] Sides steps_within(const Sides& whole) const;
+
+  std::string name;
+  nb::object object;
+  nb::ndarray<nb::ro> exported;
+  tw_type type;
+  bool conjugated;  // PyTorch may leave a conjugation to the reader.
+  Sides shape;
+  Sides steps;  // In elements; 0 for a side of 1, whatever the framework says.
+};
+
+// As kernel names spell it.
+const char* name_of(tw_type type);
+
+}  // namespace tilewright::python

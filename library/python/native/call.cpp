@@ -1,0 +1,116 @@
+#include "call.hpp"
+
+#include <functional>
+#include <numeric>
+
+namespace tilewright::python {
+namespace {
+
+int64_t batch_stride(const Operand& operand) {
+  return operand.batch_steps.empty() ? 0 : operand.batch_steps.back();
+}
+
+// Where a side is 1 both orders may do. Those of a linear layer have the most kernels.
+tw_order order_of(const Operand& factor) {
+  const tw_order along_k = factor.has_m ? TW_ROW_MAJOR : TW_COLUMN_MAJOR;
+  const tw_order across_k = factor.has_m ? TW_COLUMN_MAJOR : TW_ROW_MAJOR;
+  return factor.lies_in(along_k) ? along_k : across_k;
+}
+
+tw_op op_of(const Operand& factor, tw_order order) {
+  const bool transposed = order_of(factor) != order;
+  if (factor.array.conjugated) return transposed ? TW_OP_C : TW_OP_CONJUGATE;
+  return transposed ? TW_OP_T : TW_OP_N;
+}
+
+tw_span span_of(const Operand& vector) {
+  if (vector.rows.step != 0) return TW_PER_ROW;
+  return vector.columns.step != 0 ? TW_PER_COLUMN : TW_PER_TENSOR;
+}
+
+}  // namespace
+
+int64_t Call::count(const Operands& operands) {
+  const Sides outer = operands.batches.without_last(1);
+  return std::accumulate(outer.begin(), outer.end(), int64_t{1}, std::multiplies{});
+}
+
+void Call::describe(tw_gemm_args& args) const {
+  const Operand& a = *operands_.find("a");
+  const Operand& b = *operands_.find("b");
+  const Operand& d = *operands_.find("out");
+  const tw_order order = operands_.order;
+  args.m = operands_.m;
+  args.n = operands_.n;
+  args.k = operands_.k;
+  args.order = order;
+  args.op_a = op_of(a, order);
+  args.op_b = op_of(b, order);
+  args.a = matrix(a, order_of(a));
+  args.b = matrix(b, order_of(b));
+  if (const Operand* c = operands_.find("c")) args.c = matrix(*c, order);
+  args.d = {data(d), d.array.type, d.ld(order), batch_stride(d)};
+  if (args.groups.weights == TW_OPERAND_NONE && !operands_.batches.empty()) {
+    args.batching = TW_BATCH_STRIDED;
+    args.batch_count = operands_.batches.back();
+  }
+  args.a_scale = values("a_scale");
+  args.b_scale = values("b_scale");
+  args.bias = values("bias");
+  args.d_scale = values("d_scale");
+  args.gate = {operands_.find("gate") ? TW_OPERAND_B : TW_OPERAND_NONE, beside("gate", "b"),
+               beside("gate_scale", "b_scale"), beside("gate_bias", "bias")};
+}
+
+tw_values Call::values(const Operand& operand, tw_span span) const {
+  const auto has = [](Side side, bool varies) { return side.count == 1 || (side.step != 0) == varies; };
+  const bool is_matrix = span == TW_PER_ELEMENT;
+  if (!has(operand.rows, is_matrix || span == TW_PER_ROW) ||
+      !has(operand.columns, is_matrix || span == TW_PER_COLUMN) ||
+      (is_matrix && !operand.lies_in(operands_.order))) {
+    const char* shapes[] = {"", "()", "(m, 1)", "(n,)", "(m, n)"};
+    refuse(nb::exception_type::value_error, operand.array.name, " has the shape ", operand.array.shape,
+           ", and the manifest gives it ", shapes[span]);
+  }
+  return {data(operand), operand.array.type, span, batch_stride(operand),
+          is_matrix ? operand.ld(operands_.order) : 0, 0};
+}
+
+std::byte* Call::data(const Operand& operand) const {
+  int64_t offset = 0;
+  int64_t rest = number_;
+  for (size_t side = 0; side + 1 < operands_.batches.size(); ++side) {
+    offset += rest % operands_.batches[side] * operand.batch_steps[side];
+    rest /= operands_.batches[side];
+  }
+  return operand.array.data() + offset * static_cast<int64_t>(operand.array.exported.itemsize());
+}
+
+tw_const_matrix Call::matrix(const Operand& operand, tw_order order) const {
+  return {data(operand), operand.array.type, operand.ld(order), batch_stride(operand)};
+}
+
+tw_values Call::values(std::string_view name) const {
+  const Operand* operand = operands_.find(name);
+  if (!operand) return {};
+  if (operand->form == Form::kVector) return values(*operand, span_of(*operand));
+  const auto [across, along_k] = operand->has_m ? std::pair(operand->rows, operand->columns)
+                                                : std::pair(operand->columns, operand->rows);
+  return {data(*operand),         operand->array.type, operand->has_m ? TW_PER_1X128 : TW_PER_128X128,
+          batch_stride(*operand), across.step,         along_k.step};
+}
+
+// The C API has only a pointer for each of the gate's operands.
+const void* Call::beside(const char* name, const char* other) const {
+  const Operand* own = operands_.find(name);
+  if (!own) return nullptr;
+  const Operand* twin = operands_.find(other);
+  require(twin != nullptr, name, " is given, but ", other, " is not");
+  require(own->array.type == twin->array.type && own->array.conjugated == twin->array.conjugated &&
+              own->rows == twin->rows && own->columns == twin->columns &&
+              batch_stride(*own) == batch_stride(*twin),
+          name, " must have the type, shape and strides of ", other);
+  return data(*own);
+}
+
+}  // namespace tilewright::python

@@ -1,0 +1,30 @@
+// The C API takes one side of a batch, so each place along the other sides is a call.
+#pragma once
+
+#include "operands.hpp"
+
+namespace tilewright::python {
+
+class Call {
+ public:
+  static int64_t count(const Operands& operands);
+
+  Call(const Operands& operands, int64_t number) : operands_(operands), number_(number) {}
+
+  // Fills in the sizes, and the fields of all operands but a formula's.
+  void describe(tw_gemm_args& args) const;
+
+  // For a formula's input, whose span the manifest has decided.
+  [[nodiscard]] tw_values values(const Operand& operand, tw_span span) const;
+
+ private:
+  [[nodiscard]] std::byte* data(const Operand& operand) const;
+  [[nodiscard]] tw_const_matrix matrix(const Operand& operand, tw_order order) const;
+  [[nodiscard]] tw_values values(std::string_view name) const;
+  [[nodiscard]] const void* beside(const char* name, const char* other) const;
+
+  const Operands& operands_;
+  int64_t number_;
+};
+
+}  // namespace tilewright::python

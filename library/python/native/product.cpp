@@ -1,0 +1,192 @@
+#include "product.hpp"
+
+#include <nanobind/stl/complex.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+
+#include <algorithm>
+#include <span>
+
+namespace tilewright::python {
+namespace {
+
+// In the order of tw_activation and tw_arithmetic. The second's last is a type in the C API.
+constexpr std::string_view kActivations[] = {"none", "relu", "gelu", "gelu_tanh", "silu"};
+constexpr std::string_view kArithmetics[] = {"default", "fastacc", "tf32x3", "and", "blockscale", "tf32"};
+
+int place_among(std::span<const std::string_view> choices, const char* name, nb::handle given) {
+  if (!given) return 0;
+  const auto found = std::ranges::find(choices, cast<std::string_view>(name, given, "a string"));
+  if (found != choices.end()) return static_cast<int>(found - choices.begin());
+  std::string all;
+  for (const std::string_view choice : choices.subspan(1)) all.append(" ").append(choice);
+  refuse(nb::exception_type::value_error, name, " is ", nb::repr(given).c_str(), ", and must be one of", all);
+}
+
+bool is_array(nb::handle given) { return nb::hasattr(given, "__dlpack__"); }
+
+// Of the sums that go with this input, and of the scalars that go with this result.
+tw_type arithmetic_type(tw_type type, bool widens_bytes) {
+  if (widens_bytes && (type == TW_S8 || type == TW_U8)) return TW_S32;
+  return type == TW_F64 || type == TW_CF32 || type == TW_CF64 || type == TW_S32 ? type : TW_F32;
+}
+
+std::string label_of_input(std::string_view name) { return "inputs['" + std::string(name) + "']"; }
+
+}  // namespace
+
+Product::Product(nb::handle framework, const Request& request)
+    : framework_(framework), reader_(framework, request) {
+  for (const char* name : {"c", "bias", "gate_bias", "d_scale"}) {
+    const nb::handle given = request[name];
+    if (given) reader_.add_values(name, given, *name == 'c' ? Form::kLikeResult : Form::kVector);
+  }
+  read_choices(request);
+  if (request["inputs"]) read_inputs(request["inputs"]);
+  if (const nb::handle amax = request["amax"]) {
+    framework.attr("to_overwrite")("amax", amax);
+    choices_.amax = static_cast<float*>(reader_.address_of("amax", amax, TW_F32, 1));
+  }
+  if (const nb::handle ends = request["group_ends"]) {
+    const int64_t count = reader_.operands.batches.back();
+    choices_.groups = {TW_OPERAND_B, static_cast<int32_t>(std::min<int64_t>(count, INT32_MAX)),
+                       static_cast<int32_t*>(reader_.address_of("group_ends", ends, TW_S32, count))};
+  } else if (!is_empty()) {
+    reader_.operands.simplify();
+  }
+}
+
+bool Product::is_empty() const { return reader_.operands.find("out")->array.exported.size() == 0; }
+
+std::string Product::kind() const {
+  const tw_gemm_args args = arguments_of({reader_.operands, 0});
+  const auto letter = [](tw_op op) { return op == TW_OP_T || op == TW_OP_C ? 't' : 'n'; };
+  std::pair first(args.a.type, letter(args.op_a));
+  std::pair second(args.b.type, letter(args.op_b));
+  if (args.order == TW_ROW_MAJOR) std::swap(first, second);
+
+  std::string text = name_of(first.first);
+  if (second.first != first.first) text.append("x").append(name_of(second.first));
+  const auto add = [&](std::string_view part) { text.append("_").append(part); };
+  add(name_of(arithmetic_type(first.first, true)));
+  add(name_of(args.d.type));
+  add(std::string{first.second, second.second});
+  if (args.arithmetic != TW_ARITHMETIC_DEFAULT) add(kArithmetics[args.arithmetic]);
+  if (args.groups.weights != TW_OPERAND_NONE) add("grouped");
+
+  const bool has_scales = args.arithmetic != TW_ARITHMETIC_BLOCKSCALE && (args.a_scale.span || args.b_scale.span);
+  if (args.epilogue) {
+    add("epi_" + epilogue_);
+  } else if (args.gate.weights != TW_OPERAND_NONE) {
+    add("epi_gated");
+  } else if (has_scales || args.bias.span || args.activation || args.d_scale.span || args.amax) {
+    add("epi_fused");
+  }
+  return text;
+}
+
+tw_status Product::run(const Library& library, uintptr_t stream) const {
+  const tw_epilogue* formula = epilogue_.empty() ? nullptr : library.tw_epilogue_find(epilogue_.c_str());
+  const int64_t count = Call::count(reader_.operands);
+  for (int64_t number = 0; number < count; ++number) {
+    const Call call(reader_.operands, number);
+    tw_gemm_args args = arguments_of(call);
+    const std::vector<tw_input> inputs = formula ? inputs_of(call, *formula) : std::vector<tw_input>();
+    args.inputs = inputs.data();
+    args.input_count = inputs.size();
+    args.stream = reinterpret_cast<tw_stream>(stream);
+    if (const tw_status status = launch(library, args)) return status;
+  }
+  return TW_SUCCESS;
+}
+
+void Product::read_choices(const Request& request) {
+  choices_.size = sizeof(tw_gemm_args);
+  choices_.alpha = read_scalar("alpha", request["alpha"]);
+  choices_.beta = request["beta"] || !request["c"] ? read_scalar("beta", request["beta"]) : tw_real(1);
+  choices_.activation = static_cast<tw_activation>(place_among(kActivations, "activation", request["activation"]));
+  if (const nb::handle clamp = request["clamp"]) {
+    require(choices_.activation == TW_ACTIVATION_NONE, "clamp takes the place of an activation, so give only one");
+    choices_.activation = TW_CLAMP;
+    std::tie(choices_.clamp_low, choices_.clamp_high) = cast<std::pair<float, float>>("clamp", clamp, "a pair of numbers");
+  }
+  const int arithmetic = place_among(kArithmetics, "arithmetic", request["arithmetic"]);
+  is_tf32_ = kArithmetics[arithmetic] == "tf32";
+  if (is_tf32_) {
+    require(reader_.operands.find("a")->array.type == TW_F32 && reader_.operands.find("b")->array.type == TW_F32,
+            "arithmetic is 'tf32', which is for a and b of f32");
+  } else {
+    choices_.arithmetic = static_cast<tw_arithmetic>(arithmetic);
+  }
+  if (const nb::handle name = request["epilogue"]) {
+    epilogue_ = cast<std::string>("epilogue", name, "a string");
+    require(!epilogue_.empty(), "epilogue is empty");
+  }
+  if (const nb::handle limit = request["sm_limit"]) choices_.sm_limit = cast<int64_t>("sm_limit", limit, "an integer");
+  if (const nb::handle flag = request["batch_invariant"]; flag && cast<bool>("batch_invariant", flag, "a bool")) {
+    choices_.determinism = TW_BATCH_INVARIANT;
+  }
+}
+
+void Product::read_inputs(nb::handle inputs) {
+  require(!epilogue_.empty(), "there are inputs, but no epilogue");
+  for (const auto& [key, given] : cast<nb::dict>("inputs", inputs, "a dict")) {
+    Input& input = inputs_.emplace_back(Input{cast<std::string>("an input's name", key, "a string"), 0});
+    const std::string label = label_of_input(input.name);
+    if (is_array(given)) {
+      reader_.add_formula_input(label, given);
+    } else {
+      input.value = cast<double>(label, given, "a number or an array");
+    }
+  }
+}
+
+tw_scalar Product::read_scalar(const char* name, nb::handle given) {
+  if (!given) return {};
+  if (is_array(given)) {
+    const tw_type type = arithmetic_type(reader_.operands.find("out")->array.type, false);
+    return tw_on_device(reader_.address_of(name, given, type, 1));
+  }
+  const auto value = cast<std::complex<double>>(name, given, "a number or an array of one");
+  return tw_complex(value.real(), value.imag());
+}
+
+tw_gemm_args Product::arguments_of(const Call& call) const {
+  tw_gemm_args args = choices_;
+  call.describe(args);
+  if (is_tf32_) args.a.type = args.b.type = TW_TF32;
+  if (!epilogue_.empty()) args.epilogue = epilogue_.c_str();
+  return args;
+}
+
+// An input that the formula lacks is left for the library to name.
+std::vector<tw_input> Product::inputs_of(const Call& call, const tw_epilogue& formula) const {
+  std::vector<tw_input> inputs;
+  for (const auto& [name, value] : inputs_) {
+    tw_input& input = inputs.emplace_back(tw_input{name.c_str(), {}, value});
+    const Operand* operand = reader_.operands.find(label_of_input(name));
+    for (const tw_declared_input& declared : std::span(formula.inputs, formula.input_count)) {
+      if (operand && name == declared.name) input.values = call.values(*operand, declared.span);
+    }
+  }
+  return inputs;
+}
+
+tw_status Product::launch(const Library& library, tw_gemm_args& args) const {
+  tw_plan plan{};
+  plan.size = sizeof(plan);
+  if (const tw_status status = library.tw_select(&args, nullptr, &plan)) return status;
+
+  // Both allocators reuse memory in stream order, so it may be freed once the work is queued.
+  nb::object scratch;
+  if (plan.workspace_bytes > 0) {
+    scratch = framework_.attr("bytes")(reader_.result, plan.workspace_bytes);
+    args.workspace = Array(framework_, "scratch", scratch).data();
+    args.workspace_bytes = plan.workspace_bytes;
+  }
+  const nb::gil_scoped_release released;  // A launch waits if the GPU's queue is full.
+  // tw_gemm() remembers its plan, and tw_launch() checks a given one afresh.
+  return scratch ? library.tw_launch(&args, &plan) : library.tw_gemm(&args);
+}
+
+}  // namespace tilewright::python

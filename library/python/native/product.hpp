@@ -1,0 +1,45 @@
+// One call of tilewright.matmul, in the C API's terms.
+#pragma once
+
+#include "call.hpp"
+#include "library.hpp"
+#include "reader.hpp"
+
+namespace tilewright::python {
+
+class Product {
+ public:
+  Product(nb::handle framework, const nb::dict& arguments) : Product(framework, Request(arguments)) {}
+
+  [[nodiscard]] nb::object result() const { return reader_.result; }
+  [[nodiscard]] bool is_empty() const;
+
+  // As a filter spells it, such as "bf16_f32_bf16_tn_epi_fused".
+  [[nodiscard]] std::string kind() const;
+
+  // Queues it on the stream. The library has the message of a failure.
+  tw_status run(const Library& library, uintptr_t stream) const;
+
+ private:
+  struct Input {
+    std::string name;
+    double value;  // If no operand has its name.
+  };
+
+  Product(nb::handle framework, const Request& request);
+  void read_choices(const Request& request);
+  void read_inputs(nb::handle inputs);
+  tw_scalar read_scalar(const char* name, nb::handle given);
+  [[nodiscard]] tw_gemm_args arguments_of(const Call& call) const;
+  [[nodiscard]] std::vector<tw_input> inputs_of(const Call& call, const tw_epilogue& formula) const;
+  tw_status launch(const Library& library, tw_gemm_args& args) const;
+
+  nb::handle framework_;
+  Reader reader_;
+  tw_gemm_args choices_{};  // The fields that no operand decides.
+  bool is_tf32_ = false;
+  std::string epilogue_;
+  std::vector<Input> inputs_;
+};
+
+}  // namespace tilewright::python

@@ -1,0 +1,173 @@
+#include "reader.hpp"
+
+#include <algorithm>
+
+namespace tilewright::python {
+namespace {
+
+constexpr int64_t kBlockSide = 128;
+
+std::pair<int, int> device_of(const Array& array) {
+  const int type = array.exported.device_type();
+  return {type == nb::device::cuda_managed::value ? nb::device::cuda::value : type,
+          array.exported.device_id()};
+}
+
+Sides broadcast_batches(const Array& a, const Array& b) {
+  Sides batches = a.shape.without_last(2);
+  Sides others = b.shape.without_last(2);
+  if (batches.size() < others.size()) std::swap(batches, others);
+  auto side = batches.end() - std::ssize(others);
+  for (const int64_t other : others) {
+    require(*side == other || *side == 1 || other == 1, "the batches of a, ",
+            a.shape.without_last(2), ", do not broadcast with those of b, ",
+            b.shape.without_last(2));
+    if (other != 1) *side = other;
+    ++side;
+  }
+  return batches;
+}
+
+}  // namespace
+
+Reader::Reader(nb::handle framework, const Request& request)
+    : framework_(framework), a_(request["a"]) {
+  Array a(framework, "a", a_);
+  device_ = device_of(a);
+  Array b = open("b", request.or_none("b"));
+  const Sides shape_of_b = b.shape;
+  const bool grouped = request["group_ends"].is_valid();
+  read_sizes(a, b, grouped);
+  add_result(request, grouped);
+  // The library takes groups only where each token is contiguous.
+  add(std::move(a), grouped ? Form::kLikeResult : Form::kFactor, true, operands.m, operands.k);
+  add(std::move(b), Form::kFactor, false, operands.k, operands.n);
+  if (request["gate"]) add_gate(request["gate"], shape_of_b);
+  add_scales(request);
+}
+
+void Reader::add_values(std::string name, nb::handle given, Form form) {
+  add(open_like_result(std::move(name), given), form, true, operands.m, operands.n);
+}
+
+void Reader::add_formula_input(std::string name, nb::handle given) {
+  Array array = open_like_result(std::move(name), given);
+  const bool is_matrix = array.shape.size() > 1 && array.steps.back() != 0 && array.steps.rbegin()[1] != 0;
+  add(std::move(array), is_matrix ? Form::kLikeResult : Form::kVector, true, operands.m, operands.n);
+}
+
+void* Reader::address_of(const char* name, nb::handle given, tw_type type, int64_t count) {
+  Array array = open(name, given);
+  const bool is_right =
+      array.type == type && std::cmp_equal(array.exported.size(), count) && !array.conjugated &&
+      (count <= 1 || array.steps == Sides{1});
+  require(is_right, name, " must hold ", count, " of ", name_of(type), count > 1 ? " side by side" : "",
+          ", but has the shape ", array.shape, " and the type ", name_of(array.type));
+  operands.shared.push_back(std::move(array));
+  return operands.shared.back().data();
+}
+
+Array Reader::open(std::string name, nb::handle given) const {
+  Array array(framework_, std::move(name), given);
+  if (device_of(array) != device_) {
+    refuse(nb::exception_type::value_error, array.name, " is on ", text_of(given, "device"),
+           ", and a is on ", text_of(a_, "device"));
+  }
+  return array;
+}
+
+Array Reader::open_like_result(std::string name, nb::handle given) const {
+  Array array = open(std::move(name), given);
+  if (b_is_vector_) array.add_side(0);
+  if (a_is_vector_) array.add_side(1);
+  return array;
+}
+
+void Reader::read_sizes(Array& a, Array& b, bool grouped) {
+  const auto refuse_shapes = [&](const char* cause) {
+    refuse(nb::exception_type::value_error, "a has the shape ", a.shape, " and b has ", b.shape, ": ",
+           cause);
+  };
+  if (a.shape.empty() || b.shape.empty()) refuse_shapes("each needs at least one side");
+  if (grouped && (a.shape.size() != 2 || b.shape.size() != 3)) {
+    refuse_shapes("with group_ends, they must be (tokens, k) and (groups, k, n)");
+  }
+  a_is_vector_ = a.shape.size() == 1;
+  b_is_vector_ = b.shape.size() == 1;
+  operands.k = a.shape.back();
+  if (b.shape.rbegin()[b_is_vector_ ? 0 : 1] != operands.k) {
+    refuse_shapes("a must have as many columns as b has rows");
+  }
+  if (a_is_vector_) a.add_side(1);
+  if (b_is_vector_) b.add_side(0);
+  operands.m = a.shape.rbegin()[1];
+  operands.n = b.shape.back();
+  operands.batches = broadcast_batches(a, b);
+}
+
+void Reader::add_result(const Request& request, bool grouped) {
+  Sides shape = grouped ? Sides{} : operands.batches;
+  if (!a_is_vector_) shape.push_back(operands.m);
+  if (!b_is_vector_) shape.push_back(operands.n);
+  const nb::handle out = request["out"];
+  result = out ? framework_.attr("to_overwrite")("out", out)
+               : framework_.attr("empty")(a_, shape.to_python(), request.or_none("out_dtype"));
+
+  Operand d(open_like_result("out", result), Form::kLikeResult, true,
+            operands.batches.with(operands.m, operands.n));
+  if (!d.lies_in(TW_ROW_MAJOR)) operands.order = TW_COLUMN_MAJOR;
+  if (out) {
+    const Array given = open("out", out);
+    require(given.shape == shape, "out has the shape ", given.shape, ", and the result has ", shape);
+    const auto advances = [](int64_t count, int64_t step) { return count == 1 || step != 0; };
+    require(given.exported.size() == 0 ||
+                (d.is_readable(operands.order) && std::ranges::equal(given.shape, given.steps, advances)),
+            "out has the strides ", given.steps,
+            ", but its rows or its columns must be contiguous, and all else must step forward");
+  }
+  operands.all.push_back(std::move(d));
+}
+
+void Reader::add_gate(nb::handle given, const Sides& shape_of_b) {
+  Array gate = open("gate", given);
+  require(gate.shape == shape_of_b, "gate has the shape ", gate.shape, ", and b has ", shape_of_b);
+  if (b_is_vector_) gate.add_side(0);
+  add(std::move(gate), Form::kFactor, false, operands.k, operands.n);
+}
+
+void Reader::add_scales(const Request& request) {
+  const bool in_blocks = request["arithmetic"] && request["arithmetic"].equal(nb::str("blockscale"));
+  const auto blocks = [](int64_t count) { return (count + kBlockSide - 1) / kBlockSide; };
+  for (const char* name : {"a_scale", "b_scale", "gate_scale"}) {
+    const nb::handle given = request[name];
+    if (!given) continue;
+    if (!in_blocks) {
+      add_values(name, given, Form::kVector);
+    } else if (*name == 'a') {
+      add(open(name, given), Form::kBlocks, true, operands.m, blocks(operands.k));
+    } else {
+      Array scale = open(name, given);
+      if (b_is_vector_) scale.add_side(0);
+      add(std::move(scale), Form::kBlocks, false, blocks(operands.k), blocks(operands.n));
+    }
+  }
+}
+
+// What the C API cannot read where it lies, such as every other column, is copied first.
+void Reader::add(Array array, Form form, bool has_m, int64_t rows, int64_t columns) {
+  const Sides whole = operands.batches.with(rows, columns);
+  Operand operand(std::move(array), form, has_m, whole);
+  if (!operand.is_readable(operands.order)) {
+    const Array& own = operand.array;
+    const Sides shape = form == Form::kVector ? own.shape : own.shape.without_last(2).with(rows, columns);
+    const bool by_columns = form == Form::kLikeResult && operands.order == TW_COLUMN_MAJOR;
+    const nb::object copy = framework_.attr("packed")(own.object.attr("reshape")(own.shape.to_python()),
+                                                      shape.to_python(), by_columns);
+    operand = Operand(open(own.name, copy), form, has_m, whole);
+    require(operand.is_readable(operands.order), own.name, " has the shape ", own.shape,
+            ", but may vary along only one of the result's rows and columns");
+  }
+  operands.all.push_back(std::move(operand));
+}
+
+}  // namespace tilewright::python

@@ -1,0 +1,38 @@
+// Gives a call's arrays the meaning that NumPy's matmul would, and makes its result.
+#pragma once
+
+#include "operands.hpp"
+
+namespace tilewright::python {
+
+class Reader {
+ public:
+  Reader(nb::handle framework, const Request& request);
+
+  // Adds an operand that is broadcast to the result.
+  void add_values(std::string name, nb::handle given, Form form);
+  void add_formula_input(std::string name, nb::handle given);
+
+  // The address of so many elements side by side, which all batches share.
+  void* address_of(const char* name, nb::handle given, tw_type type, int64_t count);
+
+  Operands operands;
+  nb::object result;
+
+ private:
+  [[nodiscard]] Array open(std::string name, nb::handle given) const;
+  [[nodiscard]] Array open_like_result(std::string name, nb::handle given) const;
+  void read_sizes(Array& a, Array& b, bool grouped);
+  void add_result(const Request& request, bool grouped);
+  void add_gate(nb::handle given, const Sides& shape_of_b);
+  void add_scales(const Request& request);
+  void add(Array array, Form form, bool has_m, int64_t rows, int64_t columns);
+
+  nb::handle framework_;
+  nb::handle a_;
+  std::pair<int, int> device_;  // DLPack's type and number.
+  bool a_is_vector_ = false;
+  bool b_is_vector_ = false;
+};
+
+}  // namespace tilewright::python

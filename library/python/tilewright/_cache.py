@@ -1,0 +1,117 @@
+"""Builds libraries with configure.py and Ninja, and keeps them."""
+
+import fcntl
+import functools
+import hashlib
+import os
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import _native
+from ._errors import BuildError
+
+SOURCE = Path(_native.__file__).with_name("_source")
+SOURCES_OF_A_LIBRARY = (
+    "build.ninja.in",
+    "generator/**/*",
+    "templates/*",
+    "library/*.map",
+    "library/include/**/*",
+    "library/kernels/**/*",
+    "library/runtime/**/*",
+)
+
+
+def library_for(flags: Sequence[str], files: Iterable[Path] = (), reason: str = "") -> Path:
+    """The library of these flags, which name these files. It needs nvcc only if it is new."""
+    listing = _configure("--list", *flags)
+    architectures = (flag for flag in flags if flag.startswith("--arch"))  # The list hides +ptx.
+    key = _digest([listing.encode(), *map(str.encode, architectures), *map(Path.read_bytes, files)])
+    folder = _cache() / _digest_of_sources()
+    library = folder / f"libtilewright-{key}.so"
+    if library.exists():
+        return library
+
+    # All builds share one folder, so that the runtime is compiled once.
+    work = folder / "work"
+    with _locked(work) as lock:
+        if not library.exists():
+            _configure(f"--build-dir={work}", *flags)
+            count = len(listing.splitlines())
+            _say(f"building {count} kernel{'s' * (count > 1)}{reason}, into {library}")
+            _run_ninja(work, lock)
+            (work / "lib/libtilewright.so").resolve().replace(library)  # Whole, or not at all.
+    return library
+
+
+def _cache() -> Path:
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "tilewright")
+    return Path(os.environ.get("TILEWRIGHT_CACHE") or usual).expanduser().absolute()
+
+
+def _digest(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:16]
+
+
+@functools.cache
+def _digest_of_sources() -> str:
+    paths = sorted(path for pattern in SOURCES_OF_A_LIBRARY for path in SOURCE.glob(pattern))
+    return _digest(path.read_bytes() for path in paths if path.is_file() and path.suffix != ".pyc")
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[int]:
+    """Excludes other threads too. The system unlocks it once all that hold the file have ended."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as file:
+        try:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                _say(f"waiting for another build in {folder}")
+                fcntl.flock(file, fcntl.LOCK_EX)
+            yield file.fileno()
+        finally:
+            fcntl.flock(file, fcntl.LOCK_UN)  # A child that was forked meanwhile holds it too.
+
+
+def _configure(*flags: str) -> str:
+    command = [sys.executable, str(SOURCE / "configure.py"), *flags]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise BuildError(result.stderr.removeprefix("error: ").strip())
+    return result.stdout
+
+
+def _run_ninja(work: Path, lock: int) -> None:
+    """Ninja inherits the lock, so that no build starts beside one whose Python was killed."""
+    with subprocess.Popen(
+        [sys.executable, "-m", "ninja", "lib/libtilewright.so"],
+        cwd=work,
+        env=os.environ | {"NINJA_STATUS": "[%f/%t] "},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        pass_fds=[lock],
+    ) as ninja:
+        assert ninja.stdout
+        messages = []
+        try:
+            for line in ninja.stdout:  # Through Python, so that a notebook shows it.
+                if line.startswith("["):
+                    _say(line.rstrip())
+                else:
+                    messages.append(line)
+        except BaseException:
+            ninja.terminate()
+            ninja.wait()
+            raise
+    if ninja.returncode:
+        raise BuildError(f"the build in {work} failed:\n{''.join(messages)}")
+
+
+def _say(message: str) -> None:
+    print(f"tilewright: {message}", file=sys.stderr, flush=True)

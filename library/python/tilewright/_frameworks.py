@@ -1,0 +1,162 @@
+"""What a product needs from the owner of its arrays, beyond DLPack. Neither is imported early."""
+
+import sys
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+RESULT_TYPES = {"float8_e4m3fn": "bfloat16", "float8_e5m2": "bfloat16", "int8": "int32", "uint8": "int32"}
+ALREADY_THERE = nullcontext()
+
+
+class Framework(ABC):
+    """native/ calls the methods from `export` on."""
+
+    byte: Any
+
+    @abstractmethod
+    def device_of(self, array: Any) -> int: ...
+
+    @abstractmethod
+    def on(self, device: int) -> AbstractContextManager[Any]: ...
+
+    @abstractmethod
+    def stream(self, device: int) -> int: ...
+
+    @abstractmethod
+    def architecture(self, device: int) -> int: ...
+
+    @abstractmethod
+    def export(self, name: str, array: Any) -> Any:
+        """A DLPack capsule, with no copy and no synchronisation."""
+
+    @abstractmethod
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
+        """With no `dtype`, it has the type of a product of `like`."""
+
+    def is_conjugated(self, array: Any) -> bool:
+        return False
+
+    def to_overwrite(self, name: str, array: Any) -> Any:
+        return array
+
+    def bytes(self, like: Any, count: int) -> Any:
+        return self.empty(like, (count,), self.byte)
+
+    def packed(self, array: Any, shape: tuple[int, ...], by_columns: bool) -> Any:
+        """A copy that is broadcast to this shape."""
+        if by_columns:
+            copy = self.empty(array, (*shape[:-2], shape[-1], shape[-2]), array.dtype).mT
+        else:
+            copy = self.empty(array, shape, array.dtype)
+        copy[...] = array
+        return copy
+
+
+class Torch(Framework):
+    def __init__(self) -> None:
+        import torch
+
+        self._torch = torch
+        self.byte = torch.uint8
+        self.result_types = {getattr(torch, a): getattr(torch, d) for a, d in RESULT_TYPES.items()}
+
+    def device_of(self, array: Any) -> int:
+        if not array.is_cuda:
+            raise ValueError(f"a is on {array.device}, and must be on a CUDA device")
+        device: int = array.get_device()
+        return device
+
+    def on(self, device: int) -> AbstractContextManager[Any]:
+        cuda = self._torch.cuda
+        return ALREADY_THERE if device == cuda.current_device() else cuda.device(device)
+
+    def stream(self, device: int) -> int:
+        # The public way makes a Stream object, which takes as long as a launch.
+        return self._torch._C._cuda_getCurrentRawStream(device)
+
+    def architecture(self, device: int) -> int:
+        major, minor = self._torch.cuda.get_device_capability(device)
+        return 10 * major + minor
+
+    def export(self, name: str, array: Any) -> Any:
+        torch = self._torch
+        if not isinstance(array, torch.Tensor):
+            raise _foreign(name, array, "torch.Tensor")
+        if array.requires_grad and torch.is_grad_enabled():
+            raise ValueError(
+                f"{name} requires a gradient, which tilewright.matmul does not give: "
+                "use tilewright.torch, or torch.no_grad()"
+            )
+        # DLPack has no field for a negation that is still to be done.
+        return torch.to_dlpack(array.resolve_neg() if array.is_neg() else array)
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
+        return like.new_empty(shape, dtype=dtype or self.result_types.get(like.dtype))
+
+    def is_conjugated(self, array: Any) -> bool:
+        return bool(array.is_conj())
+
+    def to_overwrite(self, name: str, array: Any) -> Any:
+        self.export(name, array)
+        if array.is_conj() or array.is_neg():
+            raise ValueError(f"{name} is a conjugated or negated view, which cannot be written")
+        self._torch.autograd.graph.increment_version(array)
+        return array
+
+
+class CuPy(Framework):
+    byte = "uint8"
+
+    def __init__(self) -> None:
+        import cupy
+
+        self._cupy = cupy
+
+    def device_of(self, array: Any) -> int:
+        return int(array.device.id)
+
+    def on(self, device: int) -> AbstractContextManager[Any]:
+        cuda = self._cupy.cuda
+        return ALREADY_THERE if device == cuda.runtime.getDevice() else cuda.Device(device)
+
+    def stream(self, device: int) -> int:
+        return int(self._cupy.cuda.get_current_stream().ptr)
+
+    def architecture(self, device: int) -> int:
+        return int(self._cupy.cuda.Device(device).compute_capability)
+
+    def export(self, name: str, array: Any) -> Any:
+        if not isinstance(array, self._cupy.ndarray):
+            raise _foreign(name, array, "cupy.ndarray")
+        # DLPack counts strides in elements, and CuPy would round them.
+        sides = zip(array.shape, array.strides, strict=True)
+        if any(side > 1 and stride % array.itemsize for side, stride in sides):
+            raise ValueError(f"the strides of {name} are not whole elements")
+        return array.__dlpack__(stream=-1)
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
+        if dtype is None:
+            dtype = RESULT_TYPES.get(like.dtype.name, like.dtype)
+        return self._cupy.empty(shape, dtype)
+
+
+_ARRAY_CLASSES: tuple[tuple[str, str, type[Framework]], ...] = (
+    ("torch", "Tensor", Torch),
+    ("cupy", "ndarray", CuPy),
+)
+_by_class: dict[type, Framework] = {}
+
+
+def framework_of(array: object) -> Framework:
+    if known := _by_class.get(type(array)):
+        return known
+    for module, name, framework in _ARRAY_CLASSES:
+        if module in sys.modules and isinstance(array, getattr(sys.modules[module], name)):
+            return _by_class.setdefault(type(array), framework())
+    raise _foreign("a", array, "torch.Tensor or a cupy.ndarray")
+
+
+def _foreign(name: str, array: object, wanted: str) -> TypeError:
+    given = type(array)
+    return TypeError(f"{name} must be a {wanted}, not {given.__module__}.{given.__qualname__}")

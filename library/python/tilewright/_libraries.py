@@ -1,0 +1,110 @@
+"""The libraries of this process, and which of them runs a product."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from . import _native
+from ._cache import library_for
+from ._errors import Error
+from ._frameworks import Framework
+
+File = str | os.PathLike[str]
+
+
+class Library:
+    """A build of the library that this process has opened."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self._native = _native.Library(str(path))
+        except RuntimeError as error:
+            raise Error(f"cannot load a tilewright library: {error}") from None
+
+    @property
+    def kernels(self) -> list[str]:
+        """Their full names, in order."""
+        return self._native.kernels()
+
+    def __repr__(self) -> str:
+        return f"<tilewright.Library of {len(self.kernels)} kernels at {self.path}>"
+
+
+_chosen: list[Library] = []  # By build() and load(), the latest first.
+_automatic: dict[tuple[str, int], Library] = {}  # By kind of product and architecture.
+_last_used: dict[tuple[str, int], Library] = {}  # By kind of product and device.
+_may_always_build = ContextVar("may_always_build", default=False)
+
+
+def load(path: File) -> Library:
+    """Opens a library for matmul() to use: a libtilewright.so, or a build folder or a prefix.
+
+    The one that was loaded last is asked first. A product that none serves is then an error.
+    """
+    file = Path(path).expanduser().absolute()
+    if file.is_dir():
+        file /= "lib/libtilewright.so"
+    library = Library(file)
+    _chosen[:] = [library, *(other for other in _chosen if other.path != file)]
+    _last_used.clear()
+    return library
+
+
+def build(
+    kernels: str | Iterable[str] | None = None,
+    *,
+    manifest: File | None = None,
+    tuned: File | None = None,
+    exclude: str | Iterable[str] | None = None,
+    arch: int | str | None = None,
+) -> Library:
+    """Builds a library, unless the cache has it, and loads it. The arguments are configure's flags.
+
+    With neither `kernels` nor `tuned`, it holds the whole default set, which takes minutes.
+    """
+    values = {"kernels": _commas(kernels), "exclude": _commas(exclude), "arch": arch}
+    files = {"manifest": manifest, "tuned": tuned}
+    flags = [f"--{flag}={value}" for flag, value in (values | files).items() if value is not None]
+    return load(library_for(flags, [Path(file).expanduser() for file in files.values() if file]))
+
+
+@contextmanager
+def building_what_is_missing() -> Iterator[None]:
+    """Within it, a product gets its default kernels even where the user has chosen libraries."""
+    token = _may_always_build.set(True)
+    try:
+        yield
+    finally:
+        _may_always_build.reset(token)
+
+
+def run(product: _native.Product, framework: Framework, device: int) -> None:
+    stream, key = framework.stream(device), (product.kind, device)
+    library = _last_used.get(key)
+    status = product.run(library._native, stream) if library else _native.NO_KERNEL
+    if status == _native.NO_KERNEL:
+        for library in _candidates(product.kind, framework.architecture(device)):
+            status = product.run(library._native, stream)
+            if status != _native.NO_KERNEL:
+                _last_used[key] = library
+                break
+    if status:
+        assert library
+        raise Error(*library._native.failure(status))
+
+
+def _candidates(kind: str, architecture: int) -> Iterator[Library]:
+    yield from _chosen
+    if (kind, architecture) not in _automatic and (not _chosen or _may_always_build.get()):
+        flags = [f"--kernels={kind}", f"--arch={architecture}"]
+        reason = f" for the first product of the kind {kind}"
+        _automatic[kind, architecture] = Library(library_for(flags, reason=reason))
+    if library := _automatic.get((kind, architecture)):
+        yield library
+
+
+def _commas(patterns: str | Iterable[str] | None) -> str | None:
+    return patterns if patterns is None or isinstance(patterns, str) else ",".join(patterns)

@@ -1,0 +1,76 @@
+"""The product of two arrays."""
+
+from typing import Any, Literal, TypeVar
+
+from . import _libraries
+from ._frameworks import framework_of
+from ._native import Product
+
+Array = TypeVar("Array")
+Activation = Literal["relu", "gelu", "gelu_tanh", "silu"]
+Arithmetic = Literal["tf32", "tf32x3", "fastacc", "blockscale"]
+
+
+def matmul(
+    a: Array,
+    b: Array,
+    *,
+    out: Array | None = None,
+    out_dtype: Any = None,
+    alpha: complex | Array | None = None,
+    c: Array | None = None,
+    beta: complex | Array | None = None,
+    a_scale: Array | None = None,
+    b_scale: Array | None = None,
+    bias: Array | None = None,
+    activation: Activation | None = None,
+    clamp: tuple[float, float] | None = None,
+    d_scale: Array | None = None,
+    amax: Array | None = None,
+    gate: Array | None = None,
+    gate_scale: Array | None = None,
+    gate_bias: Array | None = None,
+    group_ends: Array | None = None,
+    epilogue: str | None = None,
+    inputs: dict[str, Any] | None = None,
+    arithmetic: Arithmetic | None = None,
+    batch_invariant: bool = False,
+    sm_limit: int | None = None,
+) -> Array:
+    """Queues `activation(alpha * (a @ b) * a_scale * b_scale + beta * c + bias) * d_scale`.
+
+    The arrays are all PyTorch's or all CuPy's, on one GPU, and the work goes on its current stream.
+    `a` and `b` are taken as by `numpy.matmul`. The others are broadcast to the result, so a value
+    for each row has the shape (m, 1), and one for each column (n,).
+
+    Args:
+        out: Where the result goes. It may be `c`.
+        out_dtype: By default that of `a`, but bfloat16 for fp8, and int32 for integers.
+        alpha, beta: Numbers, or arrays of one element. With `c`, beta is 1 by default.
+        clamp: The least and the greatest result, in place of an activation.
+        amax: One float32, which is raised to the largest magnitude that `d_scale` is given.
+        gate: Weights like `b`. The activation of their product multiplies that of `b`.
+            They need `gate_scale` if there is `b_scale`, and `gate_bias` if there is `bias`.
+        group_ends: int32. Rows of `a` from `group_ends[g - 1]` up to `group_ends[g]` are multiplied
+            by `b[g]`. Later rows of the result are not written.
+        epilogue, inputs: A formula from a manifest, and its inputs by name.
+        arithmetic: "tf32", "tf32x3" and "fastacc" trade precision for speed. With "blockscale",
+            `a_scale` is (m, k / 128) and `b_scale` is (k / 128, n / 128), each rounded up.
+        batch_invariant: Gives a row the same bits whatever the other rows.
+        sm_limit: The most SMs to occupy.
+
+    Raises:
+        TypeError, ValueError: An array has the wrong class, device or shape.
+        tilewright.Error: The library refused the product, or its kernels could not be built.
+    """
+    arguments = locals()
+    framework = framework_of(a)
+    device = framework.device_of(a)
+    if out is not None and out_dtype is not None:
+        raise ValueError("give out or out_dtype, not both")
+    with framework.on(device):
+        product = Product(framework, arguments)
+        if not product.is_empty:
+            _libraries.run(product, framework, device)
+    result: Array = product.result
+    return result

@@ -1,0 +1,13 @@
+"""GPT-2's linear layer. It is apart so that only models that have one import transformers."""
+
+from torch import Tensor
+from transformers import pytorch_utils
+
+from ._operators import matmul
+
+
+class Conv1D(pytorch_utils.Conv1D):
+    """Its weights are (inputs, features)."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return matmul(x, self.weight, self.bias) if x.is_cuda else super().forward(x)

@@ -1,0 +1,95 @@
+"""Switches a model's linear layers over to tilewright's kernels."""
+
+import sys
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from .._libraries import building_what_is_missing
+from ._operators import is_lowered, linear, matmul
+
+
+class Linear(nn.Linear):
+    """torch.nn.Linear on tilewright's kernels. Off the GPU it runs as that does."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias) if input.is_cuda else super().forward(input)
+
+
+def switch(
+    model: nn.Module, *, autocast: torch.dtype | None = None, training: bool | None = None
+) -> list[str]:
+    """Makes the model's torch.nn.Linear and transformers' Conv1D layers run tilewright's kernels.
+
+    The kernels that no loaded library has are built now. The layers keep their parameters and
+    hooks. One with a `forward` or a class of weights of its own is left as it is.
+
+    Args:
+        autocast: The type of the torch.autocast that it will run under. By default, the current one.
+        training: Whether to build the gradients' kernels too. By default, if a parameter requires one.
+
+    Returns:
+        The names of the layers that now run tilewright's kernels.
+    """
+    if autocast is None and torch.is_autocast_enabled("cuda"):
+        autocast = torch.get_autocast_dtype("cuda")
+    if training is None:
+        training = any(parameter.requires_grad for parameter in model.parameters())
+    classes = _our_classes()
+    layers = {
+        name: layer
+        for name, layer in model.named_modules()
+        if type(layer) in classes and "forward" not in vars(layer) and _is_plain(layer.weight)
+    }
+    # First, so that a failure leaves the model as it was.
+    with building_what_is_missing(), torch.no_grad(), torch.autocast("cuda", enabled=False):
+        for probe in dict.fromkeys(_Probe.of(layer, autocast) for layer in layers.values()):
+            probe.run(training)
+    for layer in layers.values():
+        layer.__class__ = classes[type(layer)]
+    return list(layers)
+
+
+def _our_classes() -> dict[type, type[nn.Module]]:
+    ours: list[type[nn.Module]] = [Linear]
+    if "transformers.pytorch_utils" in sys.modules:
+        from ._conv1d import Conv1D
+
+        ours.append(Conv1D)
+    return {known: one for one in ours for known in (one, one.__bases__[0])}
+
+
+def _is_plain(weight: object) -> bool:
+    """Quantised and sharded weights are of classes that have their own products."""
+    return type(weight) in (nn.Parameter, Tensor)
+
+
+class _Probe(NamedTuple):
+    """A tiny layer that needs the same kernels as a real one."""
+
+    inputs: int
+    features: int
+    is_transposed: bool
+    has_bias: bool
+    dtype: torch.dtype
+    device: torch.device
+
+    @classmethod
+    def of(cls, layer: nn.Module, autocast: torch.dtype | None) -> "_Probe":
+        weight = layer.weight
+        assert isinstance(weight, Tensor)
+        b = weight.t() if isinstance(layer, nn.Linear) else weight
+        inputs, features = (min(side, 2) for side in b.shape)  # A side of 1 lies in either order.
+        dtype = autocast if autocast and is_lowered(b) else b.dtype
+        device = b.device if b.is_cuda else torch.device("cuda")
+        return cls(inputs, features, not b.is_contiguous(), layer.bias is not None, dtype, device)
+
+    def run(self, training: bool) -> None:
+        x = torch.zeros(2, self.inputs, dtype=self.dtype, device=self.device)
+        b = x.new_zeros(self.features, self.inputs).t()
+        b = b if self.is_transposed else b.contiguous()
+        y = matmul(x, b, x.new_zeros(self.features) if self.has_bias else None)
+        if training:
+            matmul(y, b.t())
+            matmul(*((y.t(), x) if self.is_transposed else (x.t(), y)))

@@ -1,0 +1,77 @@
+"""These tests are of the installed package. Without a GPU, host_library.cpp does its f32 products.
+
+With one, TILEWRIGHT_TEST_LIBRARY may name built libraries, which spares building their kernels.
+"""
+
+import ctypes
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("arrays")
+
+import torch  # noqa: E402
+from arrays import HAS_GPU  # noqa: E402
+
+import tilewright  # noqa: E402
+from tilewright import _frameworks, _libraries  # noqa: E402
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+class TorchOnTheHost(_frameworks.Torch):
+    def device_of(self, array):
+        return 0
+
+    def on(self, device):
+        return _frameworks.ALREADY_THERE
+
+    def stream(self, device):
+        return 0
+
+    def architecture(self, device):
+        return 90
+
+
+@pytest.fixture(scope="session")
+def host_library(tmp_path_factory):
+    path = tmp_path_factory.mktemp("host") / "libhost.so"
+    source = Path(__file__).with_name("host_library.cpp")
+    flags = ["-std=c++20", "-O1", "-shared", "-fPIC", f"-I{CHECKOUT}/library/include"]
+    subprocess.run([os.environ.get("CXX", "c++"), *flags, source, "-o", path], check=True)
+    return path
+
+
+@pytest.fixture
+def no_library(monkeypatch):
+    """The package as it is when it has just been imported."""
+    for name, empty in (("_chosen", []), ("_automatic", {}), ("_last_used", {})):
+        monkeypatch.setattr(_libraries, name, empty)
+
+
+@pytest.fixture
+def on_the_host(host_library, no_library, monkeypatch):
+    """Products of tensors on the CPU run in the stand-in. Gives the count of its launches."""
+    monkeypatch.setitem(_frameworks._by_class, torch.Tensor, TorchOnTheHost())
+    monkeypatch.setitem(_frameworks._by_class, torch.nn.Parameter, TorchOnTheHost())
+    tilewright.load(host_library)
+    return ctypes.CDLL(host_library).launch_count
+
+
+@pytest.fixture
+def gpu(no_library):
+    if not HAS_GPU:
+        assert os.environ.get("TILEWRIGHT_REQUIRE_GPU") != "1", "there is no GPU"
+        pytest.skip("there is no GPU")
+    for path in filter(None, os.environ.get("TILEWRIGHT_TEST_LIBRARY", "").split(os.pathsep)):
+        tilewright.load(path)
+    with _libraries.building_what_is_missing():
+        yield
+
+
+@pytest.fixture
+def anywhere(request):
+    """For tests in f32, which run on the GPU if there is one."""
+    request.getfixturevalue("gpu" if HAS_GPU else "on_the_host")

@@ -1,0 +1,150 @@
+"""build(), load(), the first call's own build, and their cache."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from arrays import HAS_GPU, assert_exact, whole, wide
+from conftest import TorchOnTheHost
+
+import tilewright
+from tilewright import _frameworks
+
+FIRST, SECOND = "sm50_simt_f32_f32_f32_nn_32x32x8", "sm50_simt_f64_f64_f64_nn_32x32x8"
+BUILD = f"import tilewright; print(tilewright.build('{FIRST}').path)"
+
+pytestmark = pytest.mark.usefixtures("no_library")
+
+
+def start(program):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, "-c", program], **pipes)
+
+
+def compiled(progress):
+    return sorted(Path(path).name for path in re.findall(r"\] (?:NVCC|CXX) (.*)", progress))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def race(tmp_path_factory):
+    """What three processes print that start one build at once, after a first has been killed."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TILEWRIGHT_CACHE", str(tmp_path_factory.mktemp("home") / "my cache"))
+        with start(BUILD) as killed:
+            assert "building 1 kernel" in killed.stderr.readline()
+            assert "[1/" in killed.stderr.readline()
+            killed.kill()
+        processes = [start(BUILD) for _ in range(3)]
+        yield [process.communicate() for process in processes]
+
+
+@pytest.fixture
+def multiply(monkeypatch):
+    """Checks a product. Without a GPU, it checks that the library gets as far as asking for one."""
+
+    if not HAS_GPU:
+        monkeypatch.setitem(_frameworks._by_class, torch.Tensor, TorchOnTheHost())
+
+    def multiply(a, b):
+        if HAS_GPU:
+            return assert_exact(tilewright.matmul(a, b), wide(a) @ wide(b))
+        with pytest.raises(tilewright.Error, match="there is no GPU") as failure:
+            tilewright.matmul(a, b)
+        assert failure.value.status == "TW_NO_DEVICE"
+        return None
+
+    return multiply
+
+
+def test_of_processes_that_start_at_once_one_builds_and_all_get_the_library(race):
+    (path,) = {output for output, _ in race}
+    assert tilewright.load(path.strip()).kernels == [FIRST]
+    assert sorted("building 1 kernel" in progress for _, progress in race) == [False, False, True]
+    assert any("waiting for another build" in progress for _, progress in race)
+
+
+def test_what_is_cached_needs_no_nvcc_and_prints_nothing(monkeypatch, capfd, multiply):
+    monkeypatch.setenv("CUDACXX", "absent")
+    assert tilewright.build([FIRST.upper(), SECOND], exclude="*f64*").kernels == [FIRST]
+    multiply(whole(5, 7), whole(7, 6))
+    assert capfd.readouterr() == ("", "")
+    with pytest.raises(tilewright.BuildError, match="CUDACXX is set, but there is no program"):
+        tilewright.build("sm50_simt_f32_f32_f32_tt_32x32x8")
+
+
+def test_a_manifest_counts_by_what_it_holds(tmp_path, capsys):
+    manifest, name = tmp_path / "mine.py", f"{FIRST}_epi_mine"
+    libraries = []
+    for formula in ("acc + 1", "acc + 2", "acc + 1"):
+        manifest.write_text(f'epilogue("mine", "{formula}", types=["f32_f32_f32"])')
+        libraries.append(tilewright.build(name, manifest=manifest))
+        assert "untuned.cpp" not in compiled(capsys.readouterr().err)  # The runtime is kept.
+        if HAS_GPU:
+            a, b = whole(5, 7), whole(7, 6)
+            assert_exact(tilewright.matmul(a, b, epilogue="mine"), wide(a) @ wide(b) + int(formula[-1]))
+    assert libraries[0].path == libraries[2].path != libraries[1].path
+    assert libraries[1].kernels == [name]
+
+
+def test_the_first_call_builds_the_kernels_of_its_kind_and_says_so(capsys, multiply):
+    a, b = whole(5, 7, dtype=torch.complex64), whole(6, 7, dtype=torch.complex64).T
+    multiply(a, b)
+    progress = capsys.readouterr().err
+    assert "building 1 kernel for the first product of the kind cf32_cf32_cf32_tn" in progress
+    assert compiled(progress) == ["registry.cpp", "sm50_simt_cf32_cf32_cf32_tn_64x64x8.cu"]
+    multiply(a, b)
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.usefixtures("multiply")
+def test_a_product_that_no_kernel_could_serve_builds_nothing(capsys):
+    with pytest.raises(tilewright.BuildError, match=r"f16xf32_f32_f32_nn.* has its types"):
+        tilewright.matmul(whole(5, 7), whole(7, 6, dtype=torch.float16))
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="there is no GPU")
+def test_a_chosen_library_is_never_added_to_in_secret(multiply):
+    tilewright.build(FIRST)
+    a, b = whole(5, 7, dtype=torch.float64), whole(7, 6, dtype=torch.float64)
+    with pytest.raises(tilewright.Error, match="--kernels f64_f64_f64_nn"):
+        tilewright.matmul(a, b)
+    tilewright.build(SECOND)
+    multiply(a, b)
+    multiply(a.float(), b.float())
+
+
+def test_a_prefix_or_a_build_folder_loads_without_any_tool(race, tmp_path, monkeypatch):
+    (tmp_path / "lib").mkdir()
+    shutil.copy(race[0][0].strip(), tmp_path / "lib/libtilewright.so")
+    monkeypatch.setenv("PATH", os.devnull)
+    assert tilewright.load(tmp_path).kernels == [FIRST]
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [("absent.so", "No such file"), (__file__, "invalid ELF header"), (tilewright._native.__file__, "tw_gemm")],
+)
+def test_what_is_not_a_library_is_refused(path, cause):
+    with pytest.raises(tilewright.Error, match=f"cannot load a tilewright library: .*{cause}"):
+        tilewright.load(path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"kernels": "sm90_wgmma_bf16_f32_bf16_tx_*"}, "matches no kernel. Nearest names"),
+        ({"kernels": []}, "--kernels holds no pattern"),
+        ({"manifest": "absent.py"}, "there is no manifest file"),
+        ({"tuned": "absent.json"}, "absent.json"),
+        ({"arch": 91}, "unknown architecture '91'"),
+    ],
+)
+def test_a_bad_request_gets_configure_s_message(arguments, message):
+    with pytest.raises(tilewright.BuildError, match=message):
+        tilewright.build(**arguments)

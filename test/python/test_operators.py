@@ -1,0 +1,193 @@
+"""The custom operators under autograd, autocast, torch.compile and CUDA graphs."""
+
+import itertools
+
+import pytest
+import torch
+from arrays import DEVICE, HAS_GPU, assert_exact, whole, wide
+from torch.nn import functional
+
+import tilewright.torch as ours
+
+BF16, E4M3 = torch.bfloat16, torch.float8_e4m3fn
+SHAPES = [
+    ((5, 7), (7, 6)),
+    ((2, 3, 5, 7), (7, 6)),
+    ((5, 7), (3, 7, 6)),
+    ((2, 1, 5, 7), (3, 7, 6)),
+    ((7,), (7, 6)),
+    ((7,), (2, 7, 6)),
+    ((2, 5, 7), (7,)),
+    ((7,), (7,)),
+    ((0, 7), (7, 6)),
+    ((1, 1), (1, 1)),
+]
+
+
+def leaves(*tensors):
+    return [tensor.detach().requires_grad_() for tensor in tensors]
+
+
+def assert_same_gradients(function, reference, *inputs, order=1):
+    def derivatives(function, inputs, weigh):
+        found = [function(*inputs)]
+        for _ in range(order):
+            loss = sum((one * weigh(one)).real.sum() for one in found[-len(inputs) :])
+            found += torch.autograd.grad(loss, inputs, create_graph=order > 1, materialize_grads=True)
+        return found
+
+    def weigh(one):
+        return (torch.arange(one.numel(), device=one.device) % 3 - 1).view(one.shape)
+
+    results = derivatives(function, leaves(*inputs), weigh)
+    expected = derivatives(reference, leaves(*map(wide, inputs)), weigh)
+    for result, wanted in zip(results, expected, strict=True):
+        assert_exact(result, wanted)
+
+
+def grouped_arguments(dtype):
+    ends = torch.tensor([2, 2, 9], dtype=torch.int32, device=DEVICE)
+    x, weight, gate = whole(9, 16, dtype=dtype), *whole(2, 3, 8, 16, dtype=dtype)
+    return x, weight, None, "relu", None, None, gate, None, None, ends, None, None
+
+
+@pytest.mark.usefixtures("anywhere")
+class TestInF32:
+    @pytest.mark.parametrize(("a", "b"), SHAPES)
+    def test_the_gradients_of_matmul(self, a, b):
+        assert_same_gradients(ours.matmul, torch.matmul, whole(*a), whole(*b))
+
+    def test_the_gradients_of_gradients(self):
+        assert_same_gradients(ours.linear, functional.linear, whole(2, 5, 7), whole(6, 7), order=2)
+
+    @pytest.mark.parametrize("x", [(7,), (5, 7), (2, 5, 7)])
+    def test_the_gradients_of_a_layer(self, x):
+        assert_same_gradients(
+            lambda *inputs: ours.linear(*inputs, activation="relu"),
+            lambda *inputs: functional.linear(*inputs).relu(),
+            *(whole(*x), whole(6, 7), whole(6)),
+        )
+
+    def test_a_weight_s_gradient_lies_as_the_weight_does(self):
+        x, weight = leaves(whole(2, 5, 7), whole(6, 7))
+        (gradient,) = torch.autograd.grad(ours.linear(x, weight).sum(), weight)
+        assert gradient.is_contiguous()
+
+    def test_a_frozen_weight_does_not_keep_the_input_alive(self):
+        (x,), weight, saved = leaves(whole(5, 7)), whole(6, 7), []
+        with torch.autograd.graph.saved_tensors_hooks(saved.append, lambda _: None):
+            ours.linear(x, weight)
+        assert [tuple(one.shape) for one in saved] == [(7, 6)]
+
+    def test_an_activation_is_fused_where_no_gradient_is_needed(self):
+        x, weight, bias = whole(5, 7), whole(6, 7), whole(6)
+        expected = functional.linear(*map(wide, (x, weight, bias))).relu()
+        assert_exact(ours.linear(x, weight, bias, "relu"), expected)
+
+    def test_gates_and_groups(self):
+        x, weight, _, _, _, _, gate, _, _, ends, _, _ = grouped_arguments(torch.float32)
+        bias, gate_bias, scale, gate_scale = *whole(2, 3, 8), *whole(2, 3, 8, 1)
+        result = ours.fused_linear(
+            *(x, weight, bias, "relu"),
+            **{"weight_scale": scale, "gate": gate, "gate_scale": gate_scale},
+            **{"gate_bias": gate_bias, "group_ends": ends},
+        )
+        for group, (start, end) in enumerate(itertools.pairwise([0, *ends.tolist()])):
+            up, gated = (
+                functional.linear(wide(x[start:end]), wide(w[group] * s[group]), wide(b[group]))
+                for w, s, b in ((weight, scale, bias), (gate, gate_scale, gate_bias))
+            )
+            assert_exact(result[start:end], gated.relu() * up)
+
+    def test_a_gated_product_refuses_to_be_trained(self):
+        x, weight, gate = leaves(whole(5, 8), whole(8, 8), whole(8, 8))
+        with pytest.raises(RuntimeError, match="for inference only"):
+            ours.fused_linear(x, weight, gate=gate).sum().backward()
+
+    @pytest.mark.parametrize(("a", "b"), SHAPES[:4] + SHAPES[5:7])
+    def test_opcheck_of_matmul(self, a, b):
+        bias = [whole(6)] * (len(b) > 1)
+        torch.library.opcheck(torch.ops.tilewright.matmul, leaves(whole(*a), whole(*b), *bias))
+
+    def test_opcheck_of_fused_linear(self):
+        torch.library.opcheck(torch.ops.tilewright.fused_linear, grouped_arguments(torch.float32))
+
+    def test_one_compiled_graph_serves_any_number_of_tokens(self):
+        def layers(linear, x, first, second, bias):
+            return linear(linear(x, first, bias).relu(), second)
+
+        backend = "inductor" if HAS_GPU else "aot_eager"
+        compiled = torch.compile(layers, fullgraph=True, dynamic=True, backend=backend)
+        for tokens in (5, 12):
+            with torch.compiler.set_stance("default" if tokens == 5 else "fail_on_recompile"):
+                assert_same_gradients(
+                    lambda *inputs: compiled(ours.linear, *inputs),
+                    lambda *inputs: layers(functional.linear, *inputs),
+                    *(whole(2, tokens, 7), whole(6, 7), whole(4, 6), whole(6)),
+                )
+
+
+@pytest.mark.usefixtures("gpu")
+class TestOnTheGpu:
+    @pytest.mark.parametrize("dtype", [BF16, torch.float16, torch.float64, torch.complex64])
+    def test_the_gradients_in_other_types(self, dtype):
+        inputs = (whole(*shape, dtype=dtype) for shape in ((2, 9, 17), (24, 17), (24,)))
+        assert_same_gradients(ours.linear, functional.linear, *inputs)
+
+    @pytest.mark.parametrize("dtype", [BF16, torch.float16])
+    @pytest.mark.parametrize("compiled", [False, True])
+    def test_autocast_lowers_the_product_but_not_the_gradients(self, dtype, compiled):
+        inputs = leaves(whole(9, 16), whole(24, 16), whole(24))
+        linear = torch.compile(ours.linear, fullgraph=True) if compiled else ours.linear
+        with torch.autocast("cuda", dtype):
+            result, expected = linear(*inputs), functional.linear(*inputs)
+        gradients = (torch.autograd.grad(one.sum(), inputs) for one in (result, expected))
+        torch.testing.assert_close(result, expected, rtol=0, atol=0)
+        torch.testing.assert_close(*gradients, rtol=0, atol=0)
+
+    def test_f32_follows_pytorch_s_choice_of_tf32(self):
+        a, b = torch.full((64, 64), 1 + 2**-15, device=DEVICE), torch.eye(64, device=DEVICE)
+        assert_exact(ours.matmul(a, b), a)
+        torch.set_float32_matmul_precision("high")
+        try:
+            assert_exact(ours.matmul(a, b), torch.ones_like(a))
+        finally:
+            torch.set_float32_matmul_precision("highest")
+
+    def test_opcheck_in_bf16_and_fp8(self):
+        operators = torch.ops.tilewright
+        x, weight, bias = leaves(*(whole(*s, dtype=BF16) for s in ((2, 9, 16), (24, 16), (24,))))
+        torch.library.opcheck(operators.matmul, (x, *leaves(weight.T), bias))
+        torch.library.opcheck(operators.fused_linear, grouped_arguments(BF16))
+        scaled = (x.detach().to(E4M3), weight.detach().to(E4M3), None, None, whole(2, 9, 1), whole(24, 1))
+        # The schema's test compares the inputs with a function that has no fp8.
+        checks = ("test_autograd_registration", "test_faketensor", "test_aot_dispatch_dynamic")
+        torch.library.opcheck(operators.fused_linear, (*scaled, *[None] * 6), test_utils=checks)
+
+    def test_fp8_with_scales(self):
+        x, weight = whole(9, 32, dtype=E4M3), whole(24, 32, dtype=E4M3)
+        of_x, of_weight = whole(9, 1), whole(24, 1) / 4
+        result = ours.fused_linear(x, weight, x_scale=of_x, weight_scale=of_weight)
+        assert_exact(result, (wide(x) * wide(of_x)) @ (wide(weight) * wide(of_weight)).T)
+
+    def test_a_graph_replays_a_training_step_that_needs_scratch_memory(self):
+        x, weight = leaves(whole(2048, 257, dtype=BF16), whole(1025, 257, dtype=BF16))
+        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        with torch.cuda.stream(stream):
+            ours.linear(x, weight).sum().backward()
+        weight.grad = x.grad = None
+        with torch.cuda.graph(graph, stream=stream):
+            result = ours.linear(x, weight)
+            result.sum().backward()
+        for _ in range(2):
+            x.data.copy_(whole(*x.shape))
+            graph.replay()
+            assert_exact(result, wide(x) @ wide(weight).T)
+            assert_exact(weight.grad, wide(x).sum(0).expand(1025, -1))
+
+    def test_the_compiler_s_own_graphs(self):
+        compiled = torch.compile(lambda x, w: ours.linear(x, w, None, "relu") + 1, mode="reduce-overhead")
+        weight = whole(64, 32, dtype=BF16)
+        for _ in range(4):
+            x = whole(8, 32, dtype=BF16)
+            assert_exact(compiled(x, weight), (wide(x) @ wide(weight).T).relu() + 1)
