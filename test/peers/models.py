@@ -1,6 +1,6 @@
 """Checks and times randomly initialised Hugging Face models, switched over and as they come.
 
-Usage: models.py LIBRARY {llama,gpt2,host}...
+Usage: models.py LIBRARY {llama,gpt2,host,kernels}...
 """
 
 import copy
@@ -10,20 +10,22 @@ from functools import partial
 
 import torch
 import transformers
-from timing import captured, in_turns, run_cases
+from timing import captured, elapsed_ms, in_turns, run_cases
 from torch.profiler import ProfilerActivity, profile
 
 import tilewright
 import tilewright.torch
 
-LLAMA_3_8B = {
-    "vocab_size": 128_256,
-    "hidden_size": 4096,
-    "intermediate_size": 14_336,
-    "num_attention_heads": 32,
-    "num_key_value_heads": 8,
-    "max_position_embeddings": 8192,
-}
+GPT2 = transformers.GPT2Config()
+LLAMA = transformers.LlamaConfig(  # Four layers of Llama-3-8B.
+    num_hidden_layers=4,
+    vocab_size=128_256,
+    hidden_size=4096,
+    intermediate_size=14_336,
+    num_attention_heads=32,
+    num_key_value_heads=8,
+    max_position_embeddings=8192,
+)
 CONTEXT = 1024
 MOST_ERROR = 1.1  # As a multiple of the stock model's.
 
@@ -40,8 +42,18 @@ def random_tokens(model, *shape):
     return torch.randint(model.config.vocab_size, shape, device="cuda")
 
 
-def report(label, works, rounds, unit="ms", **more):
-    theirs, ours = in_turns(*works, rounds=rounds, **more)
+def back_to_back(work, count=4):
+    """As in a real loop, the host may queue one step while the GPU ends the last."""
+
+    def repeat():
+        for _ in range(count):
+            work()
+
+    return elapsed_ms(repeat) / count
+
+
+def report(label, works, rounds, unit="ms", clock=back_to_back):
+    theirs, ours = in_turns(*works, rounds=rounds, clock=clock)
     print(f"{label}: {ours:.3f} {unit}; stock {theirs:.3f} {unit}, {theirs / ours:.3f}", flush=True)
 
 
@@ -91,24 +103,20 @@ def decoding(model, batch):
 
 
 def llama():
-    *models, layers = stock_and_switched(transformers.LlamaConfig(**LLAMA_3_8B, num_hidden_layers=4))
-    ours, tokens = models[1], random_tokens(models[1], 2, 512)
-    check_results(*models, tokens)
-    check_kernels("Training", partial(logits_and_gradients, ours, tokens), 3 * layers)
+    *models, _ = stock_and_switched(LLAMA)
+    check_results(*models, random_tokens(models[0], 2, 512))
     with torch.no_grad():
-        check_kernels("Prefill", partial(ours, tokens), layers)
-        check_kernels("Decoding", decoding(ours, 1), layers)
         for length in (512, 2048, 4096):
-            prompt = random_tokens(ours, 1, length)
-            report(f"Prefill of {length}", [partial(model, prompt) for model in models], 31)
+            prompt = random_tokens(models[0], 1, length)
+            report(f"Prefill of {length}", [partial(model, prompt) for model in models], 15)
         for batch in (1, 16, 64):
             steps = [decoding(model, batch) for model in models]
-            report(f"Decoding {batch}, captured", list(map(captured, steps)), 101)
-            report(f"Decoding {batch}, eager", steps, 51)
+            report(f"Decoding {batch}, captured", list(map(captured, steps)), 31)
+            report(f"Decoding {batch}, eager", steps, 11)
 
 
 def gpt2():
-    *models, layers = stock_and_switched(transformers.GPT2Config())
+    *models, _ = stock_and_switched(GPT2)
     tokens = random_tokens(models[0], 8, 1024)
     check_results(*models, tokens[:2])
 
@@ -118,8 +126,19 @@ def gpt2():
         optimizer.zero_grad()
 
     steps = [partial(step, one.train(), torch.optim.AdamW(one.parameters(), fused=True)) for one in models]
-    check_kernels("Training", steps[1], 3 * layers)
-    report("GPT-2's training step", steps, 15)
+    report("GPT-2's training step", steps, 7)
+
+
+def kernels():
+    """Run it last, because PyTorch's profiler leaves every later launch slower."""
+    for config in (GPT2, LLAMA):
+        _, model, layers = stock_and_switched(config)
+        name, tokens = config.model_type, random_tokens(model, 2, 512)
+        check_kernels(f"{name}, training", partial(logits_and_gradients, model, tokens), 3 * layers)
+        with torch.no_grad():
+            check_kernels(f"{name}, prefill", partial(model, tokens), layers)
+            if config is LLAMA:
+                check_kernels(f"{name}, decoding", decoding(model, 1), layers)
 
 
 def host(calls=200):
@@ -141,4 +160,4 @@ def host(calls=200):
 
 
 if __name__ == "__main__":
-    run_cases(__doc__, {"llama": llama, "gpt2": gpt2, "host": host})
+    run_cases(__doc__, {"llama": llama, "gpt2": gpt2, "host": host, "kernels": kernels})

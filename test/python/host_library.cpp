@@ -66,6 +66,7 @@ struct Element {
 // A long k takes scratch memory, as a split would.
 tw_status tw_select(const tw_gemm_args* args, const tw_plan*, tw_plan* chosen) {
   chosen->workspace_bytes = args->k >= 1000 ? kWorkspaceBytes : 0;
+  if (args->a_scale.span == TW_PER_COLUMN || args->b_scale.span == TW_PER_ROW) return TW_INVALID_ARGUMENT;
   return args->a.type == TW_F32 ? TW_SUCCESS : TW_NO_KERNEL;
 }
 

@@ -37,6 +37,11 @@ def test_views_give_numpy_s_result(dtype, view):
     assert_equal(tilewright.matmul(a, b), a.get() @ b.get())
 
 
+def test_a_result_that_runs_backwards_is_refused():
+    with pytest.raises(ValueError, match="out has the strides"):
+        tilewright.matmul(small(4, 4), small(4, 4), out=small(4, 4)[::-1])
+
+
 def test_integers_give_s32_and_take_an_epilogue():
     a, b, scale = small(10, 32, dtype="int8"), small(12, 32, dtype="int8").T, small(12)
     sums = a.get().astype("int32") @ b.get()

@@ -58,10 +58,10 @@ class TestInF32:
         assert_exact(out, expected)
 
     def test_scratch_memory_comes_from_the_framework(self, monkeypatch):
-        asked, allocate = [], tilewright._frameworks.Framework.bytes
+        asked, allocate = [], tilewright._frameworks.Torch.allocate
         monkeypatch.setattr(
-            tilewright._frameworks.Framework,
-            "bytes",
+            tilewright._frameworks.Torch,
+            "allocate",
             lambda self, like, count: asked.append(count) or allocate(self, like, count),
         )
         a, b = whole(8, 50_000), whole(50_000, 8)
@@ -193,13 +193,14 @@ class TestOnTheGpu:
         of_b = wide(of_b).repeat_interleave(128, 0).repeat_interleave(128, 1)[:300, :200]
         assert_exact(result, (wide(a) * of_a) @ (wide(b) * of_b))
 
-    def test_a_formula_takes_its_inputs_by_name(self):
-        a, b, residual = whole(3, 20, 64, dtype=BF16), whole(48, 64, dtype=BF16).T, whole(3, 20, 48)
+    @pytest.mark.parametrize(("m", "residual"), [(20, (3, 20, 48)), (1, (3, 1, 48)), (20, (48,))])
+    def test_a_formula_takes_its_inputs_by_name(self, m, residual):
+        a, b, residual = whole(3, m, 64, dtype=BF16), whole(48, 64, dtype=BF16).T, whole(*residual)
         result = tilewright.matmul(a, b, epilogue="residual_cap", inputs={"residual": residual, "cap": 30})
         expected = 30 * torch.tanh((wide(a) @ wide(b) + wide(residual)) / 30)
         torch.testing.assert_close(wide(result), expected, rtol=2**-8, atol=1e-4)
-        with pytest.raises(ValueError, match=r"inputs\['residual'\] has .* gives it \(m, n\)"):
-            tilewright.matmul(a, b, epilogue="residual_cap", inputs={"residual": whole(48), "cap": 30})
+        with pytest.raises(ValueError, match=r"inputs\['cap'\] has .* gives it \(\)"):
+            tilewright.matmul(a, b, epilogue="residual_cap", inputs={"residual": residual, "cap": whole(48)})
         with pytest.raises(tilewright.Error, match="the inputs of residual_cap are"):
             tilewright.matmul(a, b, epilogue="residual_cap", inputs={"other": residual})
 

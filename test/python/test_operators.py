@@ -4,8 +4,10 @@ import itertools
 
 import pytest
 import torch
+import torch._functorch.config
 from arrays import DEVICE, HAS_GPU, assert_exact, whole, wide
 from torch.nn import functional
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import tilewright.torch as ours
 
@@ -68,16 +70,18 @@ class TestInF32:
             *(whole(*x), whole(6, 7), whole(6)),
         )
 
-    def test_a_weight_s_gradient_lies_as_the_weight_does(self):
-        x, weight = leaves(whole(2, 5, 7), whole(6, 7))
+    @pytest.mark.parametrize("weight", [whole(6, 7), whole(7, 6).T])
+    def test_a_weight_s_gradient_lies_as_the_weight_does(self, weight):
+        x, weight = leaves(whole(2, 5, 7), weight)
         (gradient,) = torch.autograd.grad(ours.linear(x, weight).sum(), weight)
-        assert gradient.is_contiguous()
+        assert gradient.stride() == weight.stride()
+        assert_exact(gradient, wide(x).sum((0, 1)).expand(6, 7))
 
     def test_a_frozen_weight_does_not_keep_the_input_alive(self):
         (x,), weight, saved = leaves(whole(5, 7)), whole(6, 7), []
         with torch.autograd.graph.saved_tensors_hooks(saved.append, lambda _: None):
             ours.linear(x, weight)
-        assert [tuple(one.shape) for one in saved] == [(7, 6)]
+        assert [tuple(one.shape) for one in saved] == [(6, 7)]
 
     def test_an_activation_is_fused_where_no_gradient_is_needed(self):
         x, weight, bias = whole(5, 7), whole(6, 7), whole(6)
@@ -102,12 +106,29 @@ class TestInF32:
     def test_a_gated_product_refuses_to_be_trained(self):
         x, weight, gate = leaves(whole(5, 8), whole(8, 8), whole(8, 8))
         with pytest.raises(RuntimeError, match="for inference only"):
-            ours.fused_linear(x, weight, gate=gate).sum().backward()
+            ours.fused_linear(x, weight, gate=gate)
 
     @pytest.mark.parametrize(("a", "b"), SHAPES[:4] + SHAPES[5:7])
     def test_opcheck_of_matmul(self, a, b):
-        bias = [whole(6)] * (len(b) > 1)
-        torch.library.opcheck(torch.ops.tilewright.matmul, leaves(whole(*a), whole(*b), *bias))
+        torch.library.opcheck(torch.ops.tilewright.matmul, leaves(whole(*a), whole(*b)))
+
+    @pytest.mark.parametrize("weight", [whole(6, 7), whole(7, 6).T])
+    def test_opcheck_of_linear(self, weight):
+        torch.library.opcheck(torch.ops.tilewright.linear, leaves(whole(2, 5, 7), weight, whole(6)))
+
+    def test_a_dispatch_mode_sees_the_operators(self):
+        seen = []
+
+        class Watching(TorchDispatchMode):
+            def __torch_dispatch__(self, operator, types, arguments=(), named=None):
+                seen.extend([operator.name()] * (operator.namespace == "tilewright"))
+                return operator(*arguments, **named or {})
+
+        x, weight = leaves(whole(5, 7), whole(6, 7))
+        ours.linear(x, weight)
+        with Watching():
+            ours.linear(x, weight).sum().backward()
+        assert seen == ["tilewright::linear", "tilewright::matmul", "tilewright::matmul"]
 
     def test_opcheck_of_fused_linear(self):
         torch.library.opcheck(torch.ops.tilewright.fused_linear, grouped_arguments(torch.float32))
@@ -136,6 +157,7 @@ class TestOnTheGpu:
 
     @pytest.mark.parametrize("dtype", [BF16, torch.float16])
     @pytest.mark.parametrize("compiled", [False, True])
+    @torch._functorch.config.patch(enable_autograd_cache=False)  # It ignores autocast's type.
     def test_autocast_lowers_the_product_but_not_the_gradients(self, dtype, compiled):
         inputs = leaves(whole(9, 16), whole(24, 16), whole(24))
         linear = torch.compile(ours.linear, fullgraph=True) if compiled else ours.linear
@@ -157,7 +179,8 @@ class TestOnTheGpu:
     def test_opcheck_in_bf16_and_fp8(self):
         operators = torch.ops.tilewright
         x, weight, bias = leaves(*(whole(*s, dtype=BF16) for s in ((2, 9, 16), (24, 16), (24,))))
-        torch.library.opcheck(operators.matmul, (x, *leaves(weight.T), bias))
+        torch.library.opcheck(operators.matmul, (x, *leaves(weight.T)))
+        torch.library.opcheck(operators.linear, (x, weight, bias))
         torch.library.opcheck(operators.fused_linear, grouped_arguments(BF16))
         scaled = (x.detach().to(E4M3), weight.detach().to(E4M3), None, None, whole(2, 9, 1), whole(24, 1))
         # The schema's test compares the inputs with a function that has no fp8.

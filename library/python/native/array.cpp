@@ -39,8 +39,9 @@ Sides Sides::without_last(size_t count) const {
 }
 
 Sides Sides::with(int64_t rows, int64_t columns) const {
-  Sides longer = *this;
-  longer.insert(longer.end(), {rows, columns});
+  Sides longer(size() + 2, rows);
+  std::ranges::copy(*this, longer.begin());
+  longer.back() = columns;
   return longer;
 }
 

@@ -40,7 +40,7 @@ struct Array {
   tw_type type;
   bool conjugated;  // PyTorch may leave a conjugation to the reader.
   Sides shape;
-  Sides steps;  // In elements; 0 for a side of 1, whatever the framework says.
+  Sides steps;  // In elements, and never negative. 0 for a side of 1.
 };
 
 // As kernel names spell it.

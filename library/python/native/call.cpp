@@ -93,7 +93,7 @@ tw_const_matrix Call::matrix(const Operand& operand, tw_order order) const {
 tw_values Call::values(std::string_view name) const {
   const Operand* operand = operands_.find(name);
   if (!operand) return {};
-  if (operand->form == Form::kVector) return values(*operand, span_of(*operand));
+  if (operand->is_vector()) return values(*operand, span_of(*operand));
   const auto [across, along_k] = operand->has_m ? std::pair(operand->rows, operand->columns)
                                                 : std::pair(operand->columns, operand->rows);
   return {data(*operand),         operand->array.type, operand->has_m ? TW_PER_1X128 : TW_PER_128X128,

@@ -22,7 +22,7 @@ NB_MODULE(_native, module) {
       .def_prop_ro("result", &Product::result)
       .def_prop_ro("is_empty", &Product::is_empty)
       .def_prop_ro("kind", &Product::kind)
-      .def("run", [](const Product& product, const Library& library, uintptr_t stream) {
+      .def("run", [](Product& product, const Library& library, uintptr_t stream) {
         return static_cast<int>(product.run(library, stream));
       });
 }

@@ -25,11 +25,10 @@ bool Operand::lies_in(tw_order order) const {
 }
 
 bool Operand::is_readable(tw_order of_result) const {
-  if (std::ranges::any_of(batch_steps, [](int64_t step) { return step < 0; })) return false;
   if (form == Form::kFactor) return lies_in(TW_ROW_MAJOR) || lies_in(TW_COLUMN_MAJOR);
   if (array.conjugated) return false;
   if (form == Form::kLikeResult) return lies_in(of_result);
-  if (form == Form::kVector) {
+  if (is_vector()) {
     return std::min(rows.step, columns.step) == 0 && std::max(rows.step, columns.step) <= 1;
   }
   const auto advances = [](Side side) { return side.count == 1 || side.step > 0; };
@@ -78,6 +77,7 @@ bool Operands::fold_last_into_m() {
   };
   const auto can_fold = [&](Operand& one) {
     if (!one.has_m) return one.batch_steps.back() == 0;
+    if (one.form == Form::kRow && one.batch_steps.back() != 0) return false;
     if (m > 1 && one.batch_steps.back() != m * one.rows.step) return false;
     const Side before = one.rows;
     fold(one);

@@ -13,6 +13,7 @@ enum class Form : uint8_t {
   kFactor,      // Its rows or its columns are contiguous.
   kLikeResult,  // It lies in the result's order.
   kVector,      // It is contiguous along one side, and constant along the other.
+  kRow,         // A vector that all rows must share.
   kBlocks,      // Any steps forward.
 };
 
@@ -27,6 +28,7 @@ struct Operand {
   // `whole` is the shape that it is broadcast to, with its matrix's sides last.
   Operand(Array source, Form wanted, bool rows_along_m, const Sides& whole);
 
+  [[nodiscard]] bool is_vector() const { return form == Form::kVector || form == Form::kRow; }
   [[nodiscard]] bool lies_in(tw_order order) const;
   [[nodiscard]] bool is_readable(tw_order of_result) const;
   [[nodiscard]] int64_t ld(tw_order order) const;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 namespace tilewright::python {
 namespace {
@@ -31,18 +32,30 @@ tw_type arithmetic_type(tw_type type, bool widens_bytes) {
   return type == TW_F64 || type == TW_CF32 || type == TW_CF64 || type == TW_S32 ? type : TW_F32;
 }
 
+// An input that the formula lacks has none, and is left for the library to refuse.
+tw_span declared_span(const tw_epilogue& formula, std::string_view name) {
+  const std::span declared(formula.inputs, formula.input_count);
+  const auto found = std::ranges::find(declared, name, &tw_declared_input::name);
+  return found == declared.end() ? TW_SPAN_DEFAULT : found->span;
+}
+
 std::string label_of_input(std::string_view name) { return "inputs['" + std::string(name) + "']"; }
 
 }  // namespace
 
 Product::Product(nb::handle framework, const Request& request)
     : framework_(framework), reader_(framework, request) {
-  for (const char* name : {"c", "bias", "gate_bias", "d_scale"}) {
-    const nb::handle given = request[name];
-    if (given) reader_.add_values(name, given, *name == 'c' ? Form::kLikeResult : Form::kVector);
+  for (const auto& [name, form] : {std::pair("c", Form::kLikeResult), {"bias", Form::kVector},
+                                   {"gate_bias", Form::kVector}, {"d_scale", Form::kRow}}) {
+    if (const nb::handle given = request[name]) reader_.add_values(name, given, form);
   }
   read_choices(request);
-  if (request["inputs"]) read_inputs(request["inputs"]);
+  if (const nb::handle inputs = request["inputs"]) {
+    require(!epilogue_.empty(), "there are inputs, but no epilogue");
+    for (const auto& [name, given] : cast<nb::dict>("inputs", inputs, "a dict")) {
+      inputs_.emplace_back(cast<std::string>("an input's name", name, "a string"), nb::borrow(given));
+    }
+  }
   if (const nb::handle amax = request["amax"]) {
     framework.attr("to_overwrite")("amax", amax);
     choices_.amax = static_cast<float*>(reader_.address_of("amax", amax, TW_F32, 1));
@@ -51,8 +64,6 @@ Product::Product(nb::handle framework, const Request& request)
     const int64_t count = reader_.operands.batches.back();
     choices_.groups = {TW_OPERAND_B, static_cast<int32_t>(std::min<int64_t>(count, INT32_MAX)),
                        static_cast<int32_t*>(reader_.address_of("group_ends", ends, TW_S32, count))};
-  } else if (!is_empty()) {
-    reader_.operands.simplify();
   }
 }
 
@@ -85,8 +96,9 @@ std::string Product::kind() const {
   return text;
 }
 
-tw_status Product::run(const Library& library, uintptr_t stream) const {
+tw_status Product::run(const Library& library, uintptr_t stream) {
   const tw_epilogue* formula = epilogue_.empty() ? nullptr : library.tw_epilogue_find(epilogue_.c_str());
+  if (formula || epilogue_.empty()) arrange(formula);
   const int64_t count = Call::count(reader_.operands);
   for (int64_t number = 0; number < count; ++number) {
     const Call call(reader_.operands, number);
@@ -128,17 +140,16 @@ void Product::read_choices(const Request& request) {
   }
 }
 
-void Product::read_inputs(nb::handle inputs) {
-  require(!epilogue_.empty(), "there are inputs, but no epilogue");
-  for (const auto& [key, given] : cast<nb::dict>("inputs", inputs, "a dict")) {
-    Input& input = inputs_.emplace_back(Input{cast<std::string>("an input's name", key, "a string"), 0});
-    const std::string label = label_of_input(input.name);
-    if (is_array(given)) {
-      reader_.add_formula_input(label, given);
-    } else {
-      input.value = cast<double>(label, given, "a number or an array");
-    }
+// It waits for a library, because only that knows what a formula's inputs vary along.
+void Product::arrange(const tw_epilogue* formula) {
+  if (std::exchange(is_arranged_, true)) return;
+  for (const auto& [name, given] : inputs_) {
+    const tw_span span = declared_span(*formula, name);
+    if (span == TW_SPAN_DEFAULT || !is_array(given)) continue;
+    const Form of_vector = span == TW_PER_ROW ? Form::kVector : Form::kRow;
+    reader_.add_values(label_of_input(name), given, span == TW_PER_ELEMENT ? Form::kLikeResult : of_vector);
   }
+  if (choices_.groups.weights == TW_OPERAND_NONE) reader_.operands.simplify();
 }
 
 tw_scalar Product::read_scalar(const char* name, nb::handle given) {
@@ -159,14 +170,15 @@ tw_gemm_args Product::arguments_of(const Call& call) const {
   return args;
 }
 
-// An input that the formula lacks is left for the library to name.
 std::vector<tw_input> Product::inputs_of(const Call& call, const tw_epilogue& formula) const {
   std::vector<tw_input> inputs;
-  for (const auto& [name, value] : inputs_) {
-    tw_input& input = inputs.emplace_back(tw_input{name.c_str(), {}, value});
-    const Operand* operand = reader_.operands.find(label_of_input(name));
-    for (const tw_declared_input& declared : std::span(formula.inputs, formula.input_count)) {
-      if (operand && name == declared.name) input.values = call.values(*operand, declared.span);
+  for (const auto& [name, given] : inputs_) {
+    tw_input& input = inputs.emplace_back(tw_input{name.c_str(), {}, 0});
+    const std::string label = label_of_input(name);
+    if (const Operand* operand = reader_.operands.find(label)) {
+      input.values = call.values(*operand, declared_span(formula, name));
+    } else if (!is_array(given)) {
+      input.value = cast<double>(label, given, "a number or an array");
     }
   }
   return inputs;
@@ -180,8 +192,8 @@ tw_status Product::launch(const Library& library, tw_gemm_args& args) const {
   // Both allocators reuse memory in stream order, so it may be freed once the work is queued.
   nb::object scratch;
   if (plan.workspace_bytes > 0) {
-    scratch = framework_.attr("bytes")(reader_.result, plan.workspace_bytes);
-    args.workspace = Array(framework_, "scratch", scratch).data();
+    scratch = framework_.attr("allocate")(reader_.result, plan.workspace_bytes);
+    args.workspace = reinterpret_cast<void*>(nb::cast<uintptr_t>(scratch[0]));
     args.workspace_bytes = plan.workspace_bytes;
   }
   const nb::gil_scoped_release released;  // A launch waits if the GPU's queue is full.

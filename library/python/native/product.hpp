@@ -18,17 +18,12 @@ class Product {
   [[nodiscard]] std::string kind() const;
 
   // Queues it on the stream. The library has the message of a failure.
-  tw_status run(const Library& library, uintptr_t stream) const;
+  tw_status run(const Library& library, uintptr_t stream);
 
  private:
-  struct Input {
-    std::string name;
-    double value;  // If no operand has its name.
-  };
-
   Product(nb::handle framework, const Request& request);
   void read_choices(const Request& request);
-  void read_inputs(nb::handle inputs);
+  void arrange(const tw_epilogue* formula);
   tw_scalar read_scalar(const char* name, nb::handle given);
   [[nodiscard]] tw_gemm_args arguments_of(const Call& call) const;
   [[nodiscard]] std::vector<tw_input> inputs_of(const Call& call, const tw_epilogue& formula) const;
@@ -39,7 +34,8 @@ class Product {
   tw_gemm_args choices_{};  // The fields that no operand decides.
   bool is_tf32_ = false;
   std::string epilogue_;
-  std::vector<Input> inputs_;
+  std::vector<std::pair<std::string, nb::object>> inputs_;
+  bool is_arranged_ = false;
 };
 
 }  // namespace tilewright::python

@@ -6,6 +6,7 @@ namespace tilewright::python {
 namespace {
 
 constexpr int64_t kBlockSide = 128;
+constexpr size_t kUsualOperands = 4;
 
 std::pair<int, int> device_of(const Array& array) {
   const int type = array.exported.device_type();
@@ -35,25 +36,19 @@ Reader::Reader(nb::handle framework, const Request& request)
   Array a(framework, "a", a_);
   device_ = device_of(a);
   Array b = open("b", request.or_none("b"));
-  const Sides shape_of_b = b.shape;
+  operands.all.reserve(kUsualOperands);
   const bool grouped = request["group_ends"].is_valid();
   read_sizes(a, b, grouped);
   add_result(request, grouped);
   // The library takes groups only where each token is contiguous.
   add(std::move(a), grouped ? Form::kLikeResult : Form::kFactor, true, operands.m, operands.k);
   add(std::move(b), Form::kFactor, false, operands.k, operands.n);
-  if (request["gate"]) add_gate(request["gate"], shape_of_b);
+  if (request["gate"]) add_gate(request["gate"], request["b"]);
   add_scales(request);
 }
 
 void Reader::add_values(std::string name, nb::handle given, Form form) {
   add(open_like_result(std::move(name), given), form, true, operands.m, operands.n);
-}
-
-void Reader::add_formula_input(std::string name, nb::handle given) {
-  Array array = open_like_result(std::move(name), given);
-  const bool is_matrix = array.shape.size() > 1 && array.steps.back() != 0 && array.steps.rbegin()[1] != 0;
-  add(std::move(array), is_matrix ? Form::kLikeResult : Form::kVector, true, operands.m, operands.n);
 }
 
 void* Reader::address_of(const char* name, nb::handle given, tw_type type, int64_t count) {
@@ -123,12 +118,13 @@ void Reader::add_result(const Request& request, bool grouped) {
     require(given.exported.size() == 0 ||
                 (d.is_readable(operands.order) && std::ranges::equal(given.shape, given.steps, advances)),
             "out has the strides ", given.steps,
-            ", but its rows or its columns must be contiguous, and all else must step forward");
+            ", but its rows or its columns must be contiguous, and no elements may coincide");
   }
   operands.all.push_back(std::move(d));
 }
 
-void Reader::add_gate(nb::handle given, const Sides& shape_of_b) {
+void Reader::add_gate(nb::handle given, nb::handle b) {
+  const Sides shape_of_b = open("b", b).shape;
   Array gate = open("gate", given);
   require(gate.shape == shape_of_b, "gate has the shape ", gate.shape, ", and b has ", shape_of_b);
   if (b_is_vector_) gate.add_side(0);
@@ -142,7 +138,7 @@ void Reader::add_scales(const Request& request) {
     const nb::handle given = request[name];
     if (!given) continue;
     if (!in_blocks) {
-      add_values(name, given, Form::kVector);
+      add_values(name, given, *name == 'a' ? Form::kVector : Form::kRow);
     } else if (*name == 'a') {
       add(open(name, given), Form::kBlocks, true, operands.m, blocks(operands.k));
     } else {
@@ -159,7 +155,7 @@ void Reader::add(Array array, Form form, bool has_m, int64_t rows, int64_t colum
   Operand operand(std::move(array), form, has_m, whole);
   if (!operand.is_readable(operands.order)) {
     const Array& own = operand.array;
-    const Sides shape = form == Form::kVector ? own.shape : own.shape.without_last(2).with(rows, columns);
+    const Sides shape = operand.is_vector() ? own.shape : own.shape.without_last(2).with(rows, columns);
     const bool by_columns = form == Form::kLikeResult && operands.order == TW_COLUMN_MAJOR;
     const nb::object copy = framework_.attr("packed")(own.object.attr("reshape")(own.shape.to_python()),
                                                       shape.to_python(), by_columns);

@@ -11,7 +11,6 @@ class Reader {
 
   // Adds an operand that is broadcast to the result.
   void add_values(std::string name, nb::handle given, Form form);
-  void add_formula_input(std::string name, nb::handle given);
 
   // The address of so many elements side by side, which all batches share.
   void* address_of(const char* name, nb::handle given, tw_type type, int64_t count);
@@ -24,7 +23,7 @@ class Reader {
   [[nodiscard]] Array open_like_result(std::string name, nb::handle given) const;
   void read_sizes(Array& a, Array& b, bool grouped);
   void add_result(const Request& request, bool grouped);
-  void add_gate(nb::handle given, const Sides& shape_of_b);
+  void add_gate(nb::handle given, nb::handle b);
   void add_scales(const Request& request);
   void add(Array array, Form form, bool has_m, int64_t rows, int64_t columns);
 

@@ -12,8 +12,6 @@ ALREADY_THERE = nullcontext()
 class Framework(ABC):
     """native/ calls the methods from `export` on."""
 
-    byte: Any
-
     @abstractmethod
     def device_of(self, array: Any) -> int: ...
 
@@ -34,14 +32,16 @@ class Framework(ABC):
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
         """With no `dtype`, it has the type of a product of `like`."""
 
+    @abstractmethod
+    def allocate(self, like: Any, size: int) -> tuple[int, object]:
+        """The address of so many bytes, and what keeps them."""
+
+    @abstractmethod
+    def to_overwrite(self, name: str, array: Any) -> Any:
+        """The array itself, unless it would be exported as a copy."""
+
     def is_conjugated(self, array: Any) -> bool:
         return False
-
-    def to_overwrite(self, name: str, array: Any) -> Any:
-        return array
-
-    def bytes(self, like: Any, count: int) -> Any:
-        return self.empty(like, (count,), self.byte)
 
     def packed(self, array: Any, shape: tuple[int, ...], by_columns: bool) -> Any:
         """A copy that is broadcast to this shape."""
@@ -58,7 +58,6 @@ class Torch(Framework):
         import torch
 
         self._torch = torch
-        self.byte = torch.uint8
         self.result_types = {getattr(torch, a): getattr(torch, d) for a, d in RESULT_TYPES.items()}
 
     def device_of(self, array: Any) -> int:
@@ -92,7 +91,12 @@ class Torch(Framework):
         return torch.to_dlpack(array.resolve_neg() if array.is_neg() else array)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
-        return like.new_empty(shape, dtype=dtype or self.result_types.get(like.dtype))
+        dtype = dtype or self.result_types.get(like.dtype)
+        return like.new_empty(size=shape, dtype=dtype)  # By name, the shape is parsed faster.
+
+    def allocate(self, like: Any, size: int) -> tuple[int, object]:
+        storage = self._torch.UntypedStorage(size, device=like.device)
+        return storage.data_ptr(), storage
 
     def is_conjugated(self, array: Any) -> bool:
         return bool(array.is_conj())
@@ -106,8 +110,6 @@ class Torch(Framework):
 
 
 class CuPy(Framework):
-    byte = "uint8"
-
     def __init__(self) -> None:
         import cupy
 
@@ -129,16 +131,28 @@ class CuPy(Framework):
     def export(self, name: str, array: Any) -> Any:
         if not isinstance(array, self._cupy.ndarray):
             raise _foreign(name, array, "cupy.ndarray")
-        # DLPack counts strides in elements, and CuPy would round them.
-        sides = zip(array.shape, array.strides, strict=True)
-        if any(side > 1 and stride % array.itemsize for side, stride in sides):
-            raise ValueError(f"the strides of {name} are not whole elements")
-        return array.__dlpack__(stream=-1)
+        return (array if _has_plain_strides(array) else array.copy()).__dlpack__(stream=-1)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
         if dtype is None:
             dtype = RESULT_TYPES.get(like.dtype.name, like.dtype)
         return self._cupy.empty(shape, dtype)
+
+    def allocate(self, like: Any, size: int) -> tuple[int, object]:
+        memory = self._cupy.cuda.alloc(size)
+        return memory.ptr, memory
+
+    def to_overwrite(self, name: str, array: Any) -> Any:
+        self.export(name, array)
+        if not _has_plain_strides(array):
+            raise ValueError(f"{name} has the strides {array.strides}, which cannot be written")
+        return array
+
+
+def _has_plain_strides(array: Any) -> bool:
+    """CuPy exports a stride wrongly if it is negative, or not a whole number of elements."""
+    sides = zip(array.shape, array.strides, strict=True)
+    return not any(side > 1 and (step < 0 or step % array.itemsize) for side, step in sides)
 
 
 _ARRAY_CLASSES: tuple[tuple[str, str, type[Framework]], ...] = (

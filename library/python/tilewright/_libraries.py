@@ -86,7 +86,7 @@ def run(product: _native.Product, framework: Framework, device: int) -> None:
     library = _last_used.get(key)
     status = product.run(library._native, stream) if library else _native.NO_KERNEL
     if status == _native.NO_KERNEL:
-        for library in _candidates(product.kind, framework.architecture(device)):
+        for library in _candidates(key[0], framework.architecture(device)):
             status = product.run(library._native, stream)
             if status != _native.NO_KERNEL:
                 _last_used[key] = library

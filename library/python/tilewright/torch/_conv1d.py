@@ -3,11 +3,11 @@
 from torch import Tensor
 from transformers import pytorch_utils
 
-from ._operators import matmul
+from ._operators import linear
 
 
 class Conv1D(pytorch_utils.Conv1D):
     """Its weights are (inputs, features)."""
 
     def forward(self, x: Tensor) -> Tensor:
-        return matmul(x, self.weight, self.bias) if x.is_cuda else super().forward(x)
+        return linear(x, self.weight.t(), self.bias) if x.is_cuda else super().forward(x)

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from .._libraries import building_what_is_missing
-from ._operators import is_lowered, linear, matmul
+from ._operators import linear
+from ._registration import is_lowered
 
 
 class Linear(nn.Linear):
@@ -43,7 +44,12 @@ def switch(
         if type(layer) in classes and "forward" not in vars(layer) and _is_plain(layer.weight)
     }
     # First, so that a failure leaves the model as it was.
-    with building_what_is_missing(), torch.no_grad(), torch.autocast("cuda", enabled=False):
+    with (
+        building_what_is_missing(),
+        torch.autograd.set_multithreading_enabled(False),  # The line above holds in one thread.
+        torch.inference_mode(False),
+        torch.autocast("cuda", enabled=False),
+    ):
         for probe in dict.fromkeys(_Probe.of(layer, autocast) for layer in layers.values()):
             probe.run(training)
     for layer in layers.values():
@@ -68,28 +74,29 @@ def _is_plain(weight: object) -> bool:
 class _Probe(NamedTuple):
     """A tiny layer that needs the same kernels as a real one."""
 
-    inputs: int
-    features: int
-    is_transposed: bool
+    shape: tuple[int, ...]
+    has_rows: bool
     has_bias: bool
     dtype: torch.dtype
     device: torch.device
 
     @classmethod
     def of(cls, layer: nn.Module, autocast: torch.dtype | None) -> "_Probe":
-        weight = layer.weight
-        assert isinstance(weight, Tensor)
-        b = weight.t() if isinstance(layer, nn.Linear) else weight
-        inputs, features = (min(side, 2) for side in b.shape)  # A side of 1 lies in either order.
-        dtype = autocast if autocast and is_lowered(b) else b.dtype
-        device = b.device if b.is_cuda else torch.device("cuda")
-        return cls(inputs, features, not b.is_contiguous(), layer.bias is not None, dtype, device)
+        assert isinstance(layer.weight, Tensor)
+        weight = layer.weight if isinstance(layer, nn.Linear) else layer.weight.t()
+        return cls(
+            shape=tuple(min(side, 2) for side in weight.shape),  # A side of 1 lies in either order.
+            has_rows=weight.is_contiguous(),
+            has_bias=layer.bias is not None,
+            dtype=autocast if autocast and is_lowered(weight) else weight.dtype,
+            device=weight.device if weight.is_cuda else torch.device("cuda"),
+        )
 
     def run(self, training: bool) -> None:
-        x = torch.zeros(2, self.inputs, dtype=self.dtype, device=self.device)
-        b = x.new_zeros(self.features, self.inputs).t()
-        b = b if self.is_transposed else b.contiguous()
-        y = matmul(x, b, x.new_zeros(self.features) if self.has_bias else None)
+        features, inputs = self.shape
+        x = torch.zeros(2, inputs, dtype=self.dtype, device=self.device, requires_grad=training)
+        weight = x.new_zeros(features, inputs) if self.has_rows else x.new_zeros(inputs, features).t()
+        bias = x.new_zeros(features) if self.has_bias else None
+        y = linear(x, weight.requires_grad_(training), bias)
         if training:
-            matmul(y, b.t())
-            matmul(*((y.t(), x) if self.is_transposed else (x.t(), y)))
+            y.backward(torch.zeros_like(y))
