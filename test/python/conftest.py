@@ -25,8 +25,8 @@ class TorchOnTheHost(_frameworks.Torch):
     def device_of(self, array):
         return 0
 
-    def on(self, device):
-        return _frameworks.ALREADY_THERE
+    def current_device(self):
+        return 0
 
     def stream(self, device):
         return 0

@@ -6,10 +6,12 @@ import pytest
 import torch
 import torch._functorch.config
 from arrays import DEVICE, HAS_GPU, assert_exact, whole, wide
+from torch.autograd import forward_ad
 from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import tilewright.torch as ours
+from tilewright._matmul import multiply
 
 BF16, E4M3 = torch.bfloat16, torch.float8_e4m3fn
 SHAPES = [
@@ -102,6 +104,23 @@ class TestInF32:
                 for w, s, b in ((weight, scale, bias), (gate, gate_scale, gate_bias))
             )
             assert_exact(result[start:end], gated.relu() * up)
+
+    def test_a_gradient_of_zeros_that_have_no_memory(self):
+        x, weight = leaves(whole(5, 7), whole(6, 7))
+        ours.linear(x, weight).sgn().sum().backward()
+        assert not x.grad.any()
+
+    def test_a_tangent_is_never_dropped_in_silence(self):
+        with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
+            ours.linear(forward_ad.make_dual(whole(5, 7), whole(5, 7)), whole(6, 7))
+
+    def test_meta_tensors_give_the_shape(self):
+        assert ours.linear(*(torch.empty(s, device="meta") for s in ((2, 5, 7), (6, 7)))).shape == (2, 5, 6)
+
+    @pytest.mark.parametrize("weight", [whole(6, 7), whole(6, 14)[:, ::2]])
+    def test_the_weights_need_no_view_to_be_transposed(self, weight):
+        x = whole(5, 7)
+        assert_exact(multiply({"a": x, "b": weight, "transpose_b": True}), wide(x) @ wide(weight).T)
 
     def test_a_gated_product_refuses_to_be_trained(self):
         x, weight, gate = leaves(whole(5, 8), whole(8, 8), whole(8, 8))

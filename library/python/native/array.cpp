@@ -1,6 +1,8 @@
 #include "array.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 namespace tilewright::python {
 namespace {
@@ -23,7 +25,7 @@ constexpr Element kElements[] = {
     {Code::Complex, 64, TW_CF32, "cf32"},    {Code::Complex, 128, TW_CF64, "cf64"}};
 
 tw_type element_type(const Array& array) {
-  const nb::dlpack::dtype given = array.exported.dtype();
+  const nb::dlpack::dtype given = array.tensor->dtype;
   for (const Element& one : kElements) {
     if (given == nb::dlpack::dtype{static_cast<uint8_t>(one.code), static_cast<uint8_t>(one.bits), 1})
       return one.type;
@@ -45,6 +47,8 @@ Sides Sides::with(int64_t rows, int64_t columns) const {
   return longer;
 }
 
+int64_t Sides::product() const { return std::accumulate(begin(), end(), int64_t{1}, std::multiplies{}); }
+
 nb::tuple Sides::to_python() const {
   nb::list sides;
   for (const int64_t side : *this) sides.append(side);
@@ -58,16 +62,30 @@ std::ostream& operator<<(std::ostream& text, const Sides& sides) {
 Array::Array(nb::handle framework, std::string label, nb::handle array)
     : name(std::move(label)),
       object(nb::borrow(array)),
-      exported(nb::cast<nb::ndarray<nb::ro>>(framework.attr("export")(name.c_str(), array))),
+      capsule(framework.attr("export")(name.c_str(), array)),
+      tensor(static_cast<nb::dlpack::dltensor*>(nb::cast<nb::capsule>(capsule).data("dltensor"))),
       type(element_type(*this)),
       conjugated((type == TW_CF32 || type == TW_CF64) &&
                  nb::cast<bool>(framework.attr("is_conjugated")(array))),
-      shape(exported.shape_ptr(), exported.shape_ptr() + exported.ndim()),
+      shape(tensor->shape, tensor->shape + tensor->ndim),
       steps(shape.size()) {
-  for (size_t i = 0; i < shape.size(); ++i) steps[i] = shape[i] == 1 ? 0 : exported.stride(i);
+  int64_t packed = 1;
+  for (size_t i = shape.size(); i-- > 0; packed *= shape[i]) {
+    if (shape[i] != 1) steps[i] = tensor->strides ? tensor->strides[i] : packed;
+  }
 }
 
-std::byte* Array::data() const { return static_cast<std::byte*>(const_cast<void*>(exported.data())); }
+std::byte* Array::data() const { return static_cast<std::byte*>(tensor->data) + tensor->byte_offset; }
+
+void Array::transpose() {
+  std::ranges::reverse(shape);
+  std::ranges::reverse(steps);
+  is_transposed = true;
+}
+
+nb::object Array::view() const {
+  return (is_transposed ? nb::getattr(object, "T") : object).attr("reshape")(shape.to_python());
+}
 
 void Array::add_side(size_t from_end) {
   const auto place = static_cast<ptrdiff_t>(shape.size() - std::min(from_end, shape.size()));

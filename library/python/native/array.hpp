@@ -17,6 +17,7 @@ struct Sides : std::vector<int64_t> {
 
   [[nodiscard]] Sides without_last(size_t count) const;
   [[nodiscard]] Sides with(int64_t rows, int64_t columns) const;
+  [[nodiscard]] int64_t product() const;
   [[nodiscard]] nb::tuple to_python() const;
 };
 
@@ -26,19 +27,25 @@ struct Array {
   // `framework` is one of _frameworks.py.
   Array(nb::handle framework, std::string label, nb::handle array);
 
+  void transpose();
+
   // Puts in a side of 1, before the last `from_end` sides.
   void add_side(size_t from_end);
 
+  [[nodiscard]] nb::object view() const;  // Of `object`, with the sides that `shape` now has.
   [[nodiscard]] std::byte* data() const;
+  [[nodiscard]] int64_t size() const { return shape.product(); }
 
   // Its steps when it is broadcast to this shape.
   [[nodiscard]] Sides steps_within(const Sides& whole) const;
 
   std::string name;
   nb::object object;
-  nb::ndarray<nb::ro> exported;
+  nb::object capsule;  // It keeps `tensor` and the elements alive.
+  const nb::dlpack::dltensor* tensor;
   tw_type type;
   bool conjugated;  // PyTorch may leave a conjugation to the reader.
+  bool is_transposed = false;
   Sides shape;
   Sides steps;  // In elements, and never negative. 0 for a side of 1.
 };

@@ -1,8 +1,5 @@
 #include "call.hpp"
 
-#include <functional>
-#include <numeric>
-
 namespace tilewright::python {
 namespace {
 
@@ -31,8 +28,7 @@ tw_span span_of(const Operand& vector) {
 }  // namespace
 
 int64_t Call::count(const Operands& operands) {
-  const Sides outer = operands.batches.without_last(1);
-  return std::accumulate(outer.begin(), outer.end(), int64_t{1}, std::multiplies{});
+  return operands.batches.without_last(1).product();
 }
 
 void Call::describe(tw_gemm_args& args) const {
@@ -83,7 +79,7 @@ std::byte* Call::data(const Operand& operand) const {
     offset += rest % operands_.batches[side] * operand.batch_steps[side];
     rest /= operands_.batches[side];
   }
-  return operand.array.data() + offset * static_cast<int64_t>(operand.array.exported.itemsize());
+  return operand.array.data() + offset * (operand.array.tensor->dtype.bits / 8);
 }
 
 tw_const_matrix Call::matrix(const Operand& operand, tw_order order) const {

@@ -12,7 +12,7 @@ Operand::Operand(Array source, Form wanted, bool rows_along_m, const Sides& whol
       rows{whole.rbegin()[1], batch_steps.rbegin()[1]},
       columns{whole.back(), batch_steps.back()} {
   batch_steps.resize(whole.size() - 2);
-  if (array.exported.size() > 0) return;
+  if (array.size() > 0) return;
   rows.step = columns.step = 0;
   std::ranges::fill(batch_steps, 0);
 }
@@ -32,7 +32,7 @@ bool Operand::is_readable(tw_order of_result) const {
     return std::min(rows.step, columns.step) == 0 && std::max(rows.step, columns.step) <= 1;
   }
   const auto advances = [](Side side) { return side.count == 1 || side.step > 0; };
-  return array.exported.size() == 0 || (advances(rows) && advances(columns));
+  return array.size() == 0 || (advances(rows) && advances(columns));
 }
 
 int64_t Operand::ld(tw_order order) const {

@@ -67,7 +67,7 @@ Product::Product(nb::handle framework, const Request& request)
   }
 }
 
-bool Product::is_empty() const { return reader_.operands.find("out")->array.exported.size() == 0; }
+bool Product::is_empty() const { return reader_.operands.find("out")->array.size() == 0; }
 
 std::string Product::kind() const {
   const tw_gemm_args args = arguments_of({reader_.operands, 0});

@@ -9,9 +9,9 @@ constexpr int64_t kBlockSide = 128;
 constexpr size_t kUsualOperands = 4;
 
 std::pair<int, int> device_of(const Array& array) {
-  const int type = array.exported.device_type();
+  const int type = array.tensor->device.device_type;
   return {type == nb::device::cuda_managed::value ? nb::device::cuda::value : type,
-          array.exported.device_id()};
+          array.tensor->device.device_id};
 }
 
 Sides broadcast_batches(const Array& a, const Array& b) {
@@ -36,6 +36,7 @@ Reader::Reader(nb::handle framework, const Request& request)
   Array a(framework, "a", a_);
   device_ = device_of(a);
   Array b = open("b", request.or_none("b"));
+  if (request["transpose_b"]) b.transpose();  // For a linear layer, it spares making a view.
   operands.all.reserve(kUsualOperands);
   const bool grouped = request["group_ends"].is_valid();
   read_sizes(a, b, grouped);
@@ -54,7 +55,7 @@ void Reader::add_values(std::string name, nb::handle given, Form form) {
 void* Reader::address_of(const char* name, nb::handle given, tw_type type, int64_t count) {
   Array array = open(name, given);
   const bool is_right =
-      array.type == type && std::cmp_equal(array.exported.size(), count) && !array.conjugated &&
+      array.type == type && array.size() == count && !array.conjugated &&
       (count <= 1 || array.steps == Sides{1});
   require(is_right, name, " must hold ", count, " of ", name_of(type), count > 1 ? " side by side" : "",
           ", but has the shape ", array.shape, " and the type ", name_of(array.type));
@@ -105,6 +106,7 @@ void Reader::add_result(const Request& request, bool grouped) {
   if (!a_is_vector_) shape.push_back(operands.m);
   if (!b_is_vector_) shape.push_back(operands.n);
   const nb::handle out = request["out"];
+  require(!out || !request["out_dtype"], "give out or out_dtype, not both");
   result = out ? framework_.attr("to_overwrite")("out", out)
                : framework_.attr("empty")(a_, shape.to_python(), request.or_none("out_dtype"));
 
@@ -115,7 +117,7 @@ void Reader::add_result(const Request& request, bool grouped) {
     const Array given = open("out", out);
     require(given.shape == shape, "out has the shape ", given.shape, ", and the result has ", shape);
     const auto advances = [](int64_t count, int64_t step) { return count == 1 || step != 0; };
-    require(given.exported.size() == 0 ||
+    require(given.size() == 0 ||
                 (d.is_readable(operands.order) && std::ranges::equal(given.shape, given.steps, advances)),
             "out has the strides ", given.steps,
             ", but its rows or its columns must be contiguous, and no elements may coincide");
@@ -157,7 +159,7 @@ void Reader::add(Array array, Form form, bool has_m, int64_t rows, int64_t colum
     const Array& own = operand.array;
     const Sides shape = operand.is_vector() ? own.shape : own.shape.without_last(2).with(rows, columns);
     const bool by_columns = form == Form::kLikeResult && operands.order == TW_COLUMN_MAJOR;
-    const nb::object copy = framework_.attr("packed")(own.object.attr("reshape")(own.shape.to_python()),
+    const nb::object copy = framework_.attr("packed")(own.view(),
                                                       shape.to_python(), by_columns);
     operand = Operand(open(own.name, copy), form, has_m, whole);
     require(operand.is_readable(operands.order), own.name, " has the shape ", own.shape,

@@ -2,11 +2,10 @@
 
 import sys
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from typing import Any
 
 RESULT_TYPES = {"float8_e4m3fn": "bfloat16", "float8_e5m2": "bfloat16", "int8": "int32", "uint8": "int32"}
-ALREADY_THERE = nullcontext()
 
 
 class Framework(ABC):
@@ -14,6 +13,9 @@ class Framework(ABC):
 
     @abstractmethod
     def device_of(self, array: Any) -> int: ...
+
+    @abstractmethod
+    def current_device(self) -> int: ...
 
     @abstractmethod
     def on(self, device: int) -> AbstractContextManager[Any]: ...
@@ -26,7 +28,7 @@ class Framework(ABC):
 
     @abstractmethod
     def export(self, name: str, array: Any) -> Any:
-        """A DLPack capsule, with no copy and no synchronisation."""
+        """An unversioned DLPack capsule, with no copy and no synchronisation."""
 
     @abstractmethod
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
@@ -66,9 +68,11 @@ class Torch(Framework):
         device: int = array.get_device()
         return device
 
+    def current_device(self) -> int:
+        return self._torch._C._cuda_getDevice()
+
     def on(self, device: int) -> AbstractContextManager[Any]:
-        cuda = self._torch.cuda
-        return ALREADY_THERE if device == cuda.current_device() else cuda.device(device)
+        return self._torch.cuda.device(device)
 
     def stream(self, device: int) -> int:
         # The public way makes a Stream object, which takes as long as a launch.
@@ -87,8 +91,9 @@ class Torch(Framework):
                 f"{name} requires a gradient, which tilewright.matmul does not give: "
                 "use tilewright.torch, or torch.no_grad()"
             )
-        # DLPack has no field for a negation that is still to be done.
-        return torch.to_dlpack(array.resolve_neg() if array.is_neg() else array)
+        # DLPack cannot say that elements are still to be negated, or are zeros with no memory.
+        is_lazy = array.is_neg() or array._is_zerotensor()
+        return torch.to_dlpack(array.clone() if is_lazy else array)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
         dtype = dtype or self.result_types.get(like.dtype)
@@ -118,9 +123,11 @@ class CuPy(Framework):
     def device_of(self, array: Any) -> int:
         return int(array.device.id)
 
-    def on(self, device: int) -> AbstractContextManager[Any]:
-        cuda = self._cupy.cuda
-        return ALREADY_THERE if device == cuda.runtime.getDevice() else cuda.Device(device)
+    def current_device(self) -> int:
+        return int(self._cupy.cuda.runtime.getDevice())
+
+    def on(self, device: int) -> Any:
+        return self._cupy.cuda.Device(device)
 
     def stream(self, device: int) -> int:
         return int(self._cupy.cuda.get_current_stream().ptr)

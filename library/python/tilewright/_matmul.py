@@ -63,14 +63,19 @@ def matmul(
         TypeError, ValueError: An array has the wrong class, device or shape.
         tilewright.Error: The library refused the product, or its kernels could not be built.
     """
-    arguments = locals()
+    result: Array = multiply(locals())
+    return result
+
+
+def multiply(arguments: dict[str, Any]) -> Any:
+    """Takes matmul's arguments by name, and `transpose_b`."""
+    a = arguments["a"]
     framework = framework_of(a)
     device = framework.device_of(a)
-    if out is not None and out_dtype is not None:
-        raise ValueError("give out or out_dtype, not both")
-    with framework.on(device):
-        product = Product(framework, arguments)
-        if not product.is_empty:
-            _libraries.run(product, framework, device)
-    result: Array = product.result
-    return result
+    if device != framework.current_device():
+        with framework.on(device):
+            return multiply(arguments)
+    product = Product(framework, arguments)
+    if not product.is_empty:
+        _libraries.run(product, framework, device)
+    return product.result

@@ -10,8 +10,8 @@ from torch.nn import functional
 
 from .. import _matmul
 from .._frameworks import Torch
-from .._matmul import Activation, Arithmetic
-from ._registration import define
+from .._matmul import Activation, Arithmetic, multiply
+from ._registration import define, is_recorded
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,
@@ -34,7 +34,7 @@ def linear(
     if activation is None:
         return _LINEAR(x, weight, bias)
     # The gradient needs what the activation was given, so it is fused only where there is none.
-    if activation in ACTIVATIONS and _needs_gradient(x, weight, bias):
+    if activation in ACTIVATIONS and is_recorded(x, weight, bias):
         return ACTIVATIONS[activation](_LINEAR(x, weight, bias))
     return fused_linear(x, weight, bias, activation)
 
@@ -66,10 +66,6 @@ def fused_linear(
     )
 
 
-def _needs_gradient(*tensors: Tensor | None) -> bool:
-    return torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in tensors)
-
-
 def _allowed_arithmetic(a: Tensor) -> Arithmetic | None:
     is_allowed = a.dtype == torch.float32 and torch.backends.cuda.matmul.fp32_precision == "tf32"
     return "tf32" if is_allowed else None
@@ -93,7 +89,7 @@ def _refuse_gradient(*_: Any) -> NoReturn:
 
 
 def _run_matmul(a: Tensor, b: Tensor) -> Tensor:
-    return _matmul.matmul(a, b, arithmetic=_allowed_arithmetic(a))
+    return multiply({"a": a, "b": b, "arithmetic": _allowed_arithmetic(a)})
 
 
 def _fake_matmul(a: Tensor, b: Tensor) -> Tensor:
@@ -143,7 +139,7 @@ _MATMUL = define(
 def _run_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     _require_sides(weight, 2)
     if x.element_size() <= 2:
-        return _matmul.matmul(x, weight.t(), bias=bias)
+        return multiply({"a": x, "b": weight, "transpose_b": True, "bias": bias})
     # The fastest kernels of wider types have no epilogue, and their products dwarf an addition.
     result = _run_matmul(x, weight.t())
     return result if bias is None else result.add_(bias)

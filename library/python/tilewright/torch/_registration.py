@@ -1,7 +1,4 @@
-"""Gives an operator to PyTorch's dispatcher.
-
-torch.library.custom_op would do, but its layers of Python take the host longer than a small product.
-"""
+"""Gives an operator to PyTorch's dispatcher, and goes around that where it would do nothing."""
 
 from collections.abc import Callable, Collection
 from typing import Any
@@ -9,11 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._C import DispatchKey, DispatchKeySet
+from torch.autograd import forward_ad
 
 _library = torch.library.Library("tilewright", "DEF")
 _AUTOCAST = DispatchKeySet(DispatchKey.AutocastCUDA)
-_BELOW_AUTOGRAD: DispatchKeySet = torch._C._after_autograd_keyset
-_is_plain: dict[int, bool] = {}  # By a set of keys: whether only the backend lies below autograd.
+_USUAL_KEYS = DispatchKeySet(DispatchKey.BackendSelect).add(DispatchKey.ADInplaceOrView).raw_repr()
+_PLAIN_CLASSES = frozenset((Tensor, torch.nn.Parameter, type(None), str, torch.dtype))
 
 
 def define(
@@ -28,25 +26,18 @@ def define(
     name = _library.define(schema, tags=(torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout))
     operator = getattr(torch.ops.tilewright, name).default
 
-    def below_autograd(keys: DispatchKeySet, *arguments: Any) -> Any:
-        with torch._C._AutoDispatchBelowAutograd():
-            if _only_the_backend_follows(keys):
-                return run(*arguments)
-            return operator.redispatch(keys & _BELOW_AUTOGRAD, *arguments)
-
-    def forward(ctx: Any, keys: DispatchKeySet, *arguments: Any) -> Any:
+    def forward(ctx: Any, *arguments: Any) -> Tensor:
         keep(ctx, *arguments)
-        return below_autograd(keys, *arguments)
+        return run(*arguments)
 
-    def backward(ctx: Any, of_result: Tensor) -> tuple[Tensor | None, ...]:
-        return None, *gradients(ctx, of_result)
+    methods = {"forward": staticmethod(forward), "backward": staticmethod(gradients)}
+    recorded: Any = type(f"tilewright_{name}_", (torch.autograd.Function,), methods)
 
-    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-    function: Any = type(f"tilewright_{name}_", (torch.autograd.Function,), methods)
-
-    def under_autograd(keys: DispatchKeySet, *arguments: Any) -> Any:
-        is_recorded = torch.is_grad_enabled() and torch._C._any_requires_grad(*arguments)
-        return (function.apply if is_recorded else below_autograd)(keys, *arguments)
+    # An operator that is written in Python would take the host twice as long as PyTorch's own.
+    def call(*arguments: Any) -> Any:
+        if torch.compiler.is_compiling() or _needs_the_dispatcher(arguments):
+            return operator(*arguments)
+        return recorded.apply(*arguments) if is_recorded(*arguments) else run(*arguments)
 
     def under_autocast(*arguments: Any) -> Any:
         dtype = torch.get_autocast_dtype("cuda")
@@ -55,13 +46,25 @@ def define(
             for place, one in enumerate(arguments)
         ]
         with torch._C._ExcludeDispatchKeyGuard(_AUTOCAST):
-            return operator(*cast)
+            return call(*cast)
+
+    def set_up(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+        keep(ctx, *inputs)
 
     _library.impl(name, run, "CompositeExplicitAutograd")
-    _library.impl(name, under_autograd, "Autograd", with_keyset=True)
     _library.impl(name, under_autocast, "AutocastCUDA")
     torch.library.register_fake(operator, fake, lib=_library)
-    return operator  # type: ignore[no-any-return]
+    torch.library.register_autograd(operator, gradients, setup_context=set_up, lib=_library)
+    return call
+
+
+def is_recorded(*arguments: Any) -> bool:
+    """Whether autograd has a part in a call."""
+    if torch.is_grad_enabled():
+        for one in arguments:
+            if isinstance(one, Tensor) and one.requires_grad:
+                return True
+    return forward_ad._current_level >= 0
 
 
 def is_lowered(tensor: Tensor | None) -> bool:
@@ -69,9 +72,12 @@ def is_lowered(tensor: Tensor | None) -> bool:
     return tensor is not None and tensor.dtype in (torch.float32, torch.float16, torch.bfloat16)
 
 
-def _only_the_backend_follows(keys: DispatchKeySet) -> bool:
-    """Tracers, modes and subclasses all add a key, and must then see the operator."""
-    bits = keys.raw_repr()
-    if bits not in _is_plain:
-        _is_plain[bits] = (keys & _BELOW_AUTOGRAD).highestPriorityTypeId() == DispatchKey.CUDA
-    return _is_plain[bits]
+def _needs_the_dispatcher(arguments: tuple[Any, ...]) -> bool:
+    """Each tracer, transform and dispatch mode adds a key to those of the thread."""
+    return bool(
+        not _PLAIN_CLASSES.issuperset(map(type, arguments))
+        or arguments[0].is_meta
+        or torch._C._dispatch_tls_local_include_set().raw_repr() & ~_USUAL_KEYS
+        or torch._C._is_torch_function_mode_enabled()
+        or torch.is_autocast_enabled()
+    )
