@@ -89,6 +89,7 @@ class TestInF32:
             ({"a": [[1.0]]}, TypeError, "a must be a torch.Tensor or a cupy.ndarray, not"),
             ({"b_scale": 2.0}, TypeError, "b_scale must be a torch.Tensor, not builtins.float"),
             ({"b": whole(7, 6).long()}, TypeError, "b has elements of torch.int64"),
+            ({"b": whole(7, 6).to_sparse()}, Exception, "(?i)storage|sparse|stride"),
             ({"alpha": "2"}, TypeError, "alpha must be a number or an array of one, not '2'"),
             ({"activation": "tanh"}, ValueError, "'tanh', and must be one of relu gelu"),
             ({"activation": "relu", "clamp": (0, 1)}, ValueError, "give only one"),

@@ -7,6 +7,7 @@ import torch
 import torch._functorch.config
 from arrays import DEVICE, HAS_GPU, assert_exact, whole, wide
 from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -113,6 +114,27 @@ class TestInF32:
     def test_a_tangent_is_never_dropped_in_silence(self):
         with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
             ours.linear(forward_ad.make_dual(whole(5, 7), whole(5, 7)), whole(6, 7))
+
+    @pytest.mark.filterwarnings("ignore::DeprecationWarning")
+    @pytest.mark.parametrize(
+        "trace",
+        [
+            torch.jit.trace,
+            lambda layer, inputs: make_fx(layer)(*inputs),
+            lambda layer, inputs: torch.export.export(layer, inputs).module(),
+        ],
+    )
+    def test_tracers_record_the_operator_and_not_its_result(self, trace):
+        class Layer(torch.nn.Module):
+            def forward(self, x, weight):
+                return ours.linear(x, weight)
+
+        traced, x, weight = trace(Layer(), (whole(5, 7), whole(6, 7))), whole(5, 7), whole(6, 7)
+        assert_exact(traced(x, weight), wide(x) @ wide(weight).T)
+
+    def test_vmap(self):
+        x, weights = whole(5, 7), whole(3, 6, 7)
+        assert_exact(torch.vmap(ours.linear, (None, 0))(x, weights), wide(x) @ wide(weights).mT)
 
     def test_meta_tensors_give_the_shape(self):
         assert ours.linear(*(torch.empty(s, device="meta") for s in ((2, 5, 7), (6, 7)))).shape == (2, 5, 6)

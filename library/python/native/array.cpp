@@ -4,6 +4,8 @@
 #include <functional>
 #include <numeric>
 
+#include "dlpack.hpp"
+
 namespace tilewright::python {
 namespace {
 
@@ -24,8 +26,7 @@ constexpr Element kElements[] = {
     {Code::UInt, 8, TW_U8, "u8"},            {Code::Int, 32, TW_S32, "s32"},
     {Code::Complex, 64, TW_CF32, "cf32"},    {Code::Complex, 128, TW_CF64, "cf64"}};
 
-tw_type element_type(const Array& array) {
-  const nb::dlpack::dtype given = array.tensor->dtype;
+tw_type element_type(const Array& array, nb::dlpack::dtype given) {
   for (const Element& one : kElements) {
     if (given == nb::dlpack::dtype{static_cast<uint8_t>(one.code), static_cast<uint8_t>(one.bits), 1})
       return one.type;
@@ -62,20 +63,21 @@ std::ostream& operator<<(std::ostream& text, const Sides& sides) {
 Array::Array(nb::handle framework, std::string label, nb::handle array)
     : name(std::move(label)),
       object(nb::borrow(array)),
-      capsule(framework.attr("export")(name.c_str(), array)),
-      tensor(static_cast<nb::dlpack::dltensor*>(nb::cast<nb::capsule>(capsule).data("dltensor"))),
-      type(element_type(*this)),
-      conjugated((type == TW_CF32 || type == TW_CF64) &&
-                 nb::cast<bool>(framework.attr("is_conjugated")(array))),
-      shape(tensor->shape, tensor->shape + tensor->ndim),
-      steps(shape.size()) {
+      exported(framework.attr("export")(name.c_str(), array)) {
+  const nb::dlpack::dltensor tensor = described(exported);
+  shape.assign(tensor.shape, tensor.shape + tensor.ndim);
+  steps.resize(shape.size());
   int64_t packed = 1;
   for (size_t i = shape.size(); i-- > 0; packed *= shape[i]) {
-    if (shape[i] != 1) steps[i] = tensor->strides ? tensor->strides[i] : packed;
+    if (shape[i] != 1) steps[i] = tensor.strides ? tensor.strides[i] : packed;
   }
+  data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
+  const bool is_managed = tensor.device.device_type == nb::device::cuda_managed::value;
+  device = {is_managed ? nb::device::cuda::value : tensor.device.device_type, tensor.device.device_id};
+  element_bytes = tensor.dtype.bits / 8;
+  type = element_type(*this, tensor.dtype);
+  conjugated = (type == TW_CF32 || type == TW_CF64) && nb::cast<bool>(framework.attr("is_conjugated")(array));
 }
-
-std::byte* Array::data() const { return static_cast<std::byte*>(tensor->data) + tensor->byte_offset; }
 
 void Array::transpose() {
   std::ranges::reverse(shape);

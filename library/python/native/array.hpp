@@ -1,10 +1,9 @@
 // An array of PyTorch or CuPy, as DLPack describes it.
 #pragma once
 
-#include <nanobind/ndarray.h>
-
 #include <ostream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "request.hpp"
@@ -33,7 +32,6 @@ struct Array {
   void add_side(size_t from_end);
 
   [[nodiscard]] nb::object view() const;  // Of `object`, with the sides that `shape` now has.
-  [[nodiscard]] std::byte* data() const;
   [[nodiscard]] int64_t size() const { return shape.product(); }
 
   // Its steps when it is broadcast to this shape.
@@ -41,8 +39,10 @@ struct Array {
 
   std::string name;
   nb::object object;
-  nb::object capsule;  // It keeps `tensor` and the elements alive.
-  const nb::dlpack::dltensor* tensor;
+  nb::object exported;  // It keeps the elements alive.
+  std::byte* data;
+  std::pair<int, int> device;  // DLPack's type and number.
+  int element_bytes;
   tw_type type;
   bool conjugated;  // PyTorch may leave a conjugation to the reader.
   bool is_transposed = false;

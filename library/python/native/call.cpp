@@ -79,7 +79,7 @@ std::byte* Call::data(const Operand& operand) const {
     offset += rest % operands_.batches[side] * operand.batch_steps[side];
     rest /= operands_.batches[side];
   }
-  return operand.array.data() + offset * (operand.array.tensor->dtype.bits / 8);
+  return operand.array.data + offset * operand.array.element_bytes;
 }
 
 tw_const_matrix Call::matrix(const Operand& operand, tw_order order) const {

@@ -8,12 +8,6 @@ namespace {
 constexpr int64_t kBlockSide = 128;
 constexpr size_t kUsualOperands = 4;
 
-std::pair<int, int> device_of(const Array& array) {
-  const int type = array.tensor->device.device_type;
-  return {type == nb::device::cuda_managed::value ? nb::device::cuda::value : type,
-          array.tensor->device.device_id};
-}
-
 Sides broadcast_batches(const Array& a, const Array& b) {
   Sides batches = a.shape.without_last(2);
   Sides others = b.shape.without_last(2);
@@ -34,7 +28,7 @@ Sides broadcast_batches(const Array& a, const Array& b) {
 Reader::Reader(nb::handle framework, const Request& request)
     : framework_(framework), a_(request["a"]) {
   Array a(framework, "a", a_);
-  device_ = device_of(a);
+  device_ = a.device;
   Array b = open("b", request.or_none("b"));
   if (request["transpose_b"]) b.transpose();  // For a linear layer, it spares making a view.
   operands.all.reserve(kUsualOperands);
@@ -60,12 +54,12 @@ void* Reader::address_of(const char* name, nb::handle given, tw_type type, int64
   require(is_right, name, " must hold ", count, " of ", name_of(type), count > 1 ? " side by side" : "",
           ", but has the shape ", array.shape, " and the type ", name_of(array.type));
   operands.shared.push_back(std::move(array));
-  return operands.shared.back().data();
+  return operands.shared.back().data;
 }
 
 Array Reader::open(std::string name, nb::handle given) const {
   Array array(framework_, std::move(name), given);
-  if (device_of(array) != device_) {
+  if (array.device != device_) {
     refuse(nb::exception_type::value_error, array.name, " is on ", text_of(given, "device"),
            ", and a is on ", text_of(a_, "device"));
   }

@@ -29,7 +29,7 @@ class Reader {
 
   nb::handle framework_;
   nb::handle a_;
-  std::pair<int, int> device_;  // DLPack's type and number.
+  std::pair<int, int> device_;
   bool a_is_vector_ = false;
   bool b_is_vector_ = false;
 };

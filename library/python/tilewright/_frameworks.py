@@ -28,7 +28,7 @@ class Framework(ABC):
 
     @abstractmethod
     def export(self, name: str, array: Any) -> Any:
-        """An unversioned DLPack capsule, with no copy and no synchronisation."""
+        """What native/dlpack.hpp reads. It waits for nothing."""
 
     @abstractmethod
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
@@ -92,8 +92,7 @@ class Torch(Framework):
                 "use tilewright.torch, or torch.no_grad()"
             )
         # DLPack cannot say that elements are still to be negated, or are zeros with no memory.
-        is_lazy = array.is_neg() or array._is_zerotensor()
-        return torch.to_dlpack(array.clone() if is_lazy else array)
+        return array.clone() if array.is_neg() or array._is_zerotensor() else array
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
         dtype = dtype or self.result_types.get(like.dtype)

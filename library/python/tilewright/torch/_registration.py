@@ -10,7 +10,6 @@ from torch.autograd import forward_ad
 
 _library = torch.library.Library("tilewright", "DEF")
 _AUTOCAST = DispatchKeySet(DispatchKey.AutocastCUDA)
-_USUAL_KEYS = DispatchKeySet(DispatchKey.BackendSelect).add(DispatchKey.ADInplaceOrView).raw_repr()
 _PLAIN_CLASSES = frozenset((Tensor, torch.nn.Parameter, type(None), str, torch.dtype))
 
 
@@ -73,11 +72,13 @@ def is_lowered(tensor: Tensor | None) -> bool:
 
 
 def _needs_the_dispatcher(arguments: tuple[Any, ...]) -> bool:
-    """Each tracer, transform and dispatch mode adds a key to those of the thread."""
+    """Whether a subclass, a mode, a transform, a tracer or autocast must see the operator."""
     return bool(
         not _PLAIN_CLASSES.issuperset(map(type, arguments))
         or arguments[0].is_meta
-        or torch._C._dispatch_tls_local_include_set().raw_repr() & ~_USUAL_KEYS
+        or torch._C._len_torch_dispatch_stack()
         or torch._C._is_torch_function_mode_enabled()
+        or torch._C._are_functorch_transforms_active()
+        or torch._C._is_tracing()
         or torch.is_autocast_enabled()
     )

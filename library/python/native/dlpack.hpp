@@ -1,0 +1,35 @@
+// The two ways in which a framework describes an array through DLPack.
+#pragma once
+
+#include <nanobind/ndarray.h>
+
+namespace tilewright::python {
+
+namespace nb = nanobind;
+
+// DLPack 1.3's table of a class of arrays, as far as we use it.
+struct ExchangeTable {
+  uint32_t major_version;
+  uint32_t minor_version;
+  const ExchangeTable* earlier;
+  void* owning_functions[3];
+  int (*borrow)(void* array, nb::dlpack::dltensor* described);
+};
+
+// `exported` is a capsule or, which is quicker, an array whose class has a table. The result's
+// shape and strides are good only until Python runs again.
+inline nb::dlpack::dltensor described(nb::handle exported) {
+  if (nb::isinstance<nb::capsule>(exported)) {
+    return *static_cast<nb::dlpack::dltensor*>(nb::borrow<nb::capsule>(exported).data("dltensor"));
+  }
+  static const nb::handle kName = PyUnicode_InternFromString("__dlpack_c_exchange_api__");
+  const auto capsule = nb::cast<nb::capsule>(nb::getattr(exported.type(), kName));
+  const auto* table = static_cast<const ExchangeTable*>(capsule.data("dlpack_exchange_api"));
+  while (table && table->major_version != 1) table = table->earlier;
+  if (!table) throw nb::buffer_error("the array's framework does not have version 1 of DLPack");
+  nb::dlpack::dltensor tensor;
+  if (table->borrow(exported.ptr(), &tensor) != 0) throw nb::python_error();
+  return tensor;
+}
+
+}  // namespace tilewright::python
