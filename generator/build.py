@@ -1,4 +1,4 @@
-"""Renders build.ninja and compile_commands.json, in memory."""
+"""Renders build.ninja and compile_commands.json."""
 
 import json
 import re
@@ -51,6 +51,8 @@ class Build:
     def render(self) -> dict[str, str]:
         """build.ninja comes last, so that it is written only once all that it names is."""
         text = self._build_file()
+        if self.options.launcher:
+            self.options.layout.link_sources()
         return {"compile_commands.json": self._compile_commands(text), "build.ninja": text}
 
     def _must_be_fast(self, kernel: Description) -> bool:
@@ -68,6 +70,7 @@ class Build:
         layout, instances = self.options.layout, self.selection.instances
         kernels = [kernel for kernel, _ in instances]
         configure = layout.from_top(CHECKOUT / "configure.py")
+        compilers = [f"CXX={self.toolchain.cxx}", f"CUDACXX={self.toolchain.nvcc}"]
         sources = written_sources({family for _, family in instances})
         tables = [Source(REGISTRY)]
         if self.selection.tuned_choices:
@@ -78,6 +81,8 @@ class Build:
             options=self.options,
             toolchain=self.toolchain,
             root=Path(layout.from_top(CHECKOUT)),
+            # A cache hits only where paths read the same, in whichever folder and checkout.
+            source_root=Path("." if self.options.launcher else layout.from_top(CHECKOUT)),
             products=layout.from_top(layout.products),
             python=sys.executable,
             version=_version(),
@@ -95,7 +100,7 @@ class Build:
                 "tests": self._lacks("tests"),
                 "test_run": self._lacks("tests", "pytest"),
             },
-            reconfigure=[sys.executable, configure, *self.options.to_repeat()],
+            reconfigure=["env", *compilers, sys.executable, configure, *self.options.to_repeat()],
             inputs=list(dict.fromkeys(map(layout.from_top, self._inputs()))),
         )
 

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from .errors import ConfigureError
+
 CHECKOUT = Path(__file__).resolve().parent.parent
+COMPILED_FOLDERS = ("library", "test")
 
 
 @dataclass(frozen=True)
@@ -28,3 +31,22 @@ class Layout:
     def from_top(self, path: Path) -> str:
         """A path as build.ninja spells it: relative where possible, so that the folder can move."""
         return str(path.relative_to(self.top) if path.is_relative_to(self.top) else path)
+
+    def link_sources(self) -> None:
+        """Makes the checkout's sources appear beside build.ninja, as they do in the checkout."""
+        links = [self.top / name for name in COMPILED_FOLDERS]
+        wrong = [link for link in links if link.resolve() != (CHECKOUT / link.name).resolve()]
+        for link in wrong:
+            is_ours = link.is_symlink() and link.readlink().match(f"*/{link.name}")
+            if not is_ours and (link.is_symlink() or link.exists()):
+                raise ConfigureError(
+                    f"--launcher needs to make the link {link}, but that name is taken. "
+                    "Choose another --build-dir."
+                )
+        for link in wrong:
+            if link.is_symlink():
+                # Ninja could not tell another checkout's objects by their commands or their times.
+                (self.products / ".ninja_log").unlink(missing_ok=True)
+                link.unlink()
+            self.top.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(CHECKOUT / link.name)
