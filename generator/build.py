@@ -15,7 +15,7 @@ from .layout import CHECKOUT
 from .options import Options
 from .reducers import reducers_in_use
 from .selection import Selection
-from .sources import Source, globbed_folders, written_sources
+from .sources import RULES, Source, globbed_folders, written_sources
 from .toolchain import Toolchain, cure, titles
 
 VERSION_HEADER = CHECKOUT / "library/include/tilewright/tilewright.h"
@@ -62,6 +62,8 @@ class Build:
 
     def _lacks(self, *parts: str) -> str:
         """Why these parts cannot be built; empty if they can."""
+        if "tests" in parts and not (CHECKOUT / "test").is_dir():
+            return "they are in a checkout, and not among the installed sources."
         needed = {package for part in parts for package in PACKAGES_NEEDED[part]}
         missing = needed - self.toolchain.packages
         return f"found no {titles(missing)}. {cure(missing)}" if missing else ""
@@ -123,7 +125,7 @@ class Build:
     def _compile_commands(self, build_file: str) -> str:
         """Ninja expands the commands, here without the wrappers that would confuse an editor."""
         ninja = subprocess.run(
-            [self.toolchain.ninja, "-f", "/dev/stdin", "-t", "compdb", "cxx", "cuda", "fast_cuda"],
+            [self.toolchain.ninja, "-f", "/dev/stdin", "-t", "compdb", *RULES.values(), "fast_cuda"],
             input=build_file + "launcher =\nrefuse_slow_code =\n",
             capture_output=True,
             text=True,

@@ -1,6 +1,6 @@
 """Which sources go into which product."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from .description import Family
 from .families import FAMILIES
 from .layout import CHECKOUT
 
-# Every .cpp and .cu file in these folders is compiled, so a new one needs no list.
+# Every .c, .cpp and .cu file in these folders is compiled, so a new one needs no list.
 FOLDERS = {
     "runtime": ("library/runtime",),
     "util": ("library/util",),
@@ -23,8 +23,11 @@ ASSET_FOLDERS = {
     "headers": ("library/include/tilewright",),
     "util_headers": ("library/include/tilewright/util",),
     "page": ("library/profiler/page",),
+    "pkgconfig": ("library/pkgconfig",),
+    "cmake_package": ("library/cmake/installed",),
 }
-ASSET_SUFFIXES = (".h", ".hpp", ".html", ".css", ".js")
+ASSET_SUFFIXES = (".h", ".hpp", ".html", ".css", ".js", ".in", ".cmake")
+RULES = {".c": "c", ".cpp": "cxx", ".cu": "cuda"}  # Those of build.ninja.
 HELPER_KERNELS = ("library/kernels/helpers/reduce.cu",)
 
 
@@ -46,12 +49,12 @@ class Source:
 
     @property
     def rule(self) -> str:
-        return "cuda" if self.name.endswith(".cu") else "cxx"
+        return RULES[Path(self.name).suffix]
 
 
 def written_sources(used: Iterable[Family]) -> dict[str, list[Source]]:
     """The sources that people wrote, by their part in the build."""
-    names = {part: _glob(folders, (".cpp", ".cu")) for part, folders in FOLDERS.items()}
+    names = {part: _glob(folders, RULES) for part, folders in FOLDERS.items()}
     names |= {part: _glob(folders, ASSET_SUFFIXES) for part, folders in ASSET_FOLDERS.items()}
     linked = _of_families(used)
     names["runtime"] |= {*HELPER_KERNELS, *linked}
@@ -65,7 +68,7 @@ def globbed_folders() -> list[Path]:
     return [path for path in paths if path.is_dir()]
 
 
-def _glob(folders: Iterable[str], suffixes: tuple[str, ...]) -> set[str]:
+def _glob(folders: Iterable[str], suffixes: Collection[str]) -> set[str]:
     return {
         f"{folder}/{path.name}"
         for folder in folders

@@ -1,4 +1,5 @@
 // Multiplies random matrices, checks every element of the result on the GPU, and times the call.
+// Kernels: bf16_f32_bf16_tn
 
 #include <iostream>
 
@@ -8,20 +9,16 @@
 
 int main() try {
   namespace util = tilewright::util;
-  const tw_kernel& kernel = *tw_kernel_at(0);  // Any build serves the types of its first kernel.
   const int64_t size = 2048;
-  const util::DeviceMatrix a({kernel.a_type, size, size});
-  const util::DeviceMatrix b({kernel.b_type, size, size});
-  const util::DeviceMatrix d({kernel.d_type, size, size});
-  util::fill(a, util::Distribution::normal(), /*seed=*/1);  // Rounded to the type, even to bits.
+  const util::DeviceMatrix a({TW_BF16, size, size});
+  const util::DeviceMatrix b({TW_BF16, size, size});
+  const util::DeviceMatrix d({TW_BF16, size, size});
+  util::fill(a, util::Distribution::normal(), /*seed=*/1);  // Rounded to the type.
   util::fill(b, util::Distribution::normal(), /*seed=*/2);
 
   tilewright::Gemm gemm;
   gemm.m = gemm.n = gemm.k = size;
-  gemm.op_a = kernel.op_a;
-  gemm.op_b = kernel.op_b;
-  gemm.accumulator = kernel.accumulator;
-  gemm.arithmetic = kernel.arithmetic;
+  gemm.op_a = TW_OP_T;
   gemm.a = a.input();
   gemm.b = b.input();
   gemm.d = d.output();

@@ -1,4 +1,5 @@
 // Writes a small matrix on the host, multiplies on the GPU, and looks at the result on the host.
+// Kernels: f32_f32_f32_nn
 
 #include <iostream>
 
@@ -9,18 +10,11 @@
 
 int main() try {
   namespace util = tilewright::util;
-  const tw_kernel& kernel = *tw_kernel_at(0);  // Any build serves the types of its first kernel.
   tilewright::Gemm gemm;
   gemm.m = 2;
   gemm.n = 4;
   gemm.k = 3;
-  gemm.op_a = kernel.op_a;
-  gemm.op_b = kernel.op_b;
-  gemm.accumulator = kernel.accumulator;
-  gemm.arithmetic = kernel.arithmetic;
-  gemm.a.type = kernel.a_type;
-  gemm.b.type = kernel.b_type;
-  gemm.d.type = kernel.d_type;
+  gemm.a.type = TW_F32;
 
   const util::Operands shapes = util::operands_of(gemm);
   util::MirroredMatrix a(shapes.a.layout), b(shapes.b.layout), d(shapes.d.layout);

@@ -1,22 +1,38 @@
 """Runs configure.py and Ninja the way a user does."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 
+import pytest
+
 from generator.layout import CHECKOUT
-from generator.toolchain import find_ninja
+from generator.toolchain import find_ninja, gpus_present
 
 SIMT = "sm50_simt_f32_f32_f32_nn_32x32x8"
 WGMMA = "sm90_wgmma_bf16_f32_bf16_tn_64x24x64"
+EXAMPLES = CHECKOUT / "library/examples"
+LIST_KERNELS = CHECKOUT / "test/generator/list_kernels.c"
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+HAS_GPU = bool(gpus_present()) or os.environ.get("TILEWRIGHT_REQUIRE_GPU") == "1"
+
+needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="there is no GPU")
+
+
+def need(program):
+    """The program's path. Without it, the test is skipped."""
+    return shutil.which(program) or pytest.skip(f"there is no {program}")
 
 
 def run(*command, cwd=None, env=None, **more):
+    """`env` is added to the environment. A value of None unsets its variable."""
+    variables = os.environ | (env or {})
     return subprocess.run(
         list(map(str, command)),
         cwd=cwd,
-        env=os.environ | (env or {}),
+        env={name: value for name, value in variables.items() if value is not None},
         capture_output=True,
         text=True,
         check=False,
@@ -45,6 +61,16 @@ def refusal(result):
     assert result.stderr.count("error: ") == 1
     assert "Traceback" not in result.stderr
     return result.stderr
+
+
+def compiled(log):
+    """The sources that Ninja says that it compiled."""
+    return sorted(re.findall(r"\] (?:NVCC|CXX) (.*)", log))
+
+
+def needed_by(program):
+    """The shared libraries that it names, without their suffixes."""
+    return set(re.findall(r"NEEDED.*\[(lib[^.]+)", output_of(run("readelf", "-d", program))))
 
 
 def snapshot(folder):

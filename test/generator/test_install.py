@@ -1,55 +1,75 @@
-"""What `ninja install` leaves is enough for the examples, wherever it is moved."""
+"""What `ninja install` leaves is whole and can be moved, and pkg-config links it without nvcc."""
 
-import os
 import re
+import shlex
+import shutil
 
 import pytest
-from commands import SIMT, configure, ninja, output_of, refusal, run
+from commands import (
+    EXAMPLES,
+    LIST_KERNELS,
+    NO_GPU,
+    SIMT,
+    configure,
+    need,
+    needed_by,
+    needs_gpu,
+    ninja,
+    output_of,
+    refusal,
+    run,
+)
 
 from generator.layout import CHECKOUT
-from generator.toolchain import find_toolchain, gpus_present
+from generator.toolchain import find_toolchain
 
-EXAMPLES = {
-    "check_and_time": r"every element is right\n[\d.]+ ms a call\n",
-    "small_product": r"(?s).*is\n  0    3    6    9\n -4  -10  -16  -22\nlargest error: 0\n",
-}
+STRICT = ("-pedantic", "-Wall", "-Wextra", "-Werror")
+LINKS = ("shared", "static")
 
 
 @pytest.fixture(scope="module")
-def prefix(shared_checkout, tmp_path_factory):
-    """Installed under DESTDIR, twice, and then moved."""
-    stage = tmp_path_factory.mktemp("stage") / "a stage"
-    flags = [f"--kernels={SIMT}", "--prefix=/opt/my tools"]
-    flags += [f"--arch={number}" for number in gpus_present()]
-    output_of(configure(*flags, checkout=shared_checkout))
-    for _ in range(2):
-        output_of(ninja(shared_checkout, "install-library", env={"DESTDIR": str(stage)}))
-    return (stage / "opt/my tools").rename(stage / "moved")
+def pkg_config(prefix):
+    program, env = need("pkg-config"), {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
+    return lambda *arguments: shlex.split(output_of(run(program, *arguments, env=env)))
 
 
-@pytest.fixture(scope="module", params=EXAMPLES)
-def example(request, prefix):
-    """Built as docs/utilities.md says, by the host's compiler alone."""
-    toolchain, program = find_toolchain(), prefix.parent / request.param
-    source = CHECKOUT / f"library/examples/{request.param}.cpp"
-    flags = ["-std=c++20", "-Wall", "-Wextra", "-Werror", f"-I{prefix}/include"]
-    libraries = [f"-L{prefix}/lib", "-ltilewright_util", "-ltilewright", f"-Wl,-rpath,{prefix}/lib"]
-    runtime = [toolchain.cudart_static, "-ldl", "-lrt", "-pthread"]
-    output_of(run(toolchain.cxx, *flags, source, *libraries, *runtime, "-o", program))
-    return program
+@pytest.fixture(scope="module")
+def link(pkg_config, prefix, without_cuda, tmp_path_factory):
+    """Builds a program with the host's compiler and the flags of a package."""
+
+    def link(source, package, how, *more):
+        program = tmp_path_factory.mktemp(how) / source.stem
+        compiler = ["cc", "-std=c99"] if source.suffix == ".c" else ["c++", "-std=c++20"]
+        flags = pkg_config("--cflags", "--libs", package, *["--static"] * (how == "static"))
+        flags += [f"-Wl,-rpath,{prefix}/lib"] * (how == "shared")
+        output_of(run(*compiler, *STRICT, source, *flags, *more, "-o", program, env=without_cuda))
+        assert ("libtilewright" in needed_by(program)) == (how == "shared")
+        return program
+
+    return link
+
+
+@pytest.fixture(scope="module", params=LINKS)
+def zgemm(request, link):
+    """It allocates memory, so it needs CUDA's headers and, beside the shared library, a runtime."""
+    toolchain = find_toolchain()
+    flags = [f"-isystem{folder}" for folder in toolchain.cuda_headers]
+    if request.param == "shared":
+        flags += [toolchain.cudart_static, "-ldl", "-lrt", "-pthread"]
+    return link(EXAMPLES / "zgemm.c", "tilewright", request.param, *flags)
+
+
+@pytest.fixture(scope="module", params=LINKS)
+def user_of_utilities(request, link):
+    return link(EXAMPLES / "small_product.cpp", "tilewright-util", request.param)
 
 
 def files_under(folder):
     return {path.relative_to(folder) for path in folder.rglob("*")}
 
 
-def test_every_header_and_library_is_installed(prefix):
+def test_every_header_is_installed(prefix):
     assert files_under(prefix / "include") == files_under(CHECKOUT / "library/include")
-    assert {path.name for path in prefix.glob("lib/*.a")} == {
-        "libtilewright.a",
-        "libtilewright_util.a",
-    }
-    assert (prefix / "lib/libtilewright.so").resolve().parent == prefix / "lib"
 
 
 def test_the_installed_headers_need_nothing_from_the_checkout(prefix):
@@ -60,20 +80,72 @@ def test_the_installed_headers_need_nothing_from_the_checkout(prefix):
     assert str(CHECKOUT / "library") not in included
 
 
-def test_every_example_is_tested():
-    assert {path.stem for path in CHECKOUT.glob("library/examples/*.cpp")} == EXAMPLES.keys()
+def test_no_link_and_no_package_leads_out_of_the_prefix(prefix, build_dir):
+    for path in prefix.rglob("*"):
+        assert path.resolve(strict=True).is_relative_to(prefix)
+    places = (CHECKOUT, build_dir, "/opt/my tools", find_toolchain().cudart_static.parent)
+    for path in (*prefix.glob("lib/pkgconfig/*"), *prefix.glob("lib/cmake/*/*")):
+        assert not [place for place in places if str(place) in path.read_text()]
 
 
-def test_without_a_gpu_an_example_names_the_failed_call(example):
-    result = run(example, env={"CUDA_VISIBLE_DEVICES": ""})
-    assert (result.returncode, result.stdout) == (1, "")
-    assert result.stderr.startswith("cudaMalloc of ")
+def test_the_shared_library_and_the_package_have_the_headers_version(prefix, pkg_config):
+    header = (prefix / "include/tilewright/tilewright.h").read_text()
+    numbers = re.findall(r"#define TW_VERSION_\w+ (\d+)", header)
+    version = ".".join(numbers)
+    assert pkg_config("--modversion", "tilewright") == [version]
+    for link in ("libtilewright.so", f"libtilewright.so.{numbers[0]}"):
+        assert (prefix / "lib" / link).resolve().name == f"libtilewright.so.{version}"
 
 
-def test_with_a_gpu_an_example_gets_the_right_result(example):
-    if not gpus_present() and os.environ.get("TILEWRIGHT_REQUIRE_GPU") != "1":
-        pytest.skip("there is no GPU")
-    assert re.fullmatch(EXAMPLES[example.name], output_of(run(example)))
+@pytest.mark.skipif(
+    not find_toolchain().packages >= {"cli11", "fmt", "json"}, reason="there is no profiler"
+)
+def test_the_profiler_runs_with_the_library_beside_it(prefix):
+    profiler, env = prefix / "bin/tilewright-profiler", {"LD_LIBRARY_PATH": None}
+    assert f"=> {prefix}/bin/../lib/libtilewright.so" in output_of(run("ldd", profiler, env=env))
+    assert SIMT in output_of(run(profiler, "--list", env=env))
+
+
+@pytest.mark.parametrize("how", LINKS)
+def test_pkg_config_is_all_that_a_c99_caller_needs(link, how):
+    assert SIMT in output_of(run(link(LIST_KERNELS, "tilewright", how))).split()
+
+
+def test_without_a_gpu_zgemm_names_the_failed_call(zgemm):
+    assert run(zgemm, env=NO_GPU).stderr.startswith("cudaMallocManaged: ")
+
+
+@needs_gpu
+def test_with_a_gpu_zgemm_is_right(zgemm):
+    assert output_of(run(zgemm)) == "1536 of 1536 elements are right\n"
+
+
+def test_without_a_gpu_the_utilities_name_the_failed_call(user_of_utilities):
+    assert run(user_of_utilities, env=NO_GPU).stderr.startswith("cudaMalloc of ")
+
+
+@needs_gpu
+def test_with_a_gpu_the_utilities_work(user_of_utilities):
+    assert output_of(run(user_of_utilities)).endswith("largest error: 0\n")
+
+
+def test_installing_removes_the_sources_of_an_older_release(build_dir, tmp_path):
+    stale = tmp_path / "opt/my tools/share/tilewright/source/library/runtime/gone.cpp"
+    stale.parent.mkdir(parents=True)
+    stale.touch()
+    output_of(ninja(build_dir, "install-sources", env={"DESTDIR": str(tmp_path)}))
+    assert not stale.exists()
+    assert stale.with_name("gemm.cpp").exists()
+
+
+def test_installed_sources_survive_being_installed_over_themselves(prefix, tmp_path):
+    sources = tmp_path / "share/tilewright/source"
+    shutil.copytree(prefix / "share", tmp_path / "share")
+    before = files_under(sources)
+    flags = [f"--kernels={SIMT}", f"--build-dir={tmp_path}/build", f"--prefix={tmp_path}"]
+    assert "not among the installed sources" in output_of(configure(*flags, checkout=sources))
+    output_of(ninja(tmp_path / "build", "install-sources"))
+    assert files_under(sources) == before
 
 
 def test_an_empty_prefix_is_refused(tmp_path):

@@ -3,10 +3,9 @@
 import ctypes
 import re
 import shutil
-from pathlib import Path
 
 import pytest
-from commands import SIMT, WGMMA, add_to_manifest, configure, ninja, output_of, run
+from commands import LIST_KERNELS, SIMT, WGMMA, add_to_manifest, compiled, configure, needed_by, ninja, output_of, run
 
 from generator.layout import CHECKOUT
 from generator.toolchain import find_toolchain
@@ -56,8 +55,7 @@ def test_the_shared_library_exports_its_api_alone(libraries):
 
 
 def test_the_shared_library_needs_only_the_c_and_cxx_runtimes(libraries):
-    dynamic = output_of(run("readelf", "-d", libraries[WGMMA] / "libtilewright.so"))
-    needed = set(re.findall(r"NEEDED.*\[(lib[^.]+)", dynamic))
+    needed = needed_by(libraries[WGMMA] / "libtilewright.so")
     assert "libc" in needed
     assert needed <= {"libc", "libm", "libdl", "librt", "libpthread", "libgcc_s", "libstdc++"}
 
@@ -66,7 +64,7 @@ def test_the_shared_library_needs_only_the_c_and_cxx_runtimes(libraries):
 def test_a_plain_c_link_finds_the_kernel(libraries, tmp_path, kind):
     folder, program = libraries[WGMMA], tmp_path / "client"
     flags = ["-std=c99", "-pedantic", "-Wall", "-Werror", f"-I{INCLUDE}", f"-Wl,-rpath,{folder}"]
-    inputs = [Path(__file__).with_name("list_kernels.c"), folder / f"libtilewright.{kind}"]
+    inputs = [LIST_KERNELS, folder / f"libtilewright.{kind}"]
     if kind == "a":
         inputs += [find_toolchain().cudart_static, "-lstdc++", "-lm", "-ldl", "-lrt", "-pthread"]
     output_of(run("cc", *flags, *inputs, "-o", program))
@@ -92,5 +90,5 @@ def test_configuring_again_rebuilds_nothing(checkout):
 @pytest.mark.usefixtures("libraries")  # They are copied before the manifest grows.
 def test_one_more_variant_compiles_one_kernel(checkout):
     add_to_manifest(checkout, f"{WGMMA}_stages3")
-    compiled = re.findall(r"\] (?:NVCC|CXX) (.*)", output_of(ninja(checkout, "library")))
-    assert sorted(compiled) == [f"emitted/kernels/sm90/{WGMMA}_stages3.cu", "emitted/registry.cpp"]
+    log = output_of(ninja(checkout, "library"))
+    assert compiled(log) == [f"emitted/kernels/sm90/{WGMMA}_stages3.cu", "emitted/registry.cpp"]

@@ -6,7 +6,7 @@ import shlex
 import sys
 
 import pytest
-from commands import output_of, run
+from commands import compiled, needs_gpu, output_of, run
 
 from generator.layout import CHECKOUT
 from generator.toolchain import CXX_PACKAGE_HEADERS, find_toolchain, gpus_present
@@ -85,9 +85,8 @@ def test_without_a_gpu_the_program_says_so(run_program):
     assert result.stderr.startswith("there is no GPU")
 
 
+@needs_gpu
 def test_with_a_gpu_the_program_prints_the_product(run_program):
-    if not gpus_present() and os.environ.get("TILEWRIGHT_REQUIRE_GPU") != "1":
-        pytest.skip("there is no GPU")
     promised = re.search(r"// Prints: (.*)", shown("cpp"))[1]
     assert output_of(run_program()).splitlines()[-1] == promised
 
@@ -98,8 +97,7 @@ def test_the_manifest_edit_compiles_one_kernel(build, shared_checkout):
     with (shared_checkout / re.search(r"append a line to `(.*?)`", README)[1]).open("a") as file:
         print(line, file=file)
     name = line.split('"')[1]
-    compiled = re.findall(r"\] (?:NVCC|CXX) (.*)", build())
-    assert sorted(compiled) == [f"emitted/kernels/sm90/{name}.cu", "emitted/registry.cpp"]
+    assert compiled(build()) == [f"emitted/kernels/sm90/{name}.cu", "emitted/registry.cpp"]
     assert name.encode() in (shared_checkout / "build/lib/libtilewright.so").read_bytes()
 
 
