@@ -206,7 +206,7 @@ def test_each_keyword_reaches_configure(project, tmp_path):
         ("MANIFEST optional.py", "MANIFEST adds no default kernel"),
         ("FILTER x", "unknown argument 'FILTER;x'"),
         ("KERNELS ${unset}", "KERNELS has no value"),
-        ('KERNELS ""', "--kernels holds no pattern"),
+        ('TUNED ""', "TUNED has no value"),
         ("STATIC SHARED", "cannot be both"),
     ],
 )

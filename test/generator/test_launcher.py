@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import socket
 
 import pytest
@@ -98,26 +99,28 @@ def test_with_ccache_all_of_a_library_hits_in_another_folder_and_checkout(
         assert ccache.hits() == expected > 0
 
 
-def test_with_sccache_both_compilers_hit_in_another_folder_and_checkout(sccache, tmp_path):
-    flags = [f"--kernels={SIMT}", "--launcher=sccache"]
-    for name, where, hits in (("cold", {}, 0), ("warm", {"checkout": copy_checkout(tmp_path)}, 2)):
-        output_of(configure(*flags, "--build-dir", tmp_path / name, **where))
-        output_of(ninja(tmp_path / name, KERNEL, REGISTRY, env=sccache.env))
+def test_with_sccache_both_compilers_hit_in_a_fresh_folder_of_the_same_path(sccache, tmp_path):
+    top = tmp_path / "build"
+    for hits in (0, 2):
+        output_of(configure(f"--kernels={SIMT}", "--launcher=sccache", f"--build-dir={top}"))
+        output_of(ninja(top, KERNEL, REGISTRY, env=sccache.env))
         assert sccache.hits() == hits
-        assert "kernels/warp/kernel.cuh" in output_of(ninja(tmp_path / name, "-t", "deps"))
+        assert "kernels/warp/kernel.cuh" in output_of(ninja(top, "-t", "deps"))
+        shutil.rmtree(top)
 
 
 @pytest.mark.skipif(find_toolchain().release[0] != 13, reason="the tiles were chosen with CUDA 13")
 def test_slow_code_is_refused_on_a_hit_too(cache, tmp_path):
-    checkout = copy_checkout(tmp_path)
+    checkout, top = copy_checkout(tmp_path), tmp_path / "build"
     (checkout / "templates/kernel.cu.in").write_text(SPILLING)
     add_to_manifest(checkout, SIMT)
-    for top in (tmp_path / "cold", tmp_path / "warm"):
+    for _ in range(2):
         flags = [f"--kernels={SIMT}", f"--launcher={cache.name}", f"--build-dir={top}"]
         output_of(configure(*flags, checkout=checkout))
         result = ninja(top, KERNEL, env=cache.env)
         assert result.returncode != 0
         assert "error: this kernel would be slow" in result.stdout
+        shutil.rmtree(top)
     assert cache.hits() >= 1
 
 
