@@ -103,7 +103,7 @@ def test_the_shared_library_and_the_package_have_the_headers_version(prefix, pkg
 def test_the_profiler_runs_with_the_library_beside_it(prefix):
     profiler, env = prefix / "bin/tilewright-profiler", {"LD_LIBRARY_PATH": None}
     assert f"=> {prefix}/bin/../lib/libtilewright.so" in output_of(run("ldd", profiler, env=env))
-    assert SIMT in output_of(run(profiler, "--list", env=env))
+    assert SIMT in output_of(run(profiler, "--mode=enumerate", env=env))
 
 
 @pytest.mark.parametrize("how", LINKS)
