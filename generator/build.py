@@ -15,7 +15,7 @@ from .layout import CHECKOUT
 from .options import Options
 from .reducers import reducers_in_use
 from .selection import Selection
-from .sources import RULES, Source, globbed_folders, written_sources
+from .sources import Source, globbed_folders, written_sources
 from .toolchain import Toolchain, cure, titles
 
 VERSION_HEADER = CHECKOUT / "library/include/tilewright/tilewright.h"
@@ -72,7 +72,6 @@ class Build:
         layout, instances = self.options.layout, self.selection.instances
         kernels = [kernel for kernel, _ in instances]
         configure = layout.from_top(CHECKOUT / "configure.py")
-        compilers = [f"CXX={self.toolchain.cxx}", f"CUDACXX={self.toolchain.nvcc}"]
         sources = written_sources({family for _, family in instances})
         tables = [Source(REGISTRY)]
         if self.selection.tuned_choices:
@@ -102,7 +101,7 @@ class Build:
                 "tests": self._lacks("tests"),
                 "test_run": self._lacks("tests", "pytest"),
             },
-            reconfigure=["env", *compilers, sys.executable, configure, *self.options.to_repeat()],
+            reconfigure=[sys.executable, configure, *self.options.to_repeat()],
             inputs=list(dict.fromkeys(map(layout.from_top, self._inputs()))),
         )
 
@@ -125,7 +124,7 @@ class Build:
     def _compile_commands(self, build_file: str) -> str:
         """Ninja expands the commands, here without the wrappers that would confuse an editor."""
         ninja = subprocess.run(
-            [self.toolchain.ninja, "-f", "/dev/stdin", "-t", "compdb", *RULES.values(), "fast_cuda"],
+            [self.toolchain.ninja, "-f", "/dev/stdin", "-t", "compdb", "cxx", "cuda", "fast_cuda"],
             input=build_file + "launcher =\nrefuse_slow_code =\n",
             capture_output=True,
             text=True,

@@ -124,6 +124,15 @@ def test_slow_code_is_refused_on_a_hit_too(cache, tmp_path):
     assert cache.hits() >= 1
 
 
+def test_a_regeneration_keeps_the_compilers_and_so_the_objects(tmp_path):
+    output_of(configure(f"--kernels={SIMT}", f"--build-dir={tmp_path}"))
+    before = (tmp_path / "build.ninja").read_text()
+    (tmp_path / "emitted/registry.cpp").touch()
+    env = {"CXX": "/absent", "CUDACXX": "/absent"}
+    assert "CONFIGURE" in output_of(ninja(tmp_path, "build.ninja", env=env))
+    assert (tmp_path / "build.ninja").read_text() == before
+
+
 def test_a_folder_that_changes_its_checkout_compiles_again(tmp_path):
     other, top = copy_checkout(tmp_path), tmp_path / "build"  # Its files are older than the object.
     for where, again in (({}, True), ({}, False), ({"checkout": other}, True)):
