@@ -27,6 +27,7 @@ CXX_PACKAGE_HEADERS = {
     "fmt": ("fmt/format.h",),
     "json": ("nlohmann/json.hpp",),
 }
+TEST_MODULES = ("pytest", "hypothesis")
 TITLES = {
     "gtest": "GoogleTest with GoogleMock",
     "chart_js": "Chart.js",
@@ -34,6 +35,7 @@ TITLES = {
     "jinja2": "Jinja2",
     "json": "nlohmann-json",
     "ninja": "Ninja",
+    "pytest": "pytest with Hypothesis",
 }
 
 
@@ -90,7 +92,7 @@ def find_toolchain(cuda: Path | None = None) -> Toolchain:
     cublaslt = cudart.with_name(f"libcublasLt.so.{release[0]}")
 
     _check_host_compiler(cxx, include, dry_run)
-    python_packages = {"pytest"} if importlib.util.find_spec("pytest") else set()
+    python_packages = {"pytest"} if all(map(importlib.util.find_spec, TEST_MODULES)) else set()
     return Toolchain(
         nvcc=nvcc,
         release=release,

@@ -47,9 +47,9 @@ function(tilewright_add_library name)
   endif()
   _tilewright_configure(summary "--build-dir=${top}" ${filter} ${flags_EXCLUDE} ${flags_MANIFEST}
                         ${flags_ARCH} ${launcher} ${TILEWRIGHT_FLAGS})
-  string(REGEX MATCHALL "(Architecture|Kernels|Tuned): +[^\n]*" lines "${summary}")
-  string(REGEX REPLACE " +" " " lines "${lines}")
-  message(STATUS "${name}: ${lines}")
+  string(REGEX MATCH "Architecture:[^\n]*\nKernels:[^\n]*" summary "${summary}")
+  string(REPLACE "\n" "\n     " summary "${name}\n${summary}")
+  message(STATUS "Configured ${summary}")
 
   # Ninja knows what is out of date, and configures again when a manifest or a filter has changed.
   get_filename_component(beside_python "${Python3_EXECUTABLE}" DIRECTORY)

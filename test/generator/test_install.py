@@ -28,8 +28,12 @@ LINKS = ("shared", "static")
 
 
 @pytest.fixture(scope="module")
-def pkg_config(prefix):
-    program, env = need("pkg-config"), {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
+def pkg_config(prefix, tmp_path_factory):
+    program, folder = need("pkg-config"), prefix
+    if output_of(run(program, "--version")).startswith("0."):  # Only pkgconf escapes a space.
+        folder = tmp_path_factory.mktemp("link") / "prefix"
+        folder.symlink_to(prefix)
+    env = {"PKG_CONFIG_PATH": str(folder / "lib/pkgconfig")}
     return lambda *arguments: shlex.split(output_of(run(program, *arguments, env=env)))
 
 
