@@ -37,9 +37,9 @@ int main() try {
 
   const auto a_list = pointers_to(a), b_list = pointers_to(b), d_list = pointers_to(d);
   gemm.batching = TW_BATCH_POINTERS;
-  gemm.a = {a_list.get(), TW_BF16, /*ld=*/k, /*batch_stride=*/0};
-  gemm.b = {b_list.get(), TW_BF16, /*ld=*/k, /*batch_stride=*/0};
-  gemm.d = {d_list.get(), TW_BF16, /*ld=*/m, /*batch_stride=*/0};
+  gemm.a = {static_cast<void*>(a_list.get()), TW_BF16, /*ld=*/k, /*batch_stride=*/0};
+  gemm.b = {static_cast<void*>(b_list.get()), TW_BF16, /*ld=*/k, /*batch_stride=*/0};
+  gemm.d = {static_cast<void*>(d_list.get()), TW_BF16, /*ld=*/m, /*batch_stride=*/0};
   return run_and_check("pointers") && strided_is_right ? 0 : 1;
 } catch (const tilewright::Error& error) {
   std::cerr << error.what() << '\n';

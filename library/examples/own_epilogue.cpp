@@ -17,8 +17,9 @@ int main() try {
   util::fill(w, util::Distribution::normal(), /*seed=*/2);
   util::fill(residual, util::Distribution::normal(), /*seed=*/3);
 
-  const tw_input inputs[] = {{"slope", {}, 0.125},
-                             {"residual", tilewright::values(static_cast<float*>(residual.data)), 0}};
+  const tw_input inputs[] = {
+      {"slope", {}, 0.125},
+      {"residual", tilewright::values(static_cast<float*>(residual.data)), 0}};
   tilewright::Gemm gemm;
   gemm.m = tokens;
   gemm.n = features;

@@ -5,7 +5,18 @@ import re
 import shutil
 
 import pytest
-from commands import LIST_KERNELS, SIMT, WGMMA, add_to_manifest, compiled, configure, needed_by, ninja, output_of, run
+from commands import (
+    LIST_KERNELS,
+    SIMT,
+    WGMMA,
+    add_to_manifest,
+    compiled,
+    configure,
+    needed_by,
+    ninja,
+    output_of,
+    run,
+)
 
 from generator.layout import CHECKOUT
 from generator.toolchain import find_toolchain
