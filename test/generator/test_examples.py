@@ -30,6 +30,7 @@ PRINTS = {
 
 @pytest.fixture(scope="module")
 def program_of(build_dir):
+    output_of(ninja(build_dir, "library", "lib/libtilewright_util.a"))
     assert "warning" not in output_of(ninja(build_dir, "examples"))
     return lambda source: build_dir / "examples" / Path(source).stem
 
