@@ -1,4 +1,4 @@
-"""Renders build.ninja and compile_commands.json, in memory."""
+"""Renders build.ninja and compile_commands.json."""
 
 import json
 import re
@@ -51,6 +51,8 @@ class Build:
     def render(self) -> dict[str, str]:
         """build.ninja comes last, so that it is written only once all that it names is."""
         text = self._build_file()
+        if self.options.launcher:
+            self.options.layout.link_sources()
         return {"compile_commands.json": self._compile_commands(text), "build.ninja": text}
 
     def _must_be_fast(self, kernel: Description) -> bool:
@@ -60,6 +62,8 @@ class Build:
 
     def _lacks(self, *parts: str) -> str:
         """Why these parts cannot be built; empty if they can."""
+        if "tests" in parts and not (CHECKOUT / "test").is_dir():
+            return "they are in a checkout, and not among the installed sources."
         needed = {package for part in parts for package in PACKAGES_NEEDED[part]}
         missing = needed - self.toolchain.packages
         return f"found no {titles(missing)}. {cure(missing)}" if missing else ""
@@ -78,6 +82,8 @@ class Build:
             options=self.options,
             toolchain=self.toolchain,
             root=Path(layout.from_top(CHECKOUT)),
+            # A cache hits only where paths read the same, in whichever folder and checkout.
+            source_root=Path("." if self.options.launcher else layout.from_top(CHECKOUT)),
             products=layout.from_top(layout.products),
             python=sys.executable,
             version=_version(),
