@@ -6,10 +6,13 @@ import os
 import shlex
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import nanobind
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 CODE = (".ci", "configure.py", "generator", "library", "test")
@@ -33,7 +36,7 @@ def main() -> int:
         parser.error(f"there is no {absent[0]}")
     roots = arguments.paths or [CHECKOUT / name for name in CODE]
     files = sorted({file for root in roots for file in (root, *root.rglob("*"))})
-    python = [file for file in files if file.suffix == ".py"]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
     cxx = [file for file in files if file.suffix in SOURCES + HEADERS]
 
     results = [run(command) for command in quick_checks(python, cxx, fix=arguments.fix)]
@@ -81,6 +84,9 @@ def configure(build: Path) -> tuple[list[str], Path]:
     words = dict.fromkeys(word for command in commands for word in shlex.split(command))
     flags = [word for word in words if word.startswith(("-I", "-isystem", "-DTILE", "-DFMT"))]
     nvcc = next(Path(word) for word in words if word.endswith("/nvcc"))
+    flags += [
+        f"-isystem{folder}" for folder in (nanobind.include_dir(), sysconfig.get_path("include"))
+    ]
     return [*flags, f"-I{build / 'emitted'}"], nvcc.parent.parent
 
 

@@ -17,6 +17,7 @@ from .targets import Target
 from .tuning import BuiltChoice, Tuning
 
 MOST_DEFAULT_KERNELS = 300
+OWN = "own"  # In a filter: what the user's manifests add to the default set.
 
 
 class Instance(NamedTuple):
@@ -53,7 +54,7 @@ def select(
     """With no tuning and nothing to include, the choice is the default set."""
     include = [*(tuning.kernels if tuning else ()), *include]
     kinds = {
-        pattern: _of_kind(pattern, catalogue, targets)
+        pattern: (_own if pattern.text == OWN else _of_kind)(pattern, catalogue, targets)
         for pattern in (*include, *exclude)
         if _is_kind(pattern)
     }
@@ -148,6 +149,24 @@ def _ptx_notes(instances: Iterable[Instance]) -> Iterator[str]:
 
 def _is_kind(pattern: Pattern) -> bool:
     return not pattern.is_glob and not pattern.text.startswith("sm")
+
+
+def _own(
+    pattern: Pattern, catalogue: Catalogue, targets: Sequence[Target]
+) -> list[tuple[Entry, Target]]:
+    found = [
+        (entry, target)
+        for name, entry in catalogue.entries.items()
+        if name not in catalogue.shipped
+        for target in _describe(entry, targets)
+        if _is_default(entry, target)
+    ]
+    require(
+        bool(found),
+        f"{pattern.origin}: '{OWN}' matches no kernel: no manifest of yours adds one to the "
+        f"default set for {spell(targets)}",
+    )
+    return found
 
 
 def _of_kind(

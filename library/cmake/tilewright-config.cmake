@@ -37,8 +37,7 @@ function(tilewright_add_library name)
   endforeach()
   string(JOIN ";" filter ${flags_KERNELS} ${flags_KERNELS_FILE} ${flags_TUNED})
   if(flags_MANIFEST AND NOT filter)
-    _tilewright_kernels_of_manifests(filter)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${arg_MANIFEST})
+    set(filter --kernels=own)
   endif()
 
   list(JOIN CMAKE_CXX_COMPILER_LAUNCHER "' '" launcher)
@@ -97,20 +96,6 @@ function(_tilewright_build target goal)
                     WORKING_DIRECTORY "${top}" BYPRODUCTS "${file}" ${ARGN}
                     COMMENT "Building ${target}" USES_TERMINAL VERBATIM)
   add_dependencies(${target} ${target}_build)
-endfunction()
-
-# A filter for what the manifests add to the default set.
-function(_tilewright_kernels_of_manifests result)
-  _tilewright_configure(shipped --list ${flags_ARCH})
-  _tilewright_configure(all --list ${flags_ARCH} ${flags_MANIFEST})
-  string(REGEX MATCHALL "sm[0-9]+_[^ ]+" shipped "${shipped}")
-  string(REGEX MATCHALL "sm[0-9]+_[^ ]+" own "${all}")
-  list(REMOVE_ITEM own ${shipped})
-  if(NOT own)
-    message(FATAL_ERROR "${name}: MANIFEST adds no default kernel; choose some with KERNELS")
-  endif()
-  list(TRANSFORM own PREPEND --kernels= OUTPUT_VARIABLE filter)
-  set(${result} ${filter} PARENT_SCOPE)
 endfunction()
 
 # Runs configure.py with the project's compilers, and gives what it printed.

@@ -203,7 +203,7 @@ def test_each_keyword_reaches_configure(project, tmp_path):
     [
         ("KERNELS absent*", "'absent*' matches no kernel"),
         ("MANIFEST absent.py", "absent.py"),
-        ("MANIFEST optional.py", "MANIFEST adds no default kernel"),
+        ("MANIFEST optional.py", "no manifest of yours"),
         ("FILTER x", "unknown argument 'FILTER;x'"),
         ("KERNELS ${unset}", "KERNELS has no value"),
         ('TUNED ""', "TUNED has no value"),

@@ -72,6 +72,16 @@ def test_every_kind_that_an_architecture_has_instructions_for_has_kernels(arch):
             assert Kind.parse(f"{types}_{layout}{suffix}", CATALOGUE.epilogues).stock(target)
 
 
+def test_own_stands_for_what_a_manifest_adds_to_the_default_set(write):
+    first, second = (f"sm50_simt_f32_f32_f32_{layout}_32x32x8" for layout in ("nn", "tt"))
+    manifest = write("mine.py", f'kernel("{first}")\nkernel("{second}", default=False)')
+    own = patterns_of_flag("--kernels", ["own"])
+    selection = select(read_catalogue([manifest]), [TARGETS[90]], own)
+    assert [str(kernel.name) for kernel, _ in selection.instances] == [first]
+    with pytest.raises(ConfigureError, match="no manifest of yours adds one"):
+        chosen("own")
+
+
 def test_a_kind_can_be_excluded():
     assert chosen("f64_f64_f64_nn,f32_f32_f32_tt", exclude=["f64_f64_f64_nn"]) == chosen(
         "f32_f32_f32_tt"

@@ -44,7 +44,9 @@ def swiglu(tokens=4096, k=4096, features=14336):
 
     compiled = torch.compile(steps)
     ours, eager, of_compiler = microseconds(
-        lambda: tilewright.matmul(x, both[features:].T, gate=both[:features].T, activation="silu", out=y),
+        lambda: tilewright.matmul(
+            x, both[features:].T, gate=both[:features].T, activation="silu", out=y
+        ),
         lambda: steps(x, both),
         lambda: compiled(x, both),
     )

@@ -67,7 +67,9 @@ def check_results(stock, ours, tokens):
     models = (ours.eval(), stock.eval(), copy.deepcopy(stock).float())
     errors = [
         [((one - right).norm() / right.norm()).item() for one in (own, theirs)]
-        for own, theirs, right in zip(*(logits_and_gradients(m, tokens) for m in models), strict=True)
+        for own, theirs, right in zip(
+            *(logits_and_gradients(m, tokens) for m in models), strict=True
+        )
     ]
     worst = max(own / theirs for own, theirs in errors[1:])
     print("Error of the logits: {:.5f}; stock {:.5f}.".format(*errors[0]), end=" ")
@@ -81,7 +83,9 @@ def check_kernels(label, work, products):
         work()
         torch.cuda.synchronize()
     counts = {event.key: event.count for event in trace.key_averages()}
-    launched = sum(count for name, count in counts.items() if re.search(r"sm\d+_\w*mma_\w+_[nt]{2}_\d+x", name))
+    launched = sum(
+        count for name, count in counts.items() if re.search(r"sm\d+_\w*mma_\w+_[nt]{2}_\d+x", name)
+    )
     stock = sum(counts.get(f"aten::{name}", 0) for name in ("mm", "addmm", "linear"))
     print(f"{label}: {products} products, {launched} of our kernels, {stock} stock products")
     assert (launched, stock) == (products, 0)
@@ -125,7 +129,10 @@ def gpt2():
         optimizer.step()
         optimizer.zero_grad()
 
-    steps = [partial(step, one.train(), torch.optim.AdamW(one.parameters(), fused=True)) for one in models]
+    steps = [
+        partial(step, one.train(), torch.optim.AdamW(one.parameters(), fused=True))
+        for one in models
+    ]
     report("GPT-2's training step", steps, 7)
 
 

@@ -19,12 +19,16 @@ struct Element {
   [[nodiscard]] float* in(const tw_const_matrix& matrix, tw_op op, int64_t i, int64_t j) const {
     const bool by_rows = (args.order == TW_ROW_MAJOR) != (op == TW_OP_T);
     const int64_t place = by_rows ? i * matrix.ld + j : j * matrix.ld + i;
-    return static_cast<float*>(const_cast<void*>(matrix.data)) + batch * matrix.batch_stride + place;
+    return static_cast<float*>(const_cast<void*>(matrix.data)) + batch * matrix.batch_stride +
+           place;
   }
 
-  [[nodiscard]] float of(tw_values values, float otherwise, const void* other_data = nullptr) const {
+  [[nodiscard]] float of(tw_values values, float otherwise,
+                         const void* other_data = nullptr) const {
     if (values.span == TW_SPAN_DEFAULT) return otherwise;
-    const int64_t place = values.span == TW_PER_ROW ? row : values.span == TW_PER_COLUMN ? column : 0;
+    const int64_t place = values.span == TW_PER_ROW      ? row
+                          : values.span == TW_PER_COLUMN ? column
+                                                         : 0;
     const auto* data = static_cast<const float*>(other_data ? other_data : values.data);
     return data[batch * values.batch_stride + place];
   }
@@ -42,7 +46,8 @@ struct Element {
       sum += *in(args.a, args.op_a, row, k) * *in(b, args.op_b, k, column);
     }
     sum *= of(args.alpha, 1) * of(args.a_scale, 1) * of(args.b_scale, 1, scale);
-    if (const float beta = of(args.beta, 0); beta != 0) sum += beta * *in(args.c, TW_OP_N, row, column);
+    if (const float beta = of(args.beta, 0); beta != 0)
+      sum += beta * *in(args.c, TW_OP_N, row, column);
     return sum + of(args.bias, 0, bias);
   }
 
@@ -66,7 +71,8 @@ struct Element {
 // A long k takes scratch memory, as a split would.
 tw_status tw_select(const tw_gemm_args* args, const tw_plan*, tw_plan* chosen) {
   chosen->workspace_bytes = args->k >= 1000 ? kWorkspaceBytes : 0;
-  if (args->a_scale.span == TW_PER_COLUMN || args->b_scale.span == TW_PER_ROW) return TW_INVALID_ARGUMENT;
+  if (args->a_scale.span == TW_PER_COLUMN || args->b_scale.span == TW_PER_ROW)
+    return TW_INVALID_ARGUMENT;
   return args->a.type == TW_F32 ? TW_SUCCESS : TW_NO_KERNEL;
 }
 
@@ -75,8 +81,10 @@ tw_status tw_gemm(const tw_gemm_args* args) {
   const int32_t* ends = args->groups.ends;
   const int64_t batches = ends ? args->groups.count : std::max<int64_t>(args->batch_count, 1);
   for (int64_t batch = 0; batch < batches; ++batch) {
-    for (int64_t row = ends && batch ? ends[batch - 1] : 0; row < (ends ? ends[batch] : args->m); ++row) {
-      for (int64_t column = 0; column < args->n; ++column) Element{*args, batch, row, column}.write();
+    for (int64_t row = ends && batch ? ends[batch - 1] : 0; row < (ends ? ends[batch] : args->m);
+         ++row) {
+      for (int64_t column = 0; column < args->n; ++column)
+        Element{*args, batch, row, column}.write();
     }
   }
   return TW_SUCCESS;

@@ -78,15 +78,17 @@ def test_what_is_cached_needs_no_nvcc_and_prints_nothing(monkeypatch, capfd, mul
 
 
 def test_a_manifest_counts_by_what_it_holds(tmp_path, capsys):
-    manifest, name = tmp_path / "mine.py", f"{FIRST}_epi_mine"
+    manifest, name = tmp_path / "mine.py", "sm50_simt_f32_f32_f32_nn_64x64x16_epi_mine"
     libraries = []
     for formula in ("acc + 1", "acc + 2", "acc + 1"):
-        manifest.write_text(f'epilogue("mine", "{formula}", types=["f32_f32_f32"])')
-        libraries.append(tilewright.build(name, manifest=manifest))
+        manifest.write_text(f'epilogue("mine", "{formula}", types=["f32_f32_f32"], layouts=["nn"])')
+        libraries.append(tilewright.build(manifest=manifest))
         assert "untuned.cpp" not in compiled(capsys.readouterr().err)  # The runtime is kept.
         if HAS_GPU:
             a, b = whole(5, 7), whole(7, 6)
-            assert_exact(tilewright.matmul(a, b, epilogue="mine"), wide(a) @ wide(b) + int(formula[-1]))
+            assert_exact(
+                tilewright.matmul(a, b, epilogue="mine"), wide(a) @ wide(b) + int(formula[-1])
+            )
     assert libraries[0].path == libraries[2].path != libraries[1].path
     assert libraries[1].kernels == [name]
 
@@ -128,7 +130,11 @@ def test_a_prefix_or_a_build_folder_loads_without_any_tool(race, tmp_path, monke
 
 @pytest.mark.parametrize(
     ("path", "cause"),
-    [("absent.so", "No such file"), (__file__, "invalid ELF header"), (tilewright._native.__file__, "tw_gemm")],
+    [
+        ("absent.so", "No such file"),
+        (__file__, "invalid ELF header"),
+        (tilewright._native.__file__, "tw_gemm"),
+    ],
 )
 def test_what_is_not_a_library_is_refused(path, cause):
     with pytest.raises(tilewright.Error, match=f"cannot load a tilewright library: .*{cause}"):

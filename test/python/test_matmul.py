@@ -39,7 +39,9 @@ class TestInF32:
     def test_a_gate_may_be_every_other_row_of_the_weights(self):
         x, both, biases = whole(2, 5, 7), whole(12, 7), whole(2, 6)
         gate, up = both[0::2].T, both[1::2].T
-        result = tilewright.matmul(x, up, gate=gate, bias=biases[0], gate_bias=biases[1], activation="relu")
+        result = tilewright.matmul(
+            x, up, gate=gate, bias=biases[0], gate_bias=biases[1], activation="relu"
+        )
         x, gate, up, biases = map(wide, (x, gate, up, biases))
         assert_exact(result, (x @ gate + biases[1]).relu() * (x @ up + biases[0]))
 
@@ -141,7 +143,8 @@ def blank(*shape, dtype=BF16):
 )
 def test_a_product_knows_its_kind(kind, arguments):
     usual = {"a": blank(4, 8), "b": blank(6, 8).T}
-    assert Product(TorchOnTheHost(), usual | arguments).kind == kind
+    arguments = usual | arguments
+    assert Product(TorchOnTheHost(), arguments["a"], arguments).kind == kind
 
 
 @pytest.mark.usefixtures("gpu")
@@ -149,7 +152,10 @@ class TestOnTheGpu:
     @pytest.mark.parametrize(
         ("dtype", "result_type"),
         [
-            *((one, one) for one in (BF16, torch.float16, torch.float64, torch.complex64, torch.complex128)),
+            *(
+                (one, one)
+                for one in (BF16, torch.float16, torch.float64, torch.complex64, torch.complex128)
+            ),
             (E4M3, BF16),
             (E5M2, BF16),
             (torch.int8, torch.int32),
@@ -197,11 +203,15 @@ class TestOnTheGpu:
     @pytest.mark.parametrize(("m", "residual"), [(20, (3, 20, 48)), (1, (3, 1, 48)), (20, (48,))])
     def test_a_formula_takes_its_inputs_by_name(self, m, residual):
         a, b, residual = whole(3, m, 64, dtype=BF16), whole(48, 64, dtype=BF16).T, whole(*residual)
-        result = tilewright.matmul(a, b, epilogue="residual_cap", inputs={"residual": residual, "cap": 30})
+        result = tilewright.matmul(
+            a, b, epilogue="residual_cap", inputs={"residual": residual, "cap": 30}
+        )
         expected = 30 * torch.tanh((wide(a) @ wide(b) + wide(residual)) / 30)
         torch.testing.assert_close(wide(result), expected, rtol=2**-8, atol=1e-4)
         with pytest.raises(ValueError, match=r"inputs\['cap'\] has .* gives it \(\)"):
-            tilewright.matmul(a, b, epilogue="residual_cap", inputs={"residual": residual, "cap": whole(48)})
+            tilewright.matmul(
+                a, b, epilogue="residual_cap", inputs={"residual": residual, "cap": whole(48)}
+            )
         with pytest.raises(tilewright.Error, match="the inputs of residual_cap are"):
             tilewright.matmul(a, b, epilogue="residual_cap", inputs={"other": residual})
 
@@ -227,6 +237,11 @@ class TestOnTheGpu:
         assert_exact(result, wide(a) @ wide(b))
 
     def test_a_batch_invariant_row_does_not_depend_on_the_others(self):
-        a, b = torch.randn(300, 8192, dtype=BF16, device=DEVICE), torch.randn(64, 8192, dtype=BF16, device=DEVICE).T
-        alone, together = (tilewright.matmul(x, b, batch_invariant=True, sm_limit=7) for x in (a[:1], a))
+        a, b = (
+            torch.randn(300, 8192, dtype=BF16, device=DEVICE),
+            torch.randn(64, 8192, dtype=BF16, device=DEVICE).T,
+        )
+        alone, together = (
+            tilewright.matmul(x, b, batch_invariant=True, sm_limit=7) for x in (a[:1], a)
+        )
         assert torch.equal(alone, together[:1])

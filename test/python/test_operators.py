@@ -38,7 +38,9 @@ def assert_same_gradients(function, reference, *inputs, order=1):
         found = [function(*inputs)]
         for _ in range(order):
             loss = sum((one * weigh(one)).real.sum() for one in found[-len(inputs) :])
-            found += torch.autograd.grad(loss, inputs, create_graph=order > 1, materialize_grads=True)
+            found += torch.autograd.grad(
+                loss, inputs, create_graph=order > 1, materialize_grads=True
+            )
         return found
 
     def weigh(one):
@@ -96,8 +98,11 @@ class TestInF32:
         bias, gate_bias, scale, gate_scale = *whole(2, 3, 8), *whole(2, 3, 8, 1)
         result = ours.fused_linear(
             *(x, weight, bias, "relu"),
-            **{"weight_scale": scale, "gate": gate, "gate_scale": gate_scale},
-            **{"gate_bias": gate_bias, "group_ends": ends},
+            weight_scale=scale,
+            gate=gate,
+            gate_scale=gate_scale,
+            gate_bias=gate_bias,
+            group_ends=ends,
         )
         for group, (start, end) in enumerate(itertools.pairwise([0, *ends.tolist()])):
             up, gated = (
@@ -137,12 +142,16 @@ class TestInF32:
         assert_exact(torch.vmap(ours.linear, (None, 0))(x, weights), wide(x) @ wide(weights).mT)
 
     def test_meta_tensors_give_the_shape(self):
-        assert ours.linear(*(torch.empty(s, device="meta") for s in ((2, 5, 7), (6, 7)))).shape == (2, 5, 6)
+        assert ours.linear(*(torch.empty(s, device="meta") for s in ((2, 5, 7), (6, 7)))).shape == (
+            2,
+            5,
+            6,
+        )
 
     @pytest.mark.parametrize("weight", [whole(6, 7), whole(6, 14)[:, ::2]])
     def test_the_weights_need_no_view_to_be_transposed(self, weight):
         x = whole(5, 7)
-        assert_exact(multiply({"a": x, "b": weight, "transpose_b": True}), wide(x) @ wide(weight).T)
+        assert_exact(multiply(x, {"b": weight, "transpose_b": True}), wide(x) @ wide(weight).T)
 
     def test_a_gated_product_refuses_to_be_trained(self):
         x, weight, gate = leaves(whole(5, 8), whole(8, 8), whole(8, 8))
@@ -223,7 +232,14 @@ class TestOnTheGpu:
         torch.library.opcheck(operators.matmul, (x, *leaves(weight.T)))
         torch.library.opcheck(operators.linear, (x, weight, bias))
         torch.library.opcheck(operators.fused_linear, grouped_arguments(BF16))
-        scaled = (x.detach().to(E4M3), weight.detach().to(E4M3), None, None, whole(2, 9, 1), whole(24, 1))
+        scaled = (
+            x.detach().to(E4M3),
+            weight.detach().to(E4M3),
+            None,
+            None,
+            whole(2, 9, 1),
+            whole(24, 1),
+        )
         # The schema's test compares the inputs with a function that has no fp8.
         checks = ("test_autograd_registration", "test_faketensor", "test_aot_dispatch_dynamic")
         torch.library.opcheck(operators.fused_linear, (*scaled, *[None] * 6), test_utils=checks)
@@ -250,7 +266,9 @@ class TestOnTheGpu:
             assert_exact(weight.grad, wide(x).sum(0).expand(1025, -1))
 
     def test_the_compiler_s_own_graphs(self):
-        compiled = torch.compile(lambda x, w: ours.linear(x, w, None, "relu") + 1, mode="reduce-overhead")
+        compiled = torch.compile(
+            lambda x, w: ours.linear(x, w, None, "relu") + 1, mode="reduce-overhead"
+        )
         weight = whole(64, 32, dtype=BF16)
         for _ in range(4):
             x = whole(8, 32, dtype=BF16)

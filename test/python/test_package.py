@@ -15,7 +15,9 @@ KERNEL = "sm50_simt_f32_f32_f32_nn_32x32x8"
 
 
 def configure(*arguments, cwd):
-    (script,) = (file for file in metadata.files("tilewright") if file.name == "tilewright-configure")
+    (script,) = (
+        file for file in metadata.files("tilewright") if file.name == "tilewright-configure"
+    )
     command = [script.locate(), "--arch=90", *arguments]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
 
@@ -40,7 +42,9 @@ def test_it_needs_neither_pytorch_nor_cuda_until_it_is_given_an_array():
 
 def test_its_version_is_the_header_s():
     header = (PACKAGE / "_source/library/include/tilewright/tilewright.h").read_text()
-    for part, number in zip(("MAJOR", "MINOR", "PATCH"), tilewright.__version__.split("."), strict=True):
+    for part, number in zip(
+        ("MAJOR", "MINOR", "PATCH"), tilewright.__version__.split("."), strict=True
+    ):
         assert f"#define TW_VERSION_{part} {number} " in header
 
 

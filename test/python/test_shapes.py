@@ -99,7 +99,9 @@ def no_copies(monkeypatch):
 def test_a_side_of_one_may_have_any_stride(m, n, k, stride):
     def odd(*shape):
         packed = whole(*shape)
-        strides = [stride if side == 1 else own for side, own in zip(shape, packed.stride(), strict=True)]
+        strides = [
+            stride if side == 1 else own for side, own in zip(shape, packed.stride(), strict=True)
+        ]
         return packed.as_strided(shape, strides)
 
     a, b, out = odd(1, m, k), odd(k, n), odd(1, m, n)
@@ -140,9 +142,19 @@ def test_views_are_read_in_place_with_the_fewest_launches(on_the_host, a, b, lau
         ((3, 4), (4, 6), {"bias": (3,)}, r"bias has the shape \(3,\), which does not broadcast"),
         ((3, 4), (4, 6), {"bias": (3, 6)}, "bias .* may vary along only one"),
         ((3, 4), (4, 6), {"c": (2, 3, 6)}, "c has the shape"),
-        ((3, 4), (4, 6), {"out": (1, 6)}, r"out has the shape \(1, 6\), and the result has \(3, 6\)"),
+        (
+            (3, 4),
+            (4, 6),
+            {"out": (1, 6)},
+            r"out has the shape \(1, 6\), and the result has \(3, 6\)",
+        ),
         ((3, 4), (4, 6), {"gate": (4, 1)}, "gate has the shape"),
-        ((3, 4), (4, 6), {"gate": (4, 6), "gate_bias": (6,)}, "gate_bias is given, but bias is not"),
+        (
+            (3, 4),
+            (4, 6),
+            {"gate": (4, 6), "gate_bias": (6,)},
+            "gate_bias is given, but bias is not",
+        ),
         ((3, 4), (4, 6), {"alpha": (2,)}, "alpha must hold 1 of f32"),
         ((3, 4), (4, 6), {"group_ends": (2,)}, r"must be \(tokens, k\) and \(groups, k, n\)"),
         ((3, 4), (2, 4, 6), {"group_ends": (2,)}, "group_ends must hold 2 of s32"),
@@ -150,7 +162,9 @@ def test_views_are_read_in_place_with_the_fewest_launches(on_the_host, a, b, lau
 )
 def test_a_wrong_shape_is_named(a, b, others, message):
     with pytest.raises(ValueError, match=message):
-        tilewright.matmul(whole(*a), whole(*b), **{name: whole(*one) for name, one in others.items()})
+        tilewright.matmul(
+            whole(*a), whole(*b), **{name: whole(*one) for name, one in others.items()}
+        )
 
 
 @pytest.mark.usefixtures("anywhere")

@@ -26,7 +26,9 @@ class Doubling(nn.Linear):
 
 
 def mixed_model():
-    model = nn.Sequential(nn.Linear(8, 16), Conv1D(8, 16), Doubling(8, 8), nn.Linear(8, 8), nn.Linear(8, 1, False))
+    model = nn.Sequential(
+        nn.Linear(8, 16), Conv1D(8, 16), Doubling(8, 8), nn.Linear(8, 8), nn.Linear(8, 1, False)
+    )
     model[3].forward = torch.neg
     for parameter in model.parameters():
         parameter.data = whole(*parameter.shape)
@@ -69,9 +71,13 @@ def test_a_failed_build_leaves_the_model_as_it_was(monkeypatch):
 
 @pytest.mark.usefixtures("gpu")
 class TestOnTheGpu:
-    @pytest.mark.parametrize(("dtype", "autocast"), [(BF16, None), (torch.float32, None), (torch.float32, BF16)])
+    @pytest.mark.parametrize(
+        ("dtype", "autocast"), [(BF16, None), (torch.float32, None), (torch.float32, BF16)]
+    )
     @pytest.mark.parametrize("training", [False, True])
-    def test_the_switch_prepares_exactly_the_kinds_that_the_model_needs(self, dtype, autocast, training):
+    def test_the_switch_prepares_exactly_the_kinds_that_the_model_needs(
+        self, dtype, autocast, training
+    ):
         model, x = mixed_model().to(dtype), whole(5, 8, dtype=dtype).requires_grad_(training)
         model.requires_grad_(training)
         switch(model, autocast=autocast)
@@ -89,7 +95,11 @@ class TestOnTheGpu:
             lambda: GPT2LMHeadModel(GPT2Config(vocab_size=1001, n_embd=128, n_layer=2, n_head=2)),
             lambda: LlamaForCausalLM(
                 LlamaConfig(
-                    vocab_size=1000, hidden_size=128, intermediate_size=200, num_hidden_layers=2, num_attention_heads=2
+                    vocab_size=1000,
+                    hidden_size=128,
+                    intermediate_size=200,
+                    num_hidden_layers=2,
+                    num_attention_heads=2,
                 )
             ),
         ],
@@ -97,7 +107,11 @@ class TestOnTheGpu:
     def test_a_transformer_is_as_near_to_f32_as_it_was(self, make):
         torch.manual_seed(0)
         stock = make().to(DEVICE, BF16).eval()
-        ours, exact, tokens = copy.deepcopy(stock), copy.deepcopy(stock).float(), torch.randint(1000, (2, 50), device=DEVICE)
+        ours, exact, tokens = (
+            copy.deepcopy(stock),
+            copy.deepcopy(stock).float(),
+            torch.randint(1000, (2, 50), device=DEVICE),
+        )
         switch(ours)
 
         def outcome(model):

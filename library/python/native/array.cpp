@@ -18,17 +18,23 @@ struct Element {
   const char* name;
 };
 
-constexpr Element kElements[] = {
-    {Code::Bfloat, 16, TW_BF16, "bf16"},     {Code::Float, 16, TW_F16, "f16"},
-    {Code::Float, 32, TW_F32, "f32"},        {Code::Float, 32, TW_TF32, "tf32"},
-    {Code::Float, 64, TW_F64, "f64"},        {Code::Float8_E4M3FN, 8, TW_E4M3, "e4m3"},
-    {Code::Float8_E5M2, 8, TW_E5M2, "e5m2"}, {Code::Int, 8, TW_S8, "s8"},
-    {Code::UInt, 8, TW_U8, "u8"},            {Code::Int, 32, TW_S32, "s32"},
-    {Code::Complex, 64, TW_CF32, "cf32"},    {Code::Complex, 128, TW_CF64, "cf64"}};
+constexpr Element kElements[] = {{Code::Bfloat, 16, TW_BF16, "bf16"},
+                                 {Code::Float, 16, TW_F16, "f16"},
+                                 {Code::Float, 32, TW_F32, "f32"},
+                                 {Code::Float, 32, TW_TF32, "tf32"},
+                                 {Code::Float, 64, TW_F64, "f64"},
+                                 {Code::Float8_E4M3FN, 8, TW_E4M3, "e4m3"},
+                                 {Code::Float8_E5M2, 8, TW_E5M2, "e5m2"},
+                                 {Code::Int, 8, TW_S8, "s8"},
+                                 {Code::UInt, 8, TW_U8, "u8"},
+                                 {Code::Int, 32, TW_S32, "s32"},
+                                 {Code::Complex, 64, TW_CF32, "cf32"},
+                                 {Code::Complex, 128, TW_CF64, "cf64"}};
 
 tw_type element_type(const Array& array, nb::dlpack::dtype given) {
   for (const Element& one : kElements) {
-    if (given == nb::dlpack::dtype{static_cast<uint8_t>(one.code), static_cast<uint8_t>(one.bits), 1})
+    if (given ==
+        nb::dlpack::dtype{static_cast<uint8_t>(one.code), static_cast<uint8_t>(one.bits), 1})
       return one.type;
   }
   refuse(nb::exception_type::type_error, array.name, " has elements of ",
@@ -48,7 +54,9 @@ Sides Sides::with(int64_t rows, int64_t columns) const {
   return longer;
 }
 
-int64_t Sides::product() const { return std::accumulate(begin(), end(), int64_t{1}, std::multiplies{}); }
+int64_t Sides::product() const {
+  return std::accumulate(begin(), end(), int64_t{1}, std::multiplies{});
+}
 
 nb::tuple Sides::to_python() const {
   nb::list sides;
@@ -73,10 +81,12 @@ Array::Array(nb::handle framework, std::string label, nb::handle array)
   }
   data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
   const bool is_managed = tensor.device.device_type == nb::device::cuda_managed::value;
-  device = {is_managed ? nb::device::cuda::value : tensor.device.device_type, tensor.device.device_id};
+  device = {is_managed ? nb::device::cuda::value : tensor.device.device_type,
+            tensor.device.device_id};
   element_bytes = tensor.dtype.bits / 8;
   type = element_type(*this, tensor.dtype);
-  conjugated = (type == TW_CF32 || type == TW_CF64) && nb::cast<bool>(framework.attr("is_conjugated")(array));
+  conjugated = (type == TW_CF32 || type == TW_CF64) &&
+               nb::cast<bool>(framework.attr("is_conjugated")(array));
 }
 
 void Array::transpose() {

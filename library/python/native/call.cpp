@@ -27,9 +27,7 @@ tw_span span_of(const Operand& vector) {
 
 }  // namespace
 
-int64_t Call::count(const Operands& operands) {
-  return operands.batches.without_last(1).product();
-}
+int64_t Call::count(const Operands& operands) { return operands.batches.without_last(1).product(); }
 
 void Call::describe(tw_gemm_args& args) const {
   const Operand& a = *operands_.find("a");
@@ -59,17 +57,23 @@ void Call::describe(tw_gemm_args& args) const {
 }
 
 tw_values Call::values(const Operand& operand, tw_span span) const {
-  const auto has = [](Side side, bool varies) { return side.count == 1 || (side.step != 0) == varies; };
+  const auto has = [](Side side, bool varies) {
+    return side.count == 1 || (side.step != 0) == varies;
+  };
   const bool is_matrix = span == TW_PER_ELEMENT;
   if (!has(operand.rows, is_matrix || span == TW_PER_ROW) ||
       !has(operand.columns, is_matrix || span == TW_PER_COLUMN) ||
       (is_matrix && !operand.lies_in(operands_.order))) {
     const char* shapes[] = {"", "()", "(m, 1)", "(n,)", "(m, n)"};
-    refuse(nb::exception_type::value_error, operand.array.name, " has the shape ", operand.array.shape,
-           ", and the manifest gives it ", shapes[span]);
+    refuse(nb::exception_type::value_error, operand.array.name, " has the shape ",
+           operand.array.shape, ", and the manifest gives it ", shapes[span]);
   }
-  return {data(operand), operand.array.type, span, batch_stride(operand),
-          is_matrix ? operand.ld(operands_.order) : 0, 0};
+  return {data(operand),
+          operand.array.type,
+          span,
+          batch_stride(operand),
+          is_matrix ? operand.ld(operands_.order) : 0,
+          0};
 }
 
 std::byte* Call::data(const Operand& operand) const {
@@ -92,8 +96,9 @@ tw_values Call::values(std::string_view name) const {
   if (operand->is_vector()) return values(*operand, span_of(*operand));
   const auto [across, along_k] = operand->has_m ? std::pair(operand->rows, operand->columns)
                                                 : std::pair(operand->columns, operand->rows);
-  return {data(*operand),         operand->array.type, operand->has_m ? TW_PER_1X128 : TW_PER_128X128,
-          batch_stride(*operand), across.step,         along_k.step};
+  return {
+      data(*operand),         operand->array.type, operand->has_m ? TW_PER_1X128 : TW_PER_128X128,
+      batch_stride(*operand), across.step,         along_k.step};
 }
 
 // The C API has only a pointer for each of the gate's operands.

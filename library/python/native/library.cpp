@@ -18,12 +18,12 @@ void* checked(void* found) {
 Library::Library(const std::string& path)
     : handle_(checked(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL))) {}
 
-void* Library::symbol(const char* name) const { return checked(dlsym(handle_, name)); }
+Library::Symbol Library::symbol(const char* name) const { return {checked(dlsym(handle_, name))}; }
 
 std::vector<std::string> Library::kernels() const {
   std::vector<std::string> names;
-  for (size_t i = 0; i < tw_kernel_count(); ++i) {
-    const char* name = tw_kernel_at(i)->name;  // Each architecture repeats it.
+  for (size_t i = 0; i < kernel_count(); ++i) {
+    const char* name = kernel_at(i)->name;  // Each architecture repeats it.
     if (names.empty() || names.back() != name) names.emplace_back(name);
   }
   return names;

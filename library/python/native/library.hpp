@@ -10,29 +10,32 @@ namespace tilewright::python {
 
 // It is never closed, because the GPU may still be running its kernels.
 class Library {
-  void* handle_;
+  struct Symbol {
+    void* address;
 
-  template <class Function>
-  Function* function(const char* name) const {
-    return reinterpret_cast<Function*>(symbol(name));
-  }
-  void* symbol(const char* name) const;
+    template <class Function>
+    operator Function*() const {
+      return reinterpret_cast<Function*>(address);
+    }
+  };
+
+  [[nodiscard]] Symbol symbol(const char* name) const;
+
+  void* handle_;  // First, because the functions are looked up in it.
 
  public:
   explicit Library(const std::string& path);
 
   [[nodiscard]] std::vector<std::string> kernels() const;
 
-#define TW_FUNCTION(name) decltype(::name)* name = function<decltype(::name)>(#name)
-  TW_FUNCTION(tw_gemm);
-  TW_FUNCTION(tw_select);
-  TW_FUNCTION(tw_launch);
-  TW_FUNCTION(tw_epilogue_find);
-  TW_FUNCTION(tw_kernel_count);
-  TW_FUNCTION(tw_kernel_at);
-  TW_FUNCTION(tw_last_error);
-  TW_FUNCTION(tw_status_name);
-#undef TW_FUNCTION
+  decltype(&tw_gemm) gemm = symbol("tw_gemm");
+  decltype(&tw_select) select = symbol("tw_select");
+  decltype(&tw_launch) launch = symbol("tw_launch");
+  decltype(&tw_epilogue_find) epilogue_find = symbol("tw_epilogue_find");
+  decltype(&tw_kernel_count) kernel_count = symbol("tw_kernel_count");
+  decltype(&tw_kernel_at) kernel_at = symbol("tw_kernel_at");
+  decltype(&tw_last_error) last_error = symbol("tw_last_error");
+  decltype(&tw_status_name) status_name = symbol("tw_status_name");
 };
 
 }  // namespace tilewright::python

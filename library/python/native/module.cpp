@@ -6,19 +6,19 @@
 
 using namespace tilewright::python;
 
-NB_MODULE(_native, module) {
+NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   module.attr("NO_KERNEL") = static_cast<int>(TW_NO_KERNEL);
 
   nb::class_<Library>(module, "Library")
       .def(nb::init<const std::string&>())
       .def("kernels", &Library::kernels)
       .def("failure", [](const Library& library, int status) {
-        return nb::make_tuple(library.tw_last_error(),
-                              library.tw_status_name(static_cast<tw_status>(status)));
+        return nb::make_tuple(library.last_error(),
+                              library.status_name(static_cast<tw_status>(status)));
       });
 
   nb::class_<Product>(module, "Product")
-      .def(nb::init<nb::handle, const nb::dict&>())
+      .def(nb::init<nb::handle, nb::handle, const nb::dict&>())
       .def_prop_ro("result", &Product::result)
       .def_prop_ro("is_empty", &Product::is_empty)
       .def_prop_ro("kind", &Product::kind)

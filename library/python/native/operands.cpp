@@ -40,9 +40,8 @@ int64_t Operand::ld(tw_order order) const {
 }
 
 const Operand* Operands::find(std::string_view name) const {
-  const auto found = std::ranges::find(all, name, [](const Operand& one) -> std::string_view {
-    return one.array.name;
-  });
+  const auto found = std::ranges::find(
+      all, name, [](const Operand& one) -> std::string_view { return one.array.name; });
   return found == all.end() ? nullptr : &*found;
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <span>
+#include <tuple>
 #include <utility>
 
 namespace tilewright::python {
@@ -13,7 +14,8 @@ namespace {
 
 // In the order of tw_activation and tw_arithmetic. The second's last is a type in the C API.
 constexpr std::string_view kActivations[] = {"none", "relu", "gelu", "gelu_tanh", "silu"};
-constexpr std::string_view kArithmetics[] = {"default", "fastacc", "tf32x3", "and", "blockscale", "tf32"};
+constexpr std::string_view kArithmetics[] = {"default", "fastacc",    "tf32x3",
+                                             "and",     "blockscale", "tf32"};
 
 int place_among(std::span<const std::string_view> choices, const char* name, nb::handle given) {
   if (!given) return 0;
@@ -21,7 +23,8 @@ int place_among(std::span<const std::string_view> choices, const char* name, nb:
   if (found != choices.end()) return static_cast<int>(found - choices.begin());
   std::string all;
   for (const std::string_view choice : choices.subspan(1)) all.append(" ").append(choice);
-  refuse(nb::exception_type::value_error, name, " is ", nb::repr(given).c_str(), ", and must be one of", all);
+  refuse(nb::exception_type::value_error, name, " is ", nb::repr(given).c_str(),
+         ", and must be one of", all);
 }
 
 bool is_array(nb::handle given) { return nb::hasattr(given, "__dlpack__"); }
@@ -43,17 +46,20 @@ std::string label_of_input(std::string_view name) { return "inputs['" + std::str
 
 }  // namespace
 
-Product::Product(nb::handle framework, const Request& request)
-    : framework_(framework), reader_(framework, request) {
-  for (const auto& [name, form] : {std::pair("c", Form::kLikeResult), {"bias", Form::kVector},
-                                   {"gate_bias", Form::kVector}, {"d_scale", Form::kRow}}) {
+Product::Product(nb::handle framework, nb::handle a, const Request& request)
+    : framework_(framework), reader_(framework, a, request) {
+  for (const auto& [name, form] : {std::pair("c", Form::kLikeResult),
+                                   {"bias", Form::kVector},
+                                   {"gate_bias", Form::kVector},
+                                   {"d_scale", Form::kRow}}) {
     if (const nb::handle given = request[name]) reader_.add_values(name, given, form);
   }
   read_choices(request);
   if (const nb::handle inputs = request["inputs"]) {
     require(!epilogue_.empty(), "there are inputs, but no epilogue");
     for (const auto& [name, given] : cast<nb::dict>("inputs", inputs, "a dict")) {
-      inputs_.emplace_back(cast<std::string>("an input's name", name, "a string"), nb::borrow(given));
+      inputs_.emplace_back(cast<std::string>("an input's name", name, "a string"),
+                           nb::borrow(given));
     }
   }
   if (const nb::handle amax = request["amax"]) {
@@ -62,8 +68,9 @@ Product::Product(nb::handle framework, const Request& request)
   }
   if (const nb::handle ends = request["group_ends"]) {
     const int64_t count = reader_.operands.batches.back();
-    choices_.groups = {TW_OPERAND_B, static_cast<int32_t>(std::min<int64_t>(count, INT32_MAX)),
-                       static_cast<int32_t*>(reader_.address_of("group_ends", ends, TW_S32, count))};
+    choices_.groups = {
+        TW_OPERAND_B, static_cast<int32_t>(std::min<int64_t>(count, INT32_MAX)),
+        static_cast<int32_t*>(reader_.address_of("group_ends", ends, TW_S32, count))};
   }
 }
 
@@ -85,7 +92,8 @@ std::string Product::kind() const {
   if (args.arithmetic != TW_ARITHMETIC_DEFAULT) add(kArithmetics[args.arithmetic]);
   if (args.groups.weights != TW_OPERAND_NONE) add("grouped");
 
-  const bool has_scales = args.arithmetic != TW_ARITHMETIC_BLOCKSCALE && (args.a_scale.span || args.b_scale.span);
+  const bool has_scales =
+      args.arithmetic != TW_ARITHMETIC_BLOCKSCALE && (args.a_scale.span || args.b_scale.span);
   if (args.epilogue) {
     add("epi_" + epilogue_);
   } else if (args.gate.weights != TW_OPERAND_NONE) {
@@ -97,13 +105,15 @@ std::string Product::kind() const {
 }
 
 tw_status Product::run(const Library& library, uintptr_t stream) {
-  const tw_epilogue* formula = epilogue_.empty() ? nullptr : library.tw_epilogue_find(epilogue_.c_str());
+  const tw_epilogue* formula =
+      epilogue_.empty() ? nullptr : library.epilogue_find(epilogue_.c_str());
   if (formula || epilogue_.empty()) arrange(formula);
   const int64_t count = Call::count(reader_.operands);
   for (int64_t number = 0; number < count; ++number) {
     const Call call(reader_.operands, number);
     tw_gemm_args args = arguments_of(call);
-    const std::vector<tw_input> inputs = formula ? inputs_of(call, *formula) : std::vector<tw_input>();
+    const std::vector<tw_input> inputs =
+        formula ? inputs_of(call, *formula) : std::vector<tw_input>();
     args.inputs = inputs.data();
     args.input_count = inputs.size();
     args.stream = reinterpret_cast<tw_stream>(stream);
@@ -115,17 +125,22 @@ tw_status Product::run(const Library& library, uintptr_t stream) {
 void Product::read_choices(const Request& request) {
   choices_.size = sizeof(tw_gemm_args);
   choices_.alpha = read_scalar("alpha", request["alpha"]);
-  choices_.beta = request["beta"] || !request["c"] ? read_scalar("beta", request["beta"]) : tw_real(1);
-  choices_.activation = static_cast<tw_activation>(place_among(kActivations, "activation", request["activation"]));
+  choices_.beta =
+      request["beta"] || !request["c"] ? read_scalar("beta", request["beta"]) : tw_real(1);
+  choices_.activation =
+      static_cast<tw_activation>(place_among(kActivations, "activation", request["activation"]));
   if (const nb::handle clamp = request["clamp"]) {
-    require(choices_.activation == TW_ACTIVATION_NONE, "clamp takes the place of an activation, so give only one");
+    require(choices_.activation == TW_ACTIVATION_NONE,
+            "clamp takes the place of an activation, so give only one");
     choices_.activation = TW_CLAMP;
-    std::tie(choices_.clamp_low, choices_.clamp_high) = cast<std::pair<float, float>>("clamp", clamp, "a pair of numbers");
+    std::tie(choices_.clamp_low, choices_.clamp_high) =
+        cast<std::pair<float, float>>("clamp", clamp, "a pair of numbers");
   }
   const int arithmetic = place_among(kArithmetics, "arithmetic", request["arithmetic"]);
   is_tf32_ = kArithmetics[arithmetic] == "tf32";
   if (is_tf32_) {
-    require(reader_.operands.find("a")->array.type == TW_F32 && reader_.operands.find("b")->array.type == TW_F32,
+    require(reader_.operands.find("a")->array.type == TW_F32 &&
+                reader_.operands.find("b")->array.type == TW_F32,
             "arithmetic is 'tf32', which is for a and b of f32");
   } else {
     choices_.arithmetic = static_cast<tw_arithmetic>(arithmetic);
@@ -134,8 +149,10 @@ void Product::read_choices(const Request& request) {
     epilogue_ = cast<std::string>("epilogue", name, "a string");
     require(!epilogue_.empty(), "epilogue is empty");
   }
-  if (const nb::handle limit = request["sm_limit"]) choices_.sm_limit = cast<int64_t>("sm_limit", limit, "an integer");
-  if (const nb::handle flag = request["batch_invariant"]; flag && cast<bool>("batch_invariant", flag, "a bool")) {
+  if (const nb::handle limit = request["sm_limit"])
+    choices_.sm_limit = cast<int64_t>("sm_limit", limit, "an integer");
+  if (const nb::handle flag = request["batch_invariant"];
+      flag && cast<bool>("batch_invariant", flag, "a bool")) {
     choices_.determinism = TW_BATCH_INVARIANT;
   }
 }
@@ -147,7 +164,8 @@ void Product::arrange(const tw_epilogue* formula) {
     const tw_span span = declared_span(*formula, name);
     if (span == TW_SPAN_DEFAULT || !is_array(given)) continue;
     const Form of_vector = span == TW_PER_ROW ? Form::kVector : Form::kRow;
-    reader_.add_values(label_of_input(name), given, span == TW_PER_ELEMENT ? Form::kLikeResult : of_vector);
+    reader_.add_values(label_of_input(name), given,
+                       span == TW_PER_ELEMENT ? Form::kLikeResult : of_vector);
   }
   if (choices_.groups.weights == TW_OPERAND_NONE) reader_.operands.simplify();
 }
@@ -187,7 +205,7 @@ std::vector<tw_input> Product::inputs_of(const Call& call, const tw_epilogue& fo
 tw_status Product::launch(const Library& library, tw_gemm_args& args) const {
   tw_plan plan{};
   plan.size = sizeof(plan);
-  if (const tw_status status = library.tw_select(&args, nullptr, &plan)) return status;
+  if (const tw_status status = library.select(&args, nullptr, &plan)) return status;
 
   // Both allocators reuse memory in stream order, so it may be freed once the work is queued.
   nb::object scratch;
@@ -198,7 +216,7 @@ tw_status Product::launch(const Library& library, tw_gemm_args& args) const {
   }
   const nb::gil_scoped_release released;  // A launch waits if the GPU's queue is full.
   // tw_gemm() remembers its plan, and tw_launch() checks a given one afresh.
-  return scratch ? library.tw_launch(&args, &plan) : library.tw_gemm(&args);
+  return scratch ? library.launch(&args, &plan) : library.gemm(&args);
 }
 
 }  // namespace tilewright::python

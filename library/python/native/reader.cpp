@@ -25,8 +25,8 @@ Sides broadcast_batches(const Array& a, const Array& b) {
 
 }  // namespace
 
-Reader::Reader(nb::handle framework, const Request& request)
-    : framework_(framework), a_(request["a"]) {
+Reader::Reader(nb::handle framework, nb::handle given_a, const Request& request)
+    : framework_(framework), a_(given_a) {
   Array a(framework, "a", a_);
   device_ = a.device;
   Array b = open("b", request.or_none("b"));
@@ -48,11 +48,11 @@ void Reader::add_values(std::string name, nb::handle given, Form form) {
 
 void* Reader::address_of(const char* name, nb::handle given, tw_type type, int64_t count) {
   Array array = open(name, given);
-  const bool is_right =
-      array.type == type && array.size() == count && !array.conjugated &&
-      (count <= 1 || array.steps == Sides{1});
-  require(is_right, name, " must hold ", count, " of ", name_of(type), count > 1 ? " side by side" : "",
-          ", but has the shape ", array.shape, " and the type ", name_of(array.type));
+  const bool is_right = array.type == type && array.size() == count && !array.conjugated &&
+                        (count <= 1 || array.steps == Sides{1});
+  require(is_right, name, " must hold ", count, " of ", name_of(type),
+          count > 1 ? " side by side" : "", ", but has the shape ", array.shape, " and the type ",
+          name_of(array.type));
   operands.shared.push_back(std::move(array));
   return operands.shared.back().data;
 }
@@ -75,8 +75,8 @@ Array Reader::open_like_result(std::string name, nb::handle given) const {
 
 void Reader::read_sizes(Array& a, Array& b, bool grouped) {
   const auto refuse_shapes = [&](const char* cause) {
-    refuse(nb::exception_type::value_error, "a has the shape ", a.shape, " and b has ", b.shape, ": ",
-           cause);
+    refuse(nb::exception_type::value_error, "a has the shape ", a.shape, " and b has ", b.shape,
+           ": ", cause);
   };
   if (a.shape.empty() || b.shape.empty()) refuse_shapes("each needs at least one side");
   if (grouped && (a.shape.size() != 2 || b.shape.size() != 3)) {
@@ -109,10 +109,11 @@ void Reader::add_result(const Request& request, bool grouped) {
   if (!d.lies_in(TW_ROW_MAJOR)) operands.order = TW_COLUMN_MAJOR;
   if (out) {
     const Array given = open("out", out);
-    require(given.shape == shape, "out has the shape ", given.shape, ", and the result has ", shape);
+    require(given.shape == shape, "out has the shape ", given.shape, ", and the result has ",
+            shape);
     const auto advances = [](int64_t count, int64_t step) { return count == 1 || step != 0; };
-    require(given.size() == 0 ||
-                (d.is_readable(operands.order) && std::ranges::equal(given.shape, given.steps, advances)),
+    require(given.size() == 0 || (d.is_readable(operands.order) &&
+                                  std::ranges::equal(given.shape, given.steps, advances)),
             "out has the strides ", given.steps,
             ", but its rows or its columns must be contiguous, and no elements may coincide");
   }
@@ -128,7 +129,8 @@ void Reader::add_gate(nb::handle given, nb::handle b) {
 }
 
 void Reader::add_scales(const Request& request) {
-  const bool in_blocks = request["arithmetic"] && request["arithmetic"].equal(nb::str("blockscale"));
+  const bool in_blocks =
+      request["arithmetic"] && request["arithmetic"].equal(nb::str("blockscale"));
   const auto blocks = [](int64_t count) { return (count + kBlockSide - 1) / kBlockSide; };
   for (const char* name : {"a_scale", "b_scale", "gate_scale"}) {
     const nb::handle given = request[name];
@@ -151,10 +153,10 @@ void Reader::add(Array array, Form form, bool has_m, int64_t rows, int64_t colum
   Operand operand(std::move(array), form, has_m, whole);
   if (!operand.is_readable(operands.order)) {
     const Array& own = operand.array;
-    const Sides shape = operand.is_vector() ? own.shape : own.shape.without_last(2).with(rows, columns);
+    const Sides shape =
+        operand.is_vector() ? own.shape : own.shape.without_last(2).with(rows, columns);
     const bool by_columns = form == Form::kLikeResult && operands.order == TW_COLUMN_MAJOR;
-    const nb::object copy = framework_.attr("packed")(own.view(),
-                                                      shape.to_python(), by_columns);
+    const nb::object copy = framework_.attr("packed")(own.view(), shape.to_python(), by_columns);
     operand = Operand(open(own.name, copy), form, has_m, whole);
     require(operand.is_readable(operands.order), own.name, " has the shape ", own.shape,
             ", but may vary along only one of the result's rows and columns");

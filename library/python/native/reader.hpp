@@ -7,7 +7,7 @@ namespace tilewright::python {
 
 class Reader {
  public:
-  Reader(nb::handle framework, const Request& request);
+  Reader(nb::handle framework, nb::handle given_a, const Request& request);
 
   // Adds an operand that is broadcast to the result.
   void add_values(std::string name, nb::handle given, Form form);

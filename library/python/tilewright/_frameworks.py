@@ -5,7 +5,12 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from typing import Any
 
-RESULT_TYPES = {"float8_e4m3fn": "bfloat16", "float8_e5m2": "bfloat16", "int8": "int32", "uint8": "int32"}
+RESULT_TYPES = {
+    "float8_e4m3fn": "bfloat16",
+    "float8_e5m2": "bfloat16",
+    "int8": "int32",
+    "uint8": "int32",
+}
 
 
 class Framework(ABC):

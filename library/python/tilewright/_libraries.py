@@ -63,8 +63,11 @@ def build(
 ) -> Library:
     """Builds a library, unless the cache has it, and loads it. The arguments are configure's flags.
 
-    With neither `kernels` nor `tuned`, it holds the whole default set, which takes minutes.
+    With only a manifest, it holds that manifest's kernels. With nothing, it holds the whole default
+    set, which takes minutes.
     """
+    if manifest and kernels is None and tuned is None:
+        kernels = "own"
     values = {"kernels": _commas(kernels), "exclude": _commas(exclude), "arch": arch}
     files = {"manifest": manifest, "tuned": tuned}
     flags = [f"--{flag}={value}" for flag, value in (values | files).items() if value is not None]

@@ -63,19 +63,18 @@ def matmul(
         TypeError, ValueError: An array has the wrong class, device or shape.
         tilewright.Error: The library refused the product, or its kernels could not be built.
     """
-    result: Array = multiply(locals())
-    return result
+    return multiply(a, locals())
 
 
-def multiply(arguments: dict[str, Any]) -> Any:
-    """Takes matmul's arguments by name, and `transpose_b`."""
-    a = arguments["a"]
+def multiply(a: Array, arguments: dict[str, Any]) -> Array:
+    """Takes matmul's other arguments by name, and `transpose_b`."""
     framework = framework_of(a)
     device = framework.device_of(a)
     if device != framework.current_device():
         with framework.on(device):
-            return multiply(arguments)
-    product = Product(framework, arguments)
+            return multiply(a, arguments)
+    product = Product(framework, a, arguments)
     if not product.is_empty:
         _libraries.run(product, framework, device)
-    return product.result
+    result: Array = product.result
+    return result

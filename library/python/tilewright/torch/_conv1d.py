@@ -6,7 +6,7 @@ from transformers import pytorch_utils
 from ._operators import linear
 
 
-class Conv1D(pytorch_utils.Conv1D):
+class Conv1D(pytorch_utils.Conv1D):  # type: ignore[misc]
     """Its weights are (inputs, features)."""
 
     def forward(self, x: Tensor) -> Tensor:

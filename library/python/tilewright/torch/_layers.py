@@ -27,8 +27,8 @@ def switch(
     hooks. One with a `forward` or a class of weights of its own is left as it is.
 
     Args:
-        autocast: The type of the torch.autocast that it will run under. By default, the current one.
-        training: Whether to build the gradients' kernels too. By default, if a parameter requires one.
+        autocast: The type of the torch.autocast that it will run under; by default, the current.
+        training: Whether to build for gradients too; by default, if a parameter requires one.
 
     Returns:
         The names of the layers that now run tilewright's kernels.
@@ -95,7 +95,9 @@ class _Probe(NamedTuple):
     def run(self, training: bool) -> None:
         features, inputs = self.shape
         x = torch.zeros(2, inputs, dtype=self.dtype, device=self.device, requires_grad=training)
-        weight = x.new_zeros(features, inputs) if self.has_rows else x.new_zeros(inputs, features).t()
+        weight = (
+            x.new_zeros(features, inputs) if self.has_rows else x.new_zeros(inputs, features).t()
+        )
         bias = x.new_zeros(features) if self.has_bias else None
         y = linear(x, weight.requires_grad_(training), bias)
         if training:

@@ -89,7 +89,7 @@ def _refuse_gradient(*_: Any) -> NoReturn:
 
 
 def _run_matmul(a: Tensor, b: Tensor) -> Tensor:
-    return multiply({"a": a, "b": b, "arithmetic": _allowed_arithmetic(a)})
+    return multiply(a, {"b": b, "arithmetic": _allowed_arithmetic(a)})
 
 
 def _fake_matmul(a: Tensor, b: Tensor) -> Tensor:
@@ -139,7 +139,7 @@ _MATMUL = define(
 def _run_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     _require_sides(weight, 2)
     if x.element_size() <= 2:
-        return multiply({"a": x, "b": weight, "transpose_b": True, "bias": bias})
+        return multiply(x, {"b": weight, "transpose_b": True, "bias": bias})
     # The fastest kernels of wider types have no epilogue, and their products dwarf an addition.
     result = _run_matmul(x, weight.t())
     return result if bias is None else result.add_(bias)
