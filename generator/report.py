@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from .epilogues import Epilogue
 from .options import Options
 from .selection import Selection, spell
 
@@ -19,8 +20,16 @@ def listing(selection: Selection) -> Iterator[str]:
         yield (
             f"{kernel.name!s:{width}}  shared={kernel.shared_bytes:<6}  stages={kernel.stages:<2}  "
             f"threads={kernel.threads:<4}  instruction={kernel.instruction!s:<9}  "
-            f"arch={kernel.target.number}"
+            f"arch={kernel.target.number}{_formula(kernel.name.definition)}"
         )
+
+
+def _formula(epilogue: Epilogue | None) -> str:
+    """All that a manifest decides beyond the name, so that equal lists mean equal kernels."""
+    if not epilogue or not epilogue.formula:
+        return ""
+    inputs = ",".join(f"{one.name}:{one.form}" for one in epilogue.inputs)
+    return f"  inputs={inputs}  formula={' '.join(epilogue.formula.text.split())}"
 
 
 def summary(options: Options, selection: Selection, left_out: Iterable[str] = ()) -> Iterator[str]:

@@ -22,7 +22,7 @@ CHECKOUT = Path(__file__).parents[2]
 
 
 class TorchOnTheHost(_frameworks.Torch):
-    def device_of(self, array):
+    def _gpu_of(self, array):
         return 0
 
     def current_device(self):

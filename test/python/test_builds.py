@@ -68,20 +68,22 @@ def test_of_processes_that_start_at_once_one_builds_and_all_get_the_library(race
     assert any("waiting for another build" in progress for _, progress in race)
 
 
-def test_what_is_cached_needs_no_nvcc_and_prints_nothing(monkeypatch, capfd, multiply):
-    monkeypatch.setenv("CUDACXX", "absent")
+def test_what_is_cached_needs_no_compiler_and_prints_nothing(monkeypatch, capfd, multiply):
+    monkeypatch.setenv("CXX", "absent")
     assert tilewright.build([FIRST.upper(), SECOND], exclude="*f64*").kernels == [FIRST]
     multiply(whole(5, 7), whole(7, 6))
     assert capfd.readouterr() == ("", "")
-    with pytest.raises(tilewright.BuildError, match="CUDACXX is set, but there is no program"):
+    with pytest.raises(tilewright.BuildError, match="CXX is set, but there is no program"):
         tilewright.build("sm50_simt_f32_f32_f32_tt_32x32x8")
 
 
-def test_a_manifest_counts_by_what_it_holds(tmp_path, capsys):
+def test_a_manifest_counts_by_what_it_defines(tmp_path, capsys, monkeypatch):
     manifest, name = tmp_path / "mine.py", "sm50_simt_f32_f32_f32_nn_64x64x16_epi_mine"
+    entry = 'epilogue("mine", os.environ["FORMULA"], types=["f32_f32_f32"], layouts=["nn"])'
+    manifest.write_text(f"import os\n{entry}")
     libraries = []
     for formula in ("acc + 1", "acc + 2", "acc + 1"):
-        manifest.write_text(f'epilogue("mine", "{formula}", types=["f32_f32_f32"], layouts=["nn"])')
+        monkeypatch.setenv("FORMULA", formula)
         libraries.append(tilewright.build(manifest=manifest))
         assert "untuned.cpp" not in compiled(capsys.readouterr().err)  # The runtime is kept.
         if HAS_GPU:

@@ -4,8 +4,9 @@ import itertools
 
 import pytest
 import torch
-from arrays import DEVICE, assert_exact, whole, wide
+from arrays import DEVICE, HAS_GPU, assert_exact, whole, wide
 from conftest import TorchOnTheHost
+from torch.testing._internal.two_tensor import TwoTensor
 
 import tilewright
 from tilewright._native import Product
@@ -15,6 +16,16 @@ E4M3, E5M2, BF16 = torch.float8_e4m3fn, torch.float8_e5m2, torch.bfloat16
 
 def ends_of(*ends):
     return torch.tensor(ends, dtype=torch.int32, device=DEVICE)
+
+
+@pytest.fixture
+def formula_of_sides(anywhere, tmp_path):
+    """The stand-in has it too."""
+    if HAS_GPU:
+        entry = '"sides", "acc * rows + columns", {"rows": "row", "columns": "column"}'
+        manifest = tmp_path / "sides.py"
+        manifest.write_text(f'epilogue({entry}, types=["f32_f32_f32"], layouts=["nn"])')
+        tilewright.build(manifest=manifest)
 
 
 @pytest.mark.usefixtures("anywhere")
@@ -77,6 +88,26 @@ class TestInF32:
         with torch.no_grad():
             assert_exact(tilewright.matmul(a, weight), wide(a) @ wide(weight))
 
+    @pytest.mark.filterwarnings("ignore::DeprecationWarning")
+    def test_a_tracer_is_not_left_to_record_an_empty_tensor(self):
+        with pytest.raises(NotImplementedError, match="cannot be traced"):
+            torch.jit.trace(lambda a: tilewright.matmul(a, a), whole(5, 5))
+
+    def test_compiled_code_calls_it_between_its_graphs(self):
+        compiled = torch.compile(lambda a: tilewright.matmul(a + 1, a) * 2, backend="eager")
+        for a in whole(2, 5, 5):
+            assert_exact(compiled(a), wide(a + 1) @ wide(a) * 2)
+
+    @pytest.mark.usefixtures("formula_of_sides")
+    @pytest.mark.parametrize("m", [1, 4])
+    @pytest.mark.parametrize("shape", [(), (1, 1), (3, 1, 1)])
+    def test_a_formula_s_vectors_broadcast(self, m, shape):
+        a, b, rows, columns = whole(3, m, 5), whole(5, 6), whole(*shape), whole(*shape)
+        result = tilewright.matmul(
+            a, b, epilogue="sides", inputs={"rows": rows, "columns": columns}
+        )
+        assert_exact(result, wide(a) @ wide(b) * wide(rows) + wide(columns))
+
     def test_autograd_notices_that_a_saved_tensor_was_overwritten(self):
         saved, weight = whole(5, 6), whole(5, 6).requires_grad_()
         loss = (saved * weight).sum()
@@ -92,6 +123,7 @@ class TestInF32:
             ({"b_scale": 2.0}, TypeError, "b_scale must be a torch.Tensor, not builtins.float"),
             ({"b": whole(7, 6).long()}, TypeError, "b has elements of torch.int64"),
             ({"b": whole(7, 6).to_sparse()}, Exception, "(?i)storage|sparse|stride"),
+            ({"b": TwoTensor(whole(7, 6), whole(7, 6))}, TypeError, "with memory of its own"),
             ({"alpha": "2"}, TypeError, "alpha must be a number or an array of one, not '2'"),
             ({"activation": "tanh"}, ValueError, "'tanh', and must be one of relu gelu"),
             ({"activation": "relu", "clamp": (0, 1)}, ValueError, "give only one"),
@@ -208,7 +240,7 @@ class TestOnTheGpu:
         )
         expected = 30 * torch.tanh((wide(a) @ wide(b) + wide(residual)) / 30)
         torch.testing.assert_close(wide(result), expected, rtol=2**-8, atol=1e-4)
-        with pytest.raises(ValueError, match=r"inputs\['cap'\] has .* gives it \(\)"):
+        with pytest.raises(ValueError, match=r"inputs\['cap'\] has .* must be \(\)"):
             tilewright.matmul(
                 a, b, epilogue="residual_cap", inputs={"residual": residual, "cap": whole(48)}
             )

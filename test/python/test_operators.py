@@ -88,10 +88,10 @@ class TestInF32:
             ours.linear(x, weight)
         assert [tuple(one.shape) for one in saved] == [(6, 7)]
 
-    def test_an_activation_is_fused_where_no_gradient_is_needed(self):
+    def test_an_activation_is_fused(self):
         x, weight, bias = whole(5, 7), whole(6, 7), whole(6)
         expected = functional.linear(*map(wide, (x, weight, bias))).relu()
-        assert_exact(ours.linear(x, weight, bias, "relu"), expected)
+        assert_exact(ours.fused_linear(x, weight, bias, "relu"), expected)
 
     def test_gates_and_groups(self):
         x, weight, _, _, _, _, gate, _, _, ends, _, _ = grouped_arguments(torch.float32)
@@ -117,8 +117,11 @@ class TestInF32:
         assert not x.grad.any()
 
     def test_a_tangent_is_never_dropped_in_silence(self):
-        with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
-            ours.linear(forward_ad.make_dual(whole(5, 7), whole(5, 7)), whole(6, 7))
+        x, weight = whole(5, 7), whole(6, 7)
+        with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward-mode"):
+            ours.linear(forward_ad.make_dual(x, x), weight)
+        with pytest.raises(NotImplementedError, match="forward-mode"):
+            torch.func.jvp(lambda x: ours.linear(x, weight), (x,), (x,))
 
     @pytest.mark.filterwarnings("ignore::DeprecationWarning")
     @pytest.mark.parametrize(

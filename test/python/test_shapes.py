@@ -140,7 +140,8 @@ def test_views_are_read_in_place_with_the_fewest_launches(on_the_host, a, b, lau
         ((), (1,), {}, "each needs at least one side"),
         ((2, 3, 4), (5, 4, 6), {}, r"the batches of a, \(2,\), do not broadcast"),
         ((3, 4), (4, 6), {"bias": (3,)}, r"bias has the shape \(3,\), which does not broadcast"),
-        ((3, 4), (4, 6), {"bias": (3, 6)}, "bias .* may vary along only one"),
+        ((3, 4), (4, 6), {"bias": (3, 6)}, r"bias has .* must be \(\) or \(n,\) or \(m, 1\)"),
+        ((4, 4), (4, 4), {"a_scale": (4,)}, r"a_scale has .* must be \(\) or \(m, 1\)"),
         ((3, 4), (4, 6), {"c": (2, 3, 6)}, "c has the shape"),
         (
             (3, 4),
@@ -168,9 +169,18 @@ def test_a_wrong_shape_is_named(a, b, others, message):
 
 
 @pytest.mark.usefixtures("anywhere")
-@pytest.mark.parametrize("strides", [(18, 0, 1), (36, 12, 2), (0, 6, 1), (18, 5, 1)])
+@pytest.mark.parametrize("strides", [(18, 0, 1), (36, 12, 2), (0, 6, 1), (18, 5, 1), (12, 6, 1)])
 def test_a_result_that_cannot_be_written_in_place_is_refused(strides):
     out = torch.zeros(math.prod((2, 3, 12)), device=DEVICE).as_strided((2, 3, 6), strides)
     with pytest.raises(ValueError, match="out has the strides"):
         tilewright.matmul(whole(2, 3, 4), whole(4, 6), out=out)
     assert not out.any()
+
+
+@pytest.mark.usefixtures("anywhere")
+def test_a_product_of_several_launches_overwrites_no_input_but_c():
+    a, b, out = whole(2, 3, 4, 5), whole(3, 5, 6), whole(2, 3, 4, 6)
+    expected = wide(a) @ wide(b) + wide(out)
+    with pytest.raises(ValueError, match="out lies among the elements of c"):
+        tilewright.matmul(a, b, c=out[0], out=out)
+    assert_exact(tilewright.matmul(a, b, c=out, out=out), expected)

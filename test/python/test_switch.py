@@ -78,7 +78,7 @@ class TestOnTheGpu:
     def test_the_switch_prepares_exactly_the_kinds_that_the_model_needs(
         self, dtype, autocast, training
     ):
-        model, x = mixed_model().to(dtype), whole(5, 8, dtype=dtype).requires_grad_(training)
+        model, x = mixed_model().to(dtype), whole(8, 5, dtype=dtype).T.requires_grad_(training)
         model.requires_grad_(training)
         switch(model, autocast=autocast)
         prepared = set(_libraries._last_used)

@@ -76,8 +76,9 @@ Array::Array(nb::handle framework, std::string label, nb::handle array)
   shape.assign(tensor.shape, tensor.shape + tensor.ndim);
   steps.resize(shape.size());
   int64_t packed = 1;
+  const bool is_empty = size() == 0;
   for (size_t i = shape.size(); i-- > 0; packed *= shape[i]) {
-    if (shape[i] != 1) steps[i] = tensor.strides ? tensor.strides[i] : packed;
+    if (shape[i] != 1 && !is_empty) steps[i] = tensor.strides ? tensor.strides[i] : packed;
   }
   data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
   const bool is_managed = tensor.device.device_type == nb::device::cuda_managed::value;
@@ -86,7 +87,7 @@ Array::Array(nb::handle framework, std::string label, nb::handle array)
   element_bytes = tensor.dtype.bits / 8;
   type = element_type(*this, tensor.dtype);
   conjugated = (type == TW_CF32 || type == TW_CF64) &&
-               nb::cast<bool>(framework.attr("is_conjugated")(array));
+               nb::cast<bool>(framework.attr("is_conjugated")(exported));
 }
 
 void Array::transpose() {
@@ -103,6 +104,26 @@ void Array::add_side(size_t from_end) {
   const auto place = static_cast<ptrdiff_t>(shape.size() - std::min(from_end, shape.size()));
   shape.insert(shape.begin() + place, 1);
   steps.insert(steps.begin() + place, 0);
+}
+
+std::byte* Array::end() const {
+  int64_t elements = std::min<int64_t>(size(), 1);
+  for (size_t i = 0; i < shape.size(); ++i) elements += (shape[i] - 1) * steps[i];
+  return data + elements * element_bytes;
+}
+
+bool Array::is_nested() const {
+  std::vector<std::pair<int64_t, int64_t>> sides;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (shape[i] > 1) sides.emplace_back(steps[i], shape[i]);
+  }
+  std::ranges::sort(sides);
+  int64_t last = 0;
+  for (const auto& [step, count] : sides) {
+    if (step <= last) return false;
+    last += step * (count - 1);
+  }
+  return true;
 }
 
 Sides Array::steps_within(const Sides& whole) const {

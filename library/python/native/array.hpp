@@ -34,6 +34,11 @@ struct Array {
   [[nodiscard]] nb::object view() const;  // Of `object`, with the sides that `shape` now has.
   [[nodiscard]] int64_t size() const { return shape.product(); }
 
+  [[nodiscard]] std::byte* end() const;  // Past its last element.
+
+  // Whether each side steps over all the sides of shorter steps, so that no elements coincide.
+  [[nodiscard]] bool is_nested() const;
+
   // Its steps when it is broadcast to this shape.
   [[nodiscard]] Sides steps_within(const Sides& whole) const;
 
@@ -47,7 +52,7 @@ struct Array {
   bool conjugated;  // PyTorch may leave a conjugation to the reader.
   bool is_transposed = false;
   Sides shape;
-  Sides steps;  // In elements, and never negative. 0 for a side of 1.
+  Sides steps;  // In elements, and never negative. 0 for a side of 1, and if it is empty.
 };
 
 // As kernel names spell it.

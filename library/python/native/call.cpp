@@ -11,18 +11,13 @@ int64_t batch_stride(const Operand& operand) {
 tw_order order_of(const Operand& factor) {
   const tw_order along_k = factor.has_m ? TW_ROW_MAJOR : TW_COLUMN_MAJOR;
   const tw_order across_k = factor.has_m ? TW_COLUMN_MAJOR : TW_ROW_MAJOR;
-  return factor.lies_in(along_k) ? along_k : across_k;
+  return factor.lines.lie_in(along_k) ? along_k : across_k;
 }
 
 tw_op op_of(const Operand& factor, tw_order order) {
   const bool transposed = order_of(factor) != order;
   if (factor.array.conjugated) return transposed ? TW_OP_C : TW_OP_CONJUGATE;
   return transposed ? TW_OP_T : TW_OP_N;
-}
-
-tw_span span_of(const Operand& vector) {
-  if (vector.rows.step != 0) return TW_PER_ROW;
-  return vector.columns.step != 0 ? TW_PER_COLUMN : TW_PER_TENSOR;
 }
 
 }  // namespace
@@ -43,7 +38,7 @@ void Call::describe(tw_gemm_args& args) const {
   args.a = matrix(a, order_of(a));
   args.b = matrix(b, order_of(b));
   if (const Operand* c = operands_.find("c")) args.c = matrix(*c, order);
-  args.d = {data(d), d.array.type, d.ld(order), batch_stride(d)};
+  args.d = {data(d), d.array.type, d.lines.ld(order), batch_stride(d)};
   if (args.groups.weights == TW_OPERAND_NONE && !operands_.batches.empty()) {
     args.batching = TW_BATCH_STRIDED;
     args.batch_count = operands_.batches.back();
@@ -56,24 +51,22 @@ void Call::describe(tw_gemm_args& args) const {
                beside("gate_scale", "b_scale"), beside("gate_bias", "bias")};
 }
 
-tw_values Call::values(const Operand& operand, tw_span span) const {
-  const auto has = [](Side side, bool varies) {
-    return side.count == 1 || (side.step != 0) == varies;
-  };
-  const bool is_matrix = span == TW_PER_ELEMENT;
-  if (!has(operand.rows, is_matrix || span == TW_PER_ROW) ||
-      !has(operand.columns, is_matrix || span == TW_PER_COLUMN) ||
-      (is_matrix && !operand.lies_in(operands_.order))) {
-    const char* shapes[] = {"", "()", "(m, 1)", "(n,)", "(m, n)"};
-    refuse(nb::exception_type::value_error, operand.array.name, " has the shape ",
-           operand.array.shape, ", and the manifest gives it ", shapes[span]);
+tw_values Call::values(std::string_view name) const {
+  const Operand* operand = operands_.find(name);
+  if (!operand) return {};
+  const Lines& lines = operand->lines;
+  tw_values values{data(*operand), operand->array.type, {}, batch_stride(*operand), 0, 0};
+  if (operand->form.lie == Form::Lie::kVector) {
+    values.span = lines.span_among(operand->form);
+  } else if (operand->form.lie == Form::Lie::kLikeResult) {
+    values.span = TW_PER_ELEMENT;
+    values.ld = lines.ld(operands_.order);
+  } else {
+    values.span = operand->has_m ? TW_PER_1X128 : TW_PER_128X128;
+    values.ld = (operand->has_m ? lines.rows : lines.columns).step;
+    values.k_stride = (operand->has_m ? lines.columns : lines.rows).step;
   }
-  return {data(operand),
-          operand.array.type,
-          span,
-          batch_stride(operand),
-          is_matrix ? operand.ld(operands_.order) : 0,
-          0};
+  return values;
 }
 
 std::byte* Call::data(const Operand& operand) const {
@@ -87,18 +80,7 @@ std::byte* Call::data(const Operand& operand) const {
 }
 
 tw_const_matrix Call::matrix(const Operand& operand, tw_order order) const {
-  return {data(operand), operand.array.type, operand.ld(order), batch_stride(operand)};
-}
-
-tw_values Call::values(std::string_view name) const {
-  const Operand* operand = operands_.find(name);
-  if (!operand) return {};
-  if (operand->is_vector()) return values(*operand, span_of(*operand));
-  const auto [across, along_k] = operand->has_m ? std::pair(operand->rows, operand->columns)
-                                                : std::pair(operand->columns, operand->rows);
-  return {
-      data(*operand),         operand->array.type, operand->has_m ? TW_PER_1X128 : TW_PER_128X128,
-      batch_stride(*operand), across.step,         along_k.step};
+  return {data(operand), operand.array.type, operand.lines.ld(order), batch_stride(operand)};
 }
 
 // The C API has only a pointer for each of the gate's operands.
@@ -108,8 +90,7 @@ const void* Call::beside(const char* name, const char* other) const {
   const Operand* twin = operands_.find(other);
   require(twin != nullptr, name, " is given, but ", other, " is not");
   require(own->array.type == twin->array.type && own->array.conjugated == twin->array.conjugated &&
-              own->rows == twin->rows && own->columns == twin->columns &&
-              batch_stride(*own) == batch_stride(*twin),
+              own->lines == twin->lines && batch_stride(*own) == batch_stride(*twin),
           name, " must have the type, shape and strides of ", other);
   return data(*own);
 }

@@ -14,13 +14,12 @@ class Call {
   // Fills in the sizes, and the fields of all operands but a formula's.
   void describe(tw_gemm_args& args) const;
 
-  // For a formula's input, whose span the manifest has decided.
-  [[nodiscard]] tw_values values(const Operand& operand, tw_span span) const;
+  // Empty if there is no such operand.
+  [[nodiscard]] tw_values values(std::string_view name) const;
 
  private:
   [[nodiscard]] std::byte* data(const Operand& operand) const;
   [[nodiscard]] tw_const_matrix matrix(const Operand& operand, tw_order order) const;
-  [[nodiscard]] tw_values values(std::string_view name) const;
   [[nodiscard]] const void* beside(const char* name, const char* other) const;
 
   const Operands& operands_;

@@ -1,6 +1,7 @@
 // Arrays of any rank as batches of matrices, in as few batches as their strides allow.
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -9,13 +10,25 @@
 namespace tilewright::python {
 
 // What the C API asks of an operand's strides.
-enum class Form : uint8_t {
-  kFactor,      // Its rows or its columns are contiguous.
-  kLikeResult,  // It lies in the result's order.
-  kVector,      // It is contiguous along one side, and constant along the other.
-  kRow,         // A vector that all rows must share.
-  kBlocks,      // Any steps forward.
+struct Form {
+  enum class Lie : uint8_t {
+    kFactor,      // Its rows or its columns are contiguous.
+    kLikeResult,  // It lies in the result's order.
+    kVector,      // One of `spans` describes it.
+    kBlocks,      // Any steps forward.
+  };
+
+  static constexpr Form vector(tw_span first, tw_span second = {}, tw_span third = {}) {
+    return {Lie::kVector, {first, second, third}};
+  }
+
+  Lie lie;
+  std::array<tw_span, 3> spans{};
 };
+
+inline constexpr Form kFactor{Form::Lie::kFactor};
+inline constexpr Form kLikeResult{Form::Lie::kLikeResult};
+inline constexpr Form kBlocks{Form::Lie::kBlocks};
 
 struct Side {
   int64_t count;
@@ -24,26 +37,40 @@ struct Side {
   bool operator==(const Side&) const = default;
 };
 
+// The strides of one batch of an operand.
+struct Lines {
+  [[nodiscard]] bool lie_in(tw_order order) const;
+  [[nodiscard]] int64_t ld(tw_order order) const;
+
+  // The first of the form's that describes them; TW_SPAN_DEFAULT if none does.
+  [[nodiscard]] tw_span span_among(const Form& form) const;
+  [[nodiscard]] bool have(const Form& form, tw_order of_result) const;
+
+  bool operator==(const Lines&) const = default;
+
+  Side rows;
+  Side columns;
+};
+
 struct Operand {
   // `whole` is the shape that it is broadcast to, with its matrix's sides last.
   Operand(Array source, Form wanted, bool rows_along_m, const Sides& whole);
 
-  [[nodiscard]] bool is_vector() const { return form == Form::kVector || form == Form::kRow; }
-  [[nodiscard]] bool lies_in(tw_order order) const;
   [[nodiscard]] bool is_readable(tw_order of_result) const;
-  [[nodiscard]] int64_t ld(tw_order order) const;
 
   Array array;
   Form form;
   bool has_m;  // Its rows are the product's; otherwise all of those share it.
   Sides batch_steps;
-  Side rows;
-  Side columns;
+  Lines lines;
 };
 
 struct Operands {
   // Null if there is none.
   [[nodiscard]] const Operand* find(std::string_view name) const;
+
+  // For a product of several calls, of which the library sees only one at a time.
+  void require_separate_result() const;
 
   // Joins neighbouring sides of the batch, and then the last with m, wherever all strides agree.
   // The longest side that is left comes last.

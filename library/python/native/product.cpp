@@ -12,17 +12,18 @@
 namespace tilewright::python {
 namespace {
 
-// In the order of tw_activation and tw_arithmetic. The second's last is a type in the C API.
-constexpr std::string_view kActivations[] = {"none", "relu", "gelu", "gelu_tanh", "silu"};
-constexpr std::string_view kArithmetics[] = {"default", "fastacc",    "tf32x3",
-                                             "and",     "blockscale", "tf32"};
+// In the order of tw_activation and tw_arithmetic; those that have no name cannot be asked for.
+// tf32 is a type in the C API.
+constexpr std::string_view kActivations[] = {"", "relu", "gelu", "gelu_tanh", "silu"};
+constexpr std::string_view kArithmetics[] = {"", "fastacc", "tf32x3", "", "blockscale", "tf32"};
 
 int place_among(std::span<const std::string_view> choices, const char* name, nb::handle given) {
   if (!given) return 0;
   const auto found = std::ranges::find(choices, cast<std::string_view>(name, given, "a string"));
-  if (found != choices.end()) return static_cast<int>(found - choices.begin());
+  if (found != choices.end() && !found->empty()) return static_cast<int>(found - choices.begin());
   std::string all;
-  for (const std::string_view choice : choices.subspan(1)) all.append(" ").append(choice);
+  for (const std::string_view choice : choices)
+    all.append(choice.empty() ? "" : " ").append(choice);
   refuse(nb::exception_type::value_error, name, " is ", nb::repr(given).c_str(),
          ", and must be one of", all);
 }
@@ -48,10 +49,11 @@ std::string label_of_input(std::string_view name) { return "inputs['" + std::str
 
 Product::Product(nb::handle framework, nb::handle a, const Request& request)
     : framework_(framework), reader_(framework, a, request) {
-  for (const auto& [name, form] : {std::pair("c", Form::kLikeResult),
-                                   {"bias", Form::kVector},
-                                   {"gate_bias", Form::kVector},
-                                   {"d_scale", Form::kRow}}) {
+  constexpr Form kBias = Form::vector(TW_PER_TENSOR, TW_PER_COLUMN, TW_PER_ROW);
+  for (const auto& [name, form] : {std::pair("c", kLikeResult),
+                                   {"bias", kBias},
+                                   {"gate_bias", kBias},
+                                   {"d_scale", Form::vector(TW_PER_TENSOR)}}) {
     if (const nb::handle given = request[name]) reader_.add_values(name, given, form);
   }
   read_choices(request);
@@ -112,8 +114,7 @@ tw_status Product::run(const Library& library, uintptr_t stream) {
   for (int64_t number = 0; number < count; ++number) {
     const Call call(reader_.operands, number);
     tw_gemm_args args = arguments_of(call);
-    const std::vector<tw_input> inputs =
-        formula ? inputs_of(call, *formula) : std::vector<tw_input>();
+    const std::vector<tw_input> inputs = inputs_of(call);
     args.inputs = inputs.data();
     args.input_count = inputs.size();
     args.stream = reinterpret_cast<tw_stream>(stream);
@@ -163,11 +164,11 @@ void Product::arrange(const tw_epilogue* formula) {
   for (const auto& [name, given] : inputs_) {
     const tw_span span = declared_span(*formula, name);
     if (span == TW_SPAN_DEFAULT || !is_array(given)) continue;
-    const Form of_vector = span == TW_PER_ROW ? Form::kVector : Form::kRow;
     reader_.add_values(label_of_input(name), given,
-                       span == TW_PER_ELEMENT ? Form::kLikeResult : of_vector);
+                       span == TW_PER_ELEMENT ? kLikeResult : Form::vector(span));
   }
   if (choices_.groups.weights == TW_OPERAND_NONE) reader_.operands.simplify();
+  if (Call::count(reader_.operands) > 1) reader_.operands.require_separate_result();
 }
 
 tw_scalar Product::read_scalar(const char* name, nb::handle given) {
@@ -188,16 +189,12 @@ tw_gemm_args Product::arguments_of(const Call& call) const {
   return args;
 }
 
-std::vector<tw_input> Product::inputs_of(const Call& call, const tw_epilogue& formula) const {
+std::vector<tw_input> Product::inputs_of(const Call& call) const {
   std::vector<tw_input> inputs;
   for (const auto& [name, given] : inputs_) {
-    tw_input& input = inputs.emplace_back(tw_input{name.c_str(), {}, 0});
     const std::string label = label_of_input(name);
-    if (const Operand* operand = reader_.operands.find(label)) {
-      input.values = call.values(*operand, declared_span(formula, name));
-    } else if (!is_array(given)) {
-      input.value = cast<double>(label, given, "a number or an array");
-    }
+    const double value = is_array(given) ? 0 : cast<double>(label, given, "a number or an array");
+    inputs.push_back({name.c_str(), call.values(label), value});
   }
   return inputs;
 }

@@ -27,7 +27,7 @@ class Product {
   void arrange(const tw_epilogue* formula);
   tw_scalar read_scalar(const char* name, nb::handle given);
   [[nodiscard]] tw_gemm_args arguments_of(const Call& call) const;
-  [[nodiscard]] std::vector<tw_input> inputs_of(const Call& call, const tw_epilogue& formula) const;
+  [[nodiscard]] std::vector<tw_input> inputs_of(const Call& call) const;
   tw_status launch(const Library& library, tw_gemm_args& args) const;
 
   nb::handle framework_;

@@ -1,6 +1,7 @@
 #include "reader.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace tilewright::python {
 namespace {
@@ -23,6 +24,25 @@ Sides broadcast_batches(const Array& a, const Array& b) {
   return batches;
 }
 
+// Those of the first of its spans that it broadcasts to.
+std::pair<int64_t, int64_t> sides_of_vector(const Operand& vector) {
+  const Sides& shape = vector.array.shape;
+  const auto side = [&](size_t from_end) {
+    return from_end < shape.size() ? shape.rbegin()[from_end] : 1;
+  };
+  std::string allowed;
+  for (const tw_span span : vector.form.spans) {
+    if (span == TW_SPAN_DEFAULT) break;
+    const int64_t rows = span == TW_PER_ROW ? vector.lines.rows.count : 1;
+    const int64_t columns = span == TW_PER_COLUMN ? vector.lines.columns.count : 1;
+    if (side(1) <= rows && side(0) <= columns) return {rows, columns};
+    allowed += allowed.empty() ? "" : " or ";
+    allowed += span == TW_PER_ROW ? "(m, 1)" : (span == TW_PER_COLUMN ? "(n,)" : "()");
+  }
+  refuse(nb::exception_type::value_error, vector.array.name, " has the shape ", shape,
+         ", but for each batch it must be ", allowed);
+}
+
 }  // namespace
 
 Reader::Reader(nb::handle framework, nb::handle given_a, const Request& request)
@@ -36,14 +56,14 @@ Reader::Reader(nb::handle framework, nb::handle given_a, const Request& request)
   read_sizes(a, b, grouped);
   add_result(request, grouped);
   // The library takes groups only where each token is contiguous.
-  add(std::move(a), grouped ? Form::kLikeResult : Form::kFactor, true, operands.m, operands.k);
-  add(std::move(b), Form::kFactor, false, operands.k, operands.n);
-  if (request["gate"]) add_gate(request["gate"], request["b"]);
+  add(std::move(a), grouped ? kLikeResult : kFactor, true, operands.m, operands.k);
+  add(std::move(b), kFactor, false, operands.k, operands.n);
+  if (request["gate"]) add_gate(request["gate"]);
   add_scales(request);
 }
 
 void Reader::add_values(std::string name, nb::handle given, Form form) {
-  add(open_like_result(std::move(name), given), form, true, operands.m, operands.n);
+  add(as_matrices(open(std::move(name), given)), form, true, operands.m, operands.n);
 }
 
 void* Reader::address_of(const char* name, nb::handle given, tw_type type, int64_t count) {
@@ -66,8 +86,8 @@ Array Reader::open(std::string name, nb::handle given) const {
   return array;
 }
 
-Array Reader::open_like_result(std::string name, nb::handle given) const {
-  Array array = open(std::move(name), given);
+// Gives an array like the result the sides that a vector's product lacks.
+Array Reader::as_matrices(Array array) const {
   if (b_is_vector_) array.add_side(0);
   if (a_is_vector_) array.add_side(1);
   return array;
@@ -104,28 +124,23 @@ void Reader::add_result(const Request& request, bool grouped) {
   result = out ? framework_.attr("to_overwrite")("out", out)
                : framework_.attr("empty")(a_, shape.to_python(), request.or_none("out_dtype"));
 
-  Operand d(open_like_result("out", result), Form::kLikeResult, true,
+  Array array = open("out", result);
+  require(array.shape == shape, "out has the shape ", array.shape, ", and the result has ", shape);
+  Operand d(as_matrices(std::move(array)), kLikeResult, true,
             operands.batches.with(operands.m, operands.n));
-  if (!d.lies_in(TW_ROW_MAJOR)) operands.order = TW_COLUMN_MAJOR;
-  if (out) {
-    const Array given = open("out", out);
-    require(given.shape == shape, "out has the shape ", given.shape, ", and the result has ",
-            shape);
-    const auto advances = [](int64_t count, int64_t step) { return count == 1 || step != 0; };
-    require(given.size() == 0 || (d.is_readable(operands.order) &&
-                                  std::ranges::equal(given.shape, given.steps, advances)),
-            "out has the strides ", given.steps,
-            ", but its rows or its columns must be contiguous, and no elements may coincide");
-  }
+  if (!d.lines.lie_in(TW_ROW_MAJOR)) operands.order = TW_COLUMN_MAJOR;
+  require(!out || d.array.size() == 0 || (d.is_readable(operands.order) && d.array.is_nested()),
+          "out has the strides ", d.array.steps,
+          ", but its rows or its columns must be contiguous, and no elements may coincide");
   operands.all.push_back(std::move(d));
 }
 
-void Reader::add_gate(nb::handle given, nb::handle b) {
-  const Sides shape_of_b = open("b", b).shape;
+void Reader::add_gate(nb::handle given) {
   Array gate = open("gate", given);
-  require(gate.shape == shape_of_b, "gate has the shape ", gate.shape, ", and b has ", shape_of_b);
   if (b_is_vector_) gate.add_side(0);
-  add(std::move(gate), Form::kFactor, false, operands.k, operands.n);
+  const Sides& of_b = operands.find("b")->array.shape;
+  require(gate.shape == of_b, "gate has the shape ", gate.shape, ", and b has ", of_b);
+  add(std::move(gate), kFactor, false, operands.k, operands.n);
 }
 
 void Reader::add_scales(const Request& request) {
@@ -136,13 +151,14 @@ void Reader::add_scales(const Request& request) {
     const nb::handle given = request[name];
     if (!given) continue;
     if (!in_blocks) {
-      add_values(name, given, *name == 'a' ? Form::kVector : Form::kRow);
+      add_values(name, given,
+                 Form::vector(TW_PER_TENSOR, *name == 'a' ? TW_PER_ROW : TW_PER_COLUMN));
     } else if (*name == 'a') {
-      add(open(name, given), Form::kBlocks, true, operands.m, blocks(operands.k));
+      add(open(name, given), kBlocks, true, operands.m, blocks(operands.k));
     } else {
       Array scale = open(name, given);
       if (b_is_vector_) scale.add_side(0);
-      add(std::move(scale), Form::kBlocks, false, blocks(operands.k), blocks(operands.n));
+      add(std::move(scale), kBlocks, false, blocks(operands.k), blocks(operands.n));
     }
   }
 }
@@ -153,13 +169,11 @@ void Reader::add(Array array, Form form, bool has_m, int64_t rows, int64_t colum
   Operand operand(std::move(array), form, has_m, whole);
   if (!operand.is_readable(operands.order)) {
     const Array& own = operand.array;
-    const Sides shape =
-        operand.is_vector() ? own.shape : own.shape.without_last(2).with(rows, columns);
-    const bool by_columns = form == Form::kLikeResult && operands.order == TW_COLUMN_MAJOR;
+    if (form.lie == Form::Lie::kVector) std::tie(rows, columns) = sides_of_vector(operand);
+    const Sides shape = own.shape.without_last(2).with(rows, columns);
+    const bool by_columns = form.lie == Form::Lie::kLikeResult && operands.order == TW_COLUMN_MAJOR;
     const nb::object copy = framework_.attr("packed")(own.view(), shape.to_python(), by_columns);
     operand = Operand(open(own.name, copy), form, has_m, whole);
-    require(operand.is_readable(operands.order), own.name, " has the shape ", own.shape,
-            ", but may vary along only one of the result's rows and columns");
   }
   operands.all.push_back(std::move(operand));
 }

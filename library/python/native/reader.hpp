@@ -20,10 +20,10 @@ class Reader {
 
  private:
   [[nodiscard]] Array open(std::string name, nb::handle given) const;
-  [[nodiscard]] Array open_like_result(std::string name, nb::handle given) const;
+  [[nodiscard]] Array as_matrices(Array array) const;
   void read_sizes(Array& a, Array& b, bool grouped);
   void add_result(const Request& request, bool grouped);
-  void add_gate(nb::handle given, nb::handle b);
+  void add_gate(nb::handle given);
   void add_scales(const Request& request);
   void add(Array array, Form form, bool has_m, int64_t rows, int64_t columns);
 

@@ -25,11 +25,13 @@ SOURCES_OF_A_LIBRARY = (
 )
 
 
-def library_for(flags: Sequence[str], files: Iterable[Path] = (), reason: str = "") -> Path:
-    """The library of these flags, which name these files. It needs nvcc only if it is new."""
+def library_for(flags: Sequence[str], tuned: Path | None = None, reason: str = "") -> Path:
+    """The library of these flags, one of which names `tuned`. It needs nvcc only if it is new."""
     listing = _configure("--list", *flags)
     architectures = (flag for flag in flags if flag.startswith("--arch"))  # The list hides +ptx.
-    key = _digest([listing.encode(), *map(str.encode, architectures), *map(Path.read_bytes, files)])
+    toolkit = (os.environ.get(variable, "") for variable in ("CUDACXX", "CUDA_HOME"))
+    choices = tuned.read_bytes() if tuned else b""
+    key = _digest([*map(os.fsencode, (listing, *architectures, *toolkit)), choices])
     folder = _cache() / _digest_of_sources()
     library = folder / f"libtilewright-{key}.so"
     if library.exists():
@@ -53,9 +55,8 @@ def _cache() -> Path:
 
 
 def _digest(parts: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[
-        :16
-    ]
+    joined = b"".join(hashlib.sha256(part).digest() for part in parts)
+    return hashlib.sha256(joined).hexdigest()[:16]
 
 
 @functools.cache

@@ -47,7 +47,7 @@ class Framework(ABC):
     def to_overwrite(self, name: str, array: Any) -> Any:
         """The array itself, unless it would be exported as a copy."""
 
-    def is_conjugated(self, array: Any) -> bool:
+    def is_conjugated(self, exported: Any) -> bool:
         return False
 
     def packed(self, array: Any, shape: tuple[int, ...], by_columns: bool) -> Any:
@@ -68,6 +68,13 @@ class Torch(Framework):
         self.result_types = {getattr(torch, a): getattr(torch, d) for a, d in RESULT_TYPES.items()}
 
     def device_of(self, array: Any) -> int:
+        if self._torch.autograd.forward_ad._current_level >= 0:
+            raise NotImplementedError("tilewright has no forward-mode derivatives")
+        if self._torch._C._is_tracing():
+            raise NotImplementedError("tilewright.matmul cannot be traced: use tilewright.torch")
+        return self._gpu_of(array)
+
+    def _gpu_of(self, array: Any) -> int:
         if not array.is_cuda:
             raise ValueError(f"a is on {array.device}, and must be on a CUDA device")
         device: int = array.get_device()
@@ -91,6 +98,8 @@ class Torch(Framework):
         torch = self._torch
         if not isinstance(array, torch.Tensor):
             raise _foreign(name, array, "torch.Tensor")
+        if type(array).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+            raise _foreign(name, array, "tensor with memory of its own")
         if array.requires_grad and torch.is_grad_enabled():
             raise ValueError(
                 f"{name} requires a gradient, which tilewright.matmul does not give: "
@@ -107,8 +116,8 @@ class Torch(Framework):
         storage = self._torch.UntypedStorage(size, device=like.device)
         return storage.data_ptr(), storage
 
-    def is_conjugated(self, array: Any) -> bool:
-        return bool(array.is_conj())
+    def is_conjugated(self, exported: Any) -> bool:
+        return bool(exported.is_conj())
 
     def to_overwrite(self, name: str, array: Any) -> Any:
         self.export(name, array)

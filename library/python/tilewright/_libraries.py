@@ -69,9 +69,9 @@ def build(
     if manifest and kernels is None and tuned is None:
         kernels = "own"
     values = {"kernels": _commas(kernels), "exclude": _commas(exclude), "arch": arch}
-    files = {"manifest": manifest, "tuned": tuned}
-    flags = [f"--{flag}={value}" for flag, value in (values | files).items() if value is not None]
-    return load(library_for(flags, [Path(file).expanduser() for file in files.values() if file]))
+    given = values | {"manifest": manifest, "tuned": tuned}
+    flags = [f"--{flag}={value}" for flag, value in given.items() if value is not None]
+    return load(library_for(flags, Path(tuned).expanduser() if tuned else None))
 
 
 @contextmanager

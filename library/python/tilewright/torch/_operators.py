@@ -33,8 +33,8 @@ def linear(
     """`activation(x @ weight.T + bias)`. It is differentiable."""
     if activation is None:
         return _LINEAR(x, weight, bias)
-    # The gradient needs what the activation was given, so it is fused only where there is none.
-    if activation in ACTIVATIONS and is_recorded(x, weight, bias):
+    # A gradient needs what the activation was given, and wide types are fastest with no epilogue.
+    if activation in ACTIVATIONS and (is_recorded(x, weight, bias) or x.element_size() > 2):
         return ACTIVATIONS[activation](_LINEAR(x, weight, bias))
     return fused_linear(x, weight, bias, activation)
 
@@ -138,6 +138,7 @@ _MATMUL = define(
 
 def _run_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     _require_sides(weight, 2)
+    x = _along_rows(x)
     if x.element_size() <= 2:
         return multiply(x, {"b": weight, "transpose_b": True, "bias": bias})
     # The fastest kernels of wider types have no epilogue, and their products dwarf an addition.
@@ -163,14 +164,20 @@ def _keep_for_linear(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -
 
 def _gradients_of_linear(ctx: Any, of_result: Tensor) -> tuple[Tensor | None, ...]:
     x, weight = ctx.saved_tensors
+    of_result = _along_rows(of_result)
     of_x = None if weight is None else _MATMUL(of_result, weight.conj())
     of_bias = None if ctx.shape_of_bias is None else of_result.sum_to_size(ctx.shape_of_bias)
     if x is None:
         return of_x, None, of_bias
-    x, of_result = _as_rows(x.conj()), _as_rows(of_result)
+    x, of_result = _as_rows(_along_rows(x).conj()), _as_rows(of_result)
     # In the order of the weights' own memory, or accumulating it would take a copy.
     of_weight = _MATMUL(of_result.t(), x) if ctx.weight_has_rows else _MATMUL(x.t(), of_result).t()
     return of_x, of_weight, of_bias
+
+
+def _along_rows(tensor: Tensor) -> Tensor:
+    """So that the weights alone decide which kernels a layer needs, and switch() can build them."""
+    return tensor if tensor.stride(-1) == 1 else tensor.contiguous()
 
 
 def _as_rows(tensor: Tensor) -> Tensor:
@@ -207,7 +214,7 @@ def _run_fused_linear(
         return tensor.mT if tensor is not None and tensor.dim() > 1 else tensor
 
     def as_row(tensor: Tensor | None) -> Tensor | None:
-        return tensor.unsqueeze(-2) if tensor is not None and tensor.dim() > 1 else tensor
+        return tensor if tensor is None or group_ends is None else tensor.unsqueeze(-2)
 
     _require_sides(weight, 2 if group_ends is None else 3)
     return _matmul.matmul(

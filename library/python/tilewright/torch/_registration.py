@@ -6,7 +6,6 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._C import DispatchKey, DispatchKeySet
-from torch.autograd import forward_ad
 
 _library = torch.library.Library("tilewright", "DEF")
 _AUTOCAST = DispatchKeySet(DispatchKey.AutocastCUDA)
@@ -63,7 +62,7 @@ def is_recorded(*arguments: Any) -> bool:
         for one in arguments:
             if isinstance(one, Tensor) and one.requires_grad:
                 return True
-    return forward_ad._current_level >= 0
+    return False
 
 
 def is_lowered(tensor: Tensor | None) -> bool:
