@@ -146,16 +146,35 @@ void locate_operands(Problem& problem, const tw_gemm_args& args, Purpose purpose
 
 void require_separate_output(const Problem& problem) {
   const Matrix& d = problem.d;
-  require(!provably_overlap(d, problem.a), "d shares an element with a");
-  require(!provably_overlap(d, problem.b), "d shares an element with b");
-  require(!problem.gate.data || !provably_overlap(d, problem.gate),
-          "d shares an element with gate");
+  require_apart(d, "a", problem.a);
+  require_apart(d, "b", problem.b);
+  if (problem.gate.data) require_apart(d, "gate", problem.gate);
+  const auto require_outside = [&](const char* name, const void* data, tw_type type, int count) {
+    if (data) require_apart(d, name, vector_at(data, type, count));
+  };
+  require_outside("alpha.device", problem.alpha_on_device, facts_of(d.type).scalar, 1);
+  require_outside("beta.device", problem.beta_on_device, facts_of(d.type).scalar, 1);
+  require_outside("groups.ends", problem.groups.ends, TW_S32, problem.groups.count);
   require(problem.c == d || !provably_overlap(d, problem.c),
           "d shares an element with c, but is not the same matrix with the same strides");
   if (d.batches == 1) return;
   const auto batches = [&](Range range) { return d.block({0, d.rows}, {0, d.columns}, range); };
   require(!d.is_shared() && !provably_overlap(batches({0, 1}), batches({1, d.batches - 1})),
           "d.batch_stride is ", d.batch_stride, ", so the batches of d share elements");
+}
+
+void require_separate_workspace(const Problem& problem) {
+  const size_t bytes =
+      std::min(problem.resources.scratch_limit.value_or(0), static_cast<size_t>(kMostElements));
+  const Matrix workspace =
+      vector_at(problem.resources.workspace, TW_U8, static_cast<int64_t>(bytes));
+  for (const auto& [name, matrix] : {std::pair("a", &problem.a),
+                                     {"b", &problem.b},
+                                     {"c", &problem.c},
+                                     {"d", &problem.d},
+                                     {"gate", &problem.gate}}) {
+    require(!provably_overlap(workspace, *matrix), "workspace shares an element with ", name);
+  }
 }
 
 }  // namespace
@@ -215,6 +234,7 @@ Problem admit(const tw_gemm_args& args, Purpose purpose, Registry registry) {
     }
     locate(problem.d, "d", {args.d.data, output, args.d.ld, args.d.batch_stride}, purpose);
     require_separate_output(problem);
+    if (problem.resources.workspace) require_separate_workspace(problem);
   }
   admit_extras(problem, args, purpose, registry);
   return problem.d.row_major ? flip(problem) : problem;

@@ -13,8 +13,6 @@ namespace {
 
 using epilogue::Input;
 
-bool exists(const tw_values& values) { return values.data || values.span != TW_SPAN_DEFAULT; }
-
 bool has_blocks(const tw_values& values) {
   return values.span == TW_PER_1X128 || values.span == TW_PER_128X128;
 }
@@ -22,6 +20,17 @@ bool has_blocks(const tw_values& values) {
 std::string spelled(tw_span span) {
   if (span == TW_SPAN_DEFAULT) return "not set";
   return tw_span_name(span) ? concat("per ", tw_span_name(span)) : concat(span);
+}
+
+// A matrix has a stride of 1. If the scales have none, it holds only those of the first block of k.
+Matrix as_matrix(const BlockScales& scales, int64_t lines, int64_t blocks, int64_t batches) {
+  Matrix matrix = vector_at(scales.data, TW_F32, lines);
+  matrix.row_major = scales.ld != 1;
+  if (scales.ld == 1 || scales.k_stride == 1) matrix.columns = blocks;
+  if (matrix.line_count() > 1) matrix.ld = matrix.row_major ? scales.ld : scales.k_stride;
+  matrix.batches = batches;
+  matrix.batch_stride = scales.batch_stride;
+  return matrix;
 }
 
 // Reads the fields of a call that have not been flipped.
@@ -73,6 +82,7 @@ class ExtrasReader {
     read_bias(epilogue::kBias, "bias", args_.bias);
     require(reinterpret_cast<uintptr_t>(args_.amax) % sizeof(float) == 0,
             "amax is not aligned to a float");
+    require_apart(problem_.d, "amax", vector_at(args_.amax, TW_F32));
     extras_.amax = args_.amax;
     if (args_.gate.weights != TW_OPERAND_NONE) read_gate();
   }
@@ -114,7 +124,7 @@ class ExtrasReader {
 
   void read_scale(epilogue::Slot slot, const char* name, const tw_values& given, tw_span finest) {
     if (!exists(given)) return;
-    const tw_span span = given.span == TW_SPAN_DEFAULT ? TW_PER_TENSOR : given.span;
+    const tw_span span = span_of(given);
     if (span != TW_PER_TENSOR && span != finest) {
       fail(TW_INVALID_ARGUMENT, name, ".span is ", spelled(span), ", and must be per tensor",
            finest == TW_PER_TENSOR ? "" : concat(", ", tw_span_name(finest), " or block"));
@@ -170,7 +180,7 @@ class ExtrasReader {
 
   tw_type check(const char* name, const tw_values& given, bool is_f32_by_default) const {
     require(given.type != TW_TYPE_DEFAULT || is_f32_by_default, name, ".type is required");
-    const tw_type type = given.type == TW_TYPE_DEFAULT ? TW_F32 : given.type;
+    const tw_type type = type_of(given);
     if (type != TW_F32 && type != TW_F16 && type != TW_BF16) {
       fail(TW_INVALID_ARGUMENT, name, ".type is ",
            tw_type_name(type) ? tw_type_name(type) : concat(type),
@@ -208,7 +218,7 @@ class ExtrasReader {
                   .type = type,
                   .rows = has_rows ? args_.m : 1,
                   .columns = has_columns ? args_.n : 1,
-                  .batches = problem_.batches(),
+                  .batches = given.batch_stride == 0 ? problem_.batches() : batches(),
                   .row_major = row_major || span == TW_PER_COLUMN,
                   .ld = 0,
                   .batch_stride = batches() == 1 ? 0 : given.batch_stride};
@@ -217,20 +227,23 @@ class ExtrasReader {
     require(given.ld == 0 || given.ld >= matrix.line_length(), name, ".ld is ", given.ld,
             ", less than the ", matrix.line_length(), " elements that it must step over");
     if (matrix.line_count() > 1) matrix.ld = std::max(given.ld, matrix.line_length());
-    if (!problem_.d.indirect && !problem_.d.empty()) {
-      require(
-          (span == TW_PER_ELEMENT && matrix == problem_.d) || !provably_overlap(problem_.d, matrix),
-          "d shares an element with ", name);
-    }
+    if (span != TW_PER_ELEMENT || matrix != problem_.d) require_apart(problem_.d, name, matrix);
     const int64_t step_n = span == TW_PER_ELEMENT ? matrix.ld : (has_columns ? 1 : 0);
     return {given.data, matrix.batch_stride, step_n, has_rows, type, 0};
   }
 
   [[nodiscard]] BlockScales block_scales(const char* name, const tw_values& given) const {
     require(check(name, given, true) == TW_F32, name, ".type must be f32, as block scales are");
-    const int64_t packed = given.k_stride > 1 ? 1 : ceil_div<int64_t>(args_.k, BlockScales::kSide);
-    return {static_cast<const float*>(given.data), given.ld != 0 ? given.ld : packed,
-            std::max<int64_t>(given.k_stride, 1), batches() == 1 ? 0 : given.batch_stride};
+    const auto blocks = ceil_div<int64_t>(args_.k, BlockScales::kSide);
+    const int64_t packed = given.k_stride > 1 ? 1 : blocks;
+    const BlockScales scales{
+        static_cast<const float*>(given.data), given.ld != 0 ? given.ld : packed,
+        std::max<int64_t>(given.k_stride, 1), batches() == 1 ? 0 : given.batch_stride};
+    const int64_t lines = given.span == TW_PER_1X128
+                              ? problem_.d.line_count()
+                              : ceil_div<int64_t>(problem_.d.line_length(), BlockScales::kSide);
+    require_apart(problem_.d, name, as_matrix(scales, lines, blocks, batches()));
+    return scales;
   }
 
   Problem& problem_;

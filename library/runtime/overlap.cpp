@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/error.hpp"
+
 namespace tilewright {
 namespace {
 
@@ -69,11 +71,28 @@ bool arrays_meet(const Matrix& left, const Matrix& right) {
 
 bool provably_overlap(const Matrix& left, const Matrix& right) {
   if (!left.data || !right.data || left.empty() || right.empty()) return false;
-  if (left.indirect) return arrays_meet(left, right);
+  if (left.indirect || right.indirect) {
+    return left.indirect == right.indirect && arrays_meet(left, right);
+  }
   if (end_of(left) <= lines_of(right, 0).start || end_of(right) <= lines_of(left, 0).start) {
     return false;
   }
   return ends_meet(left, right) || ends_meet(right, left);
+}
+
+void require_apart(const Matrix& d, const char* name, const Matrix& other) {
+  require(!provably_overlap(d, other), "d shares an element with ", name);
+}
+
+Matrix vector_at(const void* data, tw_type type, int64_t count) {
+  return {.data = static_cast<std::byte*>(const_cast<void*>(data)),
+          .type = type,
+          .rows = count,
+          .columns = 1,
+          .batches = 1,
+          .row_major = false,
+          .ld = 0,
+          .batch_stride = 0};
 }
 
 }  // namespace tilewright

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <system_error>
 
+#include "runtime/admit_extras.hpp"
 #include "runtime/error.hpp"
 #include "runtime/once.hpp"
 
@@ -28,9 +29,9 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // SPAN[:TYPE]. Only a bias's type is spelt out if it is f32, as its default depends on D's.
 std::string values_cell(const tw_values& values, bool with_f32) {
-  if (!values.data && values.span == TW_SPAN_DEFAULT) return "";
-  const char* span = tw_span_name(values.span == TW_SPAN_DEFAULT ? TW_PER_TENSOR : values.span);
-  const tw_type type = values.type == TW_TYPE_DEFAULT ? TW_F32 : values.type;
+  if (!exists(values)) return "";
+  const char* span = tw_span_name(span_of(values));
+  const tw_type type = type_of(values);
   return type == TW_F32 && !with_f32 ? span : concat(span, ':', tw_type_name(type));
 }
 

@@ -437,6 +437,58 @@ TEST_P(AdmitExtras, LetsANamedMatrixBeDButNotAPartOfIt) {
   expect_invalid(shares, [](Layer& l) { l.d.data = static_cast<char*>(l.d.data) + 2; });
 }
 
+// D has no padding, so `before` and `after` are the nearest places that are free.
+TEST_P(AdmitExtras, KeepsEverySmallValueOutOfD) {
+  const auto expect_outside = [&](const std::string& name, int64_t bytes, auto move) {
+    const auto to = [&](int64_t offset) {
+      return [=](Layer& l) { move(l, static_cast<char*>(l.d.data) + offset); };
+    };
+    const int64_t before = -bytes;
+    const int64_t after = 2 * kFeatures * kTokens;
+    EXPECT_EQ(outcome_with(to(before)), "TW_SUCCESS") << name;
+    EXPECT_EQ(outcome_with(to(after)), "TW_SUCCESS") << name;
+    expect_invalid("d shares an element with " + name, to(before + 4));
+    expect_invalid("d shares an element with " + name, to(after - 4));
+  };
+  start_from(&Layer::add_standard);
+  expect_outside("amax", 4, [](Layer& l, void* at) { l.amax = static_cast<float*>(at); });
+  expect_outside("alpha.device", 4, [](Layer& l, void* at) { l.alpha = tw_on_device(at); });
+  expect_outside("beta.device", 4, [](Layer& l, void* at) { l.beta = tw_on_device(at); });
+  expect_outside("d_scale", 4, [](Layer& l, void* at) { l.d_scale.data = at; });
+
+  start_from([](Layer& l) {
+    l.add_standard();
+    l.add_groups();
+  });
+  expect_outside("groups.ends", 4L * 8,
+                 [](Layer& l, void* at) { l.groups.ends = static_cast<int32_t*>(at); });
+  expect_outside("bias", 2 * (7L * 3000 + kFeatures), [](Layer& l, void* at) { l.bias.data = at; });
+
+  for (const int64_t k_stride : {0, 24}) {
+    start_from([=](Layer& l) {
+      l.add_blocks();
+      l.add_gate();
+      l.tokens_scale().k_stride = k_stride;
+    });
+    expect_outside(weights() + "_scale", 4L * 3 * 4,
+                   [](Layer& l, void* at) { l.weights_scale().data = at; });
+    expect_outside("gate.scale", 4L * 3 * 4, [](Layer& l, void* at) { l.gate.scale = at; });
+    expect_outside(tokens() + "_scale", 4 * (kTokens + 3 * std::max(k_stride, kTokens)),
+                   [](Layer& l, void* at) { l.tokens_scale().data = at; });
+  }
+}
+
+TEST_P(AdmitExtras, LetsBlockScalesLieInThePaddingOfD) {
+  start_from([](Layer& l) {
+    l.add_blocks();
+    l.d.ld = kFeatures + 8;
+    l.tokens_scale().data = static_cast<char*>(l.d.data) + 2 * kFeatures;
+    l.tokens_scale().ld = l.d.ld / 2;
+  });
+  expect_invalid("d shares an element with " + tokens() + "_scale",
+                 [](Layer& l) { ++l.tokens_scale().ld; });
+}
+
 TEST_P(AdmitExtras, TakesScalarsFromTheDevice) {
   Layer layer(GetParam());
   layer.alpha = tw_on_device(place(1));

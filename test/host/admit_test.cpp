@@ -95,6 +95,24 @@ TEST(Admit, KeepsDApartFromWhatIsRead) {
   EXPECT_EQ(launching(interleaved), "TW_SUCCESS");
 }
 
+TEST(Admit, KeepsTheWorkspaceApartFromTheMatrices) {
+  const auto outcome_before = [](const void* matrix, size_t bytes) {
+    Gemm args = valid_call();
+    args.workspace = pointer(reinterpret_cast<uintptr_t>(matrix) - 64);
+    args.workspace_bytes = bytes;
+    return launching(args);
+  };
+  const Gemm args = valid_call();
+  for (const auto& [name, matrix] :
+       {std::pair("a", args.a.data), {"b", args.b.data}, {"c", args.c.data}, {"d", args.d.data}}) {
+    EXPECT_EQ(outcome_before(matrix, 64), "TW_SUCCESS");
+    for (const size_t bytes : {size_t{65}, SIZE_MAX}) {
+      EXPECT_EQ(outcome_before(matrix, bytes),
+                concat("TW_INVALID_ARGUMENT: workspace shares an element with ", name));
+    }
+  }
+}
+
 TEST(Admit, SpeaksOfARowMajorCallInItsOwnTerms) {
   Gemm args = by_rows(valid_call());
   args.a.ld = 29;
