@@ -1,0 +1,112 @@
+"""The faults that plant.py plants, and the kernels that it plants them in."""
+
+from dataclasses import dataclass
+
+KERNELS = (
+    "sm90_wgmma_bf16_f32_bf16_tn_128x256x64",
+    "sm90_wgmma_bf16_f32_bf16_tn_64x64x128_unaligned",
+    "sm90_wgmma_e4m3_f32_bf16_tn_64x64x128_swap_blockscale_grouped_epi_gated",
+    "sm80_mma_bf16_f32_bf16_tn_64x32x32_epi_fused",
+)
+
+
+@dataclass(frozen=True)
+class Fault:
+    file: str  # Under library/.
+    right: str
+    wrong: str = ""
+
+    def planted_in(self, text: str) -> str:
+        if (count := text.count(self.right)) != 1:
+            raise ValueError(f"library/{self.file} has {self.right!r} {count} times, not once")
+        return text.replace(self.right, self.wrong)
+
+
+# None of them leaves a barrier waiting for ever.
+FAULTS = {
+    "wgmma_drops_the_tail_of_k_in_groups": Fault(
+        "kernels/wgmma/kernel.cuh", "ceil_div(params.k, T::kTileK)", "max(params.k / T::kTileK, 1)"
+    ),
+    "wgmma_swizzles_half_a_row": Fault(
+        "kernels/wgmma/layout.hpp", "/ 128 * 16) % swizzle", "/ 128 * 16) % lesser(swizzle, 64)"
+    ),
+    "wgmma_adds_c_though_beta_is_0": Fault(
+        "kernels/wgmma/epilogue.cuh", "if (!combination.reads_c()) continue;"
+    ),
+    "wgmma_ignores_the_k_stride_of_scales": Fault(
+        "kernels/wgmma/block_scales.cuh", "token += of_tokens.k_stride;", "++token;"
+    ),
+    "wgmma_releases_a_stage_early": Fault(
+        "kernels/wgmma/consumer.cuh",
+        "ring_.release_held();\n    ring_.hold_and_advance();",
+        "ring_.hold_and_advance();\n    ring_.release_held();",
+    ),
+    "wgmma_does_not_await_a_store": Fault(
+        "kernels/wgmma/staging.cuh", "settle<1>()", "settle<2>()"
+    ),
+    "wgmma_does_not_await_copies": Fault(
+        "kernels/wgmma/thread_producer.cuh", "ring_.full().expect_copies();"
+    ),
+    "wgmma_lacks_the_proxy_fence_of_stores": Fault(
+        "kernels/wgmma/staging.cuh", "write(from);\n    fence_before_async_proxy();", "write(from);"
+    ),
+    "wgmma_loads_before_the_last_kernel_ends": Fault(
+        "kernels/wgmma/kernel.cuh", "if (!producer.loads_constants()) await_previous_kernel();"
+    ),
+    "wgmma_reads_c_before_the_last_kernel_ends": Fault(
+        "kernels/wgmma/kernel.cuh",
+        "end_in_consumer(blocks);\n      await_previous_kernel();",
+        "end_in_consumer(blocks);",
+    ),
+    "wgmma_leaves_its_cluster_early": Fault("kernels/wgmma/kernel.cuh", "reducer.finish();"),
+    "warp_drops_the_tail_of_k": Fault(
+        "kernels/warp/mainloop.cuh",
+        "k_left_ > -kAhead * kDepth",
+        "k_left_ >= (1 - kAhead) * kDepth",
+    ),
+    "warp_does_not_await_copies": Fault(
+        "kernels/warp/mainloop.cuh", "await_copies<kAhead - 1>()", "await_copies<kAhead>()"
+    ),
+    "warp_lacks_a_barrier_between_tiles": Fault(
+        "kernels/warp/kernel.cuh", "__syncthreads();  // And the patches", "//"
+    ),
+    "warp_starts_before_the_last_kernel_ends": Fault(
+        "kernels/warp/kernel.cuh", "await_previous_kernel();"
+    ),
+    "slices_count_themselves_in_without_a_fence": Fault(
+        "kernels/partial_sums.cuh", "if (arrivals > 0) __threadfence();"
+    ),
+    "reduce_applies_beta_twice": Fault(
+        "kernels/helpers/reduce.cu",
+        "d[i] = combine.result(run.values[i], c + i);",
+        """using E = Element<kOutput>;
+        const Storage once = combine.result(run.values[i], c + i);
+        d[i] = combine.reads_c() ? E::narrow(combine.plus_c(E::widen(once), E::widen(c[i]))) : once;
+        """,
+    ),
+    "clear_starts_before_the_last_kernel_ends": Fault(
+        "kernels/helpers/reduce.cu", "await_previous_kernel();"
+    ),
+    "repack_has_32_bit_offsets": Fault(
+        "kernels/helpers/repack.cu",
+        "int64_t offset[kRepackVectors]",
+        "uint32_t offset[kRepackVectors]",
+    ),
+    "runtime_has_32_bit_strides_in_tensor_maps": Fault(
+        "runtime/families/tensor_map.cpp",
+        ": elements * element;",
+        ": uint32_t(elements * element);",
+    ),
+    "runtime_does_not_clear_counters": Fault(
+        "runtime/execute.cpp", "clear(partials.arrivals, bytes, queue);", ";"
+    ),
+    "runtime_keeps_a_stale_panel": Fault(
+        "runtime/execute.cpp",
+        "held = operand == source_;",
+        "held = operand.rows == source_.rows && operand.columns == source_.columns;",
+    ),
+    "runtime_does_not_flip_scales": Fault(
+        "runtime/problem.cpp",
+        "std::swap(extras.inputs[epilogue::kScaleOfA], extras.inputs[epilogue::kScaleOfB]);",
+    ),
+}
