@@ -6,7 +6,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "testbed/device_test.hpp"
+#include "device/with_variants.hpp"
 #include "testbed/testbed.hpp"
 #include "tilewright/util/fill.hpp"
 #include "tilewright/util/norms.hpp"
@@ -76,20 +76,20 @@ double error_of(const tw_kernel* kernel, const Distribution& data) {
 DEVICE_TEST(Arithmetic, L0_fp8_sums_keep_small_terms) {
   const auto is_accurate = [](const tw_kernel& k) {
     return util::is_fp8(k.a_type) && !util::is_fp8(k.d_type) &&
-           k.arithmetic == TW_ARITHMETIC_DEFAULT;
+           k.arithmetic != TW_ARITHMETIC_FASTACC;
   };
   Testbed testbed;
-  for (const tw_kernel* kernel : runnable_kernels("fp8 kernel", is_accurate)) {
+  for (const tw_kernel* kernel : runnable_variants("fp8 kernel", is_accurate)) {
     const double alpha = kernel->d_type == TW_F16 ? 0.5 : 1;
     const Case product{.m = 16, .n = 24, .k = 32768, .alpha = alpha, .data = Data::kOnes};
-    const Gemm args = testbed.prepare(kernel, product);
+    const Gemm args = testbed.prepare(kernel, with(kUnitBlockScales, product));
     const auto [a, b, c, d] = testbed.operands();
     set(a.block(0, 0, product.m, 512), 0);
     set(b.block(0, 0, 512, product.n), 0);
     set(a.block(0, 0, product.m, 1), 256);
     set(b.block(0, 0, 1, product.n), 256);
     args.run(testbed.plan());
-    EXPECT_TRUE(all_equal(d, alpha * 97792)) << kernel->name;
+    EXPECT_TRUE(gives(alpha * 97792, testbed, *kernel));
   }
 }
 
@@ -98,7 +98,7 @@ DEVICE_TEST(Arithmetic, L0_narrow_integers_saturate) {
     return tw_type_bits(k.a_type) == 8 && (k.d_type == TW_S8 || k.d_type == TW_U8);
   };
   Testbed testbed;
-  for (const tw_kernel* kernel : runnable_kernels("kernel with 8-bit results", saturates)) {
+  for (const tw_kernel* kernel : runnable_variants("kernel with 8-bit results", saturates)) {
     const auto [least, most] = util::range_of(kernel->d_type);
     for (const double sign : {1, -1}) {
       const bool signed_b = kernel->b_type == TW_S8;
@@ -107,7 +107,7 @@ DEVICE_TEST(Arithmetic, L0_narrow_integers_saturate) {
       set(testbed.operands().a, 127);
       set(testbed.operands().b, signed_b ? sign * 127 : 127);
       args.run(testbed.plan());
-      EXPECT_TRUE(all_equal(testbed.operands().d, sign > 0 ? most : least)) << kernel->name;
+      EXPECT_TRUE(gives(sign > 0 ? most : least, testbed, *kernel));
     }
   }
 }

@@ -10,7 +10,7 @@
 #include "device/late_copy.hpp"
 #include "device/occupier.hpp"
 #include "device/support.hpp"
-#include "testbed/device_test.hpp"
+#include "device/with_variants.hpp"
 #include "testbed/testbed.hpp"
 #include "tilewright/util/fill.hpp"
 
@@ -31,6 +31,10 @@ void run_batch_by_batch(Gemm args, const Plan& plan) {
   const int64_t calls = std::exchange(args.batch_count, 1);
   for (int64_t call = 0; call < calls; ++call) {
     args.run(plan);
+    tw_const_matrix gate = args.a;
+    gate.data = args.gate.data;
+    if (gate.data) advance_one_batch(gate);
+    args.gate.data = gate.data;
     advance_one_batch(args.a);
     advance_one_batch(args.b);
     advance_one_batch(args.d);
@@ -81,9 +85,14 @@ DeviceMatrix run_chain(const tw_kernel* kernel, const Case& link, Pace pace) {
 }
 
 // Two products take turns, so that what one leaves in scratch memory is wrong for the other.
-void expect_a_thousand_runs_alike(const tw_kernel* kernel, tw_split split, Data data) {
+void expect_a_thousand_runs_alike(const tw_kernel* kernel, tw_split split, Data data,
+                                  const Steps& steps) {
   const int64_t side = split == TW_SPLIT_NONE ? 2300 : 1200;  // Enough for a second wave.
-  const Case product{.m = side + 100, .n = side - 100, .k = 11L * kernel->tile.k - 8, .data = data};
+  const Case product{.m = side + 100,
+                     .n = side - 100,
+                     .k = 11L * kernel->tile.k - 8,
+                     .data = data,
+                     .steps = steps};
   std::array<Testbed, 2> first{Testbed(), Testbed()};
   std::array<Testbed, 2> again{Testbed(), Testbed()};
   std::array<Gemm, 2> args;
@@ -103,7 +112,9 @@ void expect_a_thousand_runs_alike(const tw_kernel* kernel, tw_split split, Data 
   for (Testbed& testbed : again) EXPECT_TRUE(testbed.verify());
 }
 
-FAMILY_TEST(Concurrency, L1_threads_and_streams_share_the_scratch_pool) {
+VARIANT_TEST(kFamily, Concurrency, L1_threads_and_streams_share_the_scratch_pool) {
+  if (is_grouped(*kernel)) skip("groups never split k");
+  constexpr Storage kShared{.shared = true};
   constexpr int kThreads = 16;
   const std::array streams = {make_stream(), make_stream(), make_stream(), make_stream()};
   const std::array splits = {TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL, TW_SPLIT_STREAM};
@@ -114,6 +125,8 @@ FAMILY_TEST(Concurrency, L1_threads_and_streams_share_the_scratch_pool) {
     Case product{.m = 33 + i, .n = 50 - i, .k = k, .batches = 10'000 / kThreads};
     product = product.split_in(3, splits.at(i % splits.size()));
     product.seed = i;
+    if (steps.any()) product.steps = all_steps(TW_SILU, TW_F32, kShared);
+    product.inputs = {{.storage = kShared}};
     Testbed& testbed = testbeds.emplace_back(streams.at(i % streams.size()).get());
     arguments.push_back(
         testbed.prepare(kernel, product.stored(i < kThreads / 2 ? kOdd : kAligned)));
@@ -145,23 +158,27 @@ SPLIT_TEST(Concurrency, L1_overlapped_launches_equal_serial_ones) {
   }
 }
 
-SPLIT_TEST(Concurrency, L2_a_thousand_runs_on_integers_are_exact) {
-  expect_a_thousand_runs_alike(kernel, split, Data::kIntegers);
+VARIANT_SPLIT_TEST(kFamily, Concurrency, L2_a_thousand_runs_on_integers_are_exact) {
+  expect_a_thousand_runs_alike(kernel, split, Data::kIntegers, idle(steps));
 }
 
-SPLIT_TEST(Concurrency, L2_a_thousand_runs_on_reals_are_alike) {
-  expect_a_thousand_runs_alike(kernel, split, Data::kReals);
+VARIANT_SPLIT_TEST(kFamily, Concurrency, L2_a_thousand_runs_on_reals_are_alike) {
+  expect_a_thousand_runs_alike(kernel, split, Data::kReals, steps);
 }
 
-SPLIT_TEST(Concurrency, L1_sm_limit_is_kept) {
+VARIANT_SPLIT_TEST(kFamily, Concurrency, L1_sm_limit_is_kept) {
   const int cluster = split == TW_SPLIT_CLUSTER ? 2 : kernel->cluster.m * kernel->cluster.n;
   const Stream stream = make_stream();
   Testbed testbed(stream.get());
   for (const int64_t limit : {1, 2, 7, 78}) {
     if (limit < cluster) continue;
     for (const Storage& storage : {kAligned, kOdd}) {
-      const Case product{
-          .m = 1900, .n = 2100, .k = 2 * kernel->tile.k + 6, .beta = 1, .sm_limit = limit};
+      const Case product{.m = 1900,
+                         .n = 2100,
+                         .k = 2 * kernel->tile.k + 6,
+                         .beta = 1,
+                         .sm_limit = limit,
+                         .steps = steps};
       const Gemm args =
           testbed.prepare(kernel, in_parts(2, split, *kernel, product.stored(storage)));
       const Graph graph(stream.get(), [&] { args.run(testbed.plan()); });
@@ -173,9 +190,9 @@ SPLIT_TEST(Concurrency, L1_sm_limit_is_kept) {
   }
 }
 
-SPLIT_TEST(Concurrency, L1_finishes_while_another_kernel_holds_most_sms) {
+VARIANT_SPLIT_TEST(kFamily, Concurrency, L1_finishes_while_another_kernel_holds_most_sms) {
   const Case product =
-      in_parts(3, split, *kernel, {.m = 2500, .n = 2100, .k = 4L * kernel->tile.k});
+      in_parts(3, split, *kernel, {.m = 2500, .n = 2100, .k = 4L * kernel->tile.k, .steps = steps});
   const Stream stream = make_stream();
   Testbed testbed(stream.get());
   ASSERT_TRUE(testbed.run(kernel, product));  // Loading a kernel may wait for those that run.

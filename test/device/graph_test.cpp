@@ -3,19 +3,18 @@
 #include <algorithm>
 
 #include "device/support.hpp"
-#include "testbed/device_test.hpp"
+#include "device/with_variants.hpp"
 #include "testbed/new_process.hpp"
 #include "testbed/testbed.hpp"
-#include "testbed/variants.hpp"
 
 namespace tilewright::test {
 namespace {
 
 enum class Memory { kPool, kJunk };
 
-testing::AssertionResult capture_and_replay(const tw_kernel* kernel, tw_split split,
-                                            Memory memory) {
-  const Case whole{.m = 301, .n = 203, .k = 3 * kernel->tile.k + 5, .beta = 1};
+testing::AssertionResult capture_and_replay(const tw_kernel* kernel, tw_split split, Memory memory,
+                                            const Steps& steps = {}) {
+  const Case whole{.m = 301, .n = 203, .k = 3 * kernel->tile.k + 5, .beta = 1, .steps = steps};
   Case product = in_parts(3, split, *kernel, whole.stored(kOdd));
   const Stream stream = make_stream();
   Testbed testbed(stream.get());
@@ -36,8 +35,8 @@ testing::AssertionResult capture_and_replay(const tw_kernel* kernel, tw_split sp
   return result;
 }
 
-SPLIT_TEST(Graphs, L1_replay_with_a_workspace_full_of_junk) {
-  EXPECT_TRUE(capture_and_replay(kernel, split, Memory::kJunk));
+VARIANT_SPLIT_TEST(kFamily, Graphs, L1_replay_with_a_workspace_full_of_junk) {
+  EXPECT_TRUE(capture_and_replay(kernel, split, Memory::kJunk, steps));
 }
 
 SPLIT_TEST(Graphs, L1_replay_with_the_pool) {
@@ -56,11 +55,15 @@ DEVICE_TEST(Graphs, L1_the_very_first_call_is_captured) {
   if (native.empty()) skip("this build has no kernel for exactly this GPU");
   const auto ends = std::ranges::minmax(
       native, {}, [](const tw_kernel* k) { return std::pair(k->math, k->alignment); });
+  const tw_kernel* fused =
+      std::ranges::max(native, {}, [](const tw_kernel* k) { return is_fused(*k); });
 
   expect_in_new_process([&] {
-    const testing::AssertionResult first =
-        capture_and_replay(ends.max, TW_SPLIT_SERIAL, Memory::kJunk);
-    return first ? capture_and_replay(ends.min, TW_SPLIT_PARALLEL, Memory::kPool) : first;
+    testing::AssertionResult result = capture_and_replay(ends.max, TW_SPLIT_SERIAL, Memory::kJunk);
+    if (result) result = capture_and_replay(ends.min, TW_SPLIT_PARALLEL, Memory::kPool);
+    if (result)
+      result = capture_and_replay(fused, TW_SPLIT_PARALLEL, Memory::kJunk, all_steps(TW_SILU));
+    return result;
   });
 }
 

@@ -2,9 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "testbed/device_test.hpp"
+#include "device/with_variants.hpp"
 #include "testbed/testbed.hpp"
-#include "testbed/variants.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -12,21 +11,21 @@ namespace {
 const Case kProduct{.m = 150, .n = 150, .k = 150, .beta = 1};
 
 void expect_refused(const tw_kernel* kernel, tw_status status, const std::string& argument,
-                    void (*spoil)(Gemm& args, Plan& plan)) {
+                    void (*spoil)(Gemm& args, Plan& plan), const Steps& steps = {}) {
   SCOPED_TRACE(argument);
   Testbed testbed;
-  Gemm args = testbed.prepare(kernel, kProduct);
+  Gemm args = testbed.prepare(kernel, with(steps, kProduct));
   Plan plan = testbed.plan();
   spoil(args, plan);
   EXPECT_EQ(tw_launch(&args, &plan), status);
   EXPECT_THAT(tw_last_error(), testing::ContainsRegex("\\b" + argument + "\\b"));
   EXPECT_TRUE(testbed.untouched());
-  EXPECT_TRUE(testbed.run(kernel, kProduct));
+  EXPECT_TRUE(testbed.run(kernel, with(steps, kProduct)));
 }
 
-FAMILY_TEST(Refusals, L1_bad_arguments) {
+VARIANT_TEST(kFamily, Refusals, L1_bad_arguments) {
   const auto expect_invalid = [&](const char* argument, void (*spoil)(Gemm&, Plan&)) {
-    expect_refused(kernel, TW_INVALID_ARGUMENT, argument, spoil);
+    expect_refused(kernel, TW_INVALID_ARGUMENT, argument, spoil, steps);
   };
   expect_invalid("m", [](Gemm& args, Plan&) { args.m = -1; });
   expect_invalid("n", [](Gemm& args, Plan&) { args.n = -1; });
@@ -39,14 +38,47 @@ FAMILY_TEST(Refusals, L1_bad_arguments) {
   });
   expect_invalid("a.ld", [](Gemm& args, Plan&) { args.a.ld = 149; });
   expect_invalid("b.ld", [](Gemm& args, Plan&) { args.b.ld = 149; });
-  expect_invalid("c.ld", [](Gemm& args, Plan&) { args.c.ld = 149; });
   expect_invalid("d.ld", [](Gemm& args, Plan&) { args.d.ld = 149; });
   expect_invalid("a.data", [](Gemm& args, Plan&) { args.a.data = nullptr; });
   expect_invalid("b.data", [](Gemm& args, Plan&) { args.b.data = nullptr; });
-  expect_invalid("c.data", [](Gemm& args, Plan&) { args.c.data = nullptr; });
   expect_invalid("d.data", [](Gemm& args, Plan&) { args.d.data = nullptr; });
   expect_invalid("d shares an element with a",
                  [](Gemm& args, Plan&) { args.a.data = args.d.data; });
+  expect_invalid("d shares an element with alpha.device",
+                 [](Gemm& args, Plan&) { args.alpha = tw_on_device(args.d.data); });
+  expect_invalid("workspace shares an element with b", [](Gemm& args, Plan&) {
+    args.workspace = const_cast<void*>(args.b.data);
+    args.workspace_bytes = 16;
+  });
+  if (is_gated(*kernel)) return;
+  expect_invalid("c.ld", [](Gemm& args, Plan&) { args.c.ld = 149; });
+  expect_invalid("c.data", [](Gemm& args, Plan&) { args.c.data = nullptr; });
+}
+
+// Every kernel is asked about products that were made for each of the others.
+DEVICE_TEST(Refusals, L1_a_kernel_refuses_a_product_or_gets_it_right) {
+  const Case plain{.m = 72, .n = 40, .k = 200};
+  Case turned = plain.with_c().stored(kOdd).flipped();
+  turned.a.conjugated = true;
+  const std::vector<const tw_kernel*> all = every_runnable_kernel();
+  Testbed testbed;
+  for (const tw_kernel* model : one_of_each_kind(all)) {
+    for (const Case& product : {plain, turned, with(all_steps(TW_RELU), in_batches(2, plain))}) {
+      int served = 0;
+      Gemm args = testbed.prepare(model, product);
+      for (const tw_kernel* kernel : all) {
+        const Plan plan(kernel);
+        const tw_status said = tw_kernel_check(kernel, &args);
+        ASSERT_EQ(tw_launch(&args, &plan), said) << kernel->name << ": " << tw_last_error();
+        if (said != TW_SUCCESS) continue;
+        ++served;
+        EXPECT_TRUE(testbed.verify()) << kernel->name << ", with a product for " << model->name;
+        args = testbed.prepare(model, product);
+      }
+      EXPECT_GT(served, 0) << model->name;
+      EXPECT_TRUE(testbed.untouched());
+    }
+  }
 }
 
 FAMILY_TEST(Refusals, L1_a_cluster_of_more_than_8) {

@@ -1,7 +1,7 @@
 // Sizes, strides and addresses that GEMM libraries get wrong.
 
 #include "device/support.hpp"
-#include "testbed/device_test.hpp"
+#include "device/with_variants.hpp"
 #include "testbed/testbed.hpp"
 #include "tilewright/util/fill.hpp"
 #include "tilewright/util/reference.hpp"
@@ -16,9 +16,9 @@ constexpr size_t kSpareBytes = size_t{1} << 30;
 
 // Skips the test unless the GPU has the memory. A fresh testbed gives it back afterwards.
 testing::AssertionResult run_large(const tw_kernel* kernel, const Case& product) {
-  const auto [a, b, c, d] = util::operands_of(arguments_of(*kernel, product));
-  require_memory(a.layout.bytes() + b.layout.bytes() + c.layout.bytes() + d.layout.bytes() +
-                 kSpareBytes);
+  const auto [a, b, c, d] = util::operands_of(arguments_of(*kernel, fitted(*kernel, product)));
+  require_memory(a.layout.bytes() * rows_per_feature(*kernel) + b.layout.bytes() +
+                 c.layout.bytes() + d.layout.bytes() + kSpareBytes);
   return Testbed().run(kernel, product);
 }
 
@@ -47,20 +47,30 @@ DEVICE_TEST(Shapes, L1_odd_sizes_in_every_layout) {
 }
 
 // What the library learnt from the aligned call must not be applied to the others.
-KIND_TEST(Shapes, L1_pointers_move_after_an_aligned_call) {
-  const Case aligned{.m = 256, .n = 384, .k = 128, .beta = 1, .automatic = true};
-  Testbed testbed;
+VARIANT_TEST(kKind, Shapes, L1_pointers_move_after_an_aligned_call) {
+  const Case aligned{.m = 256, .n = 384, .k = 128, .beta = 1, .automatic = true, .steps = steps};
+  std::vector<Case> cases;
   for (const auto matrix : {&Case::a, &Case::b, &Case::c, &Case::d}) {
-    Case moved = aligned;
-    (moved.*matrix).offset = 1;
+    (cases.emplace_back(aligned).*matrix).offset = 1;
+  }
+  if (steps.any()) {
+    for (const auto step : kValueSteps)
+      (cases.emplace_back(aligned).steps.*step).storage.offset = 1;
+    cases.emplace_back(aligned).inputs = {{.storage = {.offset = 1}}, true};
+    cases.emplace_back(aligned).gate = Gate::kMisaligned;
+  }
+  Testbed testbed;
+  for (const Case& moved : cases) {
     EXPECT_TRUE(testbed.run(kernel, aligned));
     EXPECT_TRUE(testbed.run(kernel, moved));
   }
 }
 
-KIND_TEST(Shapes, L1_corners_of_larger_buffers) {
-  const Case product{.m = 512, .n = 512, .k = 512, .beta = 1};
-  EXPECT_TRUE(Testbed().run(kernel, product.stored({.ld = 1024})));
+VARIANT_TEST(kKind, Shapes, L1_corners_of_larger_buffers) {
+  constexpr Storage kCorner{.ld = 1024};
+  Case product{.m = 512, .n = 512, .k = 512, .beta = 1, .steps = steps};
+  product.inputs = {{.storage = kCorner}};
+  EXPECT_TRUE(Testbed().run(kernel, product.stored(kCorner)));
 }
 
 DEVICE_TEST(Shapes, L1_operands_are_blocks_of_one_buffer) {
@@ -79,39 +89,41 @@ DEVICE_TEST(Shapes, L1_operands_are_blocks_of_one_buffer) {
 }
 
 DEVICE_TEST(Shapes, L1_tail_of_k_stops_before_the_padding) {
+  const Case product{.m = 40, .n = 48, .k = 33, .data = Data::kOnes, .steps = kUnitBlockScales};
   Testbed testbed;
-  for (const tw_kernel* kernel : runnable_kernels()) {
-    const Gemm args = testbed.prepare(
-        kernel, Case{.m = 40, .n = 48, .k = 33, .data = Data::kOnes}.stored({.ld = 64}));
-    args.run(testbed.plan());
-    EXPECT_TRUE(all_equal(testbed.operands().d, util::rounded(kernel->d_type, 33))) << kernel->name;
+  for (const tw_kernel* kernel : every_runnable_kernel()) {
+    testbed.prepare(kernel, product.stored({.ld = 64})).run(testbed.plan());
+    EXPECT_TRUE(gives(util::rounded(kernel->d_type, 33), testbed, *kernel));
   }
 }
 
-FAMILY_TEST(Shapes, L1_odd_tile_counts_over_several_waves) {
+VARIANT_TEST(kFamily, Shapes, L1_odd_tile_counts_over_several_waves) {
   Testbed testbed;
   for (const auto& [tiles, batches] :
        {std::pair(19L, 1L), std::pair(3L, 41L), std::pair(1L, 301L)}) {
     EXPECT_TRUE(testbed.run(kernel, {.m = tiles * kernel->tile.m,
                                      .n = tiles * kernel->tile.n,
                                      .k = 2L * kernel->tile.k,
-                                     .batches = batches}));
+                                     .batches = batches,
+                                     .steps = steps}));
   }
 }
 
-FAMILY_TEST(Shapes, L2_more_elements_than_32_bits_count) {
-  const Case product{.m = 65544, .n = 65544, .k = 16};
+VARIANT_TEST(kFamily, Shapes, L2_more_elements_than_32_bits_count) {
+  Case product{.m = 65544, .n = 65544, .k = 16, .steps = steps};
+  product.inputs = {.matrices_are_d = true};
   Case unaligned = product;
   unaligned.d = kOdd;
   EXPECT_TRUE(run_large(kernel, product));
   EXPECT_TRUE(run_large(kernel, unaligned));
 }
 
-FAMILY_TEST(Shapes, L2_offsets_past_32_bits) {
+VARIANT_TEST(kFamily, Shapes, L2_offsets_past_32_bits) {
   constexpr int64_t kFar = int64_t{1} << 32;
   for (const auto matrix : {&Case::a, &Case::b, &Case::c, &Case::d}) {
     for (const int64_t misalignment : {0, 1}) {
-      Case batched{.m = 66, .n = 66, .k = 66, .batches = 2, .beta = 1};
+      Case batched{.m = 66, .n = 66, .k = 66, .batches = 2, .beta = 1, .steps = steps};
+      batched.ends = {30, 66};
       Case single = batched;
       (batched.*matrix).gap = kFar + misalignment;
       single.batches = 1;
@@ -122,9 +134,11 @@ FAMILY_TEST(Shapes, L2_offsets_past_32_bits) {
   }
 }
 
-FAMILY_TEST(Shapes, L2_more_batches_than_a_grid_is_high) {
+VARIANT_TEST(kFamily, Shapes, L2_more_batches_than_a_grid_is_high) {
   for (const int64_t batches : {65535, 65536, 65537}) {
-    Case product{.m = 16, .n = 16, .k = 8, .batches = batches};
+    Case product{.m = 16, .n = 16, .k = 8, .batches = batches, .steps = steps};
+    product.ends.assign(batches, 9);  // With groups, the first and the last have tokens.
+    product.ends.back() = 16;
     EXPECT_TRUE(run_large(kernel, product.stored(kPacked)));
     EXPECT_TRUE(run_large(kernel, product.with_c().stored(kOdd)));
     product.pointers = true;
@@ -132,13 +146,13 @@ FAMILY_TEST(Shapes, L2_more_batches_than_a_grid_is_high) {
   }
 }
 
-FAMILY_TEST(Shapes, L2_one_very_long_side) {
+VARIANT_TEST(kFamily, Shapes, L2_one_very_long_side) {
   constexpr int64_t kTiles = 65536;
   for (const Storage& storage : {kAligned, kOdd}) {
     for (const Case& product : {Case{.m = kTiles * kernel->tile.m + 1, .n = 3, .k = 5},
                                 Case{.m = 3, .n = kTiles * kernel->tile.n + 1, .k = 5},
                                 Case{.m = 3, .n = 5, .k = (1 << 20) + 1}}) {
-      EXPECT_TRUE(run_large(kernel, product.stored(storage)));
+      EXPECT_TRUE(run_large(kernel, with(steps, product.stored(storage))));
     }
   }
 }

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "testbed/device_test.hpp"
+#include "device/with_variants.hpp"
 #include "testbed/testbed.hpp"
 
 namespace tilewright::test {
@@ -69,11 +69,12 @@ DEVICE_TEST(Workspace, L1_a_forced_plan_fails_for_lack_of_it) {
   EXPECT_TRUE(testbed.run(repacking_kernel(), kUnaligned));
 }
 
-FAMILY_TEST(Workspace, L1_a_forced_split_fails_for_lack_of_it) {
+VARIANT_TEST(kFamily, Workspace, L1_a_forced_split_fails_for_lack_of_it) {
+  if (is_grouped(*kernel)) skip("groups never split k");
   Testbed testbed;
   for (const tw_split split : {TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL, TW_SPLIT_STREAM}) {
-    const Case product =
-        in_parts(4, split, *kernel, {.m = 301, .n = 203, .k = 16L * kernel->tile.k});
+    const Case product = in_parts(4, split, *kernel,
+                                  {.m = 301, .n = 203, .k = 16L * kernel->tile.k, .steps = steps});
     Gemm args = testbed.prepare(kernel, product);
     const size_t needed = args.select(testbed.plan()).workspace_bytes;
     testbed.lend_workspace(args, needed - 2);

@@ -413,6 +413,12 @@ Cases large(const Geometry& kernel) {
           in_place(awkward.with_c().stored(kPacked)), batched};
 }
 
+// Results come faster than memory takes them, so stores are still reading when the next are ready.
+Cases stores_outrun_memory(const Geometry& kernel) {
+  const Case product{.m = 8192, .n = 8192, .k = std::min(kernel.tile.k, 64)};
+  return {product, in_place(product.with_c())};
+}
+
 Cases long_k(const Geometry& kernel) {
   Case product = ragged(kernel);
   product.k = 20011;
@@ -457,6 +463,7 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L2_large", large},
     {"L2_long_k", long_k},
     {"L2_random", random_cases},
+    {"L2_stores_outrun_memory", stores_outrun_memory},
 });
 
 }  // namespace
