@@ -1,5 +1,7 @@
 #include "device/support.hpp"
 
+#include <cuda.h>
+
 #include <string>
 
 #include "testbed/device_test.hpp"
@@ -53,6 +55,11 @@ Graph::Graph(tw_stream stream, const std::function<void()>& queue) {
 void Graph::launch(tw_stream stream) const { CHECK_CUDA(cudaGraphLaunch(instance_.get(), stream)); }
 
 std::vector<int64_t> Graph::block_counts() const {
+  // The runtime's own function knows only this program's kernels, and not a shared library's.
+  decltype(cuGraphKernelNodeGetParams)* get_launch = nullptr;
+  CHECK_CUDA(cudaGetDriverEntryPointByVersion("cuGraphKernelNodeGetParams",
+                                              reinterpret_cast<void**>(&get_launch), CUDA_VERSION,
+                                              cudaEnableDefault));
   size_t count = 0;
   CHECK_CUDA(cudaGraphGetNodes(graph_.get(), nullptr, &count));
   std::vector<cudaGraphNode_t> nodes(count);
@@ -62,9 +69,9 @@ std::vector<int64_t> Graph::block_counts() const {
     cudaGraphNodeType type{};
     CHECK_CUDA(cudaGraphNodeGetType(node, &type));
     if (type != cudaGraphNodeTypeKernel) continue;
-    cudaKernelNodeParams launch{};
-    CHECK_CUDA(cudaGraphKernelNodeGetParams(node, &launch));
-    counts.push_back(int64_t{launch.gridDim.x} * launch.gridDim.y * launch.gridDim.z);
+    CUDA_KERNEL_NODE_PARAMS launch{};
+    EXPECT_EQ(get_launch(node, &launch), CUDA_SUCCESS);
+    counts.push_back(int64_t{launch.gridDimX} * launch.gridDimY * launch.gridDimZ);
   }
   return counts;
 }

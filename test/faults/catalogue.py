@@ -58,7 +58,9 @@ FAULTS = {
         "end_in_consumer(blocks);\n      await_previous_kernel();",
         "end_in_consumer(blocks);",
     ),
-    "wgmma_leaves_its_cluster_early": Fault("kernels/wgmma/kernel.cuh", "reducer.finish();"),
+    "wgmma_leaves_its_cluster_early": Fault(
+        "kernels/wgmma/tma_producer.cuh", "ring_.drain();", "{}"
+    ),
     "warp_drops_the_tail_of_k": Fault(
         "kernels/warp/mainloop.cuh",
         "k_left_ > -kAhead * kDepth",
@@ -98,7 +100,9 @@ FAULTS = {
         ": uint32_t(elements * element);",
     ),
     "runtime_does_not_clear_counters": Fault(
-        "runtime/execute.cpp", "clear(partials.arrivals, bytes, queue);", ";"
+        "runtime/execute.cpp",
+        "= plan.split_scratch.arrivals_bytes)",
+        "= 0 * plan.split_scratch.arrivals_bytes)",
     ),
     "runtime_keeps_a_stale_panel": Fault(
         "runtime/execute.cpp",

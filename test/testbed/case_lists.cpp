@@ -413,10 +413,14 @@ Cases large(const Geometry& kernel) {
           in_place(awkward.with_c().stored(kPacked)), batched};
 }
 
-// Results come faster than memory takes them, so stores are still reading when the next are ready.
-Cases stores_outrun_memory(const Geometry& kernel) {
-  const Case product{.m = 8192, .n = 8192, .k = std::min(kernel.tile.k, 64)};
-  return {product, in_place(product.with_c())};
+// Partial sums come faster than memory takes them, so a slice's count may overtake its stores.
+Cases slices_outrun_memory(const Geometry& kernel) {
+  Cases cases;
+  for (const int parts : {2, 3, 8}) {
+    const Case product{.m = 4096, .n = 4096, .k = int64_t{parts} * kernel.tile.k};
+    cases.push_back(product.split_in(parts, TW_SPLIT_SERIAL));
+  }
+  return cases;
 }
 
 Cases long_k(const Geometry& kernel) {
@@ -463,7 +467,7 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L2_large", large},
     {"L2_long_k", long_k},
     {"L2_random", random_cases},
-    {"L2_stores_outrun_memory", stores_outrun_memory},
+    {"L2_slices_outrun_memory", slices_outrun_memory},
 });
 
 }  // namespace
