@@ -1,6 +1,6 @@
 """Plants faults in a copy of the library, one at a time, and prints the test that catches each.
 
-`build` needs no GPU. `run` needs a Hopper GPU, and of FOLDER only `planted/`.
+`build` needs no GPU. `run` needs a Hopper GPU and cuobjdump, and of FOLDER only `planted/`.
 """
 
 import argparse
@@ -9,9 +9,12 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from catalogue import FAULTS, KERNELS
+from fences import kernels_in, missing_fences
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 SOURCES = ("generator", "library", "templates", "test")
@@ -24,7 +27,7 @@ LINKED = re.compile(
 )
 # One program serves every fault, because it takes the library from LD_LIBRARY_PATH.
 BUILD_FILE = """include build.ninja
-build tests: link {objects} $lib/libtilewright_util.a $lib/libtilewright.so
+build build/tests: link {objects} $lib/libtilewright_util.a $lib/libtilewright.so
   flags = -s
   libs = -lgmock -lgtest
 """
@@ -51,12 +54,12 @@ def build(folder: Path, names: list[str], launcher: str, jobs: int) -> None:
     def make(target: str, into: Path) -> None:
         subprocess.run([*ninja, "-f", "faults.ninja", target], cwd=copy, check=True)
         into.mkdir(parents=True, exist_ok=True)
-        for product in copy.glob(target + "*" * target.endswith(".so")):
+        for product in copy.glob(f"{target}*"):  # A library has three names.
             shutil.copy(product, into, follow_symlinks=False)
 
     planted = folder / "planted"
     shutil.rmtree(planted, ignore_errors=True)
-    make("tests", planted)
+    make("build/tests", planted)
     make("build/lib/libtilewright.so", planted / UNPLANTED)
     for name in names:
         print(f"building {name}", flush=True)
@@ -69,7 +72,7 @@ def build(folder: Path, names: list[str], launcher: str, jobs: int) -> None:
 
 def failing_test(library: Path, tests: str) -> str | None:
     """The first that fails, crashes or hangs. All output is added to a log beside the library."""
-    settings = {"TILEWRIGHT_REQUIRE_GPU": "1", "TILEWRIGHT_TEST_TIMEOUT": "10"}
+    settings = {"TILEWRIGHT_REQUIRE_GPU": "1", "TILEWRIGHT_TEST_TIMEOUT": "30"}
     result = subprocess.run(
         [library.parent / "tests", f"--gtest_filter={tests}", "--gtest_fail_fast"],
         env=settings | os.environ | {"LD_LIBRARY_PATH": library_path(library)},
@@ -91,16 +94,25 @@ def library_path(first: Path) -> str:
     return os.pathsep.join(filter(None, (str(first), os.environ.get("LD_LIBRARY_PATH"))))
 
 
-def run(folder: Path, names: list[str], rounds: list[str]) -> None:
+def failing_fence(library: Path) -> str | None:
+    missing = missing_fences(kernels_in(library / "libtilewright.so"))
+    return f"test_fences: {missing[0]}" if missing else None
+
+
+def run(folder: Path, names: list[str], filters: list[str]) -> None:
     planted = folder / "planted"
     if absent := [name for name in (UNPLANTED, *names) if not (planted / name).is_dir()]:
         sys.exit(f"error: {absent[0]} has not been built in {folder}")
-    for tests in rounds:
-        if test := failing_test(planted / UNPLANTED, tests):
+    rounds: dict[str, Callable[[Path], str | None]] = {
+        tests: partial(failing_test, tests=tests) for tests in filters
+    }
+    rounds["test_fences"] = failing_fence
+    for tests, first_failure in rounds.items():
+        if test := first_failure(planted / UNPLANTED):
             sys.exit(f"error: {test} fails with no fault planted")
         print(f"{UNPLANTED:45} passes {tests}", flush=True)
         for name in names.copy():
-            if test := failing_test(planted / name, tests):
+            if test := first_failure(planted / name):
                 print(f"{name:45} caught by {test}", flush=True)
                 names.remove(name)
     if names:

@@ -413,16 +413,6 @@ Cases large(const Geometry& kernel) {
           in_place(awkward.with_c().stored(kPacked)), batched};
 }
 
-// Partial sums come faster than memory takes them, so a slice's count may overtake its stores.
-Cases slices_outrun_memory(const Geometry& kernel) {
-  Cases cases;
-  for (const int parts : {2, 3, 8}) {
-    const Case product{.m = 4096, .n = 4096, .k = int64_t{parts} * kernel.tile.k};
-    cases.push_back(product.split_in(parts, TW_SPLIT_SERIAL));
-  }
-  return cases;
-}
-
 Cases long_k(const Geometry& kernel) {
   Case product = ragged(kernel);
   product.k = 20011;
@@ -467,7 +457,6 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L2_large", large},
     {"L2_long_k", long_k},
     {"L2_random", random_cases},
-    {"L2_slices_outrun_memory", slices_outrun_memory},
 });
 
 }  // namespace
