@@ -140,7 +140,15 @@ float outweighs(float one, float other) { return one * one / (one * one + other 
 
 // The bytes of a copy that have not left the cache when the product reads them.
 float still_cached(float copied, const Device& device) {
+  if (copied == 0) return 0;  // A GPU may have no cache, and 0 / 0 is NaN.
   return copied * outweighs(kCopyReach * real(device.cache_bytes), copied);
+}
+
+// Bytes for each cycle. A driver that does not know the memory's clock or bus gives 0.
+float bandwidth_of(const Device& device) {
+  constexpr int kUsualForSm = 8;
+  const double known = device.memory_bytes_per_cycle;
+  return known > 0 ? real(known) : real(kUsualForSm * device.sm_count);
 }
 
 }  // namespace
@@ -157,7 +165,7 @@ float repacking(const Panel& panel, const Device& device) {
   const float bytes = real(panel.scratch_bytes());
   if (bytes == 0) return 0;
   const float moved = kCopy * bytes + kCopyLeaving * (bytes - still_cached(bytes, device));
-  return kRepackLaunch + moved / real(device.memory_bytes_per_cycle);
+  return kRepackLaunch + moved / bandwidth_of(device);
 }
 
 CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Panel& panel,
@@ -179,7 +187,7 @@ CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Pan
   const float cached = panels_ * still_cached(copied_, device);
   const float bytes = std::max(bytes_read(problem, larger, tiling.tile.k) - cached, 0.0F) +
                       bytes_written(problem.d, tiling, device);
-  fixed_.memory = bytes / (real(device.memory_bytes_per_cycle) * panels_);
+  fixed_.memory = bytes / (bandwidth_of(device) * panels_);
   if (larger.straddles()) split_reads_ += kStraddledSplit;
 }
 
@@ -224,8 +232,7 @@ Estimate CostModel::estimate(Split split) const {
     const float missed = operands / (operands + real(device_.cache_bytes));
     const float loaded =
         streamed * real(blocks_) * steps_ * (pace_.a.requests + pace_.b.requests) * 128;
-    const float again =
-        kStreamMisses * missed * missed * loaded / real(device_.memory_bytes_per_cycle);
+    const float again = kStreamMisses * missed * missed * loaded / bandwidth_of(device_);
     const float whole_steps = (tiles_ - streamed) * step(busy, 1);
     const float shared_steps = streamed * step(busy, std::max(parts / tiles_, 2.0F));
     add(waves / parts * (steps_ * (whole_steps + shared_steps) + tiles_ * between) + again, 1);
