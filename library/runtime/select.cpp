@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
+#include "runtime/contest.hpp"
 #include "runtime/error.hpp"
 #include "runtime/fit.hpp"
-#include "runtime/refusals.hpp"
 #include "runtime/select_grouped.hpp"
 #include "runtime/short_list.hpp"
 
@@ -56,15 +55,15 @@ int slices_for(int64_t places, const Tiling& tiling) {
   return std::max(ceil_div(steps, ceil_div(steps, most)), 2);
 }
 
-// Keeps the fastest of the plans that it is shown.
+// Enters the likeliest kernels in a contest, each with the splits that could win it.
 class Search {
  public:
   Search(const Problem& problem, const Strategy& wanted, const Device& device, const Lineup& lineup,
-         std::vector<Candidate>* weighed)
+         Contest& contest)
       : problem_(problem),
         wanted_(wanted),
         device_(device),
-        weighed_(weighed),
+        contest_(contest),
         short_list_(problem, wanted, device, lineup) {}
 
   void weigh_the_likeliest() {
@@ -73,18 +72,9 @@ class Search {
       if (!next) return;
       weigh(*next->entry, next->panel, next->blocking);
       // A split takes the least scratch memory with whole tiles, and no blocks that overhang D.
-      if (!satisfied() && thriftiest_.plan.entry)
+      if (!satisfied() && contest_.has_turned_away())
         weigh(*next->entry, next->panel, wanted_.blocking);
     }
-  }
-
-  [[nodiscard]] Strategy result() const {
-    if (thriftiest_.plan.entry &&
-        (!best_.plan.entry || thriftiest_.missing_parts < best_.missing_parts)) {
-      refuse_for_scratch(thriftiest_.plan, wanted_, problem_);
-    }
-    if (!best_.plan.entry) refuse_for_kernels(wanted_, problem_, device_);
-    return best_.plan;
   }
 
  private:
@@ -100,22 +90,12 @@ class Search {
       plan.split = feasible(split, tiling);
       plan.split_scratch = scratch_of(plan.split, entry.description, plan.panel, tiling);
       candidate.missing_parts = std::max(forced_parts() - plan.split.count, 0);
-      if (plan.scratch_bytes() > problem_.resources.scratch_limit.value_or(SIZE_MAX)) {
-        if (!thriftiest_.plan.entry || thrift(candidate) < thrift(thriftiest_)) {
-          thriftiest_ = candidate;
-        }
-        return;
-      }
+      if (!contest_.admits(candidate)) return;
       const int cluster = plan.split.mode == TW_SPLIT_CLUSTER ? plan.split.count : tiling.blocks();
       candidate.may_wait = problem_.resources.sm_limit != 0 && cluster > 2;
       candidate.cycles = model.estimate(plan.split);
-      if (weighed_) weighed_->push_back(candidate);
-      if (!best_.plan.entry || candidate.rank() < best_.rank()) best_ = candidate;
+      contest_.enter(candidate);
     });
-  }
-
-  static std::pair<int, size_t> thrift(const Candidate& one) {
-    return {one.missing_parts, one.plan.scratch_bytes()};
   }
 
   [[nodiscard]] int forced_parts() const {
@@ -124,7 +104,8 @@ class Search {
 
   // Whether only a faster plan could be better than the best so far.
   [[nodiscard]] bool satisfied() const {
-    return best_.plan.entry && best_.missing_parts == 0 && !best_.may_wait;
+    const Candidate& best = contest_.best();
+    return best.plan.entry && best.missing_parts == 0 && !best.may_wait;
   }
 
   // The splits that the caller allows and that could be the fastest.
@@ -134,7 +115,7 @@ class Search {
     const auto [mode, count] = wanted_.split;
     const auto allows = [&](tw_split one) {
       return (mode == TW_SPLIT_AUTO || mode == one) &&
-             (!satisfied() || model.floor(one) < best_.cycles.total);
+             (!satisfied() || model.floor(one) < contest_.best().cycles.total);
     };
     const int64_t limit = problem_.resources.sm_limit;
     const int64_t resident = device_.resident_clusters(tiling.blocks(), limit);
@@ -172,23 +153,19 @@ class Search {
   const Problem& problem_;
   const Strategy& wanted_;
   const Device& device_;
-  std::vector<Candidate>* weighed_;
+  Contest& contest_;
   ShortList short_list_;
-  Candidate best_;
-  Candidate thriftiest_;  // Of those that need too much scratch memory.
 };
-
-Strategy select_ungrouped(const Problem& problem, const Strategy& wanted, const Device& device,
-                          const Lineup& lineup, std::vector<Candidate>* weighed) {
-  Search search(problem, wanted, device, lineup, weighed);
-  search.weigh_the_likeliest();
-  return search.result();
-}
 
 Strategy search(const Problem& problem, const Strategy& wanted, const Device& device,
                 const Lineup& lineup, std::vector<Candidate>* weighed) {
-  Strategy plan = (problem.grouped ? select_grouped : select_ungrouped)(problem, wanted, device,
-                                                                        lineup, weighed);
+  Contest contest(problem, weighed);
+  if (problem.grouped) {
+    weigh_grouped(problem, wanted, device, lineup, contest);
+  } else {
+    Search(problem, wanted, device, lineup, contest).weigh_the_likeliest();
+  }
+  Strategy plan = contest.winner(wanted, device);
   choose_raster(plan, problem, device);
   return plan;
 }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/refusals.hpp"
-
 namespace tilewright {
 namespace {
 
@@ -34,13 +32,12 @@ int likely_width(const tw_kernel& kernel, int widest, int64_t tokens) {
 
 }  // namespace
 
-Strategy select_grouped(const Problem& problem, const Strategy& wanted, const Device& device,
-                        const Lineup& lineup, std::vector<Candidate>* weighed) {
+void weigh_grouped(const Problem& problem, const Strategy& wanted, const Device& device,
+                   const Lineup& lineup, Contest& contest) {
   const Problem batch = as_batch(problem);
   PanelChooser panels(problem);
-  Candidate best;
-  Strategy thriftiest;  // Of those that need too much scratch memory.
-  const auto weigh = [&](const Strategy& plan) {
+  const auto weigh = [&](Candidate& candidate) {
+    const Strategy& plan = candidate.plan;
     const tw_kernel& kernel = plan.entry->description;
     const Panel panel{plan.panel.m, std::min(batch.n(), plan.panel.n), batch.batches(),
                       plan.panel.a_bytes, plan.panel.b_bytes};
@@ -48,34 +45,28 @@ Strategy select_grouped(const Problem& problem, const Strategy& wanted, const De
                           plan.blocking.cluster};
     const Tiling tiling = tiling_of(kernel, likely, panel, problem.k());
     const CostModel model(*plan.entry, batch, panel, tiling, device);
-    const Candidate candidate{.plan = plan, .cycles = model.estimate(plan.split)};
-    if (weighed) weighed->push_back(candidate);
-    if (!best.plan.entry || candidate.rank() < best.rank()) best = candidate;
+    candidate.cycles = model.estimate(plan.split);
+    contest.enter(candidate);
   };
 
   for (const KernelEntry* entry : lineup.kernels) {
     const tw_kernel& kernel = entry->description;
-    Strategy plan = wanted;
+    Candidate candidate{wanted};
+    Strategy& plan = candidate.plan;
     plan.entry = entry;
     plan.panel = panels.choose(kernel);
-    if (plan.scratch_bytes() > problem.resources.scratch_limit.value_or(SIZE_MAX)) {
-      if (!thriftiest.entry || plan.scratch_bytes() < thriftiest.scratch_bytes()) thriftiest = plan;
-      continue;
-    }
+    if (!contest.admits(candidate)) continue;
     if (plan.blocking.tile_width == 0) plan.blocking.tile_width = width_of(kernel.tile, kernel);
     plan.blocking.cluster = cluster_of(kernel, wanted.blocking);
-    weigh(plan);
+    weigh(candidate);
     // A pair shares the loads of its tokens, which pays only where they are the larger load.
     const bool gains = kernel.tile.n > kernel.tile.m && batch.n() > 2 * kernel.tile.n;
     if (gains && wanted.blocking.cluster.m == 0 && kernel.cluster.m < kernel.most_cluster.m &&
         device.resident_clusters(2, problem.resources.sm_limit) > 0) {
       plan.blocking.cluster.m = 2;
-      weigh(plan);
+      weigh(candidate);
     }
   }
-  if (best.plan.entry) return best.plan;
-  if (thriftiest.entry) refuse_for_scratch(thriftiest, wanted, problem);
-  refuse_for_kernels(wanted, problem, device);
 }
 
 }  // namespace tilewright

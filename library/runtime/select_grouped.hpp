@@ -1,12 +1,12 @@
 // Chooses how to run a grouped product, whose groups' sizes only the device knows.
 #pragma once
 
-#include "runtime/select.hpp"
+#include "runtime/contest.hpp"
 
 namespace tilewright {
 
-// Like select(), for a problem that is already stacked. It leaves the raster to be chosen.
-Strategy select_grouped(const Problem& problem, const Strategy& wanted, const Device& device,
-                        const Lineup& lineup, std::vector<Candidate>* weighed);
+// Enters the lineup's plans in the contest. A gated problem must be stacked.
+void weigh_grouped(const Problem& problem, const Strategy& wanted, const Device& device,
+                   const Lineup& lineup, Contest& contest);
 
 }  // namespace tilewright
