@@ -16,7 +16,8 @@ int64_t leading_dimension(const util::Layout& layout, const Storage& storage) {
   const int64_t unit = kAlignmentBytes / layout.bytes_of(1);
   if (storage.ld != 0) return storage.ld;
   if (storage.pitch == Pitch::kPacked) return length;
-  return storage.pitch == Pitch::kOdd ? (length + 1) | 1 : (length / unit + 1) * unit;
+  return storage.padding +
+         (storage.pitch == Pitch::kOdd ? (length + 1) | 1 : (length / unit + 1) * unit);
 }
 
 template <class Matrix>
@@ -179,6 +180,7 @@ Gemm arguments_of(const tw_kernel& kernel, const Case& product) {
   }
   args.sm_limit = product.sm_limit;
   args.constant = product.constant;
+  args.determinism = product.determinism;
   const tw_operand weights = product.order == TW_ROW_MAJOR ? TW_OPERAND_B : TW_OPERAND_A;
   if (product.gate) args.gate.weights = weights;
   if (!product.ends.empty()) {
@@ -200,7 +202,8 @@ Gemm arguments_of(const tw_kernel& kernel, const Case& product) {
 
 Plan plan_of(const tw_kernel* kernel, const Case& product) {
   Plan plan(product.automatic ? nullptr : kernel);
-  const bool whole = !product.automatic && product.split == TW_SPLIT_AUTO;
+  const bool whole =
+      !product.automatic && !product.split_is_chosen && product.split == TW_SPLIT_AUTO;
   plan.split = whole ? TW_SPLIT_NONE : product.split;
   plan.split_count = product.split_count;
   plan.raster = product.raster;
@@ -210,6 +213,13 @@ Plan plan_of(const tw_kernel* kernel, const Case& product) {
     plan.cluster = product.cluster.value_or(kernel->cluster);
   }
   return plan;
+}
+
+Gemm with_any_workspace(Gemm args) {
+  args.scratch = TW_SCRATCH_CALLER;
+  args.workspace = nullptr;
+  args.workspace_bytes = SIZE_MAX;
+  return args;
 }
 
 }  // namespace tilewright::test

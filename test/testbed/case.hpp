@@ -27,6 +27,7 @@ struct Storage {
   bool turned = false;      // For A and B: transposed, against the kernel's layout.
                             // For block scales: along the tokens or features, not along k.
   bool conjugated = false;  // For A and B.
+  int64_t padding = 0;      // Added to a pitch that is not packed.
 };
 
 constexpr Storage kPacked{.pitch = Pitch::kPacked};
@@ -105,7 +106,8 @@ struct Case {
   Data data = Data::kIntegers;
   uint64_t seed = 0;
   bool automatic = false;          // The plan names no kernel.
-  tw_split split = TW_SPLIT_AUTO;  // Left so, a case that names a kernel is not split.
+  tw_split split = TW_SPLIT_AUTO;  // Left so, a case that names a kernel is not split,
+  bool split_is_chosen = false;    // unless this is set.
   int32_t split_count = 0;
   tw_raster raster = TW_RASTER_AUTO;
   int32_t band_width = 0;
@@ -113,6 +115,7 @@ struct Case {
   std::optional<tw_shape> cluster{};    // Likewise.
   int64_t sm_limit = 0;
   tw_constant constant = TW_CONSTANT_NONE;
+  tw_determinism determinism = TW_REPEATABLE;
   bool workspace = false;      // The call is lent junk, of exactly the size that tw_select() gives.
   double workspace_share = 1;  // Or only this much of that, so that copies are made in panels.
   bool alpha_on_device = false;
@@ -146,6 +149,11 @@ constexpr int32_t whole_width(const auto& kernel) {
   return kernel.least_tile.n < kernel.tile.n ? kernel.tile.n : 0;
 }
 
+// A narrowed tile is a multiple of this.
+constexpr int32_t width_unit(const auto& kernel) {
+  return kernel.least_tile.m < kernel.tile.m ? kernel.least_tile.m : kernel.least_tile.n;
+}
+
 // An offset, a gap or an ld of Storage, in elements.
 constexpr int64_t in_elements(tw_type type, int64_t distance) {
   return distance * util::elements_per_byte(type);
@@ -166,7 +174,13 @@ Gemm arguments_of(const tw_kernel& kernel, const Case& product);
 
 Plan plan_of(const tw_kernel* kernel, const Case& product);
 
+// For asking tw_select() how much scratch memory a plan would take.
+Gemm with_any_workspace(Gemm args);
+
 // Every field that is not at its default, with the strides as `args` has them.
 std::string describe(const Case& product, const tw_gemm_args& args);
+
+// Every field of a plan that tw_select() chose.
+std::string describe(const tw_plan& plan);
 
 }  // namespace tilewright::test

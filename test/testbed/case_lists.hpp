@@ -11,11 +11,6 @@ namespace tilewright::test {
 
 using Cases = std::vector<Case>;
 
-// A narrowed tile is a multiple of this.
-constexpr int32_t width_unit(const Geometry& kernel) {
-  return kernel.least_tile.m < kernel.tile.m ? kernel.least_tile.m : kernel.least_tile.n;
-}
-
 // One test.
 struct CaseList {
   const char* name;
@@ -37,7 +32,7 @@ Cases cases_for(const Geometry& kernel, const CaseList& list);
 // Those that a plan may give the kernel, its own first.
 std::vector<tw_shape> clusters_of(const Geometry& kernel);
 
-// Draws every field of its cases, from the seed in TILEWRIGHT_TEST_SEED.
+// The kernel's first random cases that name it, and that the library may not refuse.
 Cases random_cases(const Geometry& kernel);
 
 }  // namespace tilewright::test

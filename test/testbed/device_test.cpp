@@ -152,13 +152,6 @@ std::string why_not_runnable(const tw_kernel* kernel) {
   return "";
 }
 
-bool must_split_in_cluster(const tw_kernel& kernel) {
-  const auto [m, n, k] = kernel.tile;
-  const int stage_bits = k * (m * tw_type_bits(kernel.a_type) + n * tw_type_bits(kernel.b_type));
-  return kernel.math == TW_MATH_WGMMA && kernel.cluster.m * kernel.cluster.n == 1 &&
-         !is_grouped(kernel) && m * n * 32 <= kernel.stages * stage_bits;
-}
-
 std::vector<const tw_kernel*> runnable_variants(
     const std::string& kind, const std::function<bool(const tw_kernel&)>& wanted) {
   std::vector<const tw_kernel*> found = kernels();

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "testbed/variants.hpp"
 #include "tilewright/tilewright.hpp"
 
 namespace tilewright::test {
@@ -42,9 +43,6 @@ bool register_split_tests(Each each, const std::string& suite, const std::string
 
 // Empty if the current GPU runs the kernel.
 std::string why_not_runnable(const tw_kernel* kernel);
-
-// A wgmma kernel with no groups and no cluster of its own, whose stages can hold a tile's sums.
-bool must_split_in_cluster(const tw_kernel& kernel);
 
 // Whether it needs scratch memory even for aligned operands: tf32x3 splits them in advance.
 inline bool needs_scratch(const tw_kernel& kernel) {

@@ -23,16 +23,15 @@ class Dice {
     return choices.begin()[up_to(std::ssize(choices)) - 1];
   }
 
-  // Faults gather at the edges of tiles, so a third of the sizes end on one.
-  int64_t size(int64_t tile, int64_t most_tiles) {
-    return one_in(3) ? tile * up_to(most_tiles) : up_to(tile * most_tiles);
-  }
+  // From 1 to 2^bits. Each power of two is as likely a bound as any other.
+  int64_t of_bits(int bits) { return up_to(int64_t{1} << up_to(bits)); }
 
   Storage storage(bool may_share) {
     return {.pitch = one_of({Pitch::kAligned, Pitch::kAligned, Pitch::kPacked, Pitch::kOdd}),
             .offset = one_in(6) ? up_to(8) : 0,
             .gap = one_in(6) ? up_to(8) : 0,
-            .shared = may_share && one_in(4)};
+            .shared = may_share && one_in(4),
+            .padding = one_in(6) ? of_bits(8) : 0};
   }
 
  private:

@@ -156,7 +156,7 @@ Gemm Testbed::prepare(const tw_kernel* kernel, const Case& product) {
   Gemm args = args_;
   extras_.redirect(args, case_);
   if (case_.workspace) {
-    const auto whole = static_cast<double>(args.select(plan_).workspace_bytes);
+    const auto whole = static_cast<double>(with_any_workspace(args).select(plan_).workspace_bytes);
     lend_workspace(args, static_cast<size_t>(whole * case_.workspace_share));
   }
   return args;
@@ -175,12 +175,12 @@ void Testbed::lend_workspace(Gemm& args, size_t bytes) {
 testing::AssertionResult Testbed::run(const tw_kernel* kernel, const Case& product) {
   try {
     const Gemm args = prepare(kernel, product);
-    watch(describe(case_, args_));
+    watch(description());
     args.run(plan());
     return verify();
   } catch (const Error& error) {
     const std::string message =
-        describe(case_, args_) + "\n  " + tw_status_name(error.status()) + ": " + error.what();
+        description() + "\n  " + tw_status_name(error.status()) + ": " + error.what();
     // After a fault on the GPU every later case would fail too.
     if (error.status() == TW_CUDA_ERROR) throw Error(error.status(), message);
     return testing::AssertionFailure() << message;
@@ -207,7 +207,7 @@ testing::AssertionResult Testbed::judge(const std::string& fault_in_results) {
   const std::optional<int64_t> overrun =
       lent_ ? util::find_stray_write(*lent_, workspace_.used(), stream_) : std::nullopt;
   if (fault_in_results.empty() && !stray && !overrun) return testing::AssertionSuccess();
-  testing::AssertionResult failure = testing::AssertionFailure() << describe(case_, args_);
+  testing::AssertionResult failure = testing::AssertionFailure() << description();
   if (!fault_in_results.empty()) failure << "\n  " << fault_in_results;
   if (stray) failure << "\n  " << describe_stray(d.layout, *stray);
   if (overrun) failure << "\n  a write outside the workspace, at byte " << *overrun;

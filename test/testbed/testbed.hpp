@@ -34,6 +34,9 @@ class Testbed {
   // Whether D, which is not C, and its guards are as prepare() left them. It erases D.
   [[nodiscard]] testing::AssertionResult untouched();
 
+  // The prepared case in words.
+  [[nodiscard]] std::string description() const { return describe(case_, args_); }
+
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
   // The matrices in the order of memory, even if the call reaches them by pointers. They leave out

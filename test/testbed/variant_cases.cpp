@@ -4,7 +4,7 @@
 #include <string>
 
 #include "testbed/case_lists.hpp"
-#include "testbed/dice.hpp"
+#include "testbed/random_cases.hpp"
 #include "testbed/variants.hpp"
 
 namespace tilewright::test {
@@ -31,13 +31,15 @@ Steps draw_steps(Dice& dice) {
 // One group with all the tokens keeps the case's own edges.
 std::vector<int32_t> draw_ends(const Case& product, Dice& dice) {
   const auto tokens = static_cast<int32_t>(product.tokens());
-  if (dice.one_in(3)) return {0, tokens};
+  if (tokens == 0 || dice.one_in(3)) return {0, tokens};
   std::vector<int32_t> ends(dice.up_to(3) + 1);
   for (int32_t& end : ends) end = static_cast<int32_t>(dice.up_to(tokens));
   std::ranges::sort(ends);
   if (!dice.one_in(4)) ends.back() = tokens;
   return ends;
 }
+
+}  // namespace
 
 Case with_drawn_steps(Case product, Dice& dice) {
   if (!product.steps.any()) product.steps = draw_steps(dice);
@@ -53,8 +55,6 @@ void draw_the_rest(const tw_kernel& kernel, Case& product, Dice& dice) {
     product.inputs = {draw_values(Span::kNone, dice), dice.one_in(2), dice.one_in(4)};
   }
 }
-
-}  // namespace
 
 Cases cases_for(const Geometry& kernel, const CaseList& list) {
   const tw_kernel& variants = *kernel.described;

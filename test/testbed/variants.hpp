@@ -39,6 +39,14 @@ inline bool serves_plain_products(const tw_kernel& kernel) {
          !has_block_scales(kernel);
 }
 
+// A wgmma kernel with no groups and no cluster of its own, whose stages can hold a tile's sums.
+inline bool must_split_in_cluster(const tw_kernel& kernel) {
+  const auto [m, n, k] = kernel.tile;
+  const int stage_bits = k * (m * tw_type_bits(kernel.a_type) + n * tw_type_bits(kernel.b_type));
+  return kernel.math == TW_MATH_WGMMA && kernel.cluster.m * kernel.cluster.n == 1 &&
+         !is_grouped(kernel) && m * n * 32 <= kernel.stages * stage_bits;
+}
+
 // The rows of a tile that go to one row of D.
 inline int rows_per_feature(const tw_kernel& kernel) { return is_gated(kernel) ? 2 : 1; }
 
