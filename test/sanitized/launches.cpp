@@ -1,0 +1,222 @@
+#include "sanitized/launches.hpp"
+
+#include <algorithm>
+#include <set>
+#include <stdexcept>
+#include <vector>
+
+#include "kernels/warp/params.hpp"
+#include "kernels/wgmma/params.hpp"
+#include "testbed/variants.hpp"
+#include "tilewright/util/matrix.hpp"
+
+namespace tilewright::test {
+namespace {
+
+void demand(bool holds, const char* fault) {
+  if (!holds) throw std::logic_error(fault);
+}
+
+// What a kernel of any family reads in its parameters.
+struct Orders {
+  Schedule schedule;
+  Output output;
+  Partials partials;
+  int k;
+  Position tile;  // The part of D that a cluster writes.
+  int blocks;     // That share it.
+  Groups groups{};
+  GroupTiling group_tiling{};
+};
+
+template <class Params>
+Orders with_groups(Orders orders, const Launch& launch) {
+  if (!is_grouped(launch.entry->description)) return orders;
+  const auto& params = *static_cast<const Params*>(launch.params);
+  orders.groups = params.groups;
+  orders.groups.ends = reinterpret_cast<const int32_t*>(copied_to(params.groups.ends).data());
+  orders.group_tiling = params.group_tiling;
+  return orders;
+}
+
+Orders orders_of(const Launch& launch) {
+  const tw_kernel& kernel = launch.entry->description;
+  Position tile{kernel.tile.m / rows_per_feature(kernel), kernel.tile.n};
+  if (kernel.math != TW_MATH_WGMMA) {
+    const auto& its = *static_cast<const warp::Params*>(launch.params);
+    return with_groups<warp::VariantParams>(
+        {its.schedule, its.output, its.partials, its.k, tile, 1}, launch);
+  }
+  const auto& its = *static_cast<const wgmma::Params*>(launch.params);
+  (wgmma::policy_of(*launch.entry).swap ? tile.m : tile.n) = its.width;
+  const Position cluster = its.cluster.place_of(0, {1, 1});
+  tile = {tile.m * cluster.m, tile.n * cluster.n};
+  return with_groups<wgmma::LayerParams>(
+      {its.schedule, its.output, its.partials, its.k, tile, its.cluster.blocks()}, launch);
+}
+
+// Runs of whole numbers, as their starts and ends.
+using Runs = std::multiset<std::pair<int64_t, int64_t>>;
+
+bool cover_once(const Runs& runs, int64_t begin, int64_t end) {
+  for (const auto& run : runs) {
+    if (run.first != begin || run.second <= begin) return false;
+    begin = run.second;
+  }
+  return begin == end;
+}
+
+void check_scratch(const tw_kernel& kernel, const Orders& orders, const Work& work,
+                   std::span<const std::byte> scratch) {
+  const auto holds = [&](const void* begin, int64_t bytes) {
+    const auto* first = static_cast<const std::byte*>(begin);
+    return first >= scratch.data() && first + bytes <= scratch.data() + scratch.size();
+  };
+  const auto [sums, arrivals] = orders.partials;
+  const int64_t sum_bytes = std::max(tw_type_bits(kernel.accumulator) / 8, 4);
+  if (orders.schedule.split() == TW_SPLIT_PARALLEL) {
+    const int64_t matrices = int64_t{work.tile.batch + 1} * work.slice.count;
+    demand(holds(sums.data, matrices * sums.ld * orders.output.n * sum_bytes),
+           "partial sums lie outside the scratch memory");
+  } else if (orders.schedule.split() != TW_SPLIT_CLUSTER && work.slice.count > 1) {
+    const int64_t slot = sum_bytes * orders.blocks * kernel.tile.m * kernel.tile.n;
+    const int64_t bytes = (work.slice.first_slot + work.slice.count) * slot;
+    const int64_t counters = int64_t{work.slice.tile + 1} * orders.blocks * kMostTeams;
+    demand(holds(sums.data, bytes) && holds(arrivals, counters * 4) &&
+               static_cast<const std::byte*>(sums.data) + bytes <=
+                   reinterpret_cast<const std::byte*>(arrivals),
+           "a slot or a counter lies outside its scratch memory");
+  }
+}
+
+bool lies_within(const Work& work, const tw_kernel& kernel, const Orders& orders) {
+  const auto [m, n] = work.tile.cluster;
+  return m >= 0 && m < ceil_div(orders.output.m, orders.tile.m) && n >= 0 &&
+         n < ceil_div(orders.output.n, orders.tile.n) && work.first_step >= 0 && work.steps >= 0 &&
+         work.first_step + work.steps <= ceil_div(orders.k, kernel.tile.k);
+}
+
+// Returns the number of batches.
+int64_t follow_schedule(const tw_kernel& kernel, const Orders& orders,
+                        std::span<const std::byte> scratch) {
+  const int64_t down = ceil_div(orders.output.m, orders.tile.m);
+  const int64_t across = ceil_div(orders.output.n, orders.tile.n);
+  std::vector<Runs> steps;  // Of each tile.
+  for (uint32_t index = 0; index < orders.schedule.size(); ++index) {
+    const Work work = orders.schedule[index];
+    if (work.steps == 0) continue;
+    const auto [batch, place] = work.tile;
+    demand(lies_within(work, kernel, orders), "a tile lies outside D, or a step beyond k");
+    steps.resize(std::max<size_t>(steps.size(), (batch + 1) * down * across));
+    steps[(batch * across + place.n) * down + place.m].emplace(work.first_step,
+                                                               work.first_step + work.steps);
+    check_scratch(kernel, orders, work, scratch);
+  }
+  for (const Runs& of_tile : steps) {
+    demand(cover_once(of_tile, 0, ceil_div(orders.k, kernel.tile.k)),
+           "a step of a tile is taken twice, or never");
+  }
+  return std::ssize(steps) / (down * across);
+}
+
+// Only the search for an index's group is left out, because a warp does that.
+void follow_groups(const Orders& orders) {
+  const GroupTiling& tiling = orders.group_tiling;
+  int64_t tiles = 0;
+  Tokens group{0, 0};
+  for (int number = 0; number < orders.groups.count; ++number) {
+    group = {group.end, std::max(group.end, orders.groups.end_of(number, orders.output.n))};
+    std::vector<Runs> rows(ceil_div(orders.output.m, orders.tile.m));
+    for (uint32_t index = 0; index < tiling.tiles_in(group); ++index, ++tiles) {
+      const GroupTile tile = tiling.tile(number, group, index);
+      demand(tile.tokens.end - tile.tokens.begin <= orders.tile.n, "a tile has too many tokens");
+      rows.at(tile.along_m).emplace(tile.tokens.begin, tile.tokens.end);
+    }
+    for (const Runs& tokens : rows) {
+      demand(cover_once(tokens, group.begin, group.end), "a token is taken twice, or never");
+    }
+  }
+  demand(tiles <= tiling.most_tiles(orders.groups.count, orders.output.n),
+         "the groups have more tiles than the grid allows for");
+}
+
+// The parts of D that the launches write. They must be the cells of a grid.
+class Cells {
+ public:
+  explicit Cells(const Gemm& args) : d_(util::operands_of(args).d) {}
+
+  void add(const Output& output, int64_t batches) {
+    const util::Layout& layout = d_.layout;
+    const auto start = reinterpret_cast<intptr_t>(d_.data);
+    int64_t offset = reinterpret_cast<intptr_t>(output.d.data) - (d_.indirect ? 0 : start);
+    offset /= layout.element_bytes();
+    int64_t batch = layout.batch_stride == 0 ? 0 : offset / layout.batch_stride;
+    offset -= batch * layout.batch_stride;
+    if (d_.indirect) batch = output.d.addresses - static_cast<const uintptr_t*>(d_.data);
+    const auto [column, row] = std::div(offset, layout.line_stride());
+    const Cell cell{{{row, row + output.m}, {column, column + output.n}, {batch, batch + batches}}};
+    demand(cells_.insert(cell).second, "a panel is launched twice");
+  }
+
+  void check() const {
+    const std::array extents{d_.layout.line_length(), d_.layout.line_count(), d_.layout.batches};
+    size_t count = 1;
+    for (size_t side = 0; side < extents.size(); ++side) {
+      Runs runs;
+      for (const Cell& cell : cells_) {
+        if (!runs.contains(cell.at(side))) runs.insert(cell.at(side));
+      }
+      demand(cover_once(runs, 0, extents.at(side)), "the panels do not cover D once");
+      count *= runs.size();
+    }
+    demand(count == cells_.size(), "a panel is never launched");
+  }
+
+ private:
+  using Cell = std::array<Runs::value_type, 3>;
+
+  util::MatrixView d_;
+  std::set<Cell> cells_;
+};
+
+}  // namespace
+
+bool ends_within_the_product(const Launch& launch) {
+  if (launch.entry == nullptr || is_grouped(launch.entry->description)) return true;
+  const Orders orders = orders_of(launch);
+  const uint32_t size = orders.schedule.size();
+  return size <= INT32_MAX &&
+         lies_within(orders.schedule[size - 1], launch.entry->description, orders);
+}
+
+std::string fault_in_launches(const Gemm& args, const Plan& plan) {
+  const Plan chosen = args.select(plan);
+  Cells cells(args);
+  const auto follow = [&](const Launch& launch) {
+    demand(args.sm_limit == 0 || launch.blocks <= args.sm_limit, "a grid exceeds sm_limit");
+    if (launch.entry == nullptr) return;
+    const tw_kernel& kernel = launch.entry->description;
+    const Orders orders = orders_of(launch);
+    demand(&kernel == chosen.kernel && orders.k == args.k, "the kernel or k is not the plan's");
+    const auto* lent = static_cast<const std::byte*>(args.workspace);
+    const auto scratch = lent ? std::span(lent, args.workspace_bytes) : pooled_memory();
+    if (is_grouped(kernel)) follow_groups(orders);
+    cells.add(orders.output, is_grouped(kernel) ? 1 : follow_schedule(kernel, orders, scratch));
+  };
+
+  std::string fault;
+  const auto note = [&](const auto& check) {  // No exception may pass through the library.
+    try {
+      check();
+    } catch (const std::logic_error& error) {
+      if (fault.empty()) fault = error.what();
+    }
+    return cudaSuccess;
+  };
+  on_launch = [&](const Launch& launch) { return note([&] { follow(launch); }); };
+  args.run(plan);
+  if (chosen.kernel != nullptr) note([&] { cells.check(); });
+  return fault;
+}
+
+}  // namespace tilewright::test
