@@ -20,13 +20,7 @@ int64_t stride_of(const Storage& matrix) {
       .batch_stride;
 }
 
-Gemm strided_arguments_of(const Problem& problem, const GpuInfo& gpu) {
-  // Refusing a huge problem here keeps all later sizes from overflowing.
-  const auto capacity = static_cast<double>(gpu.properties.totalGlobalMem);
-  if (problem.footprint() > capacity) {
-    throw Error(TW_OUT_OF_MEMORY, fmt::format("the operands take {:.1f} GB; the GPU has {:.1f} GB",
-                                              problem.footprint() / 1e9, capacity / 1e9));
-  }
+Gemm strided_arguments_of(const Problem& problem) {
   const auto [a, b, d] = problem.storage();
   Gemm args;
   args.m = problem.m;
@@ -59,8 +53,15 @@ void use_pointers(Gemm& args) {
 
 }  // namespace
 
-Gemm arguments_of(const Problem& problem, const GpuInfo& gpu) {
-  Gemm args = strided_arguments_of(problem, gpu);
+Problem within_memory(const Problem& problem, const GpuInfo& gpu) {
+  const auto capacity = static_cast<double>(gpu.properties.totalGlobalMem);
+  if (problem.footprint() <= capacity) return problem;
+  throw Error(TW_OUT_OF_MEMORY, fmt::format("the operands take {:.1f} GB; the GPU has {:.1f} GB",
+                                            problem.footprint() / 1e9, capacity / 1e9));
+}
+
+Gemm arguments_of(const Problem& problem) {
+  Gemm args = strided_arguments_of(problem);
   if (problem.batching == TW_BATCH_POINTERS) use_pointers(args);
   return args;
 }
@@ -80,8 +81,8 @@ int64_t count_sets(double set_bytes, double cache_bytes) {
 }
 
 OperandSets::OperandSets(const Problem& problem, const Gpu& gpu, int64_t most_sets)
-    : problem_(problem),
-      args_(strided_arguments_of(problem, gpu)),
+    : problem_(within_memory(problem, gpu)),
+      args_(strided_arguments_of(problem)),
       count_(std::min({count_sets(problem.bytes(), gpu.properties.l2CacheSize),
                        static_cast<int64_t>(kMostFootprint / problem.footprint()) + 1, most_sets})),
       a_(of_all_sets(TW_OPERAND_A), problem.batching),

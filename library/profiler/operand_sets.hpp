@@ -17,8 +17,11 @@ constexpr int64_t kMaxLaunches = 4096;
 // The fewest sets that exceed twice the cache, but at most kMaxLaunches.
 int64_t count_sets(double set_bytes, double cache_bytes);
 
-// The call, with no pointer, stream or extras. Throws TW_OUT_OF_MEMORY if the GPU is too small.
-Gemm arguments_of(const Problem& problem, const GpuInfo& gpu);
+// The same problem, none of whose sizes can then overflow; or throws TW_OUT_OF_MEMORY.
+Problem within_memory(const Problem& problem, const GpuInfo& gpu);
+
+// The call, with no pointer, stream or extras.
+Gemm arguments_of(const Problem& problem);
 
 // One of A, B, C and D, of every set.
 struct SetMatrix : util::DeviceMatrix {

@@ -193,7 +193,7 @@ Runner::Field Runner::line_up(const std::vector<Plan>& plans, const Gemm& produc
 
 void Runner::rehearse(Result result, const std::vector<Plan>& plans, const Deliver& deliver) const {
   if (info_) {
-    Gemm product = arguments_of(result.problem, *info_);
+    Gemm product = arguments_of(within_memory(result.problem, *info_));
     const ExtraOperands extras(result.problem);
     extras.add_to(product);
     const Field field = line_up(plans, product);

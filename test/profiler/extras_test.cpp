@@ -5,6 +5,7 @@
 
 #include "profiler/extra_operands.hpp"
 #include "profiler/operand_data.hpp"
+#include "profiler/operand_sets.hpp"
 #include "profiler/peer_forms.hpp"
 #include "support.hpp"
 
@@ -16,20 +17,7 @@ using testing::HasSubstr;
 
 // As the profiler would plan it.
 Gemm call_of(const Problem& problem, const ExtraOperands& operands) {
-  Gemm args;
-  args.m = problem.m;
-  args.n = problem.n;
-  args.k = problem.k;
-  args.order = problem.order;
-  args.op_a = problem.op_a;
-  args.op_b = problem.op_b;
-  args.arithmetic = problem.arithmetic;
-  const int64_t stride = 1 << 20;
-  args.a = {nullptr, problem.a_type, 0, stride};
-  args.b = {nullptr, problem.b_type, 0, stride};
-  args.d = {nullptr, problem.d_type, 0, stride};
-  args.batching = TW_BATCH_STRIDED;
-  args.batch_count = problem.batches;
+  Gemm args = arguments_of(problem);
   operands.add_to(args);
   return args;
 }
