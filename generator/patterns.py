@@ -42,7 +42,7 @@ def patterns_of_flag(flag: str, values: Iterable[str]) -> list[Pattern]:
 
 def patterns_of_file(path: Path) -> list[Pattern]:
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
+        lines = path.read_text(encoding="utf-8").split("\n")
     except OSError as error:
         raise ConfigureError(f"cannot read the filter file {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -57,4 +57,5 @@ def patterns_of_file(path: Path) -> list[Pattern]:
 
 
 def _split(text: str, origin: str) -> list[Pattern]:
-    return [Pattern(word, origin) for word in re.findall(r"[^\s,]+", text.lower())]
+    """Joining files leaves byte-order marks at the start of any line."""
+    return [Pattern(word, origin) for word in re.findall(r"[^\s,\ufeff]+", text.lower())]

@@ -5,45 +5,46 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "input_file.hpp"
 #include "text.hpp"
 #include "values.hpp"
 
 namespace tilewright::profiler {
 namespace {
 
-// Each ends in LF, CRLF or CR.
-std::vector<std::string> lines_of(std::istream& text) {
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(text, line);) {
-    if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
-    if (line.ends_with('\r')) line.pop_back();
-    for (const std::string& part : split_at("\r", line)) lines.push_back(part);
-  }
-  return lines;
+std::string in_quotes(const std::string& text) {
+  std::string field = "\"";
+  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+  return field + '"';
 }
 
 std::string unquoted(const std::string& field) {
   if (field.find('"') == std::string::npos) return field;
-  if (!field.starts_with('"') || !field.ends_with('"')) {
-    throw std::invalid_argument("quotes must enclose a whole field: " + field);
-  }
   std::string text;
   for (size_t i = 1; i + 1 < field.size(); i += field[i] == '"' ? 2 : 1) text += field[i];
+  if (in_quotes(text) != field) {
+    throw std::invalid_argument("quotes must enclose a whole field, and be doubled in it: " + field);
+  }
   return trimmed(text);
 }
 
-Fields split_csv_line(std::string_view line) {
+char separator_of(std::string_view header, std::string_view separators) {
+  const size_t place = separators.find_first_of(header);
+  return separators[place == std::string_view::npos ? 0 : place];
+}
+
+Fields split_csv_line(std::string_view line, char separator) {
   Fields fields(1);
-  bool in_quotes = false;
+  bool is_quoted = false;
   for (const char c : line) {
-    if (c == '"') in_quotes = !in_quotes;
-    if (c == ',' && !in_quotes) {
+    if (c == '"') is_quoted = !is_quoted;
+    if (c == separator && !is_quoted) {
       fields.emplace_back();
     } else {
       fields.back() += c;
     }
   }
-  if (in_quotes) throw std::invalid_argument("a quote is not closed on this line");
+  if (is_quoted) throw std::invalid_argument("a quote is not closed on this line");
   for (std::string& field : fields) field = unquoted(trimmed(field));
   return fields;
 }
@@ -53,22 +54,21 @@ bool looks_like_a_formula(const std::string& field) {
 }
 
 std::string quoted_if_needed(const std::string& field) {
-  if (field.find_first_of(",\"\r\n") == std::string::npos) return field;
-  std::string text = "\"";
-  for (const char c : field) text.append(c == '"' ? 2 : 1, c);
-  return text + '"';
+  return field.find_first_of(",\"\r\n") == std::string::npos ? field : in_quotes(field);
 }
 
 }  // namespace
 
 int read_csv(std::istream& text, const std::string& file_name, const TakeFields& take_header,
-             const TakeFields& take_row) {
+             const TakeFields& take_row, std::string_view separators) {
   size_t width = 0;
+  char separator = 0;
   int line_number = 0;
   try {
     for (const std::string& line : lines_of(text)) {
       ++line_number;
-      Fields fields = split_csv_line(line);
+      if (width == 0) separator = separator_of(line, separators);
+      Fields fields = split_csv_line(line, separator);
       if (std::ranges::all_of(fields, &std::string::empty)) continue;
       while (fields.size() > width && fields.back().empty()) fields.pop_back();
       if (width != 0 && fields.size() != width) {

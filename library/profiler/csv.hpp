@@ -5,6 +5,7 @@
 #include <istream>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tilewright::profiler {
@@ -15,9 +16,10 @@ using TakeFields = std::function<void(const Fields&)>;
 // Hands over each line that is not blank, without quotes, the spaces around fields, and empty
 // fields beyond the last named column. A fault of syntax, or a taker's std::invalid_argument,
 // becomes a std::runtime_error "file:line: cause".
+// The separator is the first of `separators` that the header has.
 // Returns the number of the line after the last.
 int read_csv(std::istream& text, const std::string& file_name, const TakeFields& take_header,
-             const TakeFields& take_row);
+             const TakeFields& take_row, std::string_view separators = ",");
 
 // The column of this name, or failing that of this name in another letter case.
 std::optional<size_t> find_column(const Fields& header, const std::string& name);

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <sstream>
 #include <stdexcept>
 #include <string_view>
 
@@ -99,12 +100,11 @@ std::vector<Pattern> patterns_of_flag(const std::string& flag, const std::string
 }
 
 std::vector<Pattern> patterns_of_file(const std::string& path) {
-  std::string text = read_file(path);
-  if (text.find('\0') != std::string::npos) throw std::runtime_error(path + " is not UTF-8 text");
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  std::istringstream text(read_file(path));
+  if (contains(text.view(), '\0')) throw std::runtime_error(path + " is not UTF-8 text");
   std::vector<Pattern> patterns;
   int number = 0;
-  for (const std::string& line : split_at("\n", text)) {
+  for (const std::string& line : lines_of(text)) {
     add_patterns(line.substr(0, line.find('#')), fmt::format("{}:{}", path, ++number), patterns);
   }
   if (patterns.empty()) throw std::runtime_error(path + " holds no pattern");

@@ -19,12 +19,14 @@ namespace tilewright::profiler {
 namespace {
 
 constexpr std::array<std::string_view, 5> kRequiredColumns = {"m", "n", "k", "type", "layout"};
+constexpr std::string_view kSeparators = ",;\t";  // Spreadsheets save any of them.
 
 const Fields& optional_columns() {
   static const Fields kColumns = [] {
     Fields columns = {"label", "output", "beta",        "order",      "batches", "lda",
                       "ldb",   "ldd",    "accumulator", "arithmetic", "batching"};
     for (const ExtraField& field : extra_fields()) columns.emplace_back(field.name);
+    columns.emplace_back("notes");
     return columns;
   }();
   return kColumns;
@@ -89,7 +91,7 @@ Fields parse_header(const Fields& fields) {
     }
     if (!contains(kRequiredColumns, column) && !contains(optional_columns(), column)) {
       throw std::invalid_argument(fmt::format(
-          "unknown column {:?}; expected a comma-separated UTF-8 header with {} and optionally {}",
+          "unknown column {:?}; expected a UTF-8 header with {} and optionally {}",
           field, fmt::join(kRequiredColumns, ","), fmt::join(optional_columns(), ",")));
     }
     if (contains(columns, column)) {
@@ -143,7 +145,7 @@ std::vector<Problem> parse_workload(std::istream& text, const std::string& file_
   std::vector<Problem> problems;
   const int end_line = read_csv(
       text, file_name, [&](const Fields& header) { columns = parse_header(header); },
-      [&](const Fields& row) { problems.push_back(parse_row(columns, row)); });
+      [&](const Fields& row) { problems.push_back(parse_row(columns, row)); }, kSeparators);
   if (problems.empty()) {
     throw std::runtime_error(
         fmt::format("{}:{}: the file ends before its first problem", file_name, end_line));

@@ -132,7 +132,7 @@ def test_the_default_set_has_a_limit(choose):
 
 
 def test_a_filter_file_may_be_untidy(write):
-    path = write("mine.kernels", "\ufeff# Mine\r\n\r\n  SM90_*  # Hopper\r\n\ta, b,\r\n")
+    path = write("mine.kernels", "\ufeff# Mine\r\n\r\n  SM90_*  # Hopper\r\ufeff\ta, b,\r\n")
     assert patterns_of_file(path) == [
         Pattern("sm90_*", f"{path}:3"),
         Pattern("a", f"{path}:4"),
