@@ -108,6 +108,7 @@ TEST(ProfilerWorkload, NamesTheLineAndTheCause) {
       {"m,n,k,type,layout\r\n\r\n0,2,3,f32,nn\r\n", "w.csv:3: m is \"0\""},
       {header + "1,,3,f32,nn", "w.csv:3: n is \"\""},
       {header + "1,2,99999999999999999999,f32,nn", "w.csv:3: k is \"99999999999999999999\""},
+      {header + "9223372036854775807,2,3,f32,nn", "from 1 to 9007199254740992"},
       {header + "1,2,3,half,nn", "w.csv:3: type is \"half\", but must be one of f64 f32"},
       {header + "1,2,3,f32,nx", "w.csv:3: layout is \"nx\""},
       {"m,n,k,type,layout,beta\n1,2,3,f32,nn,nan", "w.csv:2: beta is \"nan\""},
