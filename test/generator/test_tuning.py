@@ -8,9 +8,10 @@ import pytest
 from commands import SIMT, WGMMA, configure, ninja, output_of, refusal, snapshot
 
 from generator.errors import ConfigureError
+from generator.layout import CHECKOUT
 from generator.tuning import read_tuning
 
-SAMPLE = Path(__file__).with_name("tuning_v1.json")
+SAMPLE = CHECKOUT / "test/compatibility/tuning_v1.json"
 TEXT = SAMPLE.read_text()
 KERNELS = json.loads(TEXT)["kernels"]
 
