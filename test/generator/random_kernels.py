@@ -4,100 +4,104 @@ PYTHONPATH=. python3 test/generator/random_kernels.py --count 200 --seed 1 > ran
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 from random import Random
 
 from generator.catalogue import read_catalogue
 from generator.description import Family
 from generator.elements import BITS
+from generator.epilogues import Epilogue
 from generator.errors import ConfigureError
 from generator.families import FAMILIES
 from generator.names import LAYOUTS, KernelName, Shape
 from generator.options import parse_architecture
 from generator.targets import Target
 
-EPILOGUES = read_catalogue().epilogues
 TRIES = 300  # At sizes for one kind of kernel, so that kinds with strict rules are not rare.
-LONGEST_SIDE = 2048
+COUNTS = [*range(1, 512), *range(512, 16385, 8)]  # Among which limits are sought.
 
 
-def draw_kind(dice: Random, family: Family, element: str) -> KernelName:
-    """All but the sizes."""
-    is_hopper = family.math == "wgmma"
-    return KernelName(
-        family.name,
-        dice.choice([types for types in family.types if types.a == element]),
-        dice.choice(LAYOUTS),
-        Shape(1, 1),
-        swap=is_hopper and dice.random() < 0.4,
-        unaligned=dice.random() < 0.25,
-        arithmetic=dice.choice([None, *family.arithmetics]),
-        grouped=dice.random() < 0.25,
-        epilogue=dice.choice([None, None, None, *EPILOGUES]),
-    ).resolved(EPILOGUES)
+@dataclass(frozen=True)
+class Lottery:
+    dice: Random
+    target: Target
+    epilogues: Mapping[str, Epilogue]
+    limits: float = 0.4  # The chance that one more of a kernel's sizes is pushed to a limit.
 
+    def __iter__(self) -> Iterator[KernelName]:
+        """The warp-level families share one kernel, so together they get as many as wgmma."""
+        families = [family for family in FAMILIES.values() if family.builds_for(self.target)]
+        weights = [len(families) if one.math == "wgmma" else 1 for one in families]
+        while True:
+            yield self.kernel(self.dice.choices(families, weights)[0])
 
-def draw_sizes(dice: Random, kind: KernelName) -> KernelName:
-    def side(least: int, most: int) -> int:
-        """A power of two, half of the time with an odd factor."""
-        odd = dice.choice([1, 1, 1, 1, 1, 1, 3, 3, 5, 7, 9, dice.randrange(11, 32, 2)])
-        return dice.choice([odd << n for n in range(16) if least <= odd << n <= most] or [least])
+    def kernel(self, family: Family) -> KernelName:
+        """The input type is drawn once, so that one with few outputs or variants is not rare."""
+        element, name = self.dice.choice(sorted({types.a for types in family.types})), None
+        while not name:
+            with suppress(ConfigureError):
+                kind = self._kind(family, element)
+                name = self._first_accepted(self._sized(kind) for _ in range(TRIES))
+        while self.dice.random() < self.limits:
+            name = self._at_a_limit(name)
+        return name
 
-    def sometimes(*values: int) -> int | None:
-        return dice.choice(values) if dice.random() < 0.35 else None
+    def _kind(self, family: Family, element: str) -> KernelName:
+        """All but the sizes."""
+        dice = self.dice
+        return KernelName(
+            family.name,
+            dice.choice([types for types in family.types if types.a == element]),
+            dice.choice(LAYOUTS),
+            Shape(1, 1),
+            swap=family.math == "wgmma" and dice.random() < 0.4,
+            unaligned=dice.random() < 0.25,
+            arithmetic=dice.choice([None, *family.arithmetics]),
+            grouped=dice.random() < 0.25,
+            epilogue=dice.choice([None, None, None, *self.epilogues]),
+        ).resolved(self.epilogues)
 
-    is_hopper = kind.family == "sm90_wgmma"
-    return replace(
-        kind,
-        tile=Shape(side(8, 512), side(4, 512), side(1, 4096 // BITS[kind.types.a])),
-        cluster=Shape(sometimes(2, 4, 8) or 1, sometimes(2, 4, 8) or 1) if is_hopper else kind.cluster,
-        slices=1 if is_hopper else sometimes(2, 4) or 1,
-        stages=sometimes(1, 2, 2, 3, 5, 7, 13),
-        warps=sometimes(1, 2, 3, 4, 6, 8, 12, 16, 32),
-    )
+    def _sized(self, kind: KernelName) -> KernelName:
+        dice = self.dice
 
+        def side(least: int, most: int) -> int:
+            """A power of two, half of the time with an odd factor."""
+            odd = dice.choice([1, 1, 1, 1, 1, 1, 3, 3, 5, 7, 9, dice.randrange(11, 32, 2)])
+            return dice.choice([odd << n for n in range(16) if least <= odd << n <= most])
 
-def is_accepted(name: KernelName, target: Target) -> bool:
-    try:
-        FAMILIES[name.family].describe(name, target)
-    except ConfigureError:
-        return False
-    return True
+        def sometimes(*values: int) -> int | None:
+            return dice.choice(values) if dice.random() < 0.35 else None
 
+        name = replace(
+            kind,
+            tile=Shape(side(8, 512), side(4, 512), side(1, 4096 // BITS[kind.types.a])),
+            stages=sometimes(1, 2, 2, 3, 5, 7, 13),
+            warps=sometimes(1, 2, 3, 4, 6, 8, 12, 16, 32),
+        )
+        if FAMILIES[kind.family].has_slices:
+            return replace(name, slices=sometimes(2, 4) or 1)
+        return replace(name, cluster=Shape(sometimes(2, 4, 8) or 1, sometimes(2, 4, 8) or 1))
 
-def at_a_limit(dice: Random, name: KernelName, target: Target) -> KernelName:
-    """With the least or the most that is accepted of a tile's side, or of stages."""
-    field, values = dice.choice(["m", "n", "k", "stages"]), range(1, LONGEST_SIDE + 1)
-    changed = (
-        replace(name, stages=value)
-        if field == "stages"
-        else replace(name, tile=name.tile._replace(**{field: value}))
-        for value in dice.choice([values, values[::-1]])
-    )
-    return next((one for one in changed if is_accepted(one, target)), name)
+    def _at_a_limit(self, name: KernelName) -> KernelName:
+        """With the least or the most that is accepted of a tile's side, of stages or of warps."""
+        field = self.dice.choice([*Shape._fields, "stages", "warps"])
+        changed = (
+            replace(name, tile=name.tile._replace(**{field: count}))
+            if field in Shape._fields
+            else replace(name, **{field: count})
+            for count in self.dice.choice([COUNTS, COUNTS[::-1]])
+        )
+        return self._first_accepted(changed) or name
 
-
-def draw_kernel(dice: Random, family: Family, target: Target) -> KernelName:
-    """The input type is drawn once, so that one with few outputs or variants is not rare."""
-    element = dice.choice(sorted({types.a for types in family.types}))
-    while True:
-        with suppress(ConfigureError, StopIteration):
-            kind = draw_kind(dice, family, element)
-            sized = (draw_sizes(dice, kind) for _ in range(TRIES))
-            name = next(one for one in sized if is_accepted(one, target))
-            return at_a_limit(dice, name, target) if dice.random() < 0.3 else name
-
-
-def random_kernels(seed: int, target: Target) -> Iterator[KernelName]:
-    """The warp-level families share one kernel, so together they get as many as wgmma."""
-    dice = Random(seed)
-    families = [family for family in FAMILIES.values() if family.builds_for(target)]
-    weights = [len(families) if one.math == "wgmma" else 1 for one in families]
-    while True:
-        yield draw_kernel(dice, dice.choices(families, weights)[0], target)
+    def _first_accepted(self, names: Iterator[KernelName]) -> KernelName | None:
+        for name in names:
+            with suppress(ConfigureError):
+                return FAMILIES[name.family].describe(name, self.target).name
+        return None
 
 
 if __name__ == "__main__":
@@ -105,5 +109,11 @@ if __name__ == "__main__":
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--arch", type=parse_architecture, default="90")
+    parser.add_argument("--manifest", type=Path, action="append", default=[], help="for epilogues")
+    parser.add_argument("--limits", type=float, default=Lottery.limits, help="under 1: how extreme")
     given = parser.parse_args()
-    print(*islice(random_kernels(given.seed, given.arch), given.count), sep="\n")
+    if not 0 <= given.limits < 1:
+        parser.error("--limits is a chance, from 0 to under 1")
+    epilogues = read_catalogue(given.manifest).epilogues
+    lottery = Lottery(Random(given.seed), given.arch, epilogues, given.limits)
+    print(*islice(lottery, given.count), sep="\n")

@@ -13,7 +13,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from random_kernels import EPILOGUES, draw_kernel, random_kernels
+from random_kernels import Lottery
 from test_formulas import FORMULAS, INPUTS, WORDS
 from test_tuning import TEXT as TUNING
 
@@ -43,7 +43,8 @@ hypothesis.settings.load_profile("seeded")
 
 HOPPER = TARGETS[90]
 SHIPPED = read_catalogue()
-FEW = Catalogue(dict(list(SHIPPED.entries.items())[::40]), SHIPPED.shipped, SHIPPED.epilogues)
+EPILOGUES = SHIPPED.epilogues
+FEW = Catalogue(dict(list(SHIPPED.entries.items())[::40]), SHIPPED.shipped, EPILOGUES)
 OFFERED = sorted(FEW.entries)
 
 families = st.sampled_from(list(FAMILIES.values()))
@@ -77,7 +78,8 @@ def kernels(draw):
     """Any that its family accepts, for any GPU."""
     family = draw(families)
     target = draw(st.sampled_from(list(filter(family.builds_for, TARGETS.values()))))
-    return family.describe(draw_kernel(Random(draw(st.integers())), family, target), target)
+    lottery = Lottery(Random(draw(st.integers())), target, EPILOGUES)
+    return family.describe(lottery.kernel(family), target)
 
 
 @st.composite
@@ -145,7 +147,7 @@ def assert_fits(kernel):
 
 
 def test_random_kernels_repeat_with_their_seed():
-    first, again, other = (list(islice(random_kernels(seed, HOPPER), 3)) for seed in (1, 1, 2))
+    first, again, other = (list(islice(Lottery(Random(seed), HOPPER, EPILOGUES), 3)) for seed in (1, 1, 2))
     assert first == again != other
 
 
