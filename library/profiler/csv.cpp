@@ -23,7 +23,8 @@ std::string unquoted(const std::string& field) {
   std::string text;
   for (size_t i = 1; i + 1 < field.size(); i += field[i] == '"' ? 2 : 1) text += field[i];
   if (in_quotes(text) != field) {
-    throw std::invalid_argument("quotes must enclose a whole field, and be doubled in it: " + field);
+    throw std::invalid_argument("quotes must enclose a whole field, and be doubled in it: " +
+                                field);
   }
   return trimmed(text);
 }

@@ -71,7 +71,8 @@ util::Distribution uniform_of(std::string_view what, const Parameters& given) {
   const double min = given.at("min");
   const double max = given.at("max");
   if (min > max || std::isinf(max - min)) {
-    refuse(fmt::format("the range of {}", what), fmt::format("{} to {}", min, max), "rising and finite");
+    refuse(fmt::format("the range of {}", what), fmt::format("{} to {}", min, max),
+           "rising and finite");
   }
   return util::Distribution::uniform(min, max).rounded_to(
       step_within(what, given.at("scale"), min, max));
@@ -126,7 +127,8 @@ int64_t parse_integer(std::string_view what, const std::string& text, int64_t le
 }
 
 int64_t parse_size(std::string_view column, const std::string& cell) {
-  constexpr int64_t kLargest = int64_t{1} << 53;  // It can be doubled or padded, and counted exactly.
+  constexpr int64_t kLargest = int64_t{1}
+                               << 53;  // It can be doubled or padded, and counted exactly.
   // Three zeros may be thousands.
   const bool has_zero_fraction = cell.ends_with(".0") || cell.ends_with(".00");
   return parse_integer(column, has_zero_fraction ? cell.substr(0, cell.rfind('.')) : cell, 1,

@@ -90,9 +90,9 @@ Fields parse_header(const Fields& fields) {
       continue;
     }
     if (!contains(kRequiredColumns, column) && !contains(optional_columns(), column)) {
-      throw std::invalid_argument(fmt::format(
-          "unknown column {:?}; expected a UTF-8 header with {} and optionally {}",
-          field, fmt::join(kRequiredColumns, ","), fmt::join(optional_columns(), ",")));
+      throw std::invalid_argument(
+          fmt::format("unknown column {:?}; expected a UTF-8 header with {} and optionally {}",
+                      field, fmt::join(kRequiredColumns, ","), fmt::join(optional_columns(), ",")));
     }
     if (contains(columns, column)) {
       throw std::invalid_argument(fmt::format("column '{}' appears twice", column));

@@ -94,7 +94,8 @@ static tw_status choose(const tw_kernel* kernel, Matrices* matrices, tw_plan* pl
 
 static void check_products(const tw_kernel* kernel, Matrices* in) {
   for (int i = 0; i < kK * kM; ++i) in->a[i / kM][i % kM] = (float)(i % 7 - 3);
-  for (int i = 0; i < kBatches * kN * kK; ++i) in->b[i / kK / kN][i / kK % kN][i % kK] = (float)(i % 5);
+  for (int i = 0; i < kBatches * kN * kK; ++i)
+    in->b[i / kK / kN][i / kK % kN][i % kK] = (float)(i % 5);
   memset(in->d, 0, sizeof in->d);
 
   const tw_gemm_args args = product_of(in);

@@ -2,17 +2,17 @@
 
 import fnmatch
 import json
-import os
 import re
 
 import pytest
-from commands import SIMT, configure, ninja, output_of, run
+from commands import HAS_GPU, configure, ninja, output_of, run
+from test_tuning import listed
 
 from generator.catalogue import read_catalogue
 from generator.entries import read_manifest
 from generator.layout import CHECKOUT
 from generator.options import parse_options
-from generator.toolchain import find_toolchain, gpus_present
+from generator.toolchain import find_toolchain
 from generator.tuning import read_tuning
 
 KEPT = CHECKOUT / "test/compatibility"
@@ -22,16 +22,9 @@ NAMES = (KEPT / "names.kernels").read_text().split()
 STRICT_C = ["cc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
 
 
-def listed(*arguments):
-    return {line.split()[0] for line in output_of(configure("--list", *arguments)).splitlines()}
-
-
 @pytest.fixture(scope="module")
-def library(shared_checkout):
-    flags = [f"--kernels={SIMT}", *(f"--arch={number}" for number in gpus_present())]
-    output_of(configure(*flags, checkout=shared_checkout))
-    output_of(ninja(shared_checkout, "library"))
-    return shared_checkout / "build/lib/libtilewright.so.0"
+def library(prefix):
+    return prefix / "lib/libtilewright.so.0"
 
 
 def test_every_symbol_is_still_exported(library):
@@ -45,8 +38,7 @@ def test_the_caller_still_runs(library, tmp_path, header):
     folders = [f"-I{HEADERS[header]}", *(f"-isystem{one}" for one in toolchain.cuda_headers)]
     inputs = [KEPT / "caller.c", library, toolchain.cudart_static, "-ldl", "-lrt", "-pthread"]
     output_of(run(*STRICT_C, *folders, *inputs, f"-Wl,-rpath,{library.parent}", "-o", program))
-    has_gpu = gpus_present() or os.environ.get("TILEWRIGHT_REQUIRE_GPU") == "1"
-    assert output_of(run(program)) == ("multiplied\n" if has_gpu else "no GPU\n")
+    assert output_of(run(program)) == ("multiplied\n" if HAS_GPU else "no GPU\n")
 
 
 def facts_of_the_old_header():
@@ -78,11 +70,11 @@ def test_constants_structs_and_functions_are_as_they_were(write, tmp_path):
 
 
 def test_every_name_is_still_accepted():
-    assert listed("--kernels-file", KEPT / "names.kernels") == set(NAMES)
+    assert listed("--kernels-file", KEPT / "names.kernels") == NAMES
 
 
 def test_the_filter_still_chooses_what_it_did():
-    chosen = listed("--kernels-file", KEPT / "filter.kernels")
+    chosen = set(listed("--kernels-file", KEPT / "filter.kernels"))
     assert chosen >= {
         *fnmatch.filter(NAMES, "sm90_wgmma_bf16_f32_bf16_tn_128x*x64"),
         "sm80_mma_f16_f32_f16_nn_128x128x32",
@@ -104,7 +96,7 @@ def test_the_manifest_still_means_what_it_did():
         "sm50_simt_f32_f32_f32_tn_24x20x8_grouped_epi_kept": False,
         "sm50_simt_f32_f32_f32_nn_24x20x8": False,
     }
-    chosen = listed("--manifest", manifest, "--kernels=*")
+    chosen = set(listed("--manifest", manifest, "--kernels=*"))
     assert chosen >= defaults.keys()
     assert fnmatch.filter(chosen, "sm90_wgmma_f16_f32_f16_nn_*_epi_kept")
     gelu = "acc $0 mul $1 add gelu"
@@ -116,7 +108,7 @@ def test_the_manifest_still_means_what_it_did():
 @pytest.mark.parametrize("path", sorted(KEPT.glob("tuning_*.json")), ids=lambda path: path.name)
 def test_a_tuning_file_still_gives_its_kernels_and_every_field(path):
     document = json.loads(path.read_text())
-    assert listed("--tuned", path) == set(document["kernels"])
+    assert listed("--tuned", path) == document["kernels"]
     for written, read in zip(document["choices"], read_tuning(path).choices, strict=True):
         fields = json.loads(json.dumps(read.problem._asdict() | read.plan._asdict()))
         assert fields.items() >= (written["problem"] | written["plan"]).items()
@@ -137,7 +129,9 @@ def test_every_flag_still_shapes_the_build(tmp_path):
         "--launcher": "env KEPT=1",
     }
     output_of(configure(*(word for pair in flags.items() for word in pair)))
-    commands = output_of(ninja(tmp_path, "-t", "commands", "library", "profiler", "test", "install"))
+    commands = output_of(
+        ninja(tmp_path, "-t", "commands", "library", "profiler", "test", "install")
+    )
     for sign in (
         "code=compute_80",
         "sm50_simt_f32_f32_f32_nn_24x20x8",

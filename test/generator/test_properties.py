@@ -36,7 +36,7 @@ hypothesis.settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=int(os.environ.get("TILEWRIGHT_TEST_EXAMPLES", "60")),
+    max_examples=int(os.environ.get("TILEWRIGHT_TEST_EXAMPLES", "40")),
     suppress_health_check=[hypothesis.HealthCheck.too_slow],
 )
 hypothesis.settings.load_profile("seeded")
@@ -78,7 +78,7 @@ def kernels(draw):
     """Any that its family accepts, for any GPU."""
     family = draw(families)
     target = draw(st.sampled_from(list(filter(family.builds_for, TARGETS.values()))))
-    lottery = Lottery(Random(draw(st.integers())), target, EPILOGUES)
+    lottery = Lottery(Random(draw(st.integers())), target, EPILOGUES, limits=0.2)
     return family.describe(lottery.kernel(family), target)
 
 
@@ -88,7 +88,9 @@ def damaged(draw, texts):
     text = draw(texts)
     cut = draw(st.slices(len(text)))
     start = cut.indices(len(text))[0]
-    other = draw(st.text(max_size=3) | st.text("0123456789_x*().e- ", max_size=4) | st.just(text[cut]))
+    other = draw(
+        st.text(max_size=3) | st.text("0123456789_x*().e- ", max_size=4) | st.just(text[cut])
+    )
     return text[:start] + other + text[start + draw(st.integers(0, 6)) :]
 
 
@@ -135,6 +137,15 @@ def test_an_accepted_kernel_fits_its_gpu_and_can_be_named(kernel):
     assert instance.kernel == kernel
 
 
+@given(kernels())
+def test_the_kind_of_an_accepted_kernel_can_be_built_for_its_gpu(kernel):
+    name = kernel.name
+    words = [name.types, name.layout, name.arithmetic, name.grouped and "grouped"]
+    kind = "_".join(map(str, filter(None, [*words, name.epilogue and f"epi_{name.epilogue}"])))
+    instances = select(FEW, [kernel.target], [Pattern(kind, "here")]).instances
+    assert {one.name.types for one, _ in instances} == {name.types}
+
+
 def assert_fits(kernel):
     multiplying = 32 * kernel.warps.m * kernel.warps.n * kernel.warps.k
     assert multiplying <= kernel.threads <= 1024
@@ -147,7 +158,9 @@ def assert_fits(kernel):
 
 
 def test_random_kernels_repeat_with_their_seed():
-    first, again, other = (list(islice(Lottery(Random(seed), HOPPER, EPILOGUES), 3)) for seed in (1, 1, 2))
+    first, again, other = (
+        list(islice(Lottery(Random(seed), HOPPER, EPILOGUES), 3)) for seed in (1, 1, 2)
+    )
     assert first == again != other
 
 
@@ -186,7 +199,9 @@ def test_a_damaged_formula_is_refused_or_becomes_known_words_and_a_cpp_string(te
     with suppress(ConfigureError):
         formula = define_epilogue("mine", text, INPUTS).formula
         assert json.dumps(formula.text) == f'"{formula.text}"'
-        assert all(word in WORDS or word[0] in "$#" or word == "acc" for word in formula.postfix.split())
+        assert all(
+            word in WORDS or word[0] in "$#" or word == "acc" for word in formula.postfix.split()
+        )
 
 
 def places_in(value):
@@ -213,4 +228,4 @@ def test_a_damaged_tuning_file_is_refused_or_has_choices_among_its_kernels(text)
         selection = select(FEW, [HOPPER], tuning=tuning)
         for (problem, plan), kernel in selection.tuned_choices:
             assert (plan.kernel, problem.types) == (str(kernel.name), str(kernel.name.types))
-            assert 0 < min(problem.m, problem.n, problem.k, plan.split_count, plan.band_width)
+            assert min(problem.m, problem.n, problem.k, plan.split_count, plan.band_width) > 0

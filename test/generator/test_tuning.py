@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 from commands import SIMT, WGMMA, configure, ninja, output_of, refusal, snapshot

@@ -71,9 +71,9 @@ TEST(ProfilerFilter, SaysWhyNoKernelIsLeft) {
 
 TEST(ProfilerFilter, ReadsOrdinaryFilesAlike) {
   const test::TemporaryFolder folder;
-  for (const char* text : {"sm50_*\n*_256\n", "\xEF\xBB\xBFsm50_*\r\n\r\n*_256",
-                           "# *_64\n SM50_* # why\n\t*_256,\n", "sm50_* # why\r*_256\r",
- "\xEF\xBB\xBFsm50_*\n\xEF\xBB\xBF# Another file\n*_256\n"}) {
+  for (const char* text :
+       {"sm50_*\n*_256\n", "\xEF\xBB\xBFsm50_*\r\n\r\n*_256", "# *_64\n SM50_* # why\n\t*_256,\n",
+        "sm50_* # why\r*_256\r", "\xEF\xBB\xBFsm50_*\n\xEF\xBB\xBF# Another file\n*_256\n"}) {
     folder.write("mine", text);
     EXPECT_THAT(chosen_by({"--kernels-file", folder.path("mine")}), ElementsAre(&kSimt, &kWide));
   }

@@ -42,17 +42,9 @@ typedef enum tw_type {
   TW_CF64 = 15
 } tw_type;
 
-typedef enum tw_order {
-  TW_COLUMN_MAJOR = 0,
-  TW_ROW_MAJOR = 1
-} tw_order;
+typedef enum tw_order { TW_COLUMN_MAJOR = 0, TW_ROW_MAJOR = 1 } tw_order;
 
-typedef enum tw_op {
-  TW_OP_N = 0,
-  TW_OP_T = 1,
-  TW_OP_C = 2,
-  TW_OP_CONJUGATE = 3
-} tw_op;
+typedef enum tw_op { TW_OP_N = 0, TW_OP_T = 1, TW_OP_C = 2, TW_OP_CONJUGATE = 3 } tw_op;
 
 typedef enum tw_arithmetic {
   TW_ARITHMETIC_DEFAULT = 0,
@@ -125,10 +117,7 @@ typedef enum tw_constant {
   TW_CONSTANT_BOTH = 3
 } tw_constant;
 
-typedef enum tw_determinism {
-  TW_REPEATABLE = 0,
-  TW_BATCH_INVARIANT = 1
-} tw_determinism;
+typedef enum tw_determinism { TW_REPEATABLE = 0, TW_BATCH_INVARIANT = 1 } tw_determinism;
 
 typedef enum tw_span {
   TW_SPAN_DEFAULT = 0,
@@ -158,11 +147,7 @@ typedef enum tw_activation {
   TW_CLAMP = 5
 } tw_activation;
 
-typedef enum tw_operand {
-  TW_OPERAND_NONE = 0,
-  TW_OPERAND_A = 1,
-  TW_OPERAND_B = 2
-} tw_operand;
+typedef enum tw_operand { TW_OPERAND_NONE = 0, TW_OPERAND_A = 1, TW_OPERAND_B = 2 } tw_operand;
 
 typedef struct tw_gate {
   tw_operand weights;
