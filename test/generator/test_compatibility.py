@@ -149,3 +149,11 @@ def test_every_flag_still_shapes_the_build(tmp_path):
 def test_the_actions_are_still_flags():
     options = parse_options(["--arch=90", "--setup", "--build", "--test", "--test-level=2"])
     assert (options.setup, options.build, options.test, options.test_level) == (True, True, True, 2)
+
+
+def test_the_profiler_still_has_every_flag(prefix):
+    profiler = prefix / "bin/tilewright-profiler"
+    if not profiler.exists():
+        pytest.skip("there is no profiler")
+    offered = re.findall(r"--[\w-]+", output_of(run(profiler, "--help")))
+    assert set((KEPT / "profiler_flags.txt").read_text().split()) - set(offered) == set()
