@@ -91,7 +91,8 @@ class Epilogue {
   // A narrowed tile ends within one chunk of each slab, and has nothing in those that follow.
   [[nodiscard]] __device__ int width_of(uint32_t chunk) const {
     const auto first = static_cast<int>(chunk % T::kChunksInSlab * T::kChunkWidth);
-    return lesser(T::slab_width(params_) - first, +T::kChunkWidth);
+    // Left to find out that every chunk of a fixed tile is whole, nvcc 13 may crash.
+    return T::kNarrows ? lesser(T::slab_width(params_) - first, +T::kChunkWidth) : T::kChunkWidth;
   }
 
   // The sides of what is stored of a chunk. Either may be 0 or less.
