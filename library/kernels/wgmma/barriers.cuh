@@ -25,7 +25,8 @@ struct Barrier {
     return theirs;
   }
 
-  // For one from in_block(), or of this block.
+  // For one from in_block(), or of this block. It shows no writes to another block, which would
+  // take a fence as slow as the GPU's. It can tell that block of reads that have ended.
   __device__ void arrive_in_cluster() const {
     asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(address) : "memory");
   }

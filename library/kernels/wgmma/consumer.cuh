@@ -77,6 +77,7 @@ class Consumer {
     for (; left != pause; --left) {
       ring_.await_full();
       ring_.hold_and_advance();
+      __syncwarp();  // No wgmma keeps the lanes together, and a late one could miss the phase.
       ring_.release_held();
     }
   }

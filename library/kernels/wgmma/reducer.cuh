@@ -27,6 +27,7 @@ class Reducer {
     cluster_wait();
     cluster_arrive_relaxed();
     cluster_wait();
+    fence_before_async_proxy();  // Here, because a reader's would not cover another block's ring.
   }
 
   static __device__ bool is_split(const Work& work) { return !T::kGrouped && work.slice.count > 1; }
@@ -88,7 +89,6 @@ class Reducer {
         add_chunk(mine, slice.count, T::first_sum_of(chunk, product), sums);
       }
     }
-    fence_before_async_proxy();  // TMA is the next to write the rings.
     cluster_arrive();
     lending_ = 1;
     return owned;

@@ -44,6 +44,8 @@ class Ring {
     constexpr int kFirstRequests = 2;
     const bool holds_back = kStartsSlowly && first_lap_ && stage_ >= kFirstRequests;
     (holds_back ? full(stage_ - kFirstRequests) : empty(stage_)).wait(holds_back ? 0 : lap_ ^ 1);
+    // Threads read what TMA will overwrite.
+    if constexpr (T::kUsesTma && T::kPolicy.rows_in_registers) fence_before_async_proxy();
   }
 
   // Producer: the barrier to tell once the stage is loaded.
@@ -77,6 +79,8 @@ class Ring {
 
   // Consumer: this warp has finished reading the stage that it holds, if any.
   __device__ void release_held() {
+    // An arrival follows only its own lane's reads, unless the warp meets first.
+    if constexpr (T::kBlockScaled || T::kPolicy.rows_in_registers) __syncwarp();
     if (held_.address != 0) held_.arrive_in_cluster();
     held_ = {};
   }

@@ -41,9 +41,10 @@ class TileQueue {
   __device__ GroupTile take() {
     full().wait(lap());
     const int4 read = *slot();
-    // The shuffles show the compiler that the warp agrees, and end every lane's read of the slot.
+    // The shuffles show the compiler that the warp agrees.
     const auto agreed = [](int value) { return __shfl_sync(~0U, value, 0); };
     const GroupTile tile{agreed(read.x), agreed(read.y), {agreed(read.z), agreed(read.w)}};
+    __syncwarp();  // Unlike a shuffle, it puts every lane's read before the arrival.
     if (elect_one()) empty().arrive();
     ++turn_;
     return tile;
