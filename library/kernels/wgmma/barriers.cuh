@@ -36,11 +36,6 @@ struct Barrier {
                  : "memory");
   }
 
-  // The phase cannot end before the cp.async copies that this thread has started. Not an arrival.
-  __device__ void expect_copies() const {
-    asm volatile("cp.async.mbarrier.arrive.shared::cta.b64 [%0];" ::"r"(address) : "memory");
-  }
-
   // Arrives once the cp.async copies that this thread has started have ended.
   __device__ void arrive_after_copies() const {
     asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(address) : "memory");
@@ -84,7 +79,7 @@ __device__ const T* in_block(const T* mine, uint32_t rank) {
   return theirs;
 }
 
-// Named barriers: 0 belongs to the set-up, 1 to all consumers, and the next to one each.
+// Named barriers: 1 belongs to all consumers, 2 to 5 to one each, and the others to the set-up.
 __device__ inline void sync_consumers(int consumers) {
   asm volatile("bar.sync 1, %0;" ::"r"(128 * consumers) : "memory");
 }

@@ -79,18 +79,18 @@ class Kernel {
   static __device__ void produce(const Params& params, uint32_t shared, int warp) {
     if constexpr (T::kGrouped) {
       if (warp == 2) {
-        Start::end_in_producer(T::cluster(params).blocks());
+        Start::template end_in_producer<Job::kTiles>(T::cluster(params).blocks());
         await_previous_kernel();
         return TileQueue<T>(shared).fill(params);
       }
     }
     if constexpr (T::kBlockScaled) {
-      if (warp == 3) return load<ScaleProducer<T>>(params, shared, warp);
+      if (warp == 3) return load<ScaleProducer<T>, Job::kScales>(params, shared, warp);
     }
     load<std::conditional_t<T::kUsesTma, TmaProducer<T>, ThreadProducer<T>>>(params, shared, warp);
   }
 
-  template <class Producer>
+  template <class Producer, Job kJob = Job::kOperands>
   static __device__ void load(const Params& params, uint32_t shared, int warp) {
     Producer producer(params, shared, warp);
     const auto prepare = [&](const Corner& tile) { return producer.job_at(tile); };
@@ -103,7 +103,7 @@ class Kernel {
       } else {
         producer.warm_caches(work, job);
       }
-      Start::end_in_producer(T::cluster(params).blocks());
+      Start::template end_in_producer<kJob>(T::cluster(params).blocks());
       if (!producer.loads_constants()) await_previous_kernel();
     };
     // Only after the last load: blocks that start early crowd onto the SMs that we leave idle,

@@ -8,6 +8,10 @@
 
 namespace tilewright::wgmma {
 
+// Warps that wait at one named barrier must do so at the same instruction, so each kind of producer
+// has its own.
+enum class Job : uint8_t { kOperands = 0, kScales = 6, kTiles = 7 };
+
 template <class T>
 struct SetUp {
   // Every warp that has work calls this first, and later the one of the two below that is its own.
@@ -24,15 +28,19 @@ struct SetUp {
     if (blocks > 1) {
       cluster_arrive_relaxed();
     } else if (is_maker) {
-      asm volatile("bar.arrive 0, %0;" ::"n"(kMakerAndProducer) : "memory");
+      tell<Job::kOperands>();
+      if constexpr (T::kGrouped) tell<Job::kTiles>();
+      if constexpr (T::kBlockScaled) tell<Job::kScales>();
     }
   }
 
+  template <Job kJob>
   static __device__ void end_in_producer(int blocks) {
     if (blocks > 1) {
       cluster_wait();
     } else {
-      asm volatile("bar.sync 0, %0;" ::"n"(kMakerAndProducer) : "memory");
+      asm volatile("bar.sync %0, %1;" ::"n"(static_cast<int>(kJob)), "n"(kThreads<kJob>)
+                   : "memory");
     }
   }
 
@@ -52,7 +60,15 @@ struct SetUp {
   }
 
  private:
-  static constexpr int kMakerAndProducer = 32 * (1 + T::kLoadingWarps + (T::kGrouped ? 1 : 0));
+  // Of the maker and of the warps with that job.
+  template <Job kJob>
+  static constexpr int kThreads = 32 + (kJob != Job::kOperands ? 32 : (T::kUsesTma ? 64 : 128));
+
+  template <Job kJob>
+  static __device__ void tell() {
+    asm volatile("bar.arrive %0, %1;" ::"n"(static_cast<int>(kJob)), "n"(kThreads<kJob>)
+                 : "memory");
+  }
 };
 
 }  // namespace tilewright::wgmma

@@ -41,7 +41,6 @@ class ThreadProducer {
         const bool prefetch = step + 1 < work.steps && params_.k - k >= 2 * T::kTileK;
         load_step(Window{corner.at.m, end.m, k, params_.k, corner.batch},
                   Window{corner.at.n, end.n, k, params_.k, corner.batch}, prefetch);
-        ring_.full().arrive();
       }
     };
     if (!kIsTf32 && params_.lines_are_words) {
@@ -62,7 +61,7 @@ class ThreadProducer {
     ring_.await_empty();
     start_word_copies<T::kA>(a_, a, shared_ + ring_.offset());
     start_word_copies<T::kB>(b_, b, shared_ + ring_.offset() + params_.stages.b_start);
-    ring_.full().expect_copies();
+    ring_.full().arrive_after_copies();
   }
 
   __device__ void read(const Window& of_a, const Window& of_b, bool prefetch) const {
@@ -80,6 +79,7 @@ class ThreadProducer {
       a.template deposit<kIsTf32>(shared_ + ring_.offset());
       b.template deposit<kIsTf32>(shared_ + ring_.offset() + params_.stages.b_start);
     }
+    ring_.full().arrive();
   }
 
   const Params& params_;
