@@ -17,7 +17,7 @@ class TileQueue {
   static __device__ void init_barriers(uint32_t shared) {
     for (TileQueue queue(shared); queue.turn_ < kQueueSlots; ++queue.turn_) {
       queue.full().init(1);
-      queue.empty().init(T::kLoadingWarps + 4 * T::kConsumers);
+      queue.empty().init(32 * T::kLoadingWarps + kGroupThreads * T::kConsumers);
     }
   }
 
@@ -44,8 +44,7 @@ class TileQueue {
     // The shuffles show the compiler that the warp agrees.
     const auto agreed = [](int value) { return __shfl_sync(~0U, value, 0); };
     const GroupTile tile{agreed(read.x), agreed(read.y), {agreed(read.z), agreed(read.w)}};
-    __syncwarp();  // Unlike a shuffle, it puts every lane's read before the arrival.
-    if (elect_one()) empty().arrive();
+    empty().arrive();  // Every lane, because an arrival follows only its own lane's read.
     ++turn_;
     return tile;
   }
