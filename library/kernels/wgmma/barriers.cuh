@@ -25,7 +25,8 @@ struct Barrier {
     return theirs;
   }
 
-  // For one from in_block(), or of this block.
+  // For one from in_block(), or of this block. It shows no writes to another block, which would
+  // take a fence as slow as the GPU's. It can tell that block of reads that have ended.
   __device__ void arrive_in_cluster() const {
     asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(address) : "memory");
   }
@@ -33,11 +34,6 @@ struct Barrier {
   __device__ void arrive_and_expect(int bytes) const {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address), "r"(bytes)
                  : "memory");
-  }
-
-  // The phase cannot end before the cp.async copies that this thread has started. Not an arrival.
-  __device__ void expect_copies() const {
-    asm volatile("cp.async.mbarrier.arrive.shared::cta.b64 [%0];" ::"r"(address) : "memory");
   }
 
   // Arrives once the cp.async copies that this thread has started have ended.
@@ -83,7 +79,7 @@ __device__ const T* in_block(const T* mine, uint32_t rank) {
   return theirs;
 }
 
-// Named barriers: 0 belongs to the set-up, 1 to all consumers, and the next to one each.
+// Named barriers: 1 belongs to all consumers, 2 to 5 to one each, and the others to the set-up.
 __device__ inline void sync_consumers(int consumers) {
   asm volatile("bar.sync 1, %0;" ::"r"(128 * consumers) : "memory");
 }
