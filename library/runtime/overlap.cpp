@@ -37,7 +37,10 @@ bool meet(const Lines& left, const Lines& right) {
     return left.meets(right.start, right.length) || right.meets(left.start, left.length);
   }
   if (left.count > right.count) return meet(right, left);
-  for (int64_t line = 0; line < left.count; ++line) {
+  // Lines that miss each other could keep the host busy for hours, so only the first are tried.
+  constexpr int64_t kMostLines = 1 << 16;
+  const int64_t first = left.count == 1 ? 0 : std::max(right.start - left.start, 0L) / left.pitch;
+  for (int64_t line = first; line < std::min(left.count, first + kMostLines); ++line) {
     if (right.meets(left.start + line * left.pitch, left.length)) return true;
   }
   return false;

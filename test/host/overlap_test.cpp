@@ -70,6 +70,15 @@ TEST(Overlap, NeverAccusesBatchesThatAreApartAndFindsMostOthers) {
   EXPECT_GT(2 * found, overlapping);
 }
 
+TEST(Overlap, AnswersAtOnceForBillionsOfLines) {
+  const auto lines = [](uintptr_t address, int64_t ld) {
+    auto* data = static_cast<std::byte*>(fake::pointer(address));
+    return Matrix{data, TW_U8, 1, 1L << 40, 1, false, ld, 0};
+  };
+  EXPECT_FALSE(provably_overlap(lines(kBase, 2), lines(kBase + 1, 4)));
+  EXPECT_TRUE(provably_overlap(lines(kBase, 2), lines(kBase + (1L << 40), 4)));
+}
+
 TEST(Overlap, NullAndEmptyMatricesShareNothing) {
   const Matrix whole = fake::problem_of(fake::call(8, 8, 8)).d;
   Matrix null = whole;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -392,7 +393,8 @@ Cases arrays_of_pointers(const Geometry& kernel) {
 // What lies along a side must follow the panel's place in the whole.
 Cases panels(const Geometry& kernel) {
   Case product = in_workspace(ragged(kernel, 4, 4, 2).with_c());
-  if (has_block_scales(*kernel.described)) product.m += 256;  // Cuts fall between their blocks.
+  // Cuts fall where a tile and a block of scales both end.
+  if (has_block_scales(*kernel.described)) product.m += 2 * std::lcm<int64_t>(kernel.tile.m, 128);
   product.workspace_share = 0.7;
   Case only_weights = product;
   only_weights.a = kOdd;
