@@ -5,6 +5,7 @@
 namespace {
 
 constexpr int kLaps = 16;
+constexpr int kBlocks = 16;
 
 __device__ uint32_t address_of(const void* shared) { return __cvta_generic_to_shared(shared); }
 
@@ -35,6 +36,7 @@ __global__ void one_lane_frees(const int* in, int* out) {
     asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(empty) : "memory");
   }
   __syncthreads();
+#pragma unroll 1
   for (int lap = 0; lap < kLaps; ++lap) {
     if (threadIdx.x < 32) {
       wait(empty, lap % 2 ^ 1);
@@ -59,12 +61,14 @@ __global__ void half_votes(const int* in, int* out, int laps) {
     copy(&stage[thread], &in[thread]);
     asm volatile("cp.async.commit_group; cp.async.wait_group 0;" ::: "memory");
     __syncthreads();
-    out[thread] += stage[127 - thread];
+    out[128 * blockIdx.x + thread] += stage[127 - thread];
     __syncthreads();
     if (thread < 64) {
       asm volatile("{ .reg .pred p; setp.eq.u32 p, 0, 1; bar.red.or.pred p, 1, 64, p; }" ::
                        : "memory");
-      stage[127 - thread] = lap;
+      __syncwarp();
+      static_cast<volatile int*>(stage)[127 - thread] = lap;
+      __syncwarp();
     }
     __syncthreads();
   }
@@ -73,11 +77,11 @@ __global__ void half_votes(const int* in, int* out, int laps) {
 }  // namespace
 
 int main() {
-  constexpr int kBytes = 256 * sizeof(int);
+  constexpr int kBytes = sizeof(int) * 128 * (1 + kBlocks);
   int* memory = nullptr;
   cudaMalloc(&memory, kBytes);
   cudaMemset(memory, 0, kBytes);
   one_lane_frees<<<1, 64>>>(memory, memory + 128);
-  half_votes<<<1, 128>>>(memory, memory + 128, kLaps);
+  half_votes<<<kBlocks, 128>>>(memory, memory + 128, kLaps);
   return cudaDeviceSynchronize();
 }
