@@ -112,11 +112,11 @@ def llama():
     with torch.no_grad():
         for length in (512, 2048, 4096):
             prompt = random_tokens(models[0], 1, length)
-            report(f"Prefill of {length}", [partial(model, prompt) for model in models], 15)
+            report(f"Prefill of {length}", [partial(model, prompt) for model in models], 25)
         for batch in (1, 16, 64):
             steps = [decoding(model, batch) for model in models]
             report(f"Decoding {batch}, captured", list(map(captured, steps)), 31)
-            report(f"Decoding {batch}, eager", steps, 11)
+            report(f"Decoding {batch}, eager", steps, 21)
 
 
 def gpt2():
