@@ -30,12 +30,12 @@ CONTEXT = 1024
 MOST_ERROR = 1.1  # As a multiple of the stock model's.
 
 
-def stock_and_switched(config):
+def stock_and_switched(config, **options):
     torch.manual_seed(0)
     with torch.device("cuda"):
         stock = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
     ours = copy.deepcopy(stock)
-    return stock, ours, len(tilewright.torch.switch(ours))
+    return stock, ours, len(tilewright.torch.switch(ours, **options))
 
 
 def random_tokens(model, *shape):

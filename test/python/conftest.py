@@ -15,21 +15,16 @@ pytest.register_assert_rewrite("arrays")
 import torch  # noqa: E402
 from arrays import HAS_GPU  # noqa: E402
 
-import tilewright  # noqa: E402
+import tilewright.torch  # noqa: E402
 from tilewright import _frameworks, _libraries  # noqa: E402
+from tilewright._frameworks.torch import Torch  # noqa: E402
 
 CHECKOUT = Path(__file__).parents[2]
 
 
-class TorchOnTheHost(_frameworks.Torch):
-    def _gpu_of(self, array):
-        return 0
-
-    def current_device(self):
-        return 0
-
-    def stream(self, device):
-        return 0
+class TorchOnTheHost(Torch):
+    def place_of(self, array):
+        return 0, 0
 
     def architecture(self, device):
         return 90
@@ -54,10 +49,17 @@ def no_library(monkeypatch):
 @pytest.fixture
 def on_the_host(host_library, no_library, monkeypatch):
     """Products of tensors on the CPU run in the stand-in. Gives the count of its launches."""
-    monkeypatch.setitem(_frameworks._by_class, torch.Tensor, TorchOnTheHost())
-    monkeypatch.setitem(_frameworks._by_class, torch.nn.Parameter, TorchOnTheHost())
+    monkeypatch.setitem(_frameworks.FRAMEWORK_OF, torch.Tensor, TorchOnTheHost())
+    monkeypatch.setitem(_frameworks.FRAMEWORK_OF, torch.nn.Parameter, TorchOnTheHost())
     tilewright.load(host_library)
     return ctypes.CDLL(host_library).launch_count
+
+
+@pytest.fixture
+def no_probes(monkeypatch):
+    """switch() then builds nothing, and needs no GPU."""
+    for method in ("run", "run_gated"):
+        monkeypatch.setattr(f"tilewright.torch._layers._Probe.{method}", lambda *_: None)
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def multiply(monkeypatch):
     """Checks a product. Without a GPU, it checks that the library gets as far as asking for one."""
 
     if not HAS_GPU:
-        monkeypatch.setitem(_frameworks._by_class, torch.Tensor, TorchOnTheHost())
+        monkeypatch.setitem(_frameworks.FRAMEWORK_OF, torch.Tensor, TorchOnTheHost())
 
     def multiply(a, b):
         if HAS_GPU:

@@ -9,6 +9,7 @@ from conftest import TorchOnTheHost
 from torch.testing._internal.two_tensor import TwoTensor
 
 import tilewright
+from tilewright._frameworks.torch import Torch
 from tilewright._native import Product
 
 E4M3, E5M2, BF16 = torch.float8_e4m3fn, torch.float8_e5m2, torch.bfloat16
@@ -71,9 +72,9 @@ class TestInF32:
         assert_exact(out, expected)
 
     def test_scratch_memory_comes_from_the_framework(self, monkeypatch):
-        asked, allocate = [], tilewright._frameworks.Torch.allocate
+        asked, allocate = [], Torch.allocate
         monkeypatch.setattr(
-            tilewright._frameworks.Torch,
+            Torch,
             "allocate",
             lambda self, like, count: asked.append(count) or allocate(self, like, count),
         )

@@ -9,7 +9,7 @@ import torch
 from arrays import DEVICE, assert_exact, whole, wide
 
 import tilewright
-from tilewright import _frameworks
+from tilewright._frameworks.base import Framework
 
 
 def scattered(dice, *shape, writable=False):
@@ -90,7 +90,7 @@ def test_a_negation_that_pytorch_has_put_off_is_done():
 
 @pytest.fixture
 def no_copies(monkeypatch):
-    monkeypatch.delattr(_frameworks.Framework, "packed")
+    monkeypatch.delattr(Framework, "packed")
 
 
 @pytest.mark.usefixtures("anywhere", "no_copies")

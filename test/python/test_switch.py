@@ -35,11 +35,6 @@ def mixed_model():
     return model
 
 
-@pytest.fixture
-def no_probes(monkeypatch):
-    monkeypatch.setattr(_layers._Probe, "run", lambda *_: None)
-
-
 @pytest.mark.usefixtures("no_probes")
 def test_layers_keep_their_parameters_hooks_and_classes_and_still_run_on_the_cpu():
     model, x, seen = mixed_model().cpu(), whole(3, 8).cpu(), []

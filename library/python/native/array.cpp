@@ -68,10 +68,11 @@ std::ostream& operator<<(std::ostream& text, const Sides& sides) {
   return text << nb::repr(sides.to_python()).c_str();
 }
 
-Array::Array(nb::handle framework, std::string label, nb::handle array)
+Array::Array(nb::handle framework, std::string label, nb::handle array, nb::handle its_export)
     : name(std::move(label)),
       object(nb::borrow(array)),
-      exported(framework.attr("export")(name.c_str(), array)) {
+      exported(its_export ? nb::borrow(its_export)
+                          : framework.attr("export")(name.c_str(), array)) {
   const nb::dlpack::dltensor tensor = described(exported);
   shape.assign(tensor.shape, tensor.shape + tensor.ndim);
   steps.resize(shape.size());

@@ -23,8 +23,8 @@ struct Sides : std::vector<int64_t> {
 std::ostream& operator<<(std::ostream& text, const Sides& sides);
 
 struct Array {
-  // `framework` is one of _frameworks.py.
-  Array(nb::handle framework, std::string label, nb::handle array);
+  // `framework` is one of _frameworks/. Unless `its_export` is given, it is asked for one.
+  Array(nb::handle framework, std::string label, nb::handle array, nb::handle its_export = {});
 
   void transpose();
 

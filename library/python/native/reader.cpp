@@ -77,8 +77,8 @@ void* Reader::address_of(const char* name, nb::handle given, tw_type type, int64
   return operands.shared.back().data;
 }
 
-Array Reader::open(std::string name, nb::handle given) const {
-  Array array(framework_, std::move(name), given);
+Array Reader::open(std::string name, nb::handle given, nb::handle its_export) const {
+  Array array(framework_, std::move(name), given, its_export);
   if (array.device != device_) {
     refuse(nb::exception_type::value_error, array.name, " is on ", text_of(given, "device"),
            ", and a is on ", text_of(a_, "device"));
@@ -121,10 +121,11 @@ void Reader::add_result(const Request& request, bool grouped) {
   if (!b_is_vector_) shape.push_back(operands.n);
   const nb::handle out = request["out"];
   require(!out || !request["out_dtype"], "give out or out_dtype, not both");
-  result = out ? framework_.attr("to_overwrite")("out", out)
-               : framework_.attr("empty")(a_, shape.to_python(), request.or_none("out_dtype"));
-
-  Array array = open("out", result);
+  const nb::object made =
+      out ? framework_.attr("to_overwrite")("out", out)
+          : framework_.attr("empty")(a_, shape.to_python(), request.or_none("out_dtype"));
+  result = made[0];
+  Array array = open("out", result, nb::object(made[1]));
   require(array.shape == shape, "out has the shape ", array.shape, ", and the result has ", shape);
   Operand d(as_matrices(std::move(array)), kLikeResult, true,
             operands.batches.with(operands.m, operands.n));

@@ -19,7 +19,7 @@ class Reader {
   nb::object result;
 
  private:
-  [[nodiscard]] Array open(std::string name, nb::handle given) const;
+  [[nodiscard]] Array open(std::string name, nb::handle given, nb::handle its_export = {}) const;
   [[nodiscard]] Array as_matrices(Array array) const;
   void read_sizes(Array& a, Array& b, bool grouped);
   void add_result(const Request& request, bool grouped);

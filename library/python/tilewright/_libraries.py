@@ -9,7 +9,7 @@ from pathlib import Path
 from . import _native
 from ._cache import library_for
 from ._errors import Error
-from ._frameworks import Framework
+from ._frameworks.base import Framework
 
 File = str | os.PathLike[str]
 
@@ -84,8 +84,8 @@ def building_what_is_missing() -> Iterator[None]:
         _may_always_build.reset(token)
 
 
-def run(product: _native.Product, framework: Framework, device: int) -> None:
-    stream, key = framework.stream(device), (product.kind, device)
+def run(product: _native.Product, framework: Framework, device: int, stream: int) -> None:
+    key = product.kind, device
     library = _last_used.get(key)
     status = product.run(library._native, stream) if library else _native.NO_KERNEL
     if status == _native.NO_KERNEL:

@@ -3,7 +3,7 @@
 from typing import Any, Literal, TypeVar
 
 from . import _libraries
-from ._frameworks import framework_of
+from ._frameworks import FRAMEWORK_OF
 from ._native import Product
 
 Array = TypeVar("Array")
@@ -68,13 +68,13 @@ def matmul(
 
 def multiply(a: Array, arguments: dict[str, Any]) -> Array:
     """Takes matmul's other arguments by name, and `transpose_b`."""
-    framework = framework_of(a)
-    device = framework.device_of(a)
-    if device != framework.current_device():
+    framework = FRAMEWORK_OF[type(a)]
+    device, stream = framework.place_of(a)
+    if stream is None:
         with framework.on(device):
             return multiply(a, arguments)
     product = Product(framework, a, arguments)
     if not product.is_empty:
-        _libraries.run(product, framework, device)
+        _libraries.run(product, framework, device, stream)
     result: Array = product.result
     return result

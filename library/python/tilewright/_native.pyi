@@ -1,6 +1,6 @@
 from typing import Any
 
-from ._frameworks import Framework
+from ._frameworks.base import Framework
 
 NO_KERNEL: int
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from .._frameworks.torch import PLAIN_CLASSES
 from .._libraries import building_what_is_missing
-from ._operators import linear
+from ._gates import FUSED_TYPES, fuse, gating_of
+from ._operators import fused_linear, linear
 from ._registration import is_lowered
 
 
@@ -19,7 +21,11 @@ class Linear(nn.Linear):
 
 
 def switch(
-    model: nn.Module, *, autocast: torch.dtype | None = None, training: bool | None = None
+    model: nn.Module,
+    *,
+    autocast: torch.dtype | None = None,
+    training: bool | None = None,
+    fuse_gates: bool = True,
 ) -> list[str]:
     """Makes the model's torch.nn.Linear and transformers' Conv1D layers run tilewright's kernels.
 
@@ -29,6 +35,7 @@ def switch(
     Args:
         autocast: The type of the torch.autocast that it will run under; by default, the current.
         training: Whether to build for gradients too; by default, if a parameter requires one.
+        fuse_gates: Whether a SwiGLU or GeGLU block takes one kernel for its gate, in inference.
 
     Returns:
         The names of the layers that now run tilewright's kernels.
@@ -43,6 +50,13 @@ def switch(
         for name, layer in model.named_modules()
         if type(layer) in classes and "forward" not in vars(layer) and _is_plain(layer.weight)
     }
+    switched = set(layers.values())
+    blocks = {
+        block: gating
+        for block in model.modules()
+        if fuse_gates and _has_three_of(block, switched) and (gating := gating_of(block))
+    }
+    ups = [block.get_submodule(gating.up) for block, gating in blocks.items()]
     # First, so that a failure leaves the model as it was.
     with (
         building_what_is_missing(),
@@ -52,8 +66,12 @@ def switch(
     ):
         for probe in dict.fromkeys(_Probe.of(layer, autocast) for layer in layers.values()):
             probe.run(training)
+        for probe in dict.fromkeys(_Probe.of(up, autocast) for up in ups):
+            probe.run_gated()
     for layer in layers.values():
         layer.__class__ = classes[type(layer)]
+    for block, gating in blocks.items():
+        fuse(block, gating)
     return list(layers)
 
 
@@ -66,9 +84,18 @@ def _our_classes() -> dict[type, type[nn.Module]]:
     return {known: one for one in ours for known in (one, one.__bases__[0])}
 
 
+def _has_three_of(block: nn.Module, layers: set[nn.Module]) -> bool:
+    """Beside them it may have only an activation, which has no parts."""
+    others = [child for child in block.children() if child not in layers]
+    linears = [
+        child for child in block.children() if child in layers and isinstance(child, nn.Linear)
+    ]
+    return len(linears) == 3 and len(others) <= 1 and not any(child._modules for child in others)
+
+
 def _is_plain(weight: object) -> bool:
     """Quantised and sharded weights are of classes that have their own products."""
-    return type(weight) in (nn.Parameter, Tensor)
+    return type(weight) in PLAIN_CLASSES
 
 
 class _Probe(NamedTuple):
@@ -93,12 +120,20 @@ class _Probe(NamedTuple):
         )
 
     def run(self, training: bool) -> None:
+        x, weight, bias = self._operands()
+        y = linear(x.requires_grad_(training), weight.requires_grad_(training), bias)
+        if training:
+            y.backward(torch.zeros_like(y))
+
+    def run_gated(self) -> None:
+        if self.dtype in FUSED_TYPES:
+            x, weight, bias = self._operands()
+            fused_linear(x, weight, bias, gate=weight, gate_bias=bias)
+
+    def _operands(self) -> tuple[Tensor, Tensor, Tensor | None]:
         features, inputs = self.shape
-        x = torch.zeros(2, inputs, dtype=self.dtype, device=self.device, requires_grad=training)
+        x = torch.zeros(2, inputs, dtype=self.dtype, device=self.device)
         weight = (
             x.new_zeros(features, inputs) if self.has_rows else x.new_zeros(inputs, features).t()
         )
-        bias = x.new_zeros(features) if self.has_bias else None
-        y = linear(x, weight.requires_grad_(training), bias)
-        if training:
-            y.backward(torch.zeros_like(y))
+        return x, weight, x.new_zeros(features) if self.has_bias else None

@@ -1,6 +1,6 @@
 """The custom operators in torch.ops.tilewright, and the functions that call them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NoReturn
 
@@ -8,8 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .. import _matmul
-from .._frameworks import Torch
+from .._frameworks.torch import RESULT_TYPES
 from .._matmul import Activation, Arithmetic, multiply
 from ._registration import define, is_recorded
 
@@ -19,7 +18,6 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "gelu_tanh": partial(functional.gelu, approximate="tanh"),
     "silu": functional.silu,
 }
-RESULT_TYPES = Torch().result_types
 
 
 def matmul(a: Tensor, b: Tensor) -> Tensor:
@@ -165,11 +163,13 @@ def _keep_for_linear(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -
 def _gradients_of_linear(ctx: Any, of_result: Tensor) -> tuple[Tensor | None, ...]:
     x, weight = ctx.saved_tensors
     of_result = _along_rows(of_result)
-    of_x = None if weight is None else _MATMUL(of_result, weight.conj())
+    if of_result.is_complex():
+        x, weight = (None if one is None else one.conj() for one in (x, weight))
+    of_x = None if weight is None else _MATMUL(of_result, weight)
     of_bias = None if ctx.shape_of_bias is None else of_result.sum_to_size(ctx.shape_of_bias)
     if x is None:
         return of_x, None, of_bias
-    x, of_result = _as_rows(_along_rows(x).conj()), _as_rows(of_result)
+    x, of_result = _as_rows(_along_rows(x)), _as_rows(of_result)
     # In the order of the weights' own memory, or accumulating it would take a copy.
     of_weight = _MATMUL(of_result.t(), x) if ctx.weight_has_rows else _MATMUL(x.t(), of_result).t()
     return of_x, of_weight, of_bias
@@ -181,7 +181,8 @@ def _along_rows(tensor: Tensor) -> Tensor:
 
 
 def _as_rows(tensor: Tensor) -> Tensor:
-    return tensor.flatten(0, -2) if tensor.dim() > 1 else tensor.unsqueeze(0)
+    sides = tensor.dim()
+    return tensor if sides == 2 else (tensor.flatten(0, -2) if sides > 2 else tensor.unsqueeze(0))
 
 
 _LINEAR = define(
@@ -210,27 +211,28 @@ def _run_fused_linear(
     arithmetic: Arithmetic | None,
     out_dtype: torch.dtype | None,
 ) -> Tensor:
-    def transposed(tensor: Tensor | None) -> Tensor | None:
-        return tensor.mT if tensor is not None and tensor.dim() > 1 else tensor
-
-    def as_row(tensor: Tensor | None) -> Tensor | None:
-        return tensor if tensor is None or group_ends is None else tensor.unsqueeze(-2)
-
     _require_sides(weight, 2 if group_ends is None else 3)
-    return _matmul.matmul(
-        x,
-        weight.mT,
-        out_dtype=out_dtype,
-        bias=as_row(bias),
-        activation=activation,
-        a_scale=x_scale,
-        b_scale=transposed(weight_scale),
-        gate=transposed(gate),
-        gate_scale=transposed(gate_scale),
-        gate_bias=as_row(gate_bias),
-        group_ends=group_ends,
-        arithmetic=arithmetic or _allowed_arithmetic(x),
+    like_weights = {"b": weight, "b_scale": weight_scale, "gate": gate, "gate_scale": gate_scale}
+    biases = {"bias": bias, "gate_bias": gate_bias}
+    return multiply(
+        _along_rows(x),
+        {
+            **{name: one.mT if one.dim() > 1 else one for name, one in _given(like_weights)},
+            **{
+                name: one if group_ends is None else one.unsqueeze(-2)
+                for name, one in _given(biases)
+            },
+            "a_scale": x_scale,
+            "activation": activation,
+            "group_ends": group_ends,
+            "arithmetic": arithmetic or _allowed_arithmetic(x),
+            "out_dtype": out_dtype,
+        },
     )
+
+
+def _given(tensors: Mapping[str, Tensor | None]) -> list[tuple[str, Tensor]]:
+    return [(name, tensor) for name, tensor in tensors.items() if tensor is not None]
 
 
 def _fake_fused_linear(x: Tensor, weight: Tensor, *others: Any) -> Tensor:

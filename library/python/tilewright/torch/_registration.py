@@ -7,9 +7,11 @@ import torch
 from torch import Tensor
 from torch._C import DispatchKey, DispatchKeySet
 
+from .._frameworks.torch import PLAIN_CLASSES
+
 _library = torch.library.Library("tilewright", "DEF")
 _AUTOCAST = DispatchKeySet(DispatchKey.AutocastCUDA)
-_PLAIN_CLASSES = frozenset((Tensor, torch.nn.Parameter, type(None), str, torch.dtype))
+_PLAIN_CLASSES = frozenset((*PLAIN_CLASSES, type(None), str, torch.dtype))
 
 
 def define(
@@ -29,13 +31,15 @@ def define(
         return run(*arguments)
 
     methods = {"forward": staticmethod(forward), "backward": staticmethod(gradients)}
-    recorded: Any = type(f"tilewright_{name}_", (torch.autograd.Function,), methods)
+    function = type(f"tilewright_{name}_", (torch.autograd.Function,), methods)
+    # Function's own apply() only adds what torch.func needs, which goes through the dispatcher.
+    record = super(torch.autograd.Function, function).apply  # type: ignore[misc]
 
     # An operator that is written in Python would take the host twice as long as PyTorch's own.
     def call(*arguments: Any) -> Any:
         if torch.compiler.is_compiling() or _needs_the_dispatcher(arguments):
             return operator(*arguments)
-        return recorded.apply(*arguments) if is_recorded(*arguments) else run(*arguments)
+        return record(*arguments) if is_recorded(*arguments) else run(*arguments)
 
     def under_autocast(*arguments: Any) -> Any:
         dtype = torch.get_autocast_dtype("cuda")

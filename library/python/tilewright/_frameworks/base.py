@@ -1,0 +1,58 @@
+"""What a product needs from the owner of its arrays, beyond DLPack."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from typing import Any
+
+RESULT_TYPES = {
+    "float8_e4m3fn": "bfloat16",
+    "float8_e5m2": "bfloat16",
+    "int8": "int32",
+    "uint8": "int32",
+}
+
+
+class Framework(ABC):
+    """native/ calls the methods from `export` on."""
+
+    @abstractmethod
+    def place_of(self, array: Any) -> tuple[int, int | None]:
+        """Its device and, if that is the current one, the current stream."""
+
+    @abstractmethod
+    def on(self, device: int) -> AbstractContextManager[Any]: ...
+
+    @abstractmethod
+    def architecture(self, device: int) -> int: ...
+
+    @abstractmethod
+    def export(self, name: str, array: Any) -> Any:
+        """What native/dlpack.hpp reads. It waits for nothing."""
+
+    @abstractmethod
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> tuple[Any, Any]:
+        """A new array, and its export. With no `dtype`, it has the type of a product of `like`."""
+
+    @abstractmethod
+    def allocate(self, like: Any, size: int) -> tuple[int, object]:
+        """The address of so many bytes, and what keeps them."""
+
+    @abstractmethod
+    def to_overwrite(self, name: str, array: Any) -> tuple[Any, Any]:
+        """The array and its export. It is refused if that would be of a copy."""
+
+    def is_conjugated(self, exported: Any) -> bool:
+        return False
+
+    def packed(self, array: Any, shape: tuple[int, ...], by_columns: bool) -> Any:
+        """A copy that is broadcast to this shape."""
+        if by_columns:
+            copy = self.empty(array, (*shape[:-2], shape[-1], shape[-2]), array.dtype)[0].mT
+        else:
+            copy = self.empty(array, shape, array.dtype)[0]
+        copy[...] = array
+        return copy
+
+
+def foreign(name: str, given: type, wanted: str) -> TypeError:
+    return TypeError(f"{name} must be a {wanted}, not {given.__module__}.{given.__qualname__}")

@@ -1,0 +1,141 @@
+"""Finds blocks that are `down(activation(gate(x)) * up(x))`, and gives their first half one kernel."""
+
+import functools
+import operator
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, fx, nn
+from torch.nn import functional
+from torch.nn.modules import module as modules
+
+from .._matmul import Activation
+from ._operators import fused_linear
+
+FUSED_TYPES = (torch.bfloat16, torch.float16)
+_ACTIVATIONS: dict[tuple[object, object], Activation] = {
+    (functional.silu, "none"): "silu",
+    (functional.relu, "none"): "relu",
+    (functional.gelu, "none"): "gelu",
+    (functional.gelu, "tanh"): "gelu_tanh",
+}
+
+
+class Gating(NamedTuple):
+    """The layers are named as children of the block."""
+
+    gate: str
+    up: str
+    down: str
+    activation: Activation
+
+
+class GatedBlock(nn.Module):
+    """Comes before a block's own class, which still runs wherever a part could be missed."""
+
+    gating: Gating
+    classes: tuple[type, ...]  # Of the children when it was traced.
+
+    def forward(self, *arguments: Any, **named: Any) -> Any:
+        if named or not self._may_fuse(*arguments):
+            return super().forward(*arguments, **named)
+        gate, up, down = (getattr(self, name) for name in self.gating[:3])
+        (x,), activation = arguments, self.gating.activation
+        return down(
+            fused_linear(x, up.weight, up.bias, activation, gate=gate.weight, gate_bias=gate.bias)
+        )
+
+    def _may_fuse(self, x: Tensor) -> bool:
+        dtype = torch.get_autocast_dtype("cuda") if torch.is_autocast_enabled() else x.dtype
+        return (
+            not torch.is_grad_enabled()
+            and x.is_cuda
+            and dtype in FUSED_TYPES
+            and _classes_in(self) == self.classes
+            and not _is_watched(self)
+        )
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """Its class has no name that pickle could look up."""
+        return _new_block, (type(self).__bases__[1], self.gating, self.classes), self.__getstate__()
+
+
+def gating_of(block: nn.Module) -> Gating | None:
+    """It goes by what `forward` does, in training and out of it, and not by any name."""
+    if isinstance(block, GatedBlock) or "forward" in vars(block) or _is_watched(block):
+        return None
+    was_training = block.training
+    try:
+        first, second = (_match(block, _trace(block, training)) for training in (False, True))
+    except Exception:  # A block may do anything with its input, and is then left as it is.
+        return None
+    finally:
+        block.training = was_training
+    return first if first == second else None
+
+
+def fuse(block: nn.Module, gating: Gating) -> None:
+    block.__class__ = _gated_class(type(block), gating, _classes_in(block))
+
+
+@functools.cache
+def _gated_class(own: type, gating: Gating, classes: tuple[type, ...]) -> type[GatedBlock]:
+    return type(own.__name__, (GatedBlock, own), {"gating": gating, "classes": classes})
+
+
+def _new_block(*parts: Any) -> GatedBlock:
+    return object.__new__(_gated_class(*parts))
+
+
+def _classes_in(block: nn.Module) -> tuple[type, ...]:
+    return tuple(map(type, block._modules.values()))
+
+
+def _is_watched(block: nn.Module) -> bool:
+    """Whether a hook or a replaced `forward` expects its children to be called."""
+    if modules._global_forward_hooks or modules._global_forward_pre_hooks:
+        return True
+    return any(
+        child._forward_hooks or child._forward_pre_hooks or "forward" in child.__dict__
+        for child in block._modules.values()
+        if child is not None
+    )
+
+
+class _Tracer(fx.Tracer):
+    def is_leaf_module(self, m: nn.Module, module_qualified_name: str) -> bool:
+        return isinstance(m, nn.Linear)
+
+
+def _trace(block: nn.Module, training: bool) -> fx.Graph:
+    block.training = training
+    return _Tracer().trace(block)
+
+
+def _match(block: nn.Module, graph: fx.Graph) -> Gating | None:
+    def layer(node: object, given: object) -> str:
+        if isinstance(node, fx.Node) and node.op == "call_module" and node.args == (given,):
+            return str(node.target)
+        return ""
+
+    x, *steps, product, last, output = graph.nodes
+    if len(steps) != 3 or product.target is not operator.mul or output.args != (last,):
+        return None
+    for activated, other in (product.args, product.args[::-1]):
+        function = activated.target, activated.kwargs.get("approximate", "none")
+        if function in _ACTIVATIONS and len(activated.args) == 1:
+            names = layer(activated.args[0], x), layer(other, x), layer(last, product)
+            if (
+                all(names)
+                and len(set(names)) == 3
+                and _lie_alike(*map(block.get_submodule, names[:2]))
+            ):
+                return Gating(*names, _ACTIVATIONS[function])
+    return None
+
+
+def _lie_alike(*layers: nn.Module) -> bool:
+    gate, up = (
+        [(one.shape, one.stride(), one.dtype) for one in layer.parameters()] for layer in layers
+    )
+    return gate == up
