@@ -1,6 +1,6 @@
 """Checks and times randomly initialised Hugging Face models, switched over and as they come.
 
-Usage: models.py LIBRARY {llama,gpt2,host,kernels}...
+Usage: models.py LIBRARY {llama,unfused,gpt2,host,kernels}...
 """
 
 import copy
@@ -62,18 +62,23 @@ def logits_and_gradients(model, tokens):
     return [output.logits.detach(), *torch.autograd.grad(output.loss, model.parameters())]
 
 
+def all_results(model, tokens):
+    with torch.no_grad():
+        inferred = model(tokens).logits
+    return [inferred, *logits_and_gradients(model, tokens)]
+
+
 def check_results(stock, ours, tokens):
     """Both round to bf16 at every step, so each is compared with the same weights in f32."""
     models = (ours.eval(), stock.eval(), copy.deepcopy(stock).float())
     errors = [
         [((one - right).norm() / right.norm()).item() for one in (own, theirs)]
-        for own, theirs, right in zip(
-            *(logits_and_gradients(m, tokens) for m in models), strict=True
-        )
+        for own, theirs, right in zip(*(all_results(m, tokens) for m in models), strict=True)
     ]
-    worst = max(own / theirs for own, theirs in errors[1:])
-    print("Error of the logits: {:.5f}; stock {:.5f}.".format(*errors[0]), end=" ")
-    print(f"Of {len(errors) - 1} gradients: at most {worst:.3f} times the stock model's")
+    worst = max(own / theirs for own, theirs in errors[2:])
+    for label, (own, theirs) in zip(("inference", "training"), errors, strict=False):
+        print(f"Error of the logits in {label}: {own:.5f}; stock {theirs:.5f}")
+    print(f"Of {len(errors) - 2} gradients: at most {worst:.3f} times the stock model's")
     assert all(own <= MOST_ERROR * theirs for own, theirs in errors)
 
 
@@ -106,8 +111,8 @@ def decoding(model, batch):
     return step
 
 
-def llama():
-    *models, _ = stock_and_switched(LLAMA)
+def llama(**options):
+    *models, _ = stock_and_switched(LLAMA, **options)
     check_results(*models, random_tokens(models[0], 2, 512))
     with torch.no_grad():
         for length in (512, 2048, 4096):
@@ -142,10 +147,11 @@ def kernels():
         _, model, layers = stock_and_switched(config)
         name, tokens = config.model_type, random_tokens(model, 2, 512)
         check_kernels(f"{name}, training", partial(logits_and_gradients, model, tokens), 3 * layers)
+        gates = config.num_hidden_layers * (config is LLAMA)  # Each shares a kernel with a layer.
         with torch.no_grad():
-            check_kernels(f"{name}, prefill", partial(model, tokens), layers)
+            check_kernels(f"{name}, prefill", partial(model, tokens), layers - gates)
             if config is LLAMA:
-                check_kernels(f"{name}, decoding", decoding(model, 1), layers)
+                check_kernels(f"{name}, decoding", decoding(model, 1), layers - gates)
 
 
 def host(calls=200):
@@ -167,4 +173,8 @@ def host(calls=200):
 
 
 if __name__ == "__main__":
-    run_cases(__doc__, {"llama": llama, "gpt2": gpt2, "host": host, "kernels": kernels})
+    unfused = partial(llama, fuse_gates=False)
+    run_cases(
+        __doc__,
+        {"llama": llama, "unfused": unfused, "gpt2": gpt2, "host": host, "kernels": kernels},
+    )
