@@ -139,6 +139,8 @@ class Design:
         count, length = (side, depth * bits // 8) if k_major else (depth, side * bits // 8)
         # What lanes that are served together read of one line.
         together = max(VECTOR_BYTES, bits // 2) if k_major else 32 if bits >= 32 else VECTOR_BYTES
+        if self.instruction.math == "wmma" and bits == 16:
+            together = 32  # PTX wants each line aligned to a fragment's bytes.
         if self.instruction.math == "mma" and is_power_of_two(length * depth) and length > together:
             return Lines(length, together, round_up(count * length, BANK_ROW_BYTES))
         pitch = length + (0 if length % (2 * together) else together)

@@ -25,10 +25,11 @@ struct Barrier {
     return theirs;
   }
 
-  // For one from in_block(), or of this block. It shows no writes to another block, which would
-  // take a fence as slow as the GPU's. It can tell that block of reads that have ended.
+  // For one from in_block(), or of this block. It orders none of this thread's own accesses, which
+  // would take a fence as slow as the GPU's.
   __device__ void arrive_in_cluster() const {
-    asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(address) : "memory");
+    asm volatile("mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [%0];" ::"r"(address)
+                 : "memory");
   }
 
   __device__ void arrive_and_expect(int bytes) const {
@@ -42,11 +43,13 @@ struct Barrier {
   }
 
   // Waits for the end of the phase of this parity. A new barrier counts as having ended parity 1.
+  // Other blocks may arrive, but only shared memory is acquired: more would empty the L1 cache.
   __device__ void wait(uint32_t parity) const {
     asm volatile(
         "{ .reg .pred done;\n"
-        "  retry: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
-        "  @!done bra retry; }" ::"r"(address),
+        "  retry: mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64 done, [%0], %1;\n"
+        "  @!done bra retry; }\n"
+        "fence.acquire.sync_restrict::shared::cluster.cluster;" ::"r"(address),
         "r"(parity)
         : "memory");
   }
@@ -56,6 +59,11 @@ struct Barrier {
 // ones by TMA or wgmma.
 __device__ inline void fence_before_async_proxy() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+// Orders accesses to this block's shared memory before a later arrive_in_cluster().
+__device__ inline void fence_before_arrival() {
+  asm volatile("fence.release.sync_restrict::shared::cta.cluster;" ::: "memory");
 }
 
 // The cluster's own barrier, for whole warps. It waits for every thread that has not exited.

@@ -25,6 +25,9 @@ class Cluster {
 
   [[nodiscard]] constexpr int blocks() const { return 1 << shift_; }
 
+  // If so, some of its blocks share no loads.
+  [[nodiscard]] constexpr bool has_diagonals() const { return m_ > 1 && n_ > 1; }
+
   // These take a block's index in the grid, or the size of the grid.
   [[nodiscard]] constexpr uint32_t index_of(uint32_t block) const { return block >> shift_; }
   [[nodiscard]] constexpr int rank_of(uint32_t block) const {

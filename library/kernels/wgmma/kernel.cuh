@@ -32,10 +32,10 @@ class Kernel {
       if constexpr (kProducerRegisters != 0) {
         asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kProducerRegisters));
       }
-      Start::begin(shared, T::cluster(params).blocks(), false);
+      Start::begin(shared, T::cluster(params), false);
       produce(params, shared, warp);
     } else {
-      Start::begin(shared, T::cluster(params).blocks(), warp == 4);
+      Start::begin(shared, T::cluster(params), warp == 4);
       if constexpr (kProducerRegisters != 0) {
         asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kConsumerRegisters));
       }

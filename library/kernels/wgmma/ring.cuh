@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/wgmma/barriers.cuh"
+#include "kernels/wgmma/cluster.hpp"
 #include "kernels/wgmma/layout.hpp"
 #include "kernels/wgmma/params.hpp"
 
@@ -13,13 +14,15 @@ class Ring {
  public:
   __device__ Ring(const Stages& stages, uint32_t shared) : stages_(stages), shared_(shared) {}
 
-  static __device__ void init_barriers(uint32_t shared, int blocks) {
+  static __device__ void init_barriers(uint32_t shared, const Cluster& cluster) {
+    const int blocks = cluster.blocks();
+    const int others = (T::kBlockScaled ? 32 : 0) + (cluster.has_diagonals() ? blocks : 0);
     const Stages any{};
     const Ring ring(any, shared);
 #pragma unroll
     for (int stage = 0; stage < T::kMostStages; ++stage) {
       // TMA arrives once for each operand, and threads that load arrive each for itself.
-      ring.full(stage).init(T::kUsesTma ? 2 + (T::kBlockScaled ? 32 : 0) : kGroupThreads);
+      ring.full(stage).init(T::kUsesTma ? 2 + others : kGroupThreads);
       // A producer writes into its neighbours' stages too, so it waits for all their warps.
       ring.empty(stage).init(4 * T::kConsumers * blocks);
     }
@@ -48,6 +51,17 @@ class Ring {
     if constexpr (T::kUsesTma && T::kPolicy.rows_in_registers) fence_before_async_proxy();
   }
 
+  // Producer: one warp of a cluster with diagonals calls this first, and announce() for each stage.
+  __device__ void join_diagonals(int blocks) {
+    if (lane() < blocks) first_to_tell_ = full(0).in_block(lane());
+  }
+
+  // Producer: no block may arrive for a phase of our "empty" before we have seen the last one end.
+  // Our loads hold back those that share them, and this holds back the others.
+  __device__ void announce() const {
+    if (first_to_tell_.address != 0) to_tell().arrive_in_cluster();
+  }
+
   // Producer: the barrier to tell once the stage is loaded.
   [[nodiscard]] __device__ Barrier full() const { return full(stage_); }
 
@@ -65,27 +79,44 @@ class Ring {
   }
 
   // Consumer: call it before the first stage. Each of a warp's first lanes tells one block of the
-  // cluster when the warp has finished with a stage.
+  // cluster when the warp has finished with a stage, and the very first tells its own.
   __device__ void join(int blocks) {
-    const auto lane = static_cast<int>(threadIdx.x % 32);
-    if (lane < blocks) first_to_tell_ = blocks == 1 ? empty(0) : empty(0).in_block(lane);
+    if (lane() == 0) {
+      first_to_tell_ = empty(0);
+    } else if (lane() < blocks) {
+      first_to_tell_ = empty(0).in_block((blockIdx.x + lane()) & (blocks - 1));
+    }
   }
 
   // Consumer: wgmma has begun to read the stage.
   __device__ void hold_and_advance() {
-    held_ = first_to_tell_.address == 0 ? Barrier{} : Barrier{first_to_tell_.address + 8 * stage_};
+    held_ = first_to_tell_.address == 0 ? Barrier{} : to_tell();
     advance();
   }
 
   // Consumer: this warp has finished reading the stage that it holds, if any.
   __device__ void release_held() {
-    // An arrival follows only its own lane's reads, unless the warp meets first.
-    if constexpr (T::kBlockScaled || T::kPolicy.rows_in_registers) __syncwarp();
-    if (held_.address != 0) held_.arrive_in_cluster();
+    // wgmma's reads have ended, but those of threads must be released, and by the whole warp.
+    constexpr bool kThreadsRead = T::kBlockScaled || T::kPolicy.rows_in_registers;
+    if constexpr (kThreadsRead) {
+      __syncwarp();
+      if (held_.address != 0 && lane() == 0) held_.arrive();
+      if (lane() == 0) held_ = {};
+    }
+    if (held_.address != 0) {
+      // Other blocks write such rows, but never our scales.
+      if constexpr (T::kPolicy.rows_in_registers) fence_before_arrival();
+      held_.arrive_in_cluster();
+    }
     held_ = {};
   }
 
  private:
+  static __device__ int lane() { return static_cast<int>(threadIdx.x % 32); }
+
+  // Of the current stage, for a lane that tells a block.
+  [[nodiscard]] __device__ Barrier to_tell() const { return {first_to_tell_.address + 8 * stage_}; }
+
   [[nodiscard]] __device__ Barrier full(int stage) const {
     return {shared_ + T::kRingBarriersStart + 8 * stage};
   }

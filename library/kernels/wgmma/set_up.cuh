@@ -15,9 +15,10 @@ enum class Job : uint8_t { kOperands = 0, kScales = 6, kTiles = 7 };
 template <class T>
 struct SetUp {
   // Every warp that has work calls this first, and later the one of the two below that is its own.
-  static __device__ void begin(uint32_t shared, int blocks, bool is_maker) {
+  static __device__ void begin(uint32_t shared, const Cluster& cluster, bool is_maker) {
+    const int blocks = cluster.blocks();
     if (is_maker && elect_one()) {
-      Ring<T>::init_barriers(shared, blocks);
+      Ring<T>::init_barriers(shared, cluster);
       Staging<T>::init_barriers(shared);
       if constexpr (T::kGrouped) TileQueue<T>::init_barriers(shared);
       fence_before_async_proxy();

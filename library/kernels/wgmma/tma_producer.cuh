@@ -16,7 +16,10 @@ class TmaProducer {
       : params_(params),
         start_(shared + (warp % 2 == 0 ? 0 : params.stages.b_start)),
         operand_(warp % 2),
-        ring_(params.stages, shared) {}
+        ring_(params.stages, shared) {
+    const Cluster cluster = T::cluster(params);
+    if (of_a() && cluster.has_diagonals()) ring_.join_diagonals(cluster.blocks());
+  }
 
   // Whether this warp may load while the previous kernel still writes.
   [[nodiscard]] __device__ bool loads_constants() const {
@@ -62,7 +65,7 @@ class TmaProducer {
 
   // The choices are made outside the loops, whose every branch delays a stage.
   __device__ void load(const Work& work, const Feed& feed) {
-    const auto fill_stages = [&](auto start_loads) {
+    const auto fill_stages = [&](bool announces, auto start_loads) {
       int step = work.first_step;
 #pragma unroll 1
       do {
@@ -72,25 +75,26 @@ class TmaProducer {
           // The bytes may come first; the phase cannot end without this.
           ring_.full().arrive_and_expect(of_a() ? T::kProducts * feed.bytes() : feed.bytes());
         }
+        if (announces) ring_.announce();
         ring_.advance();
       } while (++step != work.first_step + work.steps);
     };
-    const auto load_by = [&](auto operand, auto load_box) {
-      fill_stages([&](int step, uint32_t stage, Barrier full) {
+    const auto load_by = [&](auto operand, bool announces, auto load_box) {
+      fill_stages(announces, [&](int step, uint32_t stage, Barrier full) {
         operand.for_each_box(feed, step, [&](const TensorMap& map, tma::Box box, uint32_t offset) {
           load_box(stage + offset, map, box, full);
         });
       });
     };
-    if (feed.bytes() == 0) return fill_stages([](int, uint32_t, Barrier) {});
+    if (feed.bytes() == 0) return fill_stages(true, [](int, uint32_t, Barrier) {});
     with_operand([&](auto operand) {
       // Nearby SMs' requests for one line are merged, unless they are multicast.
       if (feed.sharers().several) {
-        load_by(operand, [&](uint32_t to, const TensorMap& map, tma::Box box, Barrier full) {
+        load_by(operand, true, [&](uint32_t to, const TensorMap& map, tma::Box box, Barrier full) {
           tma::multicast(to, map, box, full, feed.policy(), feed.sharers().mask);
         });
       } else {
-        load_by(operand, [&](uint32_t to, const TensorMap& map, tma::Box box, Barrier full) {
+        load_by(operand, false, [&](uint32_t to, const TensorMap& map, tma::Box box, Barrier full) {
           tma::load(to, map, box, full, feed.policy());
         });
       }
