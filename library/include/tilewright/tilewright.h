@@ -157,7 +157,7 @@ typedef enum tw_scratch TW_INT32 {
   TW_SCRATCH_NONE = 2     /**< None may be used. */
 } tw_scratch;
 
-/** Operands that no work still queued on the GPU writes, such as weights. */
+/** Operands that no work still queued on the GPU writes, such as weights and their gate. */
 typedef enum tw_constant TW_INT32 {
   TW_CONSTANT_NONE = 0, /**< Neither. */
   TW_CONSTANT_A = 1,    /**< A alone. */

@@ -1,4 +1,4 @@
-"""Finds blocks that are `down(activation(gate(x)) * up(x))`, and gives their first half one kernel."""
+"""Finds blocks that are `down(activation(gate(x)) * up(x))`, and fuses all but `down`."""
 
 import functools
 import operator
@@ -57,7 +57,7 @@ class GatedBlock(nn.Module):
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """Its class has no name that pickle could look up."""
-        return _new_block, (type(self).__bases__[1], self.gating, self.classes), self.__getstate__()
+        return _new_block, (type(self).__bases__[1], self.gating, self.classes), vars(self)
 
 
 def gating_of(block: nn.Module) -> Gating | None:
@@ -75,7 +75,8 @@ def gating_of(block: nn.Module) -> Gating | None:
 
 
 def fuse(block: nn.Module, gating: Gating) -> None:
-    block.__class__ = _gated_class(type(block), gating, _classes_in(block))
+    own: type = type(block)
+    block.__class__ = _gated_class(own, gating, _classes_in(block))
 
 
 @functools.cache
