@@ -78,11 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     choose = parser.add_argument_group("choosing kernels (each of these may be repeated)")
     for flag, metavar, text in (
         ("--arch", "80,89+ptx", "GPU architectures; default: the GPUs present, or else 90"),
-        (
-            "--kernels",
-            "GLOBS",
-            "comma-separated patterns, names or kinds; default: the default set",
-        ),
+        ("--kernels", "GLOBS", "patterns, names or kinds, with commas; default: the default set"),
         ("--exclude", "GLOBS", "patterns to leave out"),
         ("--kernels-file", "FILE", "patterns in a file, one a line; # starts a comment"),
         ("--manifest", "FILE", "a manifest of your own, added to generator/manifest.py"),

@@ -78,7 +78,7 @@ def set_up(
     """Installs what the build lacks. What only tests need is required only with `tests`."""
     cxx = toolchain.find_cxx()
     cuda = [] if own_cuda or _has_cuda(tests=tests) else [_cuda_wheels(architectures, tests=tests)]
-    modules = ("jinja2", "pytest", "hypothesis") if tests else ("jinja2",)
+    modules = ("jinja2", *toolchain.TEST_MODULES) if tests else ("jinja2",)
     if cuda or not toolchain.find_ninja() or not all(map(importlib.util.find_spec, modules)):
         _fill_environment(environment, [*PYTHON_TOOLS, *cuda])
         enter(environment)

@@ -127,8 +127,8 @@ int64_t parse_integer(std::string_view what, const std::string& text, int64_t le
 }
 
 int64_t parse_size(std::string_view column, const std::string& cell) {
-  constexpr int64_t kLargest = int64_t{1}
-                               << 53;  // It can be doubled or padded, and counted exactly.
+  // It can be doubled or padded, and counted exactly.
+  constexpr int64_t kLargest = int64_t{1} << 53;
   // Three zeros may be thousands.
   const bool has_zero_fraction = cell.ends_with(".0") || cell.ends_with(".00");
   return parse_integer(column, has_zero_fraction ? cell.substr(0, cell.rfind('.')) : cell, 1,

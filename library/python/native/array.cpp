@@ -9,8 +9,6 @@
 namespace tilewright::python {
 namespace {
 
-using Code = nb::dlpack::dtype_code;
-
 struct Element {
   Code code;
   int bits;
@@ -18,18 +16,13 @@ struct Element {
   const char* name;
 };
 
-constexpr Element kElements[] = {{Code::Bfloat, 16, TW_BF16, "bf16"},
-                                 {Code::Float, 16, TW_F16, "f16"},
-                                 {Code::Float, 32, TW_F32, "f32"},
-                                 {Code::Float, 32, TW_TF32, "tf32"},
-                                 {Code::Float, 64, TW_F64, "f64"},
-                                 {Code::Float8_E4M3FN, 8, TW_E4M3, "e4m3"},
-                                 {Code::Float8_E5M2, 8, TW_E5M2, "e5m2"},
-                                 {Code::Int, 8, TW_S8, "s8"},
-                                 {Code::UInt, 8, TW_U8, "u8"},
-                                 {Code::Int, 32, TW_S32, "s32"},
-                                 {Code::Complex, 64, TW_CF32, "cf32"},
-                                 {Code::Complex, 128, TW_CF64, "cf64"}};
+constexpr Element kElements[] = {
+    {Code::kBfloat, 16, TW_BF16, "bf16"},  {Code::kFloat, 16, TW_F16, "f16"},
+    {Code::kFloat, 32, TW_F32, "f32"},     {Code::kFloat, 32, TW_TF32, "tf32"},
+    {Code::kFloat, 64, TW_F64, "f64"},     {Code::kE4m3, 8, TW_E4M3, "e4m3"},
+    {Code::kE5m2, 8, TW_E5M2, "e5m2"},     {Code::kSigned, 8, TW_S8, "s8"},
+    {Code::kUnsigned, 8, TW_U8, "u8"},     {Code::kSigned, 32, TW_S32, "s32"},
+    {Code::kComplex, 64, TW_CF32, "cf32"}, {Code::kComplex, 128, TW_CF64, "cf64"}};
 
 tw_type element_type(const Array& array, nb::dlpack::dtype given) {
   for (const Element& one : kElements) {

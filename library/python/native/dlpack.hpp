@@ -7,6 +7,17 @@ namespace tilewright::python {
 
 namespace nb = nanobind;
 
+// Of an element's type. nanobind's own list has fp8 only in its latest releases.
+enum class Code : uint8_t {
+  kSigned = 0,
+  kUnsigned = 1,
+  kFloat = 2,
+  kBfloat = 4,
+  kComplex = 5,
+  kE4m3 = 10,
+  kE5m2 = 12
+};
+
 // DLPack 1.3's table of a class of arrays, as far as we use it.
 struct ExchangeTable {
   uint32_t major_version;
