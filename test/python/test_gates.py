@@ -8,6 +8,7 @@ import torch
 from arrays import DEVICE, assert_exact, whole
 from torch import nn
 from torch.nn import functional
+from torch.nn.functional import silu
 from transformers import GemmaConfig, LlamaConfig
 from transformers.models.gemma.modeling_gemma import GemmaMLP
 from transformers.models.llama.modeling_llama import LlamaMLP
@@ -21,19 +22,15 @@ SIZES = {"hidden_size": 32, "intermediate_size": 16, "num_attention_heads": 1}
 
 
 class Block(nn.Module):
-    def __init__(self, formula=None, bias=(True, True)):
+    def __init__(self, bias=(True, True)):
         super().__init__()
         self.w1, self.w3 = (nn.Linear(16, 24, one) for one in bias)
-        self.w2, self.formula = nn.Linear(24, 8), formula
+        self.w2, self.steer = nn.Linear(24, 8), None
         for parameter in self.parameters():
             parameter.data = whole(*parameter.shape, device="cpu").sign()
 
     def forward(self, x):
-        return (
-            self.formula(self, x)
-            if self.formula
-            else self.w2(self.w3(x) * functional.relu(self.w1(x)))
-        )
+        return self.w2(self.w3(x) * functional.relu(self.w1(x)))
 
 
 @pytest.mark.usefixtures("no_probes")
@@ -50,32 +47,65 @@ def test_a_block_is_known_by_what_it_does(block, gating):
     for _ in range(2):
         switch(block)
     for one in (block, copy.deepcopy(block), pickle.loads(pickle.dumps(block))):
-        assert (one.gating, type(one).__bases__, one.training) == (gating, (GatedBlock, own), True)
+        assert (one._tilewright_gating, type(one).__bases__) == (gating, (GatedBlock, own))
         assert one.state_dict().keys() == block.state_dict().keys()
 
 
-def silu_of_gate(block, x):
-    return functional.silu(block.w1(x))
+def keeping(b, x):
+    b.steer = silu(b.w1(x)) * b.w3(x)
+    return b.w2(b.steer)
+
+
+def in_f32(b, x):
+    with torch.autocast("cuda", enabled=False):
+        return b.w2(silu(b.w1(x)) * b.w3(x))
+
+
+def gated(b, x):
+    return b.w2(silu(b.w1(x)) * b.w3(x))
 
 
 @pytest.mark.usefixtures("no_probes")
 @pytest.mark.parametrize(
-    "block",
+    "forward",
     [
-        Block(lambda b, x: b.w2(silu_of_gate(b, x) + b.w3(x))),
-        Block(lambda b, x: b.w2(silu_of_gate(b, x) * b.w3(x)) * 2),
-        Block(lambda b, x: b.w2(silu_of_gate(b, x) * b.w3(x * 2))),
-        Block(lambda b, x: b.w2(silu_of_gate(b, x) * b.w1(x))),
-        Block(lambda b, x: (b.w2(silu_of_gate(b, x) * b.w3(x)),)),
-        Block(lambda b, x: b.w2(functional.elu(b.w1(x)) * b.w3(x))),
-        Block(lambda b, x: b.w2(silu_of_gate(b, x) * b.w3(x * 2 if b.training else x))),
-        Block(lambda b, x: b.w2(silu_of_gate(b, x) * b.w3(x)) if x.dim() > 1 else x),
-        Block(bias=(True, False)),
+        gated,
+        lambda b, x: b.w2(silu(b.w1(x)) + b.w3(x)),
+        lambda b, x: b.w2(silu(b.w1(x)) * b.w3(x)) * 2,
+        lambda b, x: b.w2(silu(b.w1(x)) * b.w3(x * 2)),
+        lambda b, x: b.w2(silu(b.w1(x)) * b.w1(x)),
+        lambda b, x: (b.w2(silu(b.w1(x)) * b.w3(x)),),
+        lambda b, x: b.w2(functional.elu(b.w1(x)) * b.w3(x)),
+        lambda b, x: b.w2(silu(b.w1(x)) * b.w3(x if b.steer is None else x + b.steer)),
+        lambda b, x: b.w2(silu(b.w1(x)) * b.w3(x)) if x else x,
+        keeping,
+        in_f32,
+        torch.no_grad()(gated),
     ],
 )
-def test_anything_else_keeps_its_forward(block):
+def test_anything_else_keeps_its_forward(forward):
+    block = type("Other", (Block,), {"forward": forward})()
     assert switch(block) == ["w1", "w3", "w2"]
+    assert isinstance(block, GatedBlock) == (forward is gated)
+    assert block.steer is None
+
+
+@pytest.mark.usefixtures("no_probes")
+def test_a_gate_and_its_partner_must_be_alike():
+    block = Block(bias=(True, False))
+    switch(block)
     assert type(block) is Block
+
+
+@pytest.mark.usefixtures("no_probes")
+def test_a_copy_of_a_compiled_block_has_its_own_weights():
+    block = Block()
+    switch(block)
+    block.compile(backend="eager")
+    other = copy.deepcopy(block)
+    for parameter in other.parameters():
+        parameter.data.zero_()
+    assert not other(whole(9, 16, device="cpu")).any()
 
 
 @pytest.mark.usefixtures("no_probes")

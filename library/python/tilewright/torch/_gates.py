@@ -13,6 +13,7 @@ from .._matmul import Activation
 from ._operators import fused_linear
 
 FUSED_TYPES = (torch.bfloat16, torch.float16)
+_FUNCTION_NAMES = {"torch", "nn", "functional", "F", "silu", "relu", "gelu"}
 _ACTIVATIONS: dict[tuple[object, object], Activation] = {
     (functional.silu, "none"): "silu",
     (functional.relu, "none"): "relu",
@@ -33,45 +34,31 @@ class Gating(NamedTuple):
 class GatedBlock(nn.Module):
     """Comes before a block's own class, which still runs wherever a part could be missed."""
 
-    gating: Gating
-    classes: tuple[type, ...]  # Of the children when it was traced.
+    _tilewright_gating: Gating
+    _tilewright_classes: tuple[type, ...]  # Of the children when it was traced.
 
     def forward(self, *arguments: Any, **named: Any) -> Any:
-        if named or not self._may_fuse(*arguments):
+        if named or not _may_fuse(self, *arguments):
             return super().forward(*arguments, **named)
-        gate, up, down = (getattr(self, name) for name in self.gating[:3])
-        (x,), activation = arguments, self.gating.activation
-        return down(
-            fused_linear(x, up.weight, up.bias, activation, gate=gate.weight, gate_bias=gate.bias)
-        )
-
-    def _may_fuse(self, x: Tensor) -> bool:
-        dtype = torch.get_autocast_dtype("cuda") if torch.is_autocast_enabled() else x.dtype
-        return (
-            not torch.is_grad_enabled()
-            and x.is_cuda
-            and dtype in FUSED_TYPES
-            and _classes_in(self) == self.classes
-            and not _is_watched(self)
-        )
+        (x,), gating = arguments, self._tilewright_gating
+        gate, up, down = (getattr(self, name) for name in gating[:3])
+        gated: dict[str, Any] = {"gate": gate.weight, "gate_bias": gate.bias}
+        return down(fused_linear(x, up.weight, up.bias, gating.activation, **gated))
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """Its class has no name that pickle could look up."""
-        return _new_block, (type(self).__bases__[1], self.gating, self.classes), vars(self)
+        parts = type(self).__bases__[1], self._tilewright_gating, self._tilewright_classes
+        return _new_block, parts, self.__getstate__()  # type: ignore[no-untyped-call]
 
 
 def gating_of(block: nn.Module) -> Gating | None:
-    """It goes by what `forward` does, in training and out of it, and not by any name."""
-    if isinstance(block, GatedBlock) or "forward" in vars(block) or _is_watched(block):
+    """It goes by what `forward` does, and not by the names of its layers."""
+    if "forward" in vars(block) or not _only_calls_its_children(block) or _is_watched(block):
         return None
-    was_training = block.training
     try:
-        first, second = (_match(block, _trace(block, training)) for training in (False, True))
+        return _match(block, _Tracer().trace(block))
     except Exception:  # A block may do anything with its input, and is then left as it is.
         return None
-    finally:
-        block.training = was_training
-    return first if first == second else None
 
 
 def fuse(block: nn.Module, gating: Gating) -> None:
@@ -81,11 +68,29 @@ def fuse(block: nn.Module, gating: Gating) -> None:
 
 @functools.cache
 def _gated_class(own: type, gating: Gating, classes: tuple[type, ...]) -> type[GatedBlock]:
-    return type(own.__name__, (GatedBlock, own), {"gating": gating, "classes": classes})
+    fields = {"_tilewright_gating": gating, "_tilewright_classes": classes}
+    return type(own.__name__, (GatedBlock, own), fields)
 
 
 def _new_block(*parts: Any) -> GatedBlock:
     return object.__new__(_gated_class(*parts))
+
+
+def _only_calls_its_children(block: nn.Module) -> bool:
+    """A trace would miss a condition, a context or an assignment, but each needs another name."""
+    code = type(block).forward.__code__
+    return not code.co_freevars and set(code.co_names) <= block._modules.keys() | _FUNCTION_NAMES
+
+
+def _may_fuse(block: GatedBlock, x: Tensor) -> bool:
+    dtype = torch.get_autocast_dtype("cuda") if torch.is_autocast_enabled() else x.dtype
+    return (
+        not torch.is_grad_enabled()
+        and x.is_cuda
+        and dtype in FUSED_TYPES
+        and _classes_in(block) == block._tilewright_classes
+        and not _is_watched(block)
+    )
 
 
 def _classes_in(block: nn.Module) -> tuple[type, ...]:
@@ -106,11 +111,6 @@ def _is_watched(block: nn.Module) -> bool:
 class _Tracer(fx.Tracer):
     def is_leaf_module(self, m: nn.Module, module_qualified_name: str) -> bool:
         return isinstance(m, nn.Linear)
-
-
-def _trace(block: nn.Module, training: bool) -> fx.Graph:
-    block.training = training
-    return _Tracer().trace(block)
 
 
 def _match(block: nn.Module, graph: fx.Graph) -> Gating | None:

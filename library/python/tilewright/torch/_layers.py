@@ -35,7 +35,7 @@ def switch(
     Args:
         autocast: The type of the torch.autocast that it will run under; by default, the current.
         training: Whether to build for gradients too; by default, if a parameter requires one.
-        fuse_gates: Whether a SwiGLU or GeGLU block takes one kernel for its gate, in inference.
+        fuse_gates: Whether a SwiGLU or GeGLU block takes one kernel while gradients are off.
 
     Returns:
         The names of the layers that now run tilewright's kernels.
