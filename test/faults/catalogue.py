@@ -45,7 +45,9 @@ FAULTS = {
         "kernels/wgmma/staging.cuh", "settle<1>()", "settle<2>()"
     ),
     "wgmma_does_not_await_copies": Fault(
-        "kernels/wgmma/thread_producer.cuh", "ring_.full().arrive_after_copies();", "ring_.full().arrive();"
+        "kernels/wgmma/thread_producer.cuh",
+        "ring_.full().arrive_after_copies();",
+        "ring_.full().arrive();",
     ),
     "wgmma_lacks_the_proxy_fence_of_stores": Fault(
         "kernels/wgmma/staging.cuh", "write(from);\n    fence_before_async_proxy();", "write(from);"

@@ -155,9 +155,9 @@ TEST(SelectForDevice, SaysWhatToBuildForAnotherGpu) {
   const KernelEntry later = simt_kernel("later", 89, {128, 128, 8}, 17 << 10, &kSimtPolicy);
   const Gemm args = call(100, 100, 100);
   for (const int capability : {75, 86, 120}) {
-    EXPECT_THAT(outcome(args, {&later, &kSimt}, Plan(), small_gpu(capability)),
-                fails_with(TW_NO_KERNEL,
-                           concat("--arch ", capability, " --kernels bf16_f32_bf16_tn")));
+    EXPECT_THAT(
+        outcome(args, {&later, &kSimt}, Plan(), small_gpu(capability)),
+        fails_with(TW_NO_KERNEL, concat("--arch ", capability, " --kernels bf16_f32_bf16_tn")));
   }
   EXPECT_THAT(outcome(args, kAll, Plan(&kSimt.description), small_gpu(86)),
               fails_with(TW_UNSUPPORTED, "simt was built for sm_90", "--arch 86"));
