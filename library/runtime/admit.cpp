@@ -29,15 +29,19 @@ int64_t admit_batches(const tw_gemm_args& args) {
 Resources admit_resources(const tw_gemm_args& args, Purpose purpose) {
   require_enum("scratch", args.scratch, TW_SCRATCH_NONE);
   require_count("sm_limit", args.sm_limit);
+  require(args.allocator.allocate || !args.allocator.context,
+          "allocator.context is set, but allocator.allocate is null");
   Resources resources{.scratch_limit = {},
                       .workspace = static_cast<std::byte*>(args.workspace),
+                      .allocate = args.allocator.allocate,
+                      .context = args.allocator.context,
                       .sm_limit = args.sm_limit,
                       .stream = args.stream};
   if (args.scratch == TW_SCRATCH_NONE) {
     resources.scratch_limit = 0;
   } else if (args.scratch == TW_SCRATCH_CALLER || args.workspace) {
-    require(reinterpret_cast<uintptr_t>(args.workspace) % 16 == 0,
-            "workspace is not aligned to 16 bytes");
+    require(reinterpret_cast<uintptr_t>(args.workspace) % kScratchAlignment == 0,
+            "workspace is not aligned to ", kScratchAlignment, " bytes");
     require(args.workspace || args.workspace_bytes == 0 || purpose == Purpose::kPlanning,
             "workspace is null, but workspace_bytes is ", args.workspace_bytes);
     resources.scratch_limit = args.workspace_bytes;

@@ -13,11 +13,15 @@ namespace tilewright {
 // Far beyond any memory, and small enough that offsets in bits cannot overflow.
 constexpr double kMostElements = 0x1p52;
 
+constexpr int kScratchAlignment = 16;
+
 // What a call may use.
 struct Resources {
-  std::optional<size_t> scratch_limit;  // Without one, scratch comes from the pool.
+  std::optional<size_t> scratch_limit;  // Without one, scratch is allocated.
   std::byte* workspace;
-  int64_t sm_limit;  // 0: all.
+  decltype(tw_allocator::allocate) allocate;  // Null: the pool.
+  void* context;                              // For `allocate`.
+  int64_t sm_limit;                           // 0: all.
   tw_stream stream;
 
   bool operator==(const Resources&) const = default;

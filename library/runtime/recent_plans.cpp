@@ -31,11 +31,12 @@ Problem essence_of(const Problem& problem, const Device& device) {
   essence.groups.ends = nullptr;
   essence.a_blocks = essence.b_blocks = essence.gate_blocks = {};
   essence.extras = {};
-  essence.resources.workspace = nullptr;
-  essence.resources.stream = nullptr;
-  if (!device.has_memory_pools && !essence.resources.scratch_limit) {
-    essence.resources.scratch_limit = 0;
-  }
+  const Resources& given = problem.resources;
+  const bool can_allocate = given.allocate || device.has_memory_pools;
+  essence.resources = {};
+  essence.resources.scratch_limit =
+      can_allocate ? given.scratch_limit : given.scratch_limit.value_or(0);
+  essence.resources.sm_limit = given.sm_limit;
   return essence;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/scratch.hpp"
 
+#include "runtime/error.hpp"
 #include "runtime/once.hpp"
 
 namespace tilewright {
@@ -33,16 +34,27 @@ cudaMemPool_t pool_of(const Device& device) {
   });
 }
 
+void* from_allocator(size_t bytes, const Resources& resources) {
+  void* data = resources.allocate(resources.context, bytes);
+  if (!data) fail(TW_OUT_OF_MEMORY, "allocator.allocate gave null for ", bytes, " bytes");
+  require(reinterpret_cast<uintptr_t>(data) % kScratchAlignment == 0,
+          "allocator.allocate gave memory that is not aligned to ", kScratchAlignment, " bytes");
+  return data;
+}
+
 }  // namespace
 
 Scratch::Scratch(size_t bytes, const Resources& resources, const Device& device)
-    : data_(resources.workspace),
-      stream_(resources.stream),
-      pooled_(bytes > 0 && !resources.scratch_limit) {
-  if (!pooled_) return;
+    : data_(resources.workspace), stream_(resources.stream) {
+  if (bytes == 0 || resources.scratch_limit) return;
+  if (resources.allocate) {
+    data_ = from_allocator(bytes, resources);
+    return;
+  }
   const RelaxedCapture relaxed;
   check_cuda(cudaMallocFromPoolAsync(&data_, bytes, pool_of(device), stream_),
              "allocating scratch memory");
+  pooled_ = true;
 }
 
 Scratch::~Scratch() {

@@ -6,7 +6,7 @@
 
 namespace tilewright {
 
-// The caller's workspace, or memory from the pool that goes back to it in stream order.
+// The caller's, or memory from the pool that goes back to it in stream order.
 class Scratch {
  public:
   Scratch(size_t bytes, const Resources& resources, const Device& device);
@@ -19,7 +19,7 @@ class Scratch {
  private:
   void* data_;
   tw_stream stream_;
-  bool pooled_;
+  bool pooled_ = false;
 };
 
 }  // namespace tilewright

@@ -17,6 +17,61 @@ const tw_kernel* repacking_kernel() {
   return runnable_kernels("16-bit kernel that repacks", repacks).front();
 }
 
+// An allocator that has one piece of memory, and notes what it is asked for.
+struct Lender {
+  tw_allocator allocator() {
+    const auto allocate = [](void* context, size_t bytes) {
+      auto& self = *static_cast<Lender*>(context);
+      self.asked.push_back(bytes);
+      return self.memory;
+    };
+    return {allocate, this};
+  }
+
+  void* memory = nullptr;
+  std::vector<size_t> asked;
+};
+
+SPLIT_TEST(Workspace, L1_an_allocator_is_asked_once_for_what_the_plan_needs) {
+  Testbed testbed;
+  Gemm args = testbed.prepare(kernel, in_parts(2, split, *kernel, kUnaligned));
+  const size_t needed = args.select(testbed.plan()).workspace_bytes;
+  Gemm with_workspace = args;
+  testbed.lend_workspace(with_workspace, needed);
+  Lender lender{with_workspace.workspace, {}};
+  args.allocator = lender.allocator();
+  EXPECT_EQ(args.select(testbed.plan()).workspace_bytes, needed);
+  args.run(testbed.plan());
+  EXPECT_TRUE(testbed.verify());
+  EXPECT_EQ(lender.asked, std::vector<size_t>(needed > 0 ? 1 : 0, needed));
+}
+
+DEVICE_TEST(Workspace, L1_nothing_is_queued_if_an_allocator_fails) {
+  Testbed testbed;
+  Gemm args = testbed.prepare(repacking_kernel(), kUnaligned);
+  Lender lender;
+  args.allocator = lender.allocator();
+  EXPECT_EQ(tw_launch(&args, &testbed.plan()), TW_OUT_OF_MEMORY);
+  EXPECT_THAT(tw_last_error(), testing::StartsWith("allocator.allocate gave null"));
+  lender.memory = reinterpret_cast<void*>(4104);
+  EXPECT_EQ(tw_launch(&args, &testbed.plan()), TW_INVALID_ARGUMENT);
+  EXPECT_THAT(tw_last_error(), testing::HasSubstr("not aligned to 16 bytes"));
+  EXPECT_TRUE(testbed.untouched());
+}
+
+DEVICE_TEST(Workspace, L1_an_allocator_takes_only_the_place_of_the_pool) {
+  Testbed testbed;
+  Gemm args = testbed.prepare(repacking_kernel(), kUnaligned);
+  Lender lender;
+  args.allocator = lender.allocator();
+  args.scratch = TW_SCRATCH_NONE;
+  EXPECT_EQ(tw_launch(&args, &testbed.plan()), TW_WORKSPACE_TOO_SMALL);
+  testbed.lend_workspace(args, 400'000);
+  args.run(testbed.plan());
+  EXPECT_TRUE(testbed.verify());
+  EXPECT_THAT(lender.asked, testing::IsEmpty());
+}
+
 SPLIT_TEST(Workspace, L1_the_size_that_select_gives_is_enough) {
   Case product = in_parts(2, split, *kernel, kUnaligned);
   product.workspace = true;

@@ -62,6 +62,7 @@ TEST(Admit, NamesAFieldThatWasHalfSet) {
   expect_invalid("alpha has a value but no source", [](Gemm& args) { args.alpha.real = 2; });
   expect_invalid("beta.imag", [](Gemm& args) { args.beta.imag = 1; });
   expect_invalid("batch_count is 2, but", [](Gemm& args) { args.batching = TW_BATCH_NONE; });
+  expect_invalid("allocator.context", [](Gemm& args) { args.allocator.context = &args; });
   expect_invalid("workspace is null", [](Gemm& args) { args = with_scratch(16, args); });
 }
 

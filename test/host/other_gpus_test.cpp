@@ -130,12 +130,14 @@ TEST(OtherGpus, AStreamHasAShareForEachBlockThatAnSmHolds) {
   EXPECT_EQ(shares(call(512, 512, 4096)), a100().sm_count);
 }
 
-TEST(OtherGpus, WithoutMemoryPoolsOnlyAWorkspaceGivesScratch) {
+TEST(OtherGpus, WithoutMemoryPoolsOnlyTheCallerGivesScratch) {
   Device device = a100();
   device.has_memory_pools = false;
-  const Gemm deep = call(64, 64, 1 << 20);
+  Gemm deep = call(64, 64, 1 << 20);
   EXPECT_EQ(plan_on(device, deep).scratch_bytes(), 0U);
   EXPECT_GT(plan_on(device, with_scratch(1 << 30, deep)).split.count, 1);
+  deep.allocator.allocate = [](void* context, size_t) { return context; };
+  EXPECT_GT(plan_on(device, deep).split.count, 1);
 }
 
 TEST(OtherGpus, UnalignedOperandsStayOnTheTensorCoresIfThereIsScratch) {

@@ -34,6 +34,7 @@ TEST(RecentPlans, ServeOtherMemoryStreamsAndScalars) {
     args.a.data = pointer((uintptr_t{5} << 56) + 128);
     args.d.data = pointer(uintptr_t{6} << 56);
     args.stream = static_cast<tw_stream>(pointer(64));
+    args.allocator = {[](void* context, size_t) { return context; }, pointer(256)};
     args.alpha = tw_real(3);
   }));
 }

@@ -22,7 +22,8 @@ TEST(SizedStructs, ThePublicOnesKeepTheirLayout) {
   EXPECT_EQ(offsetof(tw_gemm_args, alpha), 176U);
   EXPECT_EQ(offsetof(tw_gemm_args, stream), 280U);
   EXPECT_EQ(offsetof(tw_gemm_args, input_count) + sizeof(size_t), kFirstSize<tw_gemm_args>);
-  EXPECT_EQ(sizeof(tw_gemm_args), 552U);
+  EXPECT_EQ(offsetof(tw_gemm_args, allocator) + sizeof(tw_allocator), sizeof(tw_gemm_args));
+  EXPECT_EQ(sizeof(tw_gemm_args), 568U);
   EXPECT_EQ(offsetof(tw_plan, split), 16U);
   EXPECT_EQ(offsetof(tw_plan, workspace_bytes) + sizeof(size_t), kFirstSize<tw_plan>);
   EXPECT_EQ(offsetof(tw_plan, cluster) + sizeof(tw_shape), sizeof(tw_plan));

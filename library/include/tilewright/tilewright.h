@@ -152,10 +152,21 @@ typedef enum tw_batching TW_INT32 {
 
 /** Where scratch memory comes from, for the plans that need any. */
 typedef enum tw_scratch TW_INT32 {
-  TW_SCRATCH_DEFAULT = 0, /**< `workspace` if it is set, or else a pool that the library keeps. */
+  TW_SCRATCH_DEFAULT = 0, /**< `workspace` if set; else `allocator`; else the library's pool. */
   TW_SCRATCH_CALLER = 1,  /**< At most `workspace_bytes`; only launching needs the pointer. */
   TW_SCRATCH_NONE = 2     /**< None may be used. */
 } tw_scratch;
+
+/** A source of scratch memory, such as a framework's caching allocator.
+ *
+ * A launch that needs any calls `allocate` once, in the caller's thread and before it queues work.
+ * That returns device memory that is aligned to 16 bytes, or null if there is none, and must not
+ * throw. The memory stays the caller's, and is free again in stream order once the launch returns.
+ */
+typedef struct tw_allocator {
+  void* (*allocate)(void* context, size_t bytes); /**< Set it to have an allocator. */
+  void* context;                                  /**< Only passed on. */
+} tw_allocator;
 
 /** Operands that no work still queued on the GPU writes, such as weights and their gate. */
 typedef enum tw_constant TW_INT32 {
@@ -278,6 +289,7 @@ typedef struct tw_gemm_args {
   const char* epilogue;   /**< The name of one from the manifest, in place of the standard one. */
   const tw_input* inputs; /**< All of that epilogue's inputs, in any order, on the host. */
   size_t input_count;     /**< How many there are. */
+  tw_allocator allocator; /**< Takes the place of the library's pool. */
 } tw_gemm_args;
 
 /** Three extents, along m, n and k. */
