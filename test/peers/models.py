@@ -115,7 +115,7 @@ def llama(**options):
     *models, _ = stock_and_switched(LLAMA, **options)
     check_results(*models, random_tokens(models[0], 2, 512))
     with torch.no_grad():
-        for length in (512, 2048, 4096):
+        for length in (256, 512, 1024, 2048, 4096):
             prompt = random_tokens(models[0], 1, length)
             report(f"Prefill of {length}", [partial(model, prompt) for model in models], 25)
         for batch in (1, 16, 64):

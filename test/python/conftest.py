@@ -23,6 +23,8 @@ CHECKOUT = Path(__file__).parents[2]
 
 
 class TorchOnTheHost(Torch):
+    _empty_strided = torch._C._dynamo.guards._empty_strided_cpu
+
     def place_of(self, array):
         return 0, 0
 

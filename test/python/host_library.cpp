@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr size_t kWorkspaceBytes = 1000;
+constexpr size_t kScratchBytes = 1001;
 constexpr tw_declared_input kInputs[] = {{"rows", TW_PER_ROW}, {"columns", TW_PER_COLUMN}};
 constexpr tw_epilogue kFormula = {
     sizeof(tw_epilogue), "sides", "acc * rows + columns", "", kInputs, 2};
@@ -72,15 +72,15 @@ struct Element {
 
 }  // namespace
 
-// A long k takes scratch memory, as a split would.
-tw_status tw_select(const tw_gemm_args* args, const tw_plan*, tw_plan* chosen) {
-  chosen->workspace_bytes = args->k >= 1000 ? kWorkspaceBytes : 0;
+tw_status tw_gemm(const tw_gemm_args* args) {
   if (args->a_scale.span == TW_PER_COLUMN || args->b_scale.span == TW_PER_ROW)
     return TW_INVALID_ARGUMENT;
-  return args->a.type == TW_F32 ? TW_SUCCESS : TW_NO_KERNEL;
-}
-
-tw_status tw_gemm(const tw_gemm_args* args) {
+  if (args->a.type != TW_F32) return TW_NO_KERNEL;
+  if (args->k >= 1000) {  // A long k takes scratch memory, as a split would.
+    void* scratch = args->allocator.allocate(args->allocator.context, kScratchBytes);
+    if (!scratch) return TW_OUT_OF_MEMORY;
+    std::memset(scratch, 0, kScratchBytes);
+  }
   ++launches;
   const int32_t* ends = args->groups.ends;
   const int64_t batches = ends ? args->groups.count : std::max<int64_t>(args->batch_count, 1);
@@ -92,12 +92,6 @@ tw_status tw_gemm(const tw_gemm_args* args) {
     }
   }
   return TW_SUCCESS;
-}
-
-tw_status tw_launch(const tw_gemm_args* args, const tw_plan* plan) {
-  if (args->workspace_bytes < plan->workspace_bytes) return TW_WORKSPACE_TOO_SMALL;
-  std::memset(args->workspace, 0, plan->workspace_bytes);
-  return tw_gemm(args);
 }
 
 const tw_epilogue* tw_epilogue_find(const char*) { return &kFormula; }

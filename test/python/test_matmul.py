@@ -6,7 +6,10 @@ import pytest
 import torch
 from arrays import DEVICE, HAS_GPU, assert_exact, whole, wide
 from conftest import TorchOnTheHost
+from torch._subclasses import FakeTensorMode
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing._internal.two_tensor import TwoTensor
+from torch.utils.flop_counter import FlopCounterMode
 
 import tilewright
 from tilewright._frameworks.torch import Torch
@@ -72,15 +75,33 @@ class TestInF32:
         assert_exact(out, expected)
 
     def test_scratch_memory_comes_from_the_framework(self, monkeypatch):
-        asked, allocate = [], Torch.allocate
-        monkeypatch.setattr(
-            Torch,
-            "allocate",
-            lambda self, like, count: asked.append(count) or allocate(self, like, count),
-        )
-        a, b = whole(8, 50_000), whole(50_000, 8)
-        assert_exact(tilewright.matmul(a, b), wide(a) @ wide(b))
+        asked, empty = [], Torch.empty
+        monkeypatch.setattr(Torch, "empty", lambda *given: asked.append(given) or empty(*given))
+        a, b, out = whole(8, 50_000), whole(50_000, 8), whole(8, 8)
+        assert_exact(tilewright.matmul(a, b, out=out), wide(a) @ wide(b))
         assert len(asked) == 1
+
+    def test_a_lack_of_scratch_memory_is_the_framework_s_own_error(self, monkeypatch):
+        def fail(*_):
+            raise torch.OutOfMemoryError("none is left")
+
+        a, b, out = whole(8, 50_000), whole(50_000, 8), whole(8, 8)
+        before = out.clone()
+        monkeypatch.setattr(Torch, "empty", fail)
+        with pytest.raises(torch.OutOfMemoryError, match="none is left"):
+            tilewright.matmul(a, b, out=out)
+        assert_exact(out, before)
+
+    @pytest.mark.parametrize("shape", [(7,), (5, 7), (2, 1, 5, 7), (2, 0, 7)])
+    @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+    def test_a_result_is_like_pytorch_s_own(self, shape, mode):
+        a, b = whole(*shape), whole(7, 6)
+        with mode():
+            ours, theirs = (
+                (type(one), one.device, one.shape, one.stride(), one.is_inference())
+                for one in (tilewright.matmul(a, b), a @ b)
+            )
+        assert ours == theirs
 
     def test_a_gradient_is_never_dropped_in_silence(self):
         a, weight = whole(5, 7), torch.nn.Parameter(whole(7, 6))
@@ -90,9 +111,18 @@ class TestInF32:
             assert_exact(tilewright.matmul(a, weight), wide(a) @ wide(weight))
 
     @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-    def test_a_tracer_is_not_left_to_record_an_empty_tensor(self):
+    @pytest.mark.parametrize("trace", [torch.jit.trace, lambda function, a: make_fx(function)(a)])
+    def test_a_tracer_is_not_left_to_record_an_empty_tensor(self, trace):
         with pytest.raises(NotImplementedError, match="cannot be traced"):
-            torch.jit.trace(lambda a: tilewright.matmul(a, a), whole(5, 5))
+            trace(lambda a: tilewright.matmul(a, a), whole(5, 5))
+
+    def test_only_a_mode_that_would_skip_a_copy_is_refused(self):
+        a, b = whole(5, 14)[:, ::2], whole(7, 6)
+        with FlopCounterMode(display=False):
+            result = tilewright.matmul(a, b)
+        assert_exact(result, wide(a) @ wide(b))
+        with FakeTensorMode(allow_non_fake_inputs=True), pytest.raises(NotImplementedError):
+            tilewright.matmul(a, b)
 
     def test_compiled_code_calls_it_between_its_graphs(self):
         compiled = torch.compile(lambda a: tilewright.matmul(a + 1, a) * 2, backend="eager")
@@ -128,6 +158,7 @@ class TestInF32:
             ({"alpha": "2"}, TypeError, "alpha must be a number or an array of one, not '2'"),
             ({"activation": "tanh"}, ValueError, "'tanh', and must be one of relu gelu"),
             ({"activation": "relu", "clamp": (0, 1)}, ValueError, "give only one"),
+            ({"out_dtype": "float32"}, TypeError, "out_dtype must be a torch.dtype, not"),
             ({"clamp": 3}, TypeError, "clamp must be a pair of numbers"),
             ({"inputs": {"x": 1}}, ValueError, "there are inputs, but no epilogue"),
             ({"out": whole(5, 6), "out_dtype": BF16}, ValueError, "not both"),

@@ -12,7 +12,6 @@ from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import tilewright.torch as ours
-from tilewright._matmul import multiply
 
 BF16, E4M3 = torch.bfloat16, torch.float8_e4m3fn
 SHAPES = [
@@ -151,10 +150,29 @@ class TestInF32:
             6,
         )
 
-    @pytest.mark.parametrize("weight", [whole(6, 7), whole(6, 14)[:, ::2]])
-    def test_the_weights_need_no_view_to_be_transposed(self, weight):
-        x = whole(5, 7)
-        assert_exact(multiply(x, {"b": weight, "transpose_b": True}), wide(x) @ wide(weight).T)
+    @pytest.mark.parametrize("x", [whole(7), whole(7, 5).T, whole(2, 5, 14)[..., ::2]])
+    @pytest.mark.parametrize("weights", [whole(2, 6, 7), whole(2, 6, 14)[..., ::2]])
+    @pytest.mark.parametrize(
+        "scales", [whole(2), whole(2, 1), whole(2, 6, 1), whole(2, 6, 2)[..., :1]]
+    )
+    def test_a_layer_s_operands_may_lie_in_any_way(self, x, weights, scales):
+        result = ours.fused_linear(
+            x,
+            weights[0],
+            None,
+            "relu",
+            weight_scale=scales[0],
+            gate=weights[1],
+            gate_scale=scales[1],
+        )
+        up, gate = (functional.linear(wide(x), wide(weights[i] * scales[i])) for i in (0, 1))
+        assert_exact(result, gate.relu() * up)
+
+    def test_groups_of_weights_are_copied_if_they_must_be(self):
+        x, weights = whole(4, 7), whole(2, 6, 14)[..., ::2]
+        ends = torch.tensor([2, 4], dtype=torch.int32, device=DEVICE)
+        expected = wide(x).view(2, 2, 7) @ wide(weights).mT
+        assert_exact(ours.fused_linear(x, weights, group_ends=ends), expected.view(4, 6))
 
     def test_a_gated_product_refuses_to_be_trained(self):
         x, weight, gate = leaves(whole(5, 8), whole(8, 8), whole(8, 8))

@@ -9,7 +9,6 @@ import torch
 from arrays import DEVICE, assert_exact, whole, wide
 
 import tilewright
-from tilewright._frameworks.base import Framework
 
 
 def scattered(dice, *shape, writable=False):
@@ -90,7 +89,14 @@ def test_a_negation_that_pytorch_has_put_off_is_done():
 
 @pytest.fixture
 def no_copies(monkeypatch):
-    monkeypatch.delattr(Framework, "packed")
+    """An input is copied by assigning it to a new array."""
+    monkeypatch.setattr(torch.Tensor, "__setitem__", lambda *_: pytest.fail("an input was copied"))
+
+
+@pytest.mark.usefixtures("anywhere", "no_copies")
+def test_every_other_column_is_copied():
+    with pytest.raises(pytest.fail.Exception, match="an input was copied"):
+        tilewright.matmul(whole(4, 10)[:, ::2], whole(5, 6))
 
 
 @pytest.mark.usefixtures("anywhere", "no_copies")

@@ -34,6 +34,11 @@ tw_type element_type(const Array& array, nb::dlpack::dtype given) {
          text_of(array.object, "dtype"), ", which tilewright does not take");
 }
 
+nb::object export_of(nb::handle framework, const std::string& name, nb::handle array) {
+  static const nb::handle kExport = interned("export");
+  return framework.attr(kExport)(name.c_str(), array);
+}
+
 }  // namespace
 
 Sides Sides::without_last(size_t count) const {
@@ -51,10 +56,20 @@ int64_t Sides::product() const {
   return std::accumulate(begin(), end(), int64_t{1}, std::multiplies{});
 }
 
+Sides Sides::packed_steps() const {
+  Sides steps(size());
+  int64_t step = 1;
+  for (size_t i = size(); i-- > 0; step *= std::max<int64_t>((*this)[i], 1)) steps[i] = step;
+  return steps;
+}
+
 nb::tuple Sides::to_python() const {
-  nb::list sides;
-  for (const int64_t side : *this) sides.append(side);
-  return nb::tuple(sides);
+  auto sides = nb::steal<nb::tuple>(PyTuple_New(std::ssize(*this)));
+  if (!sides.is_valid()) throw nb::python_error();
+  for (int i = 0; i < std::ssize(*this); ++i) {
+    PyTuple_SET_ITEM(sides.ptr(), i, nb::int_((*this)[i]).release().ptr());
+  }
+  return sides;
 }
 
 std::ostream& operator<<(std::ostream& text, const Sides& sides) {
@@ -64,15 +79,14 @@ std::ostream& operator<<(std::ostream& text, const Sides& sides) {
 Array::Array(nb::handle framework, std::string label, nb::handle array, nb::handle its_export)
     : name(std::move(label)),
       object(nb::borrow(array)),
-      exported(its_export ? nb::borrow(its_export)
-                          : framework.attr("export")(name.c_str(), array)) {
+      exported(its_export ? nb::borrow(its_export) : export_of(framework, name, array)) {
   const nb::dlpack::dltensor tensor = described(exported);
   shape.assign(tensor.shape, tensor.shape + tensor.ndim);
-  steps.resize(shape.size());
-  int64_t packed = 1;
+  steps =
+      tensor.strides ? Sides(tensor.strides, tensor.strides + tensor.ndim) : shape.packed_steps();
   const bool is_empty = size() == 0;
-  for (size_t i = shape.size(); i-- > 0; packed *= shape[i]) {
-    if (shape[i] != 1 && !is_empty) steps[i] = tensor.strides ? tensor.strides[i] : packed;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (shape[i] == 1 || is_empty) steps[i] = 0;
   }
   data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
   const bool is_managed = tensor.device.device_type == nb::device::cuda_managed::value;
@@ -85,13 +99,13 @@ Array::Array(nb::handle framework, std::string label, nb::handle array, nb::hand
 }
 
 void Array::transpose() {
-  std::ranges::reverse(shape);
-  std::ranges::reverse(steps);
+  if (shape.size() < 2) return;
+  for (Sides* sides : {&shape, &steps}) std::swap(sides->rbegin()[0], sides->rbegin()[1]);
   is_transposed = true;
 }
 
 nb::object Array::view() const {
-  return (is_transposed ? nb::getattr(object, "T") : object).attr("reshape")(shape.to_python());
+  return (is_transposed ? nb::getattr(object, "mT") : object).attr("reshape")(shape.to_python());
 }
 
 void Array::add_side(size_t from_end) {
@@ -128,6 +142,14 @@ Sides Array::steps_within(const Sides& whole) const {
   Sides all(whole.size(), 0);
   std::ranges::copy_backward(steps, all.end());
   return all;
+}
+
+std::pair<nb::object, nb::object> new_array(nb::handle framework, nb::handle like,
+                                            const Sides& shape, nb::handle dtype) {
+  static const nb::handle kEmpty = interned("empty");
+  const nb::tuple made(
+      framework.attr(kEmpty)(like, shape.to_python(), shape.packed_steps().to_python(), dtype));
+  return {made[0], made[1]};
 }
 
 const char* name_of(tw_type type) {

@@ -17,6 +17,7 @@ struct Sides : std::vector<int64_t> {
   [[nodiscard]] Sides without_last(size_t count) const;
   [[nodiscard]] Sides with(int64_t rows, int64_t columns) const;
   [[nodiscard]] int64_t product() const;
+  [[nodiscard]] Sides packed_steps() const;
   [[nodiscard]] nb::tuple to_python() const;
 };
 
@@ -26,7 +27,7 @@ struct Array {
   // `framework` is one of _frameworks/. Unless `its_export` is given, it is asked for one.
   Array(nb::handle framework, std::string label, nb::handle array, nb::handle its_export = {});
 
-  void transpose();
+  void transpose();  // Swaps its last two sides, if it has as many.
 
   // Puts in a side of 1, before the last `from_end` sides.
   void add_side(size_t from_end);
@@ -54,6 +55,11 @@ struct Array {
   Sides shape;
   Sides steps;  // In elements, and never negative. 0 for a side of 1, and if it is empty.
 };
+
+// A new array of the framework's, and its export. With no `dtype`, it is that of a product of
+// `like`.
+std::pair<nb::object, nb::object> new_array(nb::handle framework, nb::handle like,
+                                            const Sides& shape, nb::handle dtype = nb::none());
 
 // As kernel names spell it.
 const char* name_of(tw_type type);

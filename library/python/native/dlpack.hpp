@@ -3,9 +3,9 @@
 
 #include <nanobind/ndarray.h>
 
-namespace tilewright::python {
+#include "request.hpp"
 
-namespace nb = nanobind;
+namespace tilewright::python {
 
 // Of an element's type. nanobind's own list has fp8 only in its latest releases.
 enum class Code : uint8_t {
@@ -33,7 +33,7 @@ inline nb::dlpack::dltensor described(nb::handle exported) {
   if (nb::isinstance<nb::capsule>(exported)) {
     return *static_cast<nb::dlpack::dltensor*>(nb::borrow<nb::capsule>(exported).data("dltensor"));
   }
-  static const nb::handle kName = PyUnicode_InternFromString("__dlpack_c_exchange_api__");
+  static const nb::handle kName = interned("__dlpack_c_exchange_api__");
   const auto capsule = nb::cast<nb::capsule>(nb::getattr(exported.type(), kName));
   const auto* table = static_cast<const ExchangeTable*>(capsule.data("dlpack_exchange_api"));
   while (table && table->major_version != 1) table = table->earlier;

@@ -29,8 +29,6 @@ class Library {
   [[nodiscard]] std::vector<std::string> kernels() const;
 
   decltype(&tw_gemm) gemm = symbol("tw_gemm");
-  decltype(&tw_select) select = symbol("tw_select");
-  decltype(&tw_launch) launch = symbol("tw_launch");
   decltype(&tw_epilogue_find) epilogue_find = symbol("tw_epilogue_find");
   decltype(&tw_kernel_count) kernel_count = symbol("tw_kernel_count");
   decltype(&tw_kernel_at) kernel_at = symbol("tw_kernel_at");

@@ -9,6 +9,8 @@
 #include <tuple>
 #include <utility>
 
+#include "scratch.hpp"
+
 namespace tilewright::python {
 namespace {
 
@@ -49,11 +51,8 @@ std::string label_of_input(std::string_view name) { return "inputs['" + std::str
 
 Product::Product(nb::handle framework, nb::handle a, const Request& request)
     : framework_(framework), reader_(framework, a, request) {
-  constexpr Form kBias = Form::vector(TW_PER_TENSOR, TW_PER_COLUMN, TW_PER_ROW);
-  for (const auto& [name, form] : {std::pair("c", kLikeResult),
-                                   {"bias", kBias},
-                                   {"gate_bias", kBias},
-                                   {"d_scale", Form::vector(TW_PER_TENSOR)}}) {
+  for (const auto& [name, form] :
+       {std::pair("c", kLikeResult), {"d_scale", Form::vector(TW_PER_TENSOR)}}) {
     if (const nb::handle given = request[name]) reader_.add_values(name, given, form);
   }
   read_choices(request);
@@ -200,20 +199,14 @@ std::vector<tw_input> Product::inputs_of(const Call& call) const {
 }
 
 tw_status Product::launch(const Library& library, tw_gemm_args& args) const {
-  tw_plan plan{};
-  plan.size = sizeof(plan);
-  if (const tw_status status = library.select(&args, nullptr, &plan)) return status;
-
-  // Both allocators reuse memory in stream order, so it may be freed once the work is queued.
-  nb::object scratch;
-  if (plan.workspace_bytes > 0) {
-    scratch = framework_.attr("allocate")(reader_.result, plan.workspace_bytes);
-    args.workspace = reinterpret_cast<void*>(nb::cast<uintptr_t>(scratch[0]));
-    args.workspace_bytes = plan.workspace_bytes;
-  }
-  const nb::gil_scoped_release released;  // A launch waits if the GPU's queue is full.
-  // tw_gemm() remembers its plan, and tw_launch() checks a given one afresh.
-  return scratch ? library.launch(&args, &plan) : library.gemm(&args);
+  Scratch scratch(framework_, reader_.operands.find("out")->array);
+  args.allocator = scratch.allocator();
+  const tw_status status = [&] {
+    const nb::gil_scoped_release released;  // A launch waits if the GPU's queue is full.
+    return library.gemm(&args);
+  }();
+  scratch.raise_any_failure();
+  return status;
 }
 
 }  // namespace tilewright::python

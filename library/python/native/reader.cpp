@@ -8,6 +8,7 @@ namespace {
 
 constexpr int64_t kBlockSide = 128;
 constexpr size_t kUsualOperands = 4;
+constexpr Form kBias = Form::vector(TW_PER_TENSOR, TW_PER_COLUMN, TW_PER_ROW);
 
 Sides broadcast_batches(const Array& a, const Array& b) {
   Sides batches = a.shape.without_last(2);
@@ -46,20 +47,22 @@ std::pair<int64_t, int64_t> sides_of_vector(const Operand& vector) {
 }  // namespace
 
 Reader::Reader(nb::handle framework, nb::handle given_a, const Request& request)
-    : framework_(framework), a_(given_a) {
+    : framework_(framework),
+      a_(given_a),
+      is_layer_(request["layer"].is_valid()),
+      is_grouped_(request["group_ends"].is_valid()) {
   Array a(framework, "a", a_);
   device_ = a.device;
-  Array b = open("b", request.or_none("b"));
-  if (request["transpose_b"]) b.transpose();  // For a linear layer, it spares making a view.
+  Array b = open_weights("b", request.or_none("b"));
   operands.all.reserve(kUsualOperands);
-  const bool grouped = request["group_ends"].is_valid();
-  read_sizes(a, b, grouped);
-  add_result(request, grouped);
-  // The library takes groups only where each token is contiguous.
-  add(std::move(a), grouped ? kLikeResult : kFactor, true, operands.m, operands.k);
+  read_sizes(a, b);
+  add_result(request);
+  // Groups need contiguous tokens. A layer takes them so that its weights alone decide its kernels.
+  add(std::move(a), is_grouped_ || is_layer_ ? kLikeResult : kFactor, true, operands.m, operands.k);
   add(std::move(b), kFactor, false, operands.k, operands.n);
   if (request["gate"]) add_gate(request["gate"]);
   add_scales(request);
+  add_biases(request);
 }
 
 void Reader::add_values(std::string name, nb::handle given, Form form) {
@@ -86,6 +89,23 @@ Array Reader::open(std::string name, nb::handle given, nb::handle its_export) co
   return array;
 }
 
+// For what lies as `b` does.
+Array Reader::open_weights(const char* name, nb::handle given) const {
+  Array array = open(name, given);
+  if (is_layer_) array.transpose();
+  return array;
+}
+
+// A copy that is broadcast to this shape.
+Array Reader::packed(const Array& array, Sides shape, bool by_columns) const {
+  if (by_columns) std::swap(shape.rbegin()[0], shape.rbegin()[1]);
+  nb::object copy =
+      new_array(framework_, array.object, shape, nb::getattr(array.object, "dtype")).first;
+  if (by_columns) copy = nb::getattr(copy, "mT");
+  copy[nb::ellipsis()] = array.view();
+  return open(array.name, copy);
+}
+
 // Gives an array like the result the sides that a vector's product lacks.
 Array Reader::as_matrices(Array array) const {
   if (b_is_vector_) array.add_side(0);
@@ -93,13 +113,13 @@ Array Reader::as_matrices(Array array) const {
   return array;
 }
 
-void Reader::read_sizes(Array& a, Array& b, bool grouped) {
+void Reader::read_sizes(Array& a, Array& b) {
   const auto refuse_shapes = [&](const char* cause) {
     refuse(nb::exception_type::value_error, "a has the shape ", a.shape, " and b has ", b.shape,
            ": ", cause);
   };
   if (a.shape.empty() || b.shape.empty()) refuse_shapes("each needs at least one side");
-  if (grouped && (a.shape.size() != 2 || b.shape.size() != 3)) {
+  if (is_grouped_ && (a.shape.size() != 2 || b.shape.size() != 3)) {
     refuse_shapes("with group_ends, they must be (tokens, k) and (groups, k, n)");
   }
   a_is_vector_ = a.shape.size() == 1;
@@ -115,17 +135,17 @@ void Reader::read_sizes(Array& a, Array& b, bool grouped) {
   operands.batches = broadcast_batches(a, b);
 }
 
-void Reader::add_result(const Request& request, bool grouped) {
-  Sides shape = grouped ? Sides{} : operands.batches;
+void Reader::add_result(const Request& request) {
+  Sides shape = is_grouped_ ? Sides{} : operands.batches;
   if (!a_is_vector_) shape.push_back(operands.m);
   if (!b_is_vector_) shape.push_back(operands.n);
   const nb::handle out = request["out"];
   require(!out || !request["out_dtype"], "give out or out_dtype, not both");
-  const nb::object made =
-      out ? framework_.attr("to_overwrite")("out", out)
-          : framework_.attr("empty")(a_, shape.to_python(), request.or_none("out_dtype"));
-  result = made[0];
-  Array array = open("out", result, nb::object(made[1]));
+  nb::object exported;
+  std::tie(result, exported) =
+      out ? std::pair(nb::borrow(out), framework_.attr("to_overwrite")("out", out))
+          : new_array(framework_, a_, shape, request.or_none("out_dtype"));
+  Array array = open("out", result, exported);
   require(array.shape == shape, "out has the shape ", array.shape, ", and the result has ", shape);
   Operand d(as_matrices(std::move(array)), kLikeResult, true,
             operands.batches.with(operands.m, operands.n));
@@ -137,7 +157,7 @@ void Reader::add_result(const Request& request, bool grouped) {
 }
 
 void Reader::add_gate(nb::handle given) {
-  Array gate = open("gate", given);
+  Array gate = open_weights("gate", given);
   if (b_is_vector_) gate.add_side(0);
   const Sides& of_b = operands.find("b")->array.shape;
   require(gate.shape == of_b, "gate has the shape ", gate.shape, ", and b has ", of_b);
@@ -151,16 +171,29 @@ void Reader::add_scales(const Request& request) {
   for (const char* name : {"a_scale", "b_scale", "gate_scale"}) {
     const nb::handle given = request[name];
     if (!given) continue;
+    const bool of_a = *name == 'a';
+    Array scale = of_a ? open(name, given) : open_weights(name, given);
     if (!in_blocks) {
-      add_values(name, given,
-                 Form::vector(TW_PER_TENSOR, *name == 'a' ? TW_PER_ROW : TW_PER_COLUMN));
-    } else if (*name == 'a') {
-      add(open(name, given), kBlocks, true, operands.m, blocks(operands.k));
+      // That of a layer's weights has their sides, even where the result lacks one.
+      if (of_a || !is_layer_) scale = as_matrices(std::move(scale));
+      const Form form = Form::vector(TW_PER_TENSOR, of_a ? TW_PER_ROW : TW_PER_COLUMN);
+      add(std::move(scale), form, true, operands.m, operands.n);
+    } else if (of_a) {
+      add(std::move(scale), kBlocks, true, operands.m, blocks(operands.k));
     } else {
-      Array scale = open(name, given);
       if (b_is_vector_) scale.add_side(0);
       add(std::move(scale), kBlocks, false, blocks(operands.k), blocks(operands.n));
     }
+  }
+}
+
+void Reader::add_biases(const Request& request) {
+  for (const char* name : {"bias", "gate_bias"}) {
+    const nb::handle given = request[name];
+    if (!given) continue;
+    Array bias = as_matrices(open(name, given));
+    if (is_layer_ && is_grouped_) bias.add_side(1);
+    add(std::move(bias), kBias, true, operands.m, operands.n);
   }
 }
 
@@ -173,8 +206,7 @@ void Reader::add(Array array, Form form, bool has_m, int64_t rows, int64_t colum
     if (form.lie == Form::Lie::kVector) std::tie(rows, columns) = sides_of_vector(operand);
     const Sides shape = own.shape.without_last(2).with(rows, columns);
     const bool by_columns = form.lie == Form::Lie::kLikeResult && operands.order == TW_COLUMN_MAJOR;
-    const nb::object copy = framework_.attr("packed")(own.view(), shape.to_python(), by_columns);
-    operand = Operand(open(own.name, copy), form, has_m, whole);
+    operand = Operand(packed(own, shape, by_columns), form, has_m, whole);
   }
   operands.all.push_back(std::move(operand));
 }

@@ -20,15 +20,20 @@ class Reader {
 
  private:
   [[nodiscard]] Array open(std::string name, nb::handle given, nb::handle its_export = {}) const;
+  [[nodiscard]] Array open_weights(const char* name, nb::handle given) const;
+  [[nodiscard]] Array packed(const Array& array, Sides shape, bool by_columns) const;
   [[nodiscard]] Array as_matrices(Array array) const;
-  void read_sizes(Array& a, Array& b, bool grouped);
-  void add_result(const Request& request, bool grouped);
+  void read_sizes(Array& a, Array& b);
+  void add_result(const Request& request);
   void add_gate(nb::handle given);
   void add_scales(const Request& request);
+  void add_biases(const Request& request);
   void add(Array array, Form form, bool has_m, int64_t rows, int64_t columns);
 
   nb::handle framework_;
   nb::handle a_;
+  bool is_layer_;  // Its operands lie as in fused_linear(), which is spared making views of them.
+  bool is_grouped_;
   std::pair<int, int> device_;
   bool a_is_vector_ = false;
   bool b_is_vector_ = false;

@@ -26,6 +26,10 @@ void require(bool holds, const Parts&... parts) {
   if (!holds) refuse(nb::exception_type::value_error, parts...);
 }
 
+// Keep it in a static: by such a name, Python finds an attribute without making or hashing a
+// string.
+inline nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
 inline std::string text_of(nb::handle object, const char* attribute) {
   return nb::str(nb::handle(nb::getattr(object, attribute))).c_str();
 }

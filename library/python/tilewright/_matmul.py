@@ -67,7 +67,7 @@ def matmul(
 
 
 def multiply(a: Array, arguments: dict[str, Any]) -> Array:
-    """Takes matmul's other arguments by name, and `transpose_b`."""
+    """Takes matmul's other arguments by name. With `layer`, they lie as in fused_linear()."""
     framework = FRAMEWORK_OF[type(a)]
     device, stream = framework.place_of(a)
     if stream is None:

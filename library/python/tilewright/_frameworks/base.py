@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from typing import Any
 
+Sides = tuple[int, ...]
 RESULT_TYPES = {
     "float8_e4m3fn": "bfloat16",
     "float8_e5m2": "bfloat16",
@@ -30,28 +31,18 @@ class Framework(ABC):
         """What native/dlpack.hpp reads. It waits for nothing."""
 
     @abstractmethod
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> tuple[Any, Any]:
-        """A new array, and its export. With no `dtype`, it has the type of a product of `like`."""
+    def empty(self, like: Any, shape: Sides, steps: Sides, dtype: Any) -> tuple[Any, Any]:
+        """A new array on the current device, and its export. `steps` are those of a packed one.
+
+        With no `dtype`, it has the type of a product of `like`.
+        """
 
     @abstractmethod
-    def allocate(self, like: Any, size: int) -> tuple[int, object]:
-        """The address of so many bytes, and what keeps them."""
-
-    @abstractmethod
-    def to_overwrite(self, name: str, array: Any) -> tuple[Any, Any]:
-        """The array and its export. It is refused if that would be of a copy."""
+    def to_overwrite(self, name: str, array: Any) -> Any:
+        """Its export. It is refused if that would be of a copy."""
 
     def is_conjugated(self, exported: Any) -> bool:
         return False
-
-    def packed(self, array: Any, shape: tuple[int, ...], by_columns: bool) -> Any:
-        """A copy that is broadcast to this shape."""
-        if by_columns:
-            copy = self.empty(array, (*shape[:-2], shape[-1], shape[-2]), array.dtype)[0].mT
-        else:
-            copy = self.empty(array, shape, array.dtype)[0]
-        copy[...] = array
-        return copy
 
 
 def foreign(name: str, given: type, wanted: str) -> TypeError:

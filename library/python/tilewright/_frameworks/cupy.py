@@ -24,21 +24,17 @@ class CuPy(base.Framework):
             raise base.foreign(name, type(array), "cupy.ndarray")
         return (array if _has_plain_strides(array) else array.copy()).__dlpack__(stream=-1)
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> tuple[Any, Any]:
+    def empty(self, like: Any, shape: base.Sides, steps: base.Sides, dtype: Any) -> tuple[Any, Any]:
         if dtype is None:
             dtype = base.RESULT_TYPES.get(like.dtype.name, like.dtype)
         array = cupy.empty(shape, dtype)
         return array, array.__dlpack__(stream=-1)
 
-    def allocate(self, like: Any, size: int) -> tuple[int, object]:
-        memory = cupy.cuda.alloc(size)
-        return memory.ptr, memory
-
-    def to_overwrite(self, name: str, array: Any) -> tuple[Any, Any]:
+    def to_overwrite(self, name: str, array: Any) -> Any:
         exported = self.export(name, array)
         if not _has_plain_strides(array):
             raise ValueError(f"{name} has the strides {array.strides}, which cannot be written")
-        return array, exported
+        return exported
 
 
 def _has_plain_strides(array: Any) -> bool:

@@ -14,14 +14,16 @@ PLAIN_CLASSES = (Tensor, torch.nn.Parameter)
 
 
 class Torch(base.Framework):
+    """It takes its stream and its memory as compiled models do. The public ways take far longer."""
+
+    _empty_strided = _C._dynamo.guards._empty_strided_cuda  # type: ignore[attr-defined]
+
     def place_of(self, array: Tensor) -> tuple[int, int | None]:
         if not array.is_cuda:
             raise ValueError(f"a is on {array.device}, and must be on a CUDA device")
         device = array.get_device()
-        # The public way makes a Stream object, which takes as long as a launch.
-        return device, _C._cuda_getCurrentRawStream(
-            device
-        ) if device == _C._cuda_getDevice() else None
+        is_current = device == _C._cuda_getDevice()
+        return device, _C._cuda_getCurrentRawStream(device) if is_current else None
 
     def on(self, device: int) -> AbstractContextManager[Any]:
         return torch.cuda.device(device)
@@ -37,7 +39,7 @@ class Torch(base.Framework):
                 raise base.foreign(name, given, "torch.Tensor")
             if given.__torch_dispatch__ is not Tensor.__torch_dispatch__:
                 raise base.foreign(name, given, "tensor with memory of its own")
-        if array.requires_grad and _C.is_grad_enabled():
+        if _C.is_grad_enabled() and array.requires_grad:
             raise ValueError(
                 f"{name} requires a gradient, which tilewright.matmul does not give: "
                 "use tilewright.torch, or torch.no_grad()"
@@ -45,31 +47,37 @@ class Torch(base.Framework):
         if name == "a":  # Once for each call.
             if forward_ad._current_level >= 0:
                 raise NotImplementedError("tilewright has no forward-mode derivatives")
-            if _C._is_tracing():
+            if _C._is_tracing() or (_C._len_torch_dispatch_stack() and _has_tracing_mode()):
                 raise NotImplementedError(
                     "tilewright.matmul cannot be traced: use tilewright.torch"
                 )
         # DLPack cannot say that elements are still to be negated, or are zeros with no memory.
         return array.clone() if array.is_neg() or array._is_zerotensor() else array
 
-    def empty(self, like: Tensor, shape: tuple[int, ...], dtype: Any) -> tuple[Tensor, Tensor]:
-        # By name, the shape is parsed faster.
-        array = like.new_empty(size=shape, dtype=dtype or RESULT_TYPES.get(like.dtype))
-        # A mode may have made one that has no memory.
-        return array, array if type(array) is Tensor else self.export("out", array)
+    def empty(
+        self, like: Tensor, shape: base.Sides, steps: base.Sides, dtype: Any
+    ) -> tuple[Tensor, Tensor]:
+        if dtype is None:
+            dtype = like.dtype
+            dtype = RESULT_TYPES.get(dtype, dtype)
+        elif not isinstance(dtype, torch.dtype):
+            raise base.foreign("out_dtype", type(dtype), "torch.dtype")
+        array = self._empty_strided(shape, steps, dtype)
+        return array, array
 
-    def allocate(self, like: Tensor, size: int) -> tuple[int, object]:
-        storage = torch.UntypedStorage(size, device=like.device)
-        return storage.data_ptr(), storage
-
-    def to_overwrite(self, name: str, array: Tensor) -> tuple[Tensor, Tensor]:
+    def to_overwrite(self, name: str, array: Tensor) -> Tensor:
         if self.export(name, array) is not array or array.is_conj():
             raise ValueError(f"{name} is a conjugated or negated view, which cannot be written")
         torch.autograd.graph.increment_version(array)
-        return array, array
+        return array
 
     def is_conjugated(self, exported: Tensor) -> bool:
         return exported.is_conj()
+
+
+def _has_tracing_mode() -> bool:
+    """Such as that of make_fx, or of fake tensors."""
+    return any(map(_C._get_dispatch_mode, _C._TorchDispatchModeKey.__members__.values()))
 
 
 FRAMEWORK = Torch()

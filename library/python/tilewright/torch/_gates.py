@@ -41,9 +41,13 @@ class GatedBlock(nn.Module):
         if named or not _may_fuse(self, *arguments):
             return super().forward(*arguments, **named)
         (x,), gating = arguments, self._tilewright_gating
-        gate, up, down = (getattr(self, name) for name in gating[:3])
-        gated: dict[str, Any] = {"gate": gate.weight, "gate_bias": gate.bias}
-        return down(fused_linear(x, up.weight, up.bias, gating.activation, **gated))
+        layers: dict[str, Any] = self._modules
+        gate, up, down = layers[gating.gate], layers[gating.up], layers[gating.down]
+        return down(
+            fused_linear(
+                x, up.weight, up.bias, gating.activation, gate=gate.weight, gate_bias=gate.bias
+            )
+        )
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """Its class has no name that pickle could look up."""
@@ -101,11 +105,12 @@ def _is_watched(block: nn.Module) -> bool:
     """Whether a hook or a replaced `forward` expects its children to be called."""
     if modules._global_forward_hooks or modules._global_forward_pre_hooks:
         return True
-    return any(
-        child._forward_hooks or child._forward_pre_hooks or "forward" in child.__dict__
-        for child in block._modules.values()
-        if child is not None
-    )
+    for child in block._modules.values():
+        if child is not None and (
+            child._forward_hooks or child._forward_pre_hooks or "forward" in child.__dict__
+        ):
+            return True
+    return False
 
 
 class _Tracer(fx.Tracer):

@@ -1,11 +1,11 @@
 """The custom operators in torch.ops.tilewright, and the functions that call them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
 import torch
-from torch import Tensor
+from torch import Tensor, float32
 from torch.nn import functional
 
 from .._frameworks.torch import RESULT_TYPES
@@ -65,7 +65,7 @@ def fused_linear(
 
 
 def _allowed_arithmetic(a: Tensor) -> Arithmetic | None:
-    is_allowed = a.dtype == torch.float32 and torch.backends.cuda.matmul.fp32_precision == "tf32"
+    is_allowed = a.dtype is float32 and torch.backends.cuda.matmul.fp32_precision == "tf32"
     return "tf32" if is_allowed else None
 
 
@@ -136,11 +136,10 @@ _MATMUL = define(
 
 def _run_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     _require_sides(weight, 2)
-    x = _along_rows(x)
-    if x.element_size() <= 2:
-        return multiply(x, {"b": weight, "transpose_b": True, "bias": bias})
+    if x.itemsize <= 2:
+        return multiply(x, {"layer": True, "b": weight, "bias": bias})
     # The fastest kernels of wider types have no epilogue, and their products dwarf an addition.
-    result = _run_matmul(x, weight.t())
+    result = multiply(x, {"layer": True, "b": weight, "arithmetic": _allowed_arithmetic(x)})
     return result if bias is None else result.add_(bias)
 
 
@@ -212,27 +211,23 @@ def _run_fused_linear(
     out_dtype: torch.dtype | None,
 ) -> Tensor:
     _require_sides(weight, 2 if group_ends is None else 3)
-    like_weights = {"b": weight, "b_scale": weight_scale, "gate": gate, "gate_scale": gate_scale}
-    biases = {"bias": bias, "gate_bias": gate_bias}
     return multiply(
-        _along_rows(x),
+        x,
         {
-            **{name: one.mT if one.dim() > 1 else one for name, one in _given(like_weights)},
-            **{
-                name: one if group_ends is None else one.unsqueeze(-2)
-                for name, one in _given(biases)
-            },
-            "a_scale": x_scale,
+            "layer": True,
+            "b": weight,
+            "bias": bias,
             "activation": activation,
+            "a_scale": x_scale,
+            "b_scale": weight_scale,
+            "gate": gate,
+            "gate_scale": gate_scale,
+            "gate_bias": gate_bias,
             "group_ends": group_ends,
             "arithmetic": arithmetic or _allowed_arithmetic(x),
             "out_dtype": out_dtype,
         },
     )
-
-
-def _given(tensors: Mapping[str, Tensor | None]) -> list[tuple[str, Tensor]]:
-    return [(name, tensor) for name, tensor in tensors.items() if tensor is not None]
 
 
 def _fake_fused_linear(x: Tensor, weight: Tensor, *others: Any) -> Tensor:

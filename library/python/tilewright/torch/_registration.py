@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import _C, Tensor
 from torch._C import DispatchKey, DispatchKeySet
+from torch.compiler import is_dynamo_compiling
 
 from .._frameworks.torch import PLAIN_CLASSES
 
@@ -37,9 +38,9 @@ def define(
 
     # An operator that is written in Python would take the host twice as long as PyTorch's own.
     def call(*arguments: Any) -> Any:
-        if torch.compiler.is_compiling() or _needs_the_dispatcher(arguments):
+        if is_dynamo_compiling() or _needs_the_dispatcher(arguments):
             return operator(*arguments)
-        return record(*arguments) if is_recorded(*arguments) else run(*arguments)
+        return (record if _C.is_grad_enabled() and is_recorded(*arguments) else run)(*arguments)
 
     def under_autocast(*arguments: Any) -> Any:
         dtype = torch.get_autocast_dtype("cuda")
@@ -47,7 +48,7 @@ def define(
             one.to(dtype) if place in lowered and is_lowered(one) else one
             for place, one in enumerate(arguments)
         ]
-        with torch._C._ExcludeDispatchKeyGuard(_AUTOCAST):
+        with _C._ExcludeDispatchKeyGuard(_AUTOCAST):
             return call(*cast)
 
     def set_up(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -79,9 +80,9 @@ def _needs_the_dispatcher(arguments: tuple[Any, ...]) -> bool:
     return bool(
         not _PLAIN_CLASSES.issuperset(map(type, arguments))
         or arguments[0].is_meta
-        or torch._C._len_torch_dispatch_stack()
-        or torch._C._is_torch_function_mode_enabled()
-        or torch._C._are_functorch_transforms_active()
-        or torch._C._is_tracing()
-        or torch.is_autocast_enabled()
+        or _C._len_torch_dispatch_stack()
+        or _C._is_torch_function_mode_enabled()
+        or _C._are_functorch_transforms_active()
+        or _C._is_tracing()
+        or _C.is_autocast_enabled()
     )
