@@ -7,7 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 get_filename_component(checkout ../.. ABSOLUTE)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
-nanobind_add_module(_native NOMINSIZE ${sources})
+nanobind_add_module(_native NOMINSIZE NB_DOMAIN tilewright ${sources})
 target_compile_features(_native PRIVATE cxx_std_20)
 target_include_directories(_native PRIVATE "${checkout}/library/include")
 # The headers take far longer to compile than the sources do.

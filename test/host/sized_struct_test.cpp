@@ -24,6 +24,7 @@ TEST(SizedStructs, ThePublicOnesKeepTheirLayout) {
   EXPECT_EQ(offsetof(tw_gemm_args, input_count) + sizeof(size_t), kFirstSize<tw_gemm_args>);
   EXPECT_EQ(offsetof(tw_gemm_args, allocator) + sizeof(tw_allocator), sizeof(tw_gemm_args));
   EXPECT_EQ(sizeof(tw_gemm_args), 568U);
+  EXPECT_EQ(offsetof(tw_allocator, context), 8U);
   EXPECT_EQ(offsetof(tw_plan, split), 16U);
   EXPECT_EQ(offsetof(tw_plan, workspace_bytes) + sizeof(size_t), kFirstSize<tw_plan>);
   EXPECT_EQ(offsetof(tw_plan, cluster) + sizeof(tw_shape), sizeof(tw_plan));

@@ -44,8 +44,9 @@ def host_library(tmp_path_factory):
 @pytest.fixture
 def no_library(monkeypatch):
     """The package as it is when it has just been imported."""
-    for name, empty in (("_chosen", []), ("_automatic", {}), ("_last_used", {})):
+    for name, empty in (("_chosen", []), ("_automatic", {})):
         monkeypatch.setattr(_libraries, name, empty)
+    _libraries.router.forget()
 
 
 @pytest.fixture

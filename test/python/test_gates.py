@@ -13,7 +13,7 @@ from transformers import GemmaConfig, LlamaConfig
 from transformers.models.gemma.modeling_gemma import GemmaMLP
 from transformers.models.llama.modeling_llama import LlamaMLP
 
-from tilewright import _libraries
+from tilewright._libraries import router
 from tilewright.torch import switch
 from tilewright.torch._gates import GatedBlock, Gating
 
@@ -121,13 +121,13 @@ class TestOnTheGpu:
     def block(self):
         block = Block().to(DEVICE, BF16)
         switch(block)
-        assert any("gated" in kind for kind, _ in _libraries._last_used)
-        _libraries._last_used.clear()
+        assert any("gated" in kind for kind in router.kinds())
+        router.forget()
         return block
 
     @staticmethod
     def was_fused():
-        return any("gated" in kind for kind, _ in _libraries._last_used)
+        return any("gated" in kind for kind in router.kinds())
 
     @pytest.mark.parametrize("compiled", [False, True])
     def test_inference_is_fused_and_training_is_not(self, block, compiled):

@@ -13,7 +13,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 import tilewright
 from tilewright._frameworks.torch import Torch
-from tilewright._native import Product
+from tilewright._native import Router
 
 E4M3, E5M2, BF16 = torch.float8_e4m3fn, torch.float8_e5m2, torch.bfloat16
 
@@ -208,7 +208,12 @@ def blank(*shape, dtype=BF16):
 def test_a_product_knows_its_kind(kind, arguments):
     usual = {"a": blank(4, 8), "b": blank(6, 8).T}
     arguments = usual | arguments
-    assert Product(TorchOnTheHost(), arguments["a"], arguments).kind == kind
+
+    def candidates(asked, *_):
+        raise LookupError(asked)
+
+    with pytest.raises(LookupError, match=f"^{kind}$"):
+        Router().multiply(TorchOnTheHost(), arguments["a"], arguments, 0, 0, candidates)
 
 
 @pytest.mark.usefixtures("gpu")

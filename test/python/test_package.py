@@ -40,6 +40,11 @@ def test_it_needs_neither_pytorch_nor_cuda_until_it_is_given_an_array():
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
+def test_a_program_ends_in_silence():
+    program = [sys.executable, "-c", "import tilewright.torch"]
+    assert subprocess.check_output(program, stderr=subprocess.STDOUT, text=True) == ""
+
+
 def test_its_version_is_the_header_s():
     header = (PACKAGE / "_source/library/include/tilewright/tilewright.h").read_text()
     for part, number in zip(

@@ -14,7 +14,7 @@ from transformers import GPT2Config, GPT2LMHeadModel, LlamaConfig, LlamaForCausa
 from transformers.pytorch_utils import Conv1D
 
 import tilewright
-from tilewright import _libraries
+from tilewright._libraries import router
 from tilewright.torch import _layers, switch
 
 BF16 = torch.bfloat16
@@ -76,13 +76,13 @@ class TestOnTheGpu:
         model, x = mixed_model().to(dtype), whole(8, 5, dtype=dtype).T.requires_grad_(training)
         model.requires_grad_(training)
         switch(model, autocast=autocast)
-        prepared = set(_libraries._last_used)
-        _libraries._last_used.clear()
+        prepared = set(router.kinds())
+        router.forget()
         with torch.autocast("cuda", BF16, enabled=bool(autocast)):
             loss = model(x).square().sum()
         if training:
             loss.backward()
-        assert set(_libraries._last_used) == prepared
+        assert set(router.kinds()) == prepared
 
     @pytest.mark.parametrize(
         "make",

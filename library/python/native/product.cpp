@@ -14,10 +14,8 @@
 namespace tilewright::python {
 namespace {
 
-// In the order of tw_activation and tw_arithmetic; those that have no name cannot be asked for.
-// tf32 is a type in the C API.
+// In the order of tw_activation.
 constexpr std::string_view kActivations[] = {"", "relu", "gelu", "gelu_tanh", "silu"};
-constexpr std::string_view kArithmetics[] = {"", "fastacc", "tf32x3", "", "blockscale", "tf32"};
 
 int place_among(std::span<const std::string_view> choices, const char* name, nb::handle given) {
   if (!given) return 0;
@@ -31,12 +29,6 @@ int place_among(std::span<const std::string_view> choices, const char* name, nb:
 }
 
 bool is_array(nb::handle given) { return nb::hasattr(given, "__dlpack__"); }
-
-// Of the sums that go with this input, and of the scalars that go with this result.
-tw_type arithmetic_type(tw_type type, bool widens_bytes) {
-  if (widens_bytes && (type == TW_S8 || type == TW_U8)) return TW_S32;
-  return type == TW_F64 || type == TW_CF32 || type == TW_CF64 || type == TW_S32 ? type : TW_F32;
-}
 
 // An input that the formula lacks has none, and is left for the library to refuse.
 tw_span declared_span(const tw_epilogue& formula, std::string_view name) {
@@ -77,33 +69,7 @@ Product::Product(nb::handle framework, nb::handle a, const Request& request)
 
 bool Product::is_empty() const { return reader_.operands.find("out")->array.size() == 0; }
 
-std::string Product::kind() const {
-  const tw_gemm_args args = arguments_of({reader_.operands, 0});
-  const auto letter = [](tw_op op) { return op == TW_OP_T || op == TW_OP_C ? 't' : 'n'; };
-  std::pair first(args.a.type, letter(args.op_a));
-  std::pair second(args.b.type, letter(args.op_b));
-  if (args.order == TW_ROW_MAJOR) std::swap(first, second);
-
-  std::string text = name_of(first.first);
-  if (second.first != first.first) text.append("x").append(name_of(second.first));
-  const auto add = [&](std::string_view part) { text.append("_").append(part); };
-  add(name_of(arithmetic_type(first.first, true)));
-  add(name_of(args.d.type));
-  add(std::string{first.second, second.second});
-  if (args.arithmetic != TW_ARITHMETIC_DEFAULT) add(kArithmetics[args.arithmetic]);
-  if (args.groups.weights != TW_OPERAND_NONE) add("grouped");
-
-  const bool has_scales =
-      args.arithmetic != TW_ARITHMETIC_BLOCKSCALE && (args.a_scale.span || args.b_scale.span);
-  if (args.epilogue) {
-    add("epi_" + epilogue_);
-  } else if (args.gate.weights != TW_OPERAND_NONE) {
-    add("epi_gated");
-  } else if (has_scales || args.bias.span || args.activation || args.d_scale.span || args.amax) {
-    add("epi_fused");
-  }
-  return text;
-}
+Kind Product::kind() const { return Kind(arguments_of({reader_.operands, 0})); }
 
 tw_status Product::run(const Library& library, uintptr_t stream) {
   const tw_epilogue* formula =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "call.hpp"
+#include "kind.hpp"
 #include "library.hpp"
 #include "reader.hpp"
 
@@ -14,9 +15,7 @@ class Product {
 
   [[nodiscard]] nb::object result() const { return reader_.result; }
   [[nodiscard]] bool is_empty() const;
-
-  // As a filter spells it, such as "bf16_f32_bf16_tn_epi_fused".
-  [[nodiscard]] std::string kind() const;
+  [[nodiscard]] Kind kind() const;
 
   // Queues it on the stream. The library has the message of a failure.
   tw_status run(const Library& library, uintptr_t stream);

@@ -33,9 +33,9 @@ class Library:
         return f"<tilewright.Library of {len(self.kernels)} kernels at {self.path}>"
 
 
+router = _native.Router()
 _chosen: list[Library] = []  # By build() and load(), the latest first.
 _automatic: dict[tuple[str, int], Library] = {}  # By kind of product and architecture.
-_last_used: dict[tuple[str, int], Library] = {}  # By kind of product and device.
 _may_always_build = ContextVar("may_always_build", default=False)
 
 
@@ -49,7 +49,7 @@ def load(path: File) -> Library:
         file /= "lib/libtilewright.so"
     library = Library(file)
     _chosen[:] = [library, *(other for other in _chosen if other.path != file)]
-    _last_used.clear()
+    router.forget()
     return library
 
 
@@ -84,29 +84,16 @@ def building_what_is_missing() -> Iterator[None]:
         _may_always_build.reset(token)
 
 
-def run(product: _native.Product, framework: Framework, device: int, stream: int) -> None:
-    key = product.kind, device
-    library = _last_used.get(key)
-    status = product.run(library._native, stream) if library else _native.NO_KERNEL
-    if status == _native.NO_KERNEL:
-        for library in _candidates(key[0], framework.architecture(device)):
-            status = product.run(library._native, stream)
-            if status != _native.NO_KERNEL:
-                _last_used[key] = library
-                break
-    if status:
-        assert library
-        raise Error(*library._native.failure(status))
-
-
-def _candidates(kind: str, architecture: int) -> Iterator[Library]:
-    yield from _chosen
+def candidates(kind: str, framework: Framework, device: int) -> Iterator[_native.Library]:
+    """For a product that the router has no library for."""
+    yield from (library._native for library in _chosen)
+    architecture = framework.architecture(device)
     if (kind, architecture) not in _automatic and (not _chosen or _may_always_build.get()):
         flags = [f"--kernels={kind}", f"--arch={architecture}"]
         reason = f" for the first product of the kind {kind}"
         _automatic[kind, architecture] = Library(library_for(flags, reason=reason))
     if library := _automatic.get((kind, architecture)):
-        yield library
+        yield library._native
 
 
 def _commas(patterns: str | Iterable[str] | None) -> str | None:

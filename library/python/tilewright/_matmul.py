@@ -2,9 +2,8 @@
 
 from typing import Any, Literal, TypeVar
 
-from . import _libraries
 from ._frameworks import FRAMEWORK_OF
-from ._native import Product
+from ._libraries import candidates, router
 
 Array = TypeVar("Array")
 Activation = Literal["relu", "gelu", "gelu_tanh", "silu"]
@@ -73,8 +72,4 @@ def multiply(a: Array, arguments: dict[str, Any]) -> Array:
     if stream is None:
         with framework.on(device):
             return multiply(a, arguments)
-    product = Product(framework, a, arguments)
-    if not product.is_empty:
-        _libraries.run(product, framework, device, stream)
-    result: Array = product.result
-    return result
+    return router.multiply(framework, a, arguments, device, stream, candidates)

@@ -1,21 +1,25 @@
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from ._frameworks.base import Framework
 
-NO_KERNEL: int
+_Array = TypeVar("_Array")
 
 class Library:
     def __init__(self, path: str, /) -> None: ...
     def kernels(self) -> list[str]: ...
-    def failure(self, status: int, /) -> tuple[str, str]:
-        """This thread's last message, and the status's name."""
 
-class Product:
-    def __init__(self, framework: Framework, a: Any, arguments: dict[str, Any], /) -> None: ...
-    @property
-    def result(self) -> Any: ...
-    @property
-    def is_empty(self) -> bool: ...
-    @property
-    def kind(self) -> str: ...
-    def run(self, library: Library, stream: int, /) -> int: ...
+class Router:
+    def multiply(
+        self,
+        framework: Framework,
+        a: _Array,
+        arguments: dict[str, Any],
+        device: int,
+        stream: int,
+        candidates: Callable[[str, Framework, int], Iterator[Library]],
+        /,
+    ) -> _Array: ...
+    def kinds(self) -> list[str]:
+        """Those for which it remembers a library."""
+    def forget(self) -> None: ...

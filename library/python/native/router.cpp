@@ -1,0 +1,53 @@
+#include "router.hpp"
+
+#include <algorithm>
+
+namespace tilewright::python {
+namespace {
+
+[[noreturn]] void raise_failure(const Library& library, tw_status status) {
+  const nb::tuple cause = nb::make_tuple(library.last_error(), library.status_name(status));
+  const nb::object error = nb::module_::import_("tilewright._errors").attr("Error");
+  PyErr_SetObject(error.ptr(), cause.ptr());
+  throw nb::python_error();
+}
+
+}  // namespace
+
+nb::object Router::multiply(nb::handle framework, nb::handle a, const nb::dict& arguments,
+                            int device, uintptr_t stream, nb::handle candidates) {
+  Product product(framework, a, arguments);
+  if (product.is_empty()) return product.result();
+
+  const Kind kind = product.kind();
+  const auto fits = [&](const Route& route) {
+    return route.kind == kind && route.device == device;
+  };
+  nb::object library;  // Held here, because other threads may change the routes during a launch.
+  tw_status status = TW_NO_KERNEL;
+  const auto serves = [&](nb::handle candidate) {
+    library = nb::borrow(candidate);
+    status = product.run(nb::cast<const Library&>(library), stream);
+    return status != TW_NO_KERNEL;
+  };
+
+  const auto last = std::ranges::find_if(routes_, fits);
+  if (last == routes_.end() || !serves(last->library)) {
+    for (const nb::handle candidate : candidates(kind.text().c_str(), framework, device)) {
+      if (!serves(candidate)) continue;
+      std::erase_if(routes_, fits);
+      routes_.push_back({kind, device, library});
+      break;
+    }
+  }
+  if (status != TW_SUCCESS) raise_failure(nb::cast<const Library&>(library), status);
+  return product.result();
+}
+
+std::vector<std::string> Router::kinds() const {
+  std::vector<std::string> texts(routes_.size());
+  std::ranges::transform(routes_, texts.begin(), [](const Route& one) { return one.kind.text(); });
+  return texts;
+}
+
+}  // namespace tilewright::python

@@ -1,0 +1,30 @@
+// Runs each product in the library that served the last of its kind, or finds one that can.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "product.hpp"
+
+namespace tilewright::python {
+
+class Router {
+ public:
+  // `candidates(kind, framework, device)` yields the libraries to try, and at least one.
+  nb::object multiply(nb::handle framework, nb::handle a, const nb::dict& arguments, int device,
+                      uintptr_t stream, nb::handle candidates);
+
+  [[nodiscard]] std::vector<std::string> kinds() const;
+  void forget() { routes_.clear(); }
+
+ private:
+  struct Route {
+    Kind kind;
+    int device;
+    nb::object library;
+  };
+
+  std::vector<Route> routes_;
+};
+
+}  // namespace tilewright::python
