@@ -13,7 +13,7 @@ from arrays import HAS_GPU, assert_exact, whole, wide
 from conftest import TorchOnTheHost
 
 import tilewright
-from tilewright import _frameworks
+from tilewright import _frameworks, _libraries
 
 FIRST, SECOND = "sm50_simt_f32_f32_f32_nn_32x32x8", "sm50_simt_f64_f64_f64_nn_32x32x8"
 BUILD = f"import tilewright; print(tilewright.build('{FIRST}').path)"
@@ -121,6 +121,18 @@ def test_a_chosen_library_is_never_added_to_in_secret(multiply):
     tilewright.build(SECOND)
     multiply(a, b)
     multiply(a.float(), b.float())
+
+
+def test_a_library_that_is_loaded_during_a_first_product_does_not_starve_it(
+    host_library, monkeypatch
+):
+    class Interrupted(TorchOnTheHost):
+        def architecture(self, device):
+            tilewright.load(host_library)
+            return 90
+
+    monkeypatch.setattr(_libraries, "library_for", lambda *_, **__: host_library)
+    assert len(list(_libraries.candidates("f32_f32_f32_nn", Interrupted(), 0))) == 1
 
 
 def test_a_prefix_or_a_build_folder_loads_without_any_tool(race, tmp_path, monkeypatch):

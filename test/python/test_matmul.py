@@ -103,6 +103,12 @@ class TestInF32:
             )
         assert ours == theirs
 
+    def test_a_result_keeps_a_subclass(self):
+        subclass, a, b = type("Marked", (torch.Tensor,), {}), whole(5, 7), whole(7, 6)
+        result = tilewright.matmul(a.as_subclass(subclass), b)
+        assert type(result) is subclass
+        assert_exact(result.as_subclass(torch.Tensor), wide(a) @ wide(b))
+
     def test_a_gradient_is_never_dropped_in_silence(self):
         a, weight = whole(5, 7), torch.nn.Parameter(whole(7, 6))
         with pytest.raises(ValueError, match=r"b requires a gradient.*tilewright\.torch"):
@@ -111,7 +117,16 @@ class TestInF32:
             assert_exact(tilewright.matmul(a, weight), wide(a) @ wide(weight))
 
     @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-    @pytest.mark.parametrize("trace", [torch.jit.trace, lambda function, a: make_fx(function)(a)])
+    @pytest.mark.parametrize(
+        "trace",
+        [
+            torch.jit.trace,
+            lambda function, a: make_fx(function)(a),
+            lambda function, a: make_fx(function, pre_dispatch=True)(a),
+            lambda function, a: torch.func.functionalize(function)(a),
+            lambda function, a: torch.vmap(function)(a),
+        ],
+    )
     def test_a_tracer_is_not_left_to_record_an_empty_tensor(self, trace):
         with pytest.raises(NotImplementedError, match="cannot be traced"):
             trace(lambda a: tilewright.matmul(a, a), whole(5, 5))
@@ -158,7 +173,12 @@ class TestInF32:
             ({"alpha": "2"}, TypeError, "alpha must be a number or an array of one, not '2'"),
             ({"activation": "tanh"}, ValueError, "'tanh', and must be one of relu gelu"),
             ({"activation": "relu", "clamp": (0, 1)}, ValueError, "give only one"),
-            ({"out_dtype": "float32"}, TypeError, "out_dtype must be a torch.dtype, not"),
+            ({"out_dtype": "float32"}, TypeError, "must be a torch.dtype, not 'float32'"),
+            (
+                {"a": whole(1, 1).expand(1 << 40, 1), "b": whole(1, 1).expand(1, 1 << 40)},
+                ValueError,
+                "is too large",
+            ),
             ({"clamp": 3}, TypeError, "clamp must be a pair of numbers"),
             ({"inputs": {"x": 1}}, ValueError, "there are inputs, but no epilogue"),
             ({"out": whole(5, 6), "out_dtype": BF16}, ValueError, "not both"),

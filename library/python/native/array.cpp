@@ -59,7 +59,11 @@ int64_t Sides::product() const {
 Sides Sides::packed_steps() const {
   Sides steps(size());
   int64_t step = 1;
-  for (size_t i = size(); i-- > 0; step *= std::max<int64_t>((*this)[i], 1)) steps[i] = step;
+  for (size_t i = size(); i-- > 0;) {
+    steps[i] = step;
+    require(!__builtin_mul_overflow(step, std::max<int64_t>((*this)[i], 1), &step),
+            "an array of the shape ", *this, " is too large");
+  }
   return steps;
 }
 

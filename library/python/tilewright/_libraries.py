@@ -85,10 +85,11 @@ def building_what_is_missing() -> Iterator[None]:
 
 
 def candidates(kind: str, framework: Framework, device: int) -> Iterator[_native.Library]:
-    """For a product that the router has no library for."""
-    yield from (library._native for library in _chosen)
+    """At least one, for a product that the router has no library for."""
+    chosen = [library._native for library in _chosen]  # Another thread may load one meanwhile.
+    yield from chosen
     architecture = framework.architecture(device)
-    if (kind, architecture) not in _automatic and (not _chosen or _may_always_build.get()):
+    if (kind, architecture) not in _automatic and (not chosen or _may_always_build.get()):
         flags = [f"--kernels={kind}", f"--arch={architecture}"]
         reason = f" for the first product of the kind {kind}"
         _automatic[kind, architecture] = Library(library_for(flags, reason=reason))

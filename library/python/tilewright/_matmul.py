@@ -62,6 +62,7 @@ def matmul(
         TypeError, ValueError: An array has the wrong class, device or shape.
         tilewright.Error: The library refused the product, or its kernels could not be built.
     """
+    FRAMEWORK_OF[type(a)].refuse_tracing()
     return multiply(a, locals())
 
 

@@ -26,6 +26,9 @@ class Framework(ABC):
     @abstractmethod
     def architecture(self, device: int) -> int: ...
 
+    def refuse_tracing(self) -> None:  # noqa: B027
+        """Raises if calls are being recorded, because a product would be left out."""
+
     @abstractmethod
     def export(self, name: str, array: Any) -> Any:
         """What native/dlpack.hpp reads. It waits for nothing."""

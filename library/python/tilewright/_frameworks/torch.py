@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
-from torch import _C, Tensor
+from torch import _C, Tensor, _ops
 from torch.autograd import forward_ad
 
 from . import base
@@ -32,6 +32,17 @@ class Torch(base.Framework):
         major, minor = torch.cuda.get_device_capability(device)
         return 10 * major + minor
 
+    def refuse_tracing(self) -> None:
+        has_modes = _C._len_torch_dispatch_stack() or _C._is_torch_function_mode_enabled()
+        if (
+            _C._is_tracing()
+            or _C._are_functorch_transforms_active()
+            or (has_modes and _has_tracing_mode())
+        ):
+            raise NotImplementedError(
+                "tilewright.matmul cannot be traced or transformed: use tilewright.torch"
+            )
+
     def export(self, name: str, array: Tensor) -> Tensor:
         given = type(array)
         if given not in PLAIN_CLASSES:
@@ -44,13 +55,8 @@ class Torch(base.Framework):
                 f"{name} requires a gradient, which tilewright.matmul does not give: "
                 "use tilewright.torch, or torch.no_grad()"
             )
-        if name == "a":  # Once for each call.
-            if forward_ad._current_level >= 0:
-                raise NotImplementedError("tilewright has no forward-mode derivatives")
-            if _C._is_tracing() or (_C._len_torch_dispatch_stack() and _has_tracing_mode()):
-                raise NotImplementedError(
-                    "tilewright.matmul cannot be traced: use tilewright.torch"
-                )
+        if forward_ad._current_level >= 0:
+            raise NotImplementedError("tilewright has no forward-mode derivatives")
         # DLPack cannot say that elements are still to be negated, or are zeros with no memory.
         return array.clone() if array.is_neg() or array._is_zerotensor() else array
 
@@ -61,9 +67,12 @@ class Torch(base.Framework):
             dtype = like.dtype
             dtype = RESULT_TYPES.get(dtype, dtype)
         elif not isinstance(dtype, torch.dtype):
-            raise base.foreign("out_dtype", type(dtype), "torch.dtype")
-        array = self._empty_strided(shape, steps, dtype)
-        return array, array
+            raise TypeError(f"out_dtype must be a torch.dtype, not {dtype!r}")
+        if type(like) in PLAIN_CLASSES:
+            array = self._empty_strided(shape, steps, dtype)
+            return array, array
+        array = like.new_empty(shape, dtype=dtype)  # Of the subclass, as PyTorch's result would be.
+        return array, self.export("out", array)
 
     def to_overwrite(self, name: str, array: Tensor) -> Tensor:
         if self.export(name, array) is not array or array.is_conj():
@@ -77,7 +86,10 @@ class Torch(base.Framework):
 
 def _has_tracing_mode() -> bool:
     """Such as that of make_fx, or of fake tensors."""
-    return any(map(_C._get_dispatch_mode, _C._TorchDispatchModeKey.__members__.values()))
+    keys = _C._TorchDispatchModeKey.__members__.values()
+    return (
+        any(map(_C._get_dispatch_mode, keys)) or _ops._len_torch_dispatch_stack_pre_dispatch() > 0
+    )
 
 
 FRAMEWORK = Torch()
