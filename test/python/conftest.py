@@ -16,8 +16,7 @@ import torch  # noqa: E402
 from arrays import HAS_GPU  # noqa: E402
 
 import tilewright.torch  # noqa: E402
-from tilewright import _libraries  # noqa: E402
-from tilewright._frameworks import FRAMEWORK_OF  # noqa: E402
+from tilewright import _frameworks, _libraries  # noqa: E402
 from tilewright._frameworks.torch import Torch  # noqa: E402
 
 CHECKOUT = Path(__file__).parents[2]
@@ -31,11 +30,6 @@ class TorchOnTheHost(Torch):
 
     def architecture(self, device):
         return 90
-
-
-class OnTheHost(dict):
-    def __missing__(self, given):
-        return TorchOnTheHost() if issubclass(given, torch.Tensor) else FRAMEWORK_OF[given]
 
 
 @pytest.fixture(scope="session")
@@ -58,7 +52,8 @@ def no_library(monkeypatch):
 @pytest.fixture
 def on_the_host(host_library, no_library, monkeypatch):
     """Products of tensors on the CPU run in the stand-in. Gives the count of its launches."""
-    monkeypatch.setattr("tilewright._matmul.FRAMEWORK_OF", OnTheHost())
+    monkeypatch.setitem(_frameworks.FRAMEWORK_OF, torch.Tensor, TorchOnTheHost())
+    monkeypatch.setitem(_frameworks.FRAMEWORK_OF, torch.nn.Parameter, TorchOnTheHost())
     tilewright.load(host_library)
     return ctypes.CDLL(host_library).launch_count
 

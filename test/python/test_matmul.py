@@ -1,5 +1,6 @@
 """The arguments of tilewright.matmul beyond a and b, and its errors."""
 
+import inspect
 import itertools
 
 import pytest
@@ -12,6 +13,7 @@ from torch.testing._internal.two_tensor import TwoTensor
 from torch.utils.flop_counter import FlopCounterMode
 
 import tilewright
+from tilewright._frameworks import FRAMEWORK_OF
 from tilewright._frameworks.torch import Torch
 from tilewright._native import Router
 
@@ -103,8 +105,9 @@ class TestInF32:
             )
         assert ours == theirs
 
-    def test_a_result_keeps_a_subclass(self):
+    def test_a_result_keeps_a_subclass(self, monkeypatch):
         subclass, a, b = type("Marked", (torch.Tensor,), {}), whole(5, 7), whole(7, 6)
+        monkeypatch.setitem(FRAMEWORK_OF, subclass, FRAMEWORK_OF[torch.Tensor])
         result = tilewright.matmul(a.as_subclass(subclass), b)
         assert type(result) is subclass
         assert_exact(result.as_subclass(torch.Tensor), wide(a) @ wide(b))
@@ -140,9 +143,9 @@ class TestInF32:
             tilewright.matmul(a, b)
 
     def test_compiled_code_calls_it_between_its_graphs(self):
-        compiled = torch.compile(lambda a: tilewright.matmul(a + 1, a) * 2, backend="eager")
+        compiled = torch.compile(lambda a: tilewright.matmul(a + 1, a, c=a) * 2, backend="eager")
         for a in whole(2, 5, 5):
-            assert_exact(compiled(a), wide(a + 1) @ wide(a) * 2)
+            assert_exact(compiled(a), (wide(a + 1) @ wide(a) + wide(a)) * 2)
 
     @pytest.mark.usefixtures("formula_of_sides")
     @pytest.mark.parametrize("m", [1, 4])
@@ -187,6 +190,13 @@ class TestInF32:
     def test_a_wrong_argument_is_named(self, others, error, message):
         with pytest.raises(error, match=message):
             tilewright.matmul(**{"a": whole(5, 7), "b": whole(7, 6)} | others)
+
+
+def test_every_argument_is_passed_on(monkeypatch):
+    monkeypatch.setattr("tilewright._matmul.multiply", lambda a, others: {"a": a, **others})
+    given = {name: torch.ones(1) for name in inspect.signature(tilewright.matmul).parameters}
+    passed = tilewright.matmul(**given)
+    assert all(passed[name] is value for name, value in given.items())
 
 
 def test_tensors_on_the_cpu_are_refused():

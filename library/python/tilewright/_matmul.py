@@ -63,7 +63,32 @@ def matmul(
         tilewright.Error: The library refused the product, or its kernels could not be built.
     """
     FRAMEWORK_OF[type(a)].refuse_tracing()
-    return multiply(a, locals())
+    # Not locals(), from which torch.compile drops what it sees no use of.
+    arguments = {
+        "b": b,
+        "out": out,
+        "out_dtype": out_dtype,
+        "alpha": alpha,
+        "c": c,
+        "beta": beta,
+        "a_scale": a_scale,
+        "b_scale": b_scale,
+        "bias": bias,
+        "activation": activation,
+        "clamp": clamp,
+        "d_scale": d_scale,
+        "amax": amax,
+        "gate": gate,
+        "gate_scale": gate_scale,
+        "gate_bias": gate_bias,
+        "group_ends": group_ends,
+        "epilogue": epilogue,
+        "inputs": inputs,
+        "arithmetic": arithmetic,
+        "batch_invariant": batch_invariant,
+        "sm_limit": sm_limit,
+    }
+    return multiply(a, arguments)
 
 
 def multiply(a: Array, arguments: dict[str, Any]) -> Array:
