@@ -8,8 +8,7 @@ namespace tilewright::test {
 namespace {
 
 std::string family_and_variants(const tw_kernel& kernel) {
-  std::string name = kernel.name;
-  name.resize(name.find('_', name.find('_') + 1));
+  std::string name = family_of(kernel);
   if (has_block_scales(kernel)) name += "_blockscale";
   if (is_grouped(kernel)) name += "_grouped";
   return has_epilogue(kernel) ? name + "_epi_" + kernel.epilogue->name : name;

@@ -58,8 +58,6 @@ std::string name_up_to(const tw_kernel& kernel, int parts) {
   return name.substr(0, end);
 }
 
-std::string family_of(const tw_kernel& kernel) { return name_up_to(kernel, 2); }
-
 std::string kind_of(const tw_kernel& kernel) {
   std::string types = name_up_to(kernel, 5);
   if (kernel.arithmetic == TW_ARITHMETIC_DEFAULT) return types;
@@ -142,6 +140,8 @@ bool register_split_tests(Each each, const std::string& suite, const std::string
   }
   return true;
 }
+
+std::string family_of(const tw_kernel& kernel) { return name_up_to(kernel, 2); }
 
 void skip(const std::string& reason) { throw Skipped{reason}; }
 

@@ -38,6 +38,9 @@ bool register_split_tests(Each each, const std::string& suite, const std::string
                           void (*body)(const tw_kernel*, tw_split),
                           std::source_location where = std::source_location::current());
 
+// Such as sm90_wgmma.
+std::string family_of(const tw_kernel& kernel);
+
 // Ends the current test as skipped. Unlike GTEST_SKIP(), it does so from any depth of calls.
 [[noreturn]] void skip(const std::string& reason);
 

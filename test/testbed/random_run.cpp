@@ -160,16 +160,11 @@ class RandomRun {
 }  // namespace
 
 std::vector<const tw_kernel*> kernels_of_this_gpu() {
-  std::vector<const tw_kernel*> found = kernels();
-  std::erase_if(found, [](const tw_kernel* each) {
-    return each != kernel(each->name) || !why_not_runnable(each).empty();
-  });
-  return found;
+  return runnable_variants("kernel", [](const tw_kernel& k) { return &k == kernel(k.name); });
 }
 
 void run_random_cases(Trial trial) {
   const std::vector<const tw_kernel*> kernels = kernels_of_this_gpu();
-  if (kernels.empty()) skip("this build has no kernel for this GPU");
   RandomRun run(kernels, trial);
   const std::string ticket = setting("TILEWRIGHT_TEST_CASE");
   if (!ticket.empty()) return run.run_one(ticket);

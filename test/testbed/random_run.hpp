@@ -8,7 +8,7 @@ namespace tilewright::test {
 // Launches a prepared call with this plan, and says whether all went right.
 using Trial = testing::AssertionResult (*)(Testbed&, const Gemm&, const Plan&);
 
-// Those that the current GPU runs, each in its best build.
+// Those that the current GPU runs, each in its best build. Skips the test if there are none.
 std::vector<const tw_kernel*> kernels_of_this_gpu();
 
 // Prints what the cases reached, and fails the test if that is not everything.

@@ -63,7 +63,7 @@ struct SetUp {
  private:
   // Of the maker and of the warps with that job.
   template <Job kJob>
-  static constexpr int kThreads = 32 + (kJob != Job::kOperands ? 32 : (T::kUsesTma ? 64 : 128));
+  static constexpr int kThreads = 32 * (1 + (kJob == Job::kOperands ? T::kOperandWarps : 1));
 
   template <Job kJob>
   static __device__ void tell() {

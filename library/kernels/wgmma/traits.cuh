@@ -51,7 +51,8 @@ struct Traits {
   static constexpr int kTileK = kKernel.tile.k;
   static constexpr int kMostStages = kPolicy.most_stages;
   static constexpr bool kUsesTma = kKernel.alignment >= 16;
-  static constexpr int kLoadingWarps = kUsesTma ? (kBlockScaled ? 3 : 2) : 4;
+  static constexpr int kOperandWarps = kUsesTma ? 2 : 4;
+  static constexpr int kLoadingWarps = kOperandWarps + (kUsesTma && kBlockScaled ? 1 : 0);
 
   // Slabs have the instruction's rows and columns. These are D's, or under `swap` the reverse.
   static constexpr bool kSwap = kPolicy.swap;

@@ -18,8 +18,7 @@ std::string_view epilogue_of(const tw_gemm_args& args) {
 
 }  // namespace
 
-tw_type arithmetic_type(tw_type type, bool widens_bytes) {
-  if (widens_bytes && (type == TW_S8 || type == TW_U8)) return TW_S32;
+tw_type arithmetic_type(tw_type type) {
   return type == TW_F64 || type == TW_CF32 || type == TW_CF64 || type == TW_S32 ? type : TW_F32;
 }
 
@@ -37,7 +36,8 @@ std::string Kind::text() const {
   std::string text = name_of(first_.type);
   if (second_.type != first_.type) text.append("x").append(name_of(second_.type));
   const auto add = [&](std::string_view part) { text.append("_").append(part); };
-  add(name_of(arithmetic_type(first_.type, true)));
+  const bool has_integers = first_.type == TW_S8 || first_.type == TW_U8;
+  add(name_of(has_integers ? TW_S32 : arithmetic_type(first_.type)));
   add(name_of(result_));
   add(std::string{first_.layout, second_.layout});
   if (arithmetic_ != TW_ARITHMETIC_DEFAULT) add(kArithmetics[arithmetic_]);

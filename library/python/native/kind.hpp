@@ -12,8 +12,8 @@ namespace tilewright::python {
 inline constexpr std::string_view kArithmetics[] = {"", "fastacc",    "tf32x3",
                                                     "", "blockscale", "tf32"};
 
-// Of the sums that go with this input, and of the scalars that go with this result.
-tw_type arithmetic_type(tw_type type, bool widens_bytes);
+// Of the scalars that go with this result, and of the sums of any such input but integers.
+tw_type arithmetic_type(tw_type type);
 
 class Kind {
  public:

@@ -139,7 +139,7 @@ void Product::arrange(const tw_epilogue* formula) {
 tw_scalar Product::read_scalar(const char* name, nb::handle given) {
   if (!given) return {};
   if (is_array(given)) {
-    const tw_type type = arithmetic_type(reader_.operands.find("out")->array.type, false);
+    const tw_type type = arithmetic_type(reader_.operands.find("out")->array.type);
     return tw_on_device(reader_.address_of(name, given, type, 1));
   }
   const auto value = cast<std::complex<double>>(name, given, "a number or an array of one");

@@ -10,8 +10,7 @@ namespace tilewright::python {
 
 class Product {
  public:
-  Product(nb::handle framework, nb::handle a, const nb::dict& arguments)
-      : Product(framework, a, Request(arguments)) {}
+  Product(nb::handle framework, nb::handle a, const Request& request);
 
   [[nodiscard]] nb::object result() const { return reader_.result; }
   [[nodiscard]] bool is_empty() const;
@@ -21,7 +20,6 @@ class Product {
   tw_status run(const Library& library, uintptr_t stream);
 
  private:
-  Product(nb::handle framework, nb::handle a, const Request& request);
   void read_choices(const Request& request);
   void arrange(const tw_epilogue* formula);
   tw_scalar read_scalar(const char* name, nb::handle given);

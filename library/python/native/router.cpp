@@ -16,7 +16,7 @@ namespace {
 
 nb::object Router::multiply(nb::handle framework, nb::handle a, const nb::dict& arguments,
                             int device, uintptr_t stream, nb::handle candidates) {
-  Product product(framework, a, arguments);
+  Product product(framework, a, Request(arguments));
   if (product.is_empty()) return product.result();
 
   const Kind kind = product.kind();

@@ -40,7 +40,7 @@ def define(
     def call(*arguments: Any) -> Any:
         if is_dynamo_compiling() or _needs_the_dispatcher(arguments):
             return operator(*arguments)
-        return (record if _C.is_grad_enabled() and is_recorded(*arguments) else run)(*arguments)
+        return record(*arguments) if is_recorded(*arguments) else run(*arguments)
 
     def under_autocast(*arguments: Any) -> Any:
         dtype = torch.get_autocast_dtype("cuda")
