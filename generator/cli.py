@@ -54,7 +54,8 @@ def _configure(options: Options) -> None:
     selection = _choose(options)
     if options.setup:
         numbers = [target.number for target in options.targets]
-        setup.set_up(layout.environment, numbers, tests=options.test, own_cuda=bool(options.cuda))
+        parts = {"profiler", "tests", *["pytest"] * options.test}
+        setup.set_up(layout.environment, numbers, parts, own_cuda=bool(options.cuda))
 
     # Jinja2 is imported only here, because --list and --setup run without it.
     if not importlib.util.find_spec("jinja2"):

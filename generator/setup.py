@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,12 @@ from . import toolchain
 from .errors import ConfigureError
 from .layout import CHECKOUT
 
-PYTHON_TOOLS = ("jinja2>=3", "ninja>=1.11", "pytest>=7", "hypothesis>=6")
+PYTHON_TOOLS = {
+    "jinja2": "jinja2>=3",
+    "ninja": "ninja>=1.11",
+    "pytest": "pytest>=7",
+    "hypothesis": "hypothesis>=6",
+}
 
 # NVIDIA's wheels have nvcc from CUDA 13 on. 13.0 runs on every driver that any of them runs on.
 CUDA_WHEELS_RELEASE = "13.0.2"
@@ -73,25 +78,34 @@ PACKAGE_MANAGERS = (
 
 
 def set_up(
-    environment: Path, architectures: list[int], *, tests: bool, own_cuda: bool = False
+    environment: Path, architectures: list[int], parts: Collection[str], *, own_cuda: bool = False
 ) -> None:
-    """Installs what the build lacks. What only tests need is required only with `tests`."""
+    """Installs what is missing for the library and for these keys of PACKAGES_NEEDED."""
     cxx = toolchain.find_cxx()
-    cuda = [] if own_cuda or _has_cuda(tests=tests) else [_cuda_wheels(architectures, tests=tests)]
-    modules = ("jinja2", *toolchain.TEST_MODULES) if tests else ("jinja2",)
-    if cuda or not toolchain.find_ninja() or not all(map(importlib.util.find_spec, modules)):
-        _fill_environment(environment, [*PYTHON_TOOLS, *cuda])
+    packages = {package for part in parts for package in toolchain.PACKAGES_NEEDED[part]}
+    modules = ["jinja2", *(toolchain.TEST_MODULES if "pytest" in packages else ())]
+    cublas = "profiler" in parts
+
+    cuda = [] if own_cuda or _has_cuda(cublas) else [_cuda_wheels(architectures, cublas)]
+    tools = [module for module in modules if not importlib.util.find_spec(module)]
+    tools += [] if toolchain.find_ninja() else ["ninja"]
+    if cuda or tools:
+        if not _is_ready(environment):  # A new environment sees none of this Python's modules.
+            tools = modules + ([] if shutil.which("ninja") else ["ninja"])
+        _fill_environment(environment, [*(PYTHON_TOOLS[tool] for tool in tools), *cuda])
         enter(environment)
 
-    missing = sorted(toolchain.CXX_PACKAGE_HEADERS.keys() - toolchain.find_cxx_packages(cxx))
+    needed = packages & toolchain.CXX_PACKAGE_HEADERS.keys()
+    missing = sorted(needed - toolchain.find_cxx_packages(cxx)) if needed else []
     # Few distributions have Chart.js, and all but the report page works without it.
-    wanted = ["chart_js"] if not toolchain.find_chart_js() and _manager_of(["chart_js"]) else []
+    lacks_chart_js = "profiler" in parts and not toolchain.find_chart_js()
+    wanted = ["chart_js"] if lacks_chart_js and _manager_of(["chart_js"]) else []
     try:
         if missing or wanted:
             _install_system_packages(missing + wanted)
         _say("all is present")
     except ConfigureError as error:
-        if tests and missing:
+        if missing and "pytest" in parts:  # The tests are to run, so none may be left out.
             raise
         _say(f"the library will build, but {error}")
 
@@ -112,14 +126,14 @@ def _is_ready(environment: Path) -> bool:
     return (environment / READY).exists() and _python(environment).exists()
 
 
-def _has_cuda(*, tests: bool) -> bool:
+def _has_cuda(cublas: bool) -> bool:
     if toolchain.find_installed_nvcc():
         return True
-    parts = ["bin/nvcc", *["include/cublasLt.h"] * tests]
+    parts = ["bin/nvcc", *["include/cublasLt.h"] * cublas]
     return all((toolchain.WHEEL_TOOLKIT / part).exists() for part in parts)
 
 
-def _cuda_wheels(architectures: list[int], *, tests: bool) -> str:
+def _cuda_wheels(architectures: list[int], cublas: bool) -> str:
     """The pip requirement for a toolkit. Its meta-package holds every part to one release."""
     cure = "Install CUDA 12.8 or 12.9, from NVIDIA or conda-forge, and name it with --cuda DIR."
     driver = toolchain.driver_release()
@@ -134,7 +148,7 @@ def _cuda_wheels(architectures: list[int], *, tests: bool) -> str:
             f"found no recent nvcc, and NVIDIA's wheels of it cannot build for sm_{oldest}. {cure}"
         )
     # cuBLAS is several times the size of the rest, and the library does not use it.
-    parts = "nvcc,crt,nvvm,cudart,cccl" + (",cublas" if tests else "")
+    parts = "nvcc,crt,nvvm,cudart,cccl" + (",cublas" if cublas else "")
     return f"cuda-toolkit[{parts}]=={CUDA_WHEELS_RELEASE}"
 
 

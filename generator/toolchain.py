@@ -27,6 +27,7 @@ CXX_PACKAGE_HEADERS = {
     "fmt": ("fmt/format.h",),
     "json": ("nlohmann/json.hpp",),
 }
+PACKAGES_NEEDED = {"profiler": {"cli11", "fmt", "json"}, "tests": {"gtest"}, "pytest": {"pytest"}}
 TEST_MODULES = ("pytest", "hypothesis")
 TITLES = {
     "gtest": "GoogleTest with GoogleMock",

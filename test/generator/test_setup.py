@@ -7,6 +7,9 @@ import pytest
 from generator import setup, toolchain
 from generator.errors import ConfigureError
 
+TO_BUILD = {"profiler", "tests"}
+TO_TEST = {*TO_BUILD, "pytest"}
+
 
 @pytest.fixture
 def commands(monkeypatch):
@@ -37,17 +40,27 @@ def without_googletest(commands, monkeypatch):
 
 
 def test_nothing_runs_where_all_is_present(commands, tmp_path):
-    setup.set_up(tmp_path, [90], tests=True)
+    setup.set_up(tmp_path, [90], TO_TEST)
     assert commands == []
 
 
 @pytest.mark.usefixtures("without_nvcc")
-@pytest.mark.parametrize("tests", [False, True])
-def test_cuda_goes_into_the_private_environment(commands, tmp_path, tests):
-    setup.set_up(tmp_path, [90], tests=tests)
+@pytest.mark.parametrize("parts", [set(), {"profiler"}, {"tests"}, {"pytest"}])
+def test_cuda_goes_into_the_private_environment(commands, tmp_path, parts):
+    setup.set_up(tmp_path, [90], parts)
     assert commands[-1].startswith(f"{tmp_path}/bin/python -m pip install")
     assert "cuda-toolkit[nvcc" in commands[-1]
-    assert ("cublas" in commands[-1]) == tests
+    assert ("cublas" in commands[-1]) == ("profiler" in parts)
+    assert ("pytest>=" in commands[-1]) == ("hypothesis>=" in commands[-1]) == ("pytest" in parts)
+
+
+def test_the_library_needs_no_system_package(commands, monkeypatch, tmp_path):
+    monkeypatch.setattr(toolchain, "find_cxx_packages", lambda _: set())
+    monkeypatch.setattr(toolchain, "find_chart_js", lambda: None)
+    setup.set_up(tmp_path, [90], set())
+    assert commands == []
+    setup.set_up(tmp_path, [90], {"tests"})
+    assert commands[-1] == "apt-get install -y libgtest-dev libgmock-dev"
 
 
 @pytest.mark.usefixtures("without_nvcc")
@@ -60,19 +73,19 @@ def test_wheels_that_would_not_work_are_not_installed(
 ):
     monkeypatch.setattr(toolchain, "driver_release", lambda: driver)
     with pytest.raises(ConfigureError, match=message):
-        setup.set_up(tmp_path, [architecture], tests=False)
+        setup.set_up(tmp_path, [architecture], TO_BUILD)
     assert commands == []
 
 
 @pytest.mark.usefixtures("without_nvcc")
 def test_no_toolkit_is_installed_beside_one_that_is_named(commands, tmp_path):
-    setup.set_up(tmp_path, [50], tests=True, own_cuda=True)
+    setup.set_up(tmp_path, [50], TO_TEST, own_cuda=True)
     assert commands == []
 
 
 @pytest.mark.usefixtures("without_googletest")
 def test_root_installs_only_the_missing_package(commands, tmp_path):
-    setup.set_up(tmp_path, [90], tests=True)
+    setup.set_up(tmp_path, [90], TO_TEST)
     assert commands == ["apt-get update", "apt-get install -y libgtest-dev libgmock-dev"]
 
 
@@ -81,21 +94,21 @@ def test_others_are_given_the_command_and_can_still_build(commands, monkeypatch,
     monkeypatch.setattr(setup.os, "geteuid", lambda: 1000)
     monkeypatch.setattr(setup, "_sudo_needs_no_password", lambda: False)
     command = "sudo apt-get update && sudo apt-get install -y libgtest-dev libgmock-dev"
-    setup.set_up(tmp_path, [90], tests=False)
+    setup.set_up(tmp_path, [90], TO_BUILD)
     assert command in capsys.readouterr().out
     with pytest.raises(ConfigureError, match=command):
-        setup.set_up(tmp_path, [90], tests=True)
+        setup.set_up(tmp_path, [90], TO_TEST)
     assert commands == []
 
 
 def test_chart_js_is_installed_but_never_required(commands, monkeypatch, tmp_path, capsys):
     monkeypatch.setattr(toolchain, "find_chart_js", lambda: None)
-    setup.set_up(tmp_path, [90], tests=False)
+    setup.set_up(tmp_path, [90], TO_BUILD)
     assert commands == ["apt-get update", "apt-get install -y libjs-chart.js"]
 
     monkeypatch.setattr(setup.os, "geteuid", lambda: 1000)
     monkeypatch.setattr(setup, "_sudo_needs_no_password", lambda: False)
-    setup.set_up(tmp_path, [90], tests=True)
+    setup.set_up(tmp_path, [90], TO_TEST)
     assert "sudo apt-get install -y libjs-chart.js" in capsys.readouterr().out
 
 
@@ -103,7 +116,7 @@ def test_chart_js_is_installed_but_never_required(commands, monkeypatch, tmp_pat
 def test_a_distribution_without_chart_js_installs_the_rest(commands, monkeypatch, tmp_path):
     monkeypatch.setattr(toolchain, "find_chart_js", lambda: None)
     monkeypatch.delitem(setup.PACKAGE_MANAGERS[0].packages, "chart_js")
-    setup.set_up(tmp_path, [90], tests=True)
+    setup.set_up(tmp_path, [90], TO_TEST)
     assert commands[-1] == "apt-get install -y libgtest-dev libgmock-dev"
 
 
