@@ -11,17 +11,17 @@ from pathlib import Path
 
 from .description import Description, require
 from .emit import JINJA, REGISTRY, TUNING, kernel_path, reducer_path, render, unit_test_path
+from .goals import parts_needed, parts_wanted
 from .layout import CHECKOUT
 from .options import Options
 from .reducers import reducers_in_use
 from .selection import Selection
 from .sources import Source, globbed_folders, written_sources
-from .toolchain import Toolchain, cure, titles
+from .toolchain import PACKAGES_NEEDED, Toolchain, cure, titles
 
 VERSION_HEADER = CHECKOUT / "library/include/tilewright/tilewright.h"
 UNTUNED = Source("library/runtime/untuned.cpp")
 TUNED_FOR = (90, 13)  # The architecture and the major release of CUDA.
-PACKAGES_NEEDED = {"profiler": {"cli11", "fmt", "json"}, "tests": {"gtest"}, "pytest": {"pytest"}}
 
 
 @dataclass(frozen=True)
@@ -34,18 +34,15 @@ class Build:
         """Refuses now what Ninja would only fail at later."""
         for target in self.options.targets:
             self.toolchain.require_architecture(target.number)
-        if self.options.test:
-            require(not self._lacks("tests", "pytest"), self._lacks("tests", "pytest"))
+        reason = self._lacks(*parts_needed(self.options.goals))
+        require(not reason, reason)
 
     def left_out(self) -> Iterator[str]:
-        if reason := self._lacks("profiler"):
-            yield f"the profiler and its tests: {reason}"
-        else:
-            if not self.toolchain.cublaslt:
-                yield "the profiler's comparison with cuBLASLt, which this CUDA toolkit lacks"
-            if not self.toolchain.chart_js:
-                yield "the profiler's --report: found no Chart.js. Add --setup, or set CHART_JS."
-        if reason := self._lacks("tests"):
+        """What the goals would build, but cannot."""
+        wanted = parts_wanted(self.options.goals)
+        if "profiler" in wanted:
+            yield from self._left_out_of_profiler()
+        if "tests" in wanted and (reason := self._lacks("tests")):
             yield f"the tests: {reason}"
 
     def render(self) -> dict[str, str]:
@@ -55,6 +52,15 @@ class Build:
             self.options.layout.link_sources()
         return {"compile_commands.json": self._compile_commands(text), "build.ninja": text}
 
+    def _left_out_of_profiler(self) -> Iterator[str]:
+        if reason := self._lacks("profiler"):
+            yield f"the profiler and its tests: {reason}"
+            return
+        if not self.toolchain.cublaslt:
+            yield "the profiler's comparison with cuBLASLt, which this CUDA toolkit lacks"
+        if not self.toolchain.chart_js:
+            yield "the profiler's --report: found no Chart.js. Add --setup, or set CHART_JS."
+
     def _must_be_fast(self, kernel: Description) -> bool:
         """Elsewhere a spill is a warning: nobody has chosen tiles for that compiler and GPU."""
         setting = kernel.target.number, self.toolchain.release[0]
@@ -63,7 +69,7 @@ class Build:
     def _lacks(self, *parts: str) -> str:
         """Why these parts cannot be built; empty if they can."""
         if "tests" in parts and not (CHECKOUT / "test").is_dir():
-            return "they are in a checkout, and not among the installed sources."
+            return "the folder test is in a checkout, and not among the installed sources."
         needed = {package for part in parts for package in PACKAGES_NEEDED[part]}
         missing = needed - self.toolchain.packages
         return f"found no {titles(missing)}. {cure(missing)}" if missing else ""

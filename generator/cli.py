@@ -9,6 +9,7 @@ from . import report, setup
 from .catalogue import read_catalogue
 from .description import require
 from .errors import ConfigureError
+from .goals import parts_wanted
 from .options import Options, parse_options
 from .outputs import write_outputs
 from .patterns import patterns_of_file, patterns_of_flag
@@ -54,7 +55,7 @@ def _configure(options: Options) -> None:
     selection = _choose(options)
     if options.setup:
         numbers = [target.number for target in options.targets]
-        parts = {"profiler", "tests", *["pytest"] * options.test}
+        parts = parts_wanted(options.goals)
         setup.set_up(layout.environment, numbers, parts, own_cuda=bool(options.cuda))
 
     # Jinja2 is imported only here, because --list and --setup run without it.
@@ -69,8 +70,7 @@ def _configure(options: Options) -> None:
     sources = render_sources(selection.instances) | render_tuning(selection)
     write_outputs(layout.top, sources | build.render())
 
-    if options.build or options.test:
-        goals = ["all"] * options.build + ["test"] * options.test
+    if goals := options.goals:
         status = subprocess.call([toolchain.ninja, *goals], cwd=layout.top)
         require(status == 0, f"'ninja {' '.join(goals)}' failed; the cause is above")
     print(*report.summary(options, selection, build.left_out()), sep="\n")

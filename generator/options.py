@@ -11,16 +11,18 @@ from typing import NoReturn
 
 from .description import require
 from .errors import ConfigureError
+from .goals import DEFAULT_GOAL, GOALS
 from .layout import CHECKOUT, Layout
 from .targets import PTX_SUFFIX, TARGETS, Target
 from .toolchain import gpus_present
 
 DEFAULT_ARCHITECTURE = 90
+NATIVE = "native"
 DEFAULT_PREFIX = "/usr/local"
 
 EXAMPLES = """examples:
   %(prog)s --list --kernels '*'
-  %(prog)s --setup --build --kernels bf16_f32_bf16_tn
+  %(prog)s --setup --build library --kernels bf16_f32_bf16_tn
   %(prog)s --build --arch 70,80,89+ptx --cuda /usr/local/cuda-12.9
   %(prog)s --build --tuned mine.json
   %(prog)s --setup --test --kernels-file test/smoke.kernels"""
@@ -44,6 +46,7 @@ class Options:
     setup: bool
     build: bool
     test: bool
+    goals: list[str]  # The Ninja targets that --build and --test ask for.
 
     def to_repeat(self) -> list[str]:
         """The arguments that configure the same build again, from build.ninja's folder."""
@@ -77,7 +80,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     choose = parser.add_argument_group("choosing kernels (each of these may be repeated)")
     for flag, metavar, text in (
-        ("--arch", "80,89+ptx", "GPU architectures; default: the GPUs present, or else 90"),
+        ("--arch", "80,89+ptx", "GPU architectures, or native; default: the GPUs present, or 90"),
         ("--kernels", "GLOBS", "patterns, names or kinds, with commas; default: the default set"),
         ("--exclude", "GLOBS", "patterns to leave out"),
         ("--kernels-file", "FILE", "patterns in a file, one a line; # starts a comment"),
@@ -115,11 +118,18 @@ def _parser() -> argparse.ArgumentParser:
     actions = parser.add_argument_group("actions")
     for flag, text in (
         ("--list", "only print the chosen kernels; needs no compiler"),
-        ("--setup", "install the tools and packages that are missing"),
-        ("--build", "build the library, and the profiler and tests if their packages are present"),
+        ("--setup", "install the tools and packages that the targets need"),
         ("--test", "build and run the tests"),
     ):
         actions.add_argument(flag, action="store_true", help=text)
+    actions.add_argument(
+        "--build",
+        metavar="TARGET",
+        nargs="*",
+        action="append",
+        default=[],
+        help=f"build these targets: {', '.join(GOALS)}; default: {DEFAULT_GOAL}",
+    )
     actions.add_argument(
         "--cmake-dir",
         action="version",
@@ -157,8 +167,9 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
         launcher=_launcher(given.launcher or ""),
         list_only=given.list,
         setup=given.setup,
-        build=given.build,
+        build=bool(given.build),
         test=given.test,
+        goals=_goals(given.build, test=given.test),
     )
 
 
@@ -169,7 +180,7 @@ def parse_architecture(text: str) -> Target:
     for target in TARGETS.values():
         if code in (str(target.number), target.code):
             return replace(target, ptx=spelled.endswith(PTX_SUFFIX))
-    known = " ".join(map(str, sorted(TARGETS)))
+    known = " ".join(map(str, [*sorted(TARGETS), NATIVE]))
     raise ConfigureError(
         f"unknown architecture '{text}'; --arch takes {known}, each alone or as in 89{PTX_SUFFIX}"
     )
@@ -183,10 +194,29 @@ def _each_once(targets: list[Target]) -> list[Target]:
 
 def _targets(values: list[str]) -> tuple[list[Target], str]:
     if values:
-        return [parse_architecture(text) for text in ",".join(values).split(",")], "from --arch"
+        texts = [each for text in ",".join(values).split(",") for each in _expand_native(text)]
+        return list(map(parse_architecture, texts)), "from --arch"
     if present := gpus_present():
         return [parse_architecture(str(number)) for number in present], "the GPUs present"
     return [TARGETS[DEFAULT_ARCHITECTURE]], "no GPU found; --arch chooses another"
+
+
+def _expand_native(text: str) -> list[str]:
+    """As for nvcc and CMake, `native` stands for the GPUs present."""
+    spelled = text.strip().lower()
+    if spelled.removesuffix(PTX_SUFFIX) != NATIVE:
+        return [text]
+    present = gpus_present()
+    require(bool(present), f"--arch {NATIVE}: found no GPU. Name its architecture, as in --arch 90")
+    return [spelled.replace(NATIVE, str(number)) for number in present]
+
+
+def _goals(builds: list[list[str]], *, test: bool) -> list[str]:
+    """`builds` has the words after each --build."""
+    goals = [goal for words in builds for goal in words or [DEFAULT_GOAL]]
+    for goal in goals:
+        require(goal in GOALS, f"unknown target '{goal}'; --build takes {', '.join(GOALS)}")
+    return list(dict.fromkeys(goals + ["test"] * test))
 
 
 def _launcher(command: str) -> list[str]:

@@ -59,11 +59,11 @@ def next_step(options: Options, ninja: Path) -> Iterator[str]:
     top, products = options.layout.top, options.layout.products
     program = "ninja" if shutil.which("ninja") else _short(ninja)
     command = shlex.join([program, *([] if top == Path.cwd() else ["-C", _short(top)])])
-    if options.build or options.test:
-        yield f"Built:        {_short(products / 'lib/libtilewright.so')} and .a"
+    if options.goals:
+        yield f"Built:        {', '.join(options.goals)}, in {_short(products)}"
     else:
         yield f"Next:         {command}   (or only a part: library, profiler)"
-    if not options.test:
+    if "test" not in options.goals:
         yield f"To test:      {command} test"
 
 

@@ -27,6 +27,13 @@ def test_the_architecture_defaults_to_the_gpus_present(tmp_path, write):
     assert "Architecture: sm_80, sm_89 (the GPUs present)" in result.stderr
 
 
+def test_the_native_architecture_is_that_of_the_gpus_present(tmp_path, write):
+    flags, env = ["--list", "--arch=Native+ptx,75"], {"PATH": str(tmp_path)}
+    assert "--arch native: found no GPU" in refusal(configure(*flags, env=env))
+    write("nvidia-smi", "#!/bin/sh\necho 8.9; echo 8.0\n").chmod(0o755)
+    assert "sm_75, sm_80+ptx, sm_89+ptx, sm_90a (from" in configure(*flags, env=env).stderr
+
+
 @pytest.mark.parametrize("text", ["90", "90a", "sm_90", "SM90", "9.0", " 9.0a"])
 def test_an_architecture_has_several_spellings(text):
     assert parse_architecture(text).code == "90a"
@@ -72,6 +79,7 @@ def last_build(tmp_path_factory):
         (["--test-level=3"], {}, "--test-level: invalid choice"),
         (["--launcher=absent-cache"], {}, "there is no program 'absent-cache'"),
         (["--list", "--build"], {}, "--list writes nothing"),
+        (["--build", "library", "lib"], {}, "unknown target 'lib'; --build takes library, util, "),
         (["--kernel=*"], {}, "unrecognized arguments"),
         ([], {"CUDACXX": "/absent/nvcc"}, "CUDACXX is set, but there is no program"),
         ([], {"CUDACXX": "true"}, "is not NVIDIA's nvcc"),

@@ -9,7 +9,7 @@ import pytest
 from commands import compiled, needs_gpu, output_of, run
 
 from generator.layout import CHECKOUT
-from generator.toolchain import CXX_PACKAGE_HEADERS, find_toolchain, gpus_present
+from generator.toolchain import find_toolchain, gpus_present
 
 README = (CHECKOUT / "README.md").read_text()
 
@@ -46,16 +46,12 @@ def shell(shared_checkout, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def build(shell, toolchain):
+def build(shell):
     """Runs the build command, and returns what it printed."""
     if gpus_present() not in ([], [90]):
         pytest.skip("the README's kernels are for Hopper, and this machine has another GPU")
-    if not (toolchain.packages >= CXX_PACKAGE_HEADERS.keys() and toolchain.chart_js):
-        pytest.skip("the README's --setup would install packages on this machine")
-    # The profiler and the tests would take minutes, and the test command has just built them.
-    ninja = f'[ "$*" = all ] && set -- library\n{starting(toolchain.ninja)}'
     command = shown("sh", "--build")
-    return lambda: output_of(shell(command, python3=starting(sys.executable), ninja=ninja))
+    return lambda: output_of(shell(command, python3=starting(sys.executable)))
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +73,7 @@ def run_program(built, shared_checkout, shell, toolchain):
 def test_the_build_command_makes_the_library_and_installs_nothing(built, shared_checkout):
     assert re.findall(r"(?m)^setup: .*", built) == ["setup: all is present"]
     assert (shared_checkout / "build/lib/libtilewright.so").is_file()
+    assert not re.search("profiler|util|test/", "\n".join(compiled(built)))
 
 
 def test_without_a_gpu_the_program_says_so(run_program):
