@@ -2,7 +2,6 @@
 
 import inspect
 import itertools
-import runpy
 import traceback
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
@@ -14,6 +13,7 @@ from .description import require
 from .epilogues import Epilogue, define_epilogue
 from .errors import ConfigureError
 from .families import family_named
+from .input_files import read_bytes, require_no_utf16
 from .names import KernelName, Shape, Types
 from .stock import stock_kernels
 
@@ -163,18 +163,16 @@ def epilogue(
 
 def read_manifest(path: Path) -> list[Entry]:
     """Runs a manifest. Whatever goes wrong in it becomes one message with its file and line."""
-    require(path.is_file(), f"there is no manifest file {path}")
-    require(
-        path.stat().st_size <= MOST_MANIFEST_BYTES,
-        f"{path} is too long: the limit is {MOST_KERNELS:,} kernels "
-        f"and {MOST_MANIFEST_BYTES:,} bytes",
-    )
+    require(path.exists(), f"there is no manifest file {path}")
+    source = read_bytes(path, "manifest", MOST_MANIFEST_BYTES, f"{MOST_KERNELS:,} kernels")
+    require_no_utf16(source, path, "manifest")
     reading = _Reading()
     token = _reading.set(reading)
     try:
         # Running inside this package lets any manifest use the shipped one's relative import.
         words = {"epilogue": epilogue, "kernel": kernel, "kernels": kernels, "tile": tile}
-        runpy.run_path(str(path), words, run_name=f"{__package__}.manifest")
+        module = {"__name__": __package__, "__package__": __package__, "__file__": str(path)}
+        exec(compile(source, path, "exec"), words | module)
     except (Exception, SystemExit) as error:
         raise ConfigureError(_explain(error, str(path))) from error
     finally:

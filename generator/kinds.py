@@ -1,15 +1,17 @@
 """Kinds of product: a kernel's name without all that only decides its speed."""
 
+import fnmatch
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from .description import Description, require
 from .epilogues import Epilogue
 from .errors import ConfigureError
 from .families import FAMILIES
-from .names import ARITHMETICS, KernelName, Shape, Types
+from .names import ARITHMETICS, LAYOUTS, KernelName, Shape, Types
 from .stock import STOCK_TILES, in_stock_tiles
 from .targets import Target
 
@@ -76,3 +78,16 @@ class Kind:
             if serving := [kernel.name for kernel in kernels if self.is_served_by(kernel)]:
                 return serving
         raise ConfigureError(fault)
+
+
+def kinds_starting_like(text: str, targets: Sequence[Target]) -> list[str]:
+    """The kinds to offer for types whose layout is missing or a glob, such as f64_f64_f64_*."""
+    parts = text.split("_", maxsplit=3)
+    layout_glob = parts[3] if len(parts) > 3 and parts[3] else "*"
+    found = []
+    for layout in fnmatch.filter(LAYOUTS, layout_glob):
+        kind = f"{'_'.join(parts[:3]).rstrip('*')}_{layout}"
+        with suppress(ConfigureError):
+            if all(Kind.parse(kind, {}).stock(target) for target in targets):
+                found.append(kind)
+    return found

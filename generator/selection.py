@@ -10,13 +10,12 @@ from .description import Description, Family, require
 from .entries import Entry, require_within_limit
 from .errors import ConfigureError
 from .families import FAMILIES, family_named
-from .kinds import Kind
+from .kinds import Kind, kinds_starting_like
 from .names import KernelName
 from .patterns import Pattern
 from .targets import Target
 from .tuning import BuiltChoice, Tuning
 
-MOST_DEFAULT_KERNELS = 300
 OWN = "own"  # In a filter: what the user's manifests add to the default set.
 
 
@@ -52,7 +51,8 @@ def select(
     tuning: Tuning | None = None,
 ) -> Selection:
     """With no tuning and nothing to include, the choice is the default set."""
-    include = [*(tuning.kernels if tuning else ()), *include]
+    include = _each_once([*(tuning.kernels if tuning else ()), *include])
+    exclude = _each_once(exclude)
     kinds = {
         pattern: (_own if pattern.text == OWN else _of_kind)(pattern, catalogue, targets)
         for pattern in (*include, *exclude)
@@ -65,13 +65,15 @@ def select(
 
     def matching(patterns: Sequence[Pattern]) -> dict[str, list[Target]]:
         found = defaultdict(set)
+        by_name: set[str] = set()
         for pattern in patterns:
             if pattern in kinds:
                 for entry, target in kinds[pattern]:
                     found[str(entry.name)].add(target)
             else:
-                for name in _match(pattern, entries, buildable, targets):
-                    found[name].update(outcomes[name])
+                by_name.update(_match(pattern, entries, buildable, targets))
+        for name in by_name:
+            found[name].update(outcomes[name])
         return {name: [t for t in targets if t in chosen] for name, chosen in found.items()}
 
     if include:
@@ -89,10 +91,6 @@ def select(
         f"--exclude '{','.join(pattern.text for pattern in exclude)}' leaves none of the "
         f"{len(wanted.keys() & buildable)} chosen kernels",
     )
-    if not include:
-        # The shipped kernels nearly reach the limit, so a user's own are counted apart.
-        for part in (names & catalogue.shipped, names - catalogue.shipped):
-            _require_small_default_set(target for name in part for target in wanted[name])
 
     instances, misfits = [], []
     named = {pattern.text for pattern in include}
@@ -119,14 +117,12 @@ def spell(targets: Sequence[Target]) -> str:
     return ", ".join(map(str, targets))
 
 
-def _require_small_default_set(target_of_each_kernel: Iterable[Target]) -> None:
-    for target, count in Counter(target_of_each_kernel).most_common(1):
-        require(
-            count <= MOST_DEFAULT_KERNELS,
-            f"the default set for {target} has {count:,} kernels, and the limit is "
-            f"{MOST_DEFAULT_KERNELS}: mark some default=False, or choose with --kernels "
-            "('*' takes all)",
-        )
+def _each_once(patterns: Iterable[Pattern]) -> list[Pattern]:
+    """Each with the place where it first appears."""
+    first: dict[str, Pattern] = {}
+    for pattern in patterns:
+        first.setdefault(pattern.text, pattern)
+    return list(first.values())
 
 
 def _foreign_notes(foreign: Iterable[Entry], targets: Sequence[Target]) -> Iterator[str]:
@@ -188,7 +184,8 @@ def _of_kind(
             (Entry(name, pattern.origin), t) for t in lacking for name in kind.stock(t)
         ]
     except ConfigureError as error:
-        raise pattern.no_match(catalogue.entries, f"matches no kernel: {error}") from error
+        cause, kinds = f"matches no kernel: {error}", kinds_starting_like(pattern.text, targets)
+        raise pattern.no_match(catalogue.entries, cause, kinds) from error
 
 
 def _unlisted(catalogue: Catalogue, include: Sequence[Pattern]) -> dict[str, Entry]:
@@ -236,7 +233,7 @@ def _match(
 ) -> list[str]:
     names = pattern.matches(entries)
     if not names:
-        raise pattern.no_match(entries)
+        raise pattern.no_match(entries, kinds=kinds_starting_like(pattern.text, targets))
     if buildable.isdisjoint(names):
         families = (FAMILIES[entries[name].name.family] for name in names)
         family = min(families, key=lambda one: one.oldest)

@@ -9,6 +9,7 @@ from typing import NamedTuple, NoReturn
 
 from .description import Description, require
 from .errors import ConfigureError
+from .input_files import MEGABYTE, read_bytes
 from .names import ARITHMETICS, LAYOUTS, KernelName
 from .patterns import Pattern
 
@@ -19,6 +20,7 @@ RASTERS = ("along_m", "along_n")
 BATCHINGS = ("strided", "pointers")
 LARGEST_CLUSTER = 8
 MOST_GROUPS = 2**20
+MOST_TUNING_BYTES = 128 * MEGABYTE  # Room for over 100,000 choices, with their notes.
 LARGEST_INT32 = 2**31 - 1
 LARGEST_INT64 = 2**63 - 1
 
@@ -124,11 +126,10 @@ def _check_runs(choice: Choice, kernel: Description) -> None:
 
 
 def read_tuning(path: Path) -> Tuning:
+    data = read_bytes(path, "tuning file", MOST_TUNING_BYTES)
     try:
-        document = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+        document = json.loads(data, object_pairs_hook=_without_repeats)
         return _parse(_Value(document), path)
-    except OSError as error:
-        raise ConfigureError(f"cannot read the tuning file {path}: {error.strerror}") from error
     except json.JSONDecodeError as error:
         place = f"{path}:{error.lineno}:{error.colno}"
         raise ConfigureError(f"{place}: the tuning file is not JSON: {error.msg}") from error

@@ -1,6 +1,7 @@
 """Which kernels the patterns, the architectures and the default set choose."""
 
 import pytest
+from commands import configure, copy_checkout, output_of
 
 from generator.catalogue import Catalogue, read_catalogue
 from generator.entries import read_manifest
@@ -44,10 +45,11 @@ def test_the_default_set_has_the_best_family_of_each_target(choose):
     assert names(selection, 61) == [FALLBACK, PLAIN]
 
 
+@pytest.mark.upkeep
 @pytest.mark.parametrize("number", TARGETS)
 def test_the_shipped_default_set_builds_whole_for_every_architecture(number):
     selection = select(read_catalogue(), [TARGETS[number]])
-    assert 0 < selection.count <= 300
+    assert selection.count > 0
     assert selection.notes == []
 
 
@@ -123,12 +125,68 @@ def test_a_bad_choice_is_named(choose, arguments, message):
         choose(**arguments)
 
 
-def test_the_default_set_has_a_limit(choose):
-    tiles = "[tile(m, 32, k) for m in range(8, 65, 8) for k in range(1, 41)]"
-    more = f'kernels("sm50_simt", ["f32_f32_f32"], ["tt"], {tiles})'
-    with pytest.raises(ConfigureError, match="for sm_90a has 322 kernels, and the limit is 300"):
-        choose(more=more)
-    assert choose("*", more=more).count == 324
+def test_a_user_may_add_any_number_of_kernels_to_the_default_set(tmp_path):
+    def count():
+        return len(output_of(configure("--list", checkout=checkout)).splitlines())
+
+    checkout = copy_checkout(tmp_path)
+    before = count()
+    tiles = "[tile(m, 36, k, warps=1) for m in (8, 16) for k in range(1, 41)]"
+    with (checkout / "generator/manifest.py").open("a") as manifest:
+        manifest.write(f'kernels("sm50_simt", ["f32_f32_f32"], EVERY_LAYOUT, {tiles})\n')
+    assert count() == before + 320
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered", "expected"),
+    [
+        ("f16_f32_f16_*", "*_f16_f32_f16_*", [FALLBACK, FAST, EXTRA]),
+        ("f16_f32_f16", "*_f16_f32_f16*", [FALLBACK, FAST, EXTRA]),
+        ("f16*", "*_f16*", [FALLBACK, FAST, EXTRA]),
+        ("wgmma", "*_wgmma*", [FAST, EXTRA]),
+        ("sm90_wgmma", "sm90_wgmma*", [FAST, EXTRA]),
+        ("*_nn", "*_nn*", [PLAIN]),
+        ("x128", "*x128*", [FAST]),
+    ],
+)
+def test_a_part_of_a_name_is_told_the_glob_that_finds_it(choose, typed, offered, expected):
+    more = 'kernel("sm80_mma_bf16_f32_bf16_tt_64x64x64")'
+    with pytest.raises(ConfigureError) as error:
+        choose(typed, more=more)
+    assert f"write '{offered}'" in str(error.value)
+    assert names(choose(offered, more=more)) == expected
+
+
+def test_the_output_of_list_is_a_filter_file(write):
+    flags = ["--list", "--arch=80"]
+    listing = output_of(configure(*flags, "--kernels=*"))
+    assert "formula=" in listing
+    assert output_of(configure(*flags, "--kernels-file", write("all.txt", listing))) == listing
+
+
+def test_the_profilers_list_is_a_filter_file(write):
+    path = write("mine.kernels", f"{FAST}  sm_90  --op_class=tensorop --cluster_m=1,2,4\n")
+    assert patterns_of_file(path) == [Pattern(FAST, f"{path}:1")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("*_tn_*\n" * 200_000, "too many patterns: the limit is 20,000"),
+        ("a," * 20_001, "too many patterns: the limit is 20,000"),
+        ("*a" * 50_000, r"\.\.\.' has 100,000 characters, and the limit is 1,000"),
+    ],
+    ids=["lines", "one line", "one pattern"],
+)
+def test_a_runaway_filter_is_told_the_limit(write, text, message):
+    with pytest.raises(ConfigureError, match=message):
+        patterns_of_file(write("mine.kernels", text))
+    with pytest.raises(ConfigureError, match=message):
+        patterns_of_flag("--kernels", [text])
+
+
+def test_a_filter_may_reach_the_limit(choose):
+    assert names(choose("sm90_*," * 20_000)) == [FAST, EXTRA]
 
 
 def test_a_filter_file_may_be_untidy(write):
@@ -142,7 +200,12 @@ def test_a_filter_file_may_be_untidy(write):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("# Nothing\n", "holds no pattern"), ("sm90_*".encode("utf-16"), "is not UTF-8")],
+    [
+        ("# Nothing\n", "holds no pattern"),
+        ("sm90_*".encode("utf-16"), "is not UTF-8 text: it is UTF-16"),
+        ("sm90_*".encode("utf-16-be"), "is not UTF-8 text: it is UTF-16"),
+        ("sm90_* # Größe".encode("latin-1"), "is not UTF-8"),
+    ],
 )
 def test_an_unusable_filter_file_is_refused(write, content, message):
     with pytest.raises(ConfigureError, match=message):

@@ -54,6 +54,7 @@ def test_a_kernel_for_any_layout_serves_the_others():
     assert chosen("s8_s32_s32_nn") == chosen("s8_s32_s32_tn")
 
 
+@pytest.mark.upkeep
 def test_a_kind_outside_the_default_set_gets_stock_tiles():
     tiles = ("128x256x64", "128x128x64", "64x64x128", "64x16x256")
     names = {(f"sm90_wgmma_bf16_f32_bf16_nn_{tile}_epi_fused", 90) for tile in tiles}
@@ -80,6 +81,22 @@ def test_own_stands_for_what_a_manifest_adds_to_the_default_set(write):
     assert [str(kernel.name) for kernel, _ in selection.instances] == [first]
     with pytest.raises(ConfigureError, match="no manifest of yours adds one"):
         chosen("own")
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("f64_f64_f64_*", "f64_f64_f64_nn,f64_f64_f64_nt,f64_f64_f64_tn,f64_f64_f64_tt"),
+        ("f64_f64_f64", "f64_f64_f64_nn,f64_f64_f64_nt,f64_f64_f64_tn,f64_f64_f64_tt"),
+        ("bf16_f32_bf16_t?", "bf16_f32_bf16_tn,bf16_f32_bf16_tt"),
+        ("s4_s32_s32*", "s4_s32_s32_tn"),
+    ],
+)
+def test_types_without_a_layout_are_told_their_kinds(text, kinds):
+    with pytest.raises(ConfigureError) as error:
+        chosen(text)
+    assert str(error.value).endswith(f" write {kinds}")
+    assert chosen(kinds)
 
 
 def test_a_kind_can_be_excluded():
