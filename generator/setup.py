@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import toolchain
+from . import toolchain, toolkit
 from .errors import ConfigureError
 from .layout import CHECKOUT
 
@@ -21,8 +21,11 @@ PYTHON_TOOLS = {
     "hypothesis": "hypothesis>=6",
 }
 
-# NVIDIA's wheels have nvcc from CUDA 13 on. 13.0 runs on every driver that any of them runs on.
-CUDA_WHEELS_RELEASE = "13.0.2"
+# NVIDIA's wheels have nvcc from CUDA 13 on. The oldest that compiles here is best: the tiles were
+# chosen with 13.0, and a driver cannot load the PTX of a release that is later than its own.
+CUDA_WHEELS = "==13.0.2"
+CUDA_WHEELS_FOR_NEW_GLIBC = "==13.2.2"
+NEW_GLIBC = (2, 42)  # It declares rsqrt, in conflict with the headers of CUDA 13.0 and 13.1.
 CUDA_WHEELS_OLDEST_DRIVER = 580
 
 # Written last, so that an environment whose making was cut short is never entered.
@@ -84,9 +87,8 @@ def set_up(
     cxx = toolchain.find_cxx()
     packages = {package for part in parts for package in toolchain.PACKAGES_NEEDED[part]}
     modules = ["jinja2", *(toolchain.TEST_MODULES if "pytest" in packages else ())]
-    cublas = "profiler" in parts
 
-    cuda = [] if own_cuda or _has_cuda(cublas) else [_cuda_wheels(architectures, cublas)]
+    cuda = [] if own_cuda else _cuda_to_install(environment, cxx, architectures, parts)
     tools = [module for module in modules if not importlib.util.find_spec(module)]
     tools += [] if toolchain.find_ninja() else ["ninja"]
     if cuda or tools:
@@ -103,6 +105,11 @@ def set_up(
     try:
         if missing or wanted:
             _install_system_packages(missing + wanted)
+        if missing and (too_old := needed - toolchain.find_cxx_packages(cxx)):
+            raise ConfigureError(
+                f"the system's packages do not provide {toolchain.titles(too_old)}. "
+                "Install from another source, and name the folders in CPATH and LIBRARY_PATH."
+            )
         _say("all is present")
     except ConfigureError as error:
         if missing and "pytest" in parts:  # The tests are to run, so none may be left out.
@@ -126,30 +133,42 @@ def _is_ready(environment: Path) -> bool:
     return (environment / READY).exists() and _python(environment).exists()
 
 
-def _has_cuda(cublas: bool) -> bool:
-    if toolchain.find_installed_nvcc():
-        return True
-    parts = ["bin/nvcc", *["include/cublasLt.h"] * cublas]
-    return all((toolchain.WHEEL_TOOLKIT / part).exists() for part in parts)
+def _cuda_to_install(
+    environment: Path, cxx: Path, architectures: list[int], parts: Collection[str]
+) -> list[str]:
+    """Arguments for pip; none if a toolkit that compiles here is present."""
+    # cuBLAS is several times the size of the rest, and only the profiler uses it.
+    cublas = "profiler" in parts
+    try:
+        found = toolkit.find_toolkit(cxx)
+    except toolkit.NoToolkitError as error:
+        glibc = toolkit.glibc_release(cxx)  # This also refuses a compiler that is itself broken.
+        for fault in error.faults:
+            _say(fault)
+        _require_wheels_would_work(architectures)
+        if any(environment.glob(f"lib/*/site-packages/{toolkit.WHEEL_FOLDER}/bin/nvcc")):
+            # The wheels that were installed before do not compile, as with a newer C++ compiler.
+            return ["--upgrade", toolkit.wheels_requirement(toolkit.NEWEST_WHEELS, cublas=cublas)]
+        versions = CUDA_WHEELS_FOR_NEW_GLIBC if glibc >= NEW_GLIBC else CUDA_WHEELS
+        return [toolkit.wheels_requirement(versions, cublas=cublas)]
+    if cublas and not found.cublaslt and toolkit.is_from_wheels(found.nvcc):
+        major, minor = found.release
+        return [toolkit.wheels_requirement(f"=={major}.{minor}.*", cublas=True)]
+    return []
 
 
-def _cuda_wheels(architectures: list[int], cublas: bool) -> str:
-    """The pip requirement for a toolkit. Its meta-package holds every part to one release."""
+def _require_wheels_would_work(architectures: list[int]) -> None:
+    problem = "found no recent nvcc that works here, and NVIDIA's wheels of it"
     cure = "Install CUDA 12.8 or 12.9, from NVIDIA or conda-forge, and name it with --cuda DIR."
     driver = toolchain.driver_release()
     if driver and driver < CUDA_WHEELS_OLDEST_DRIVER:
         raise ConfigureError(
-            f"found no recent nvcc, and NVIDIA's wheels of it need driver "
-            f"{CUDA_WHEELS_OLDEST_DRIVER} or later, but this machine has {driver}. {cure}"
+            f"{problem} need driver {CUDA_WHEELS_OLDEST_DRIVER} or later, "
+            f"but this machine has {driver}. {cure}"
         )
     oldest = min(architectures)
-    if oldest < toolchain.OLDEST_TARGET_OF_CUDA_13:
-        raise ConfigureError(
-            f"found no recent nvcc, and NVIDIA's wheels of it cannot build for sm_{oldest}. {cure}"
-        )
-    # cuBLAS is several times the size of the rest, and the library does not use it.
-    parts = "nvcc,crt,nvvm,cudart,cccl" + (",cublas" if cublas else "")
-    return f"cuda-toolkit[{parts}]=={CUDA_WHEELS_RELEASE}"
+    if oldest < toolkit.OLDEST_TARGET_OF_CUDA_13:
+        raise ConfigureError(f"{problem} cannot build for sm_{oldest}. {cure}")
 
 
 def _fill_environment(environment: Path, requirements: list[str]) -> None:

@@ -1,25 +1,19 @@
-"""Finds the compilers, the CUDA toolkit and the optional packages. Installs nothing."""
+"""Finds the C++ compiler, Ninja and the optional packages, beside the toolkit. Installs nothing."""
 
+import importlib.metadata
 import importlib.util
 import os
 import re
-import shlex
-import shutil
-import subprocess
 import sys
-import sysconfig
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import ConfigureError
+from .programs import find_program, integer_macros, output_of, program_named_by
+from .toolkit import Toolkit, find_toolkit
 
-OLDEST_CUDA = (12, 8)
-OLDEST_TARGET_OF_CUDA_13 = 75
-SYSTEM_HEADERS = Path("/usr/include")
-USUAL_NVCC = Path("/usr/local/cuda/bin/nvcc")
 USUAL_CHART_JS = Path("/usr/share/javascript/chart.js/chart.min.js")
-WHEEL_TOOLKIT = Path(sysconfig.get_path("purelib"), "nvidia/cu13")
 
 CXX_PACKAGE_HEADERS = {
     "gtest": ("gtest/gtest.h", "gmock/gmock.h"),
@@ -27,98 +21,70 @@ CXX_PACKAGE_HEADERS = {
     "fmt": ("fmt/format.h",),
     "json": ("nlohmann/json.hpp",),
 }
+# For each, a header that states its version, and a condition that holds from the version in TITLES.
+VERSION_CHECKS = {
+    # GoogleTest states no version, but 1.11 dropped this header.
+    "gtest": (None, "!__has_include(<gmock/gmock-generated-matchers.h>)"),
+    "cli11": ("CLI/CLI.hpp", "CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 201"),
+    "fmt": ("fmt/core.h", "FMT_VERSION >= 80100"),
+    "json": (
+        "nlohmann/json.hpp",
+        "NLOHMANN_JSON_VERSION_MAJOR * 100 + NLOHMANN_JSON_VERSION_MINOR >= 310",
+    ),
+}
 PACKAGES_NEEDED = {"profiler": {"cli11", "fmt", "json"}, "tests": {"gtest"}, "pytest": {"pytest"}}
 TEST_MODULES = ("pytest", "hypothesis")
 TITLES = {
-    "gtest": "GoogleTest with GoogleMock",
+    "gtest": "GoogleTest 1.11 or later with GoogleMock",
     "chart_js": "Chart.js",
-    "cli11": "CLI11",
+    "cli11": "CLI11 2.1 or later",
+    "fmt": "fmt 8.1 or later",
     "jinja2": "Jinja2",
-    "json": "nlohmann-json",
+    "json": "nlohmann-json 3.10 or later",
     "ninja": "Ninja",
     "pytest": "pytest with Hypothesis",
 }
 
 
 @dataclass(frozen=True)
-class Toolchain:
-    nvcc: Path
-    release: tuple[int, int]  # Of CUDA.
+class Toolchain(Toolkit):
     cxx: Path
-    architectures: frozenset[int]  # What this nvcc can target.
-    cuda_headers: list[Path]  # For the C++ compiler.
-    cudart_static: Path
-    cublaslt: Path | None  # The shared library; None if it or its header is missing.
     chart_js: Path | None  # The plotting library of the profiler's report page.
     ninja: Path
     packages: frozenset[str]  # Those present among gtest, cli11, fmt, json and pytest.
 
-    def require_architecture(self, number: int) -> None:
-        if number in self.architectures:
-            return
-        major, minor = self.release
-        toolkit = f"{self.nvcc} is CUDA {major}.{minor}"
-        if number < OLDEST_TARGET_OF_CUDA_13:
-            raise ConfigureError(
-                f"sm_{number} needs CUDA 12, and {toolkit}, which starts at "
-                f"sm_{min(self.architectures)}. Install CUDA 12.9, and name it with --cuda DIR."
-            )
-        raise ConfigureError(
-            f"{toolkit}, which cannot build for sm_{number}, only for "
-            f"{' '.join(map(str, sorted(self.architectures)))}. Name another with --cuda DIR."
-        )
-
 
 def find_toolchain(cuda: Path | None = None) -> Toolchain:
     cxx = find_cxx()
-    nvcc = _nvcc_in(cuda) if cuda else find_installed_nvcc() or _program(WHEEL_TOOLKIT / "bin/nvcc")
-    if nvcc is None:
-        raise ConfigureError(
-            "found no nvcc of CUDA 12.8 or later through CUDACXX, CUDA_HOME or PATH, of which the "
-            "first that is set counts. "
-            "Name such a toolkit with --cuda DIR, or add --setup to install one."
-        )
+    packages = find_cxx_packages(cxx)  # First, so that a broken compiler is not blamed on nvcc.
+    if all(map(importlib.util.find_spec, TEST_MODULES)):
+        packages |= {"pytest"}
+    toolkit = find_toolkit(cxx, cuda)
     ninja = find_ninja()
     if ninja is None:
         raise ConfigureError(f"found no Ninja. {cure(['ninja'])}")
-
-    # A dry run prints where nvcc's own headers and libraries are, however it was packaged.
-    dry_run = _output(nvcc, "-ccbin", cxx, "--dryrun", "-E", "-x", "cu", os.devnull)
-    include_dirs = [*_directories(dry_run, "INCLUDES", "-I"), SYSTEM_HEADERS]
-    include = _toolkit_file(nvcc, "cuda_runtime.h", include_dirs).parent
-    # The wheels' nvcc looks in lib64, but their libraries are in lib.
-    library_dirs = [*_directories(dry_run, "LIBRARIES", "-L"), include.parent / "lib"]
-    cudart = _toolkit_file(nvcc, "libcudart_static.a", library_dirs)
-    release = _cuda_version(nvcc)
-    cublaslt = cudart.with_name(f"libcublasLt.so.{release[0]}")
-
-    _check_host_compiler(cxx, include, dry_run)
-    python_packages = {"pytest"} if all(map(importlib.util.find_spec, TEST_MODULES)) else set()
     return Toolchain(
-        nvcc=nvcc,
-        release=release,
-        cxx=cxx,
-        architectures=frozenset(map(int, re.findall(r"\d+", _output(nvcc, "--list-gpu-arch")))),
-        # Naming the system's own folder again breaks the C++ library's #include_next.
-        cuda_headers=[d for d in (include, include / "cccl") if d.is_dir() and d != SYSTEM_HEADERS],
-        cudart_static=cudart,
-        cublaslt=cublaslt if cublaslt.exists() and (include / "cublasLt.h").exists() else None,
-        chart_js=find_chart_js(),
-        ninja=ninja,
-        packages=find_cxx_packages(cxx) | python_packages,
+        **vars(toolkit), cxx=cxx, chart_js=find_chart_js(), ninja=ninja, packages=packages
     )
 
 
 def find_cxx() -> Path:
-    if name := os.environ.get("CXX"):
-        return _named_program("CXX", name)
-    if cxx := _program("g++") or _program("c++") or _program("clang++"):
+    usual = map(find_program, ("g++", "c++", "clang++"))
+    if cxx := program_named_by("CXX") or next(filter(None, usual), None):
         return cxx
     raise ConfigureError("found no C++ compiler. Install g++, or set CXX to a C++20 compiler.")
 
 
 def find_ninja() -> Path | None:
-    return _program("ninja") or _program(Path(sys.executable).with_name("ninja"))
+    """The one on PATH or beside Python, or else that of a wheel, wherever pip has put it."""
+    if ninja := find_program("ninja") or find_program(Path(sys.executable).with_name("ninja")):
+        return ninja
+    for wheel in importlib.metadata.distributions(name="ninja"):
+        listed = [str(file) for file in wheel.files or () if file.name == "ninja"]
+        for file in ("bin/ninja", *listed):  # The list is wrong after `pip install --target`.
+            if ninja := find_program(str(wheel.locate_file(file))):
+                return ninja.resolve()
+    return None
 
 
 def find_chart_js() -> Path | None:
@@ -131,23 +97,21 @@ def find_chart_js() -> Path | None:
     return USUAL_CHART_JS if USUAL_CHART_JS.is_file() else None
 
 
-def find_installed_nvcc() -> Path | None:
-    """A recent nvcc that this machine has of its own, leaving aside the one of --setup."""
-    if name := os.environ.get("CUDACXX"):
-        found = [_named_program("CUDACXX", name)]
-    elif home := os.environ.get("CUDA_HOME"):
-        found = [_named_program("CUDA_HOME", Path(home, "bin/nvcc"))]
-    else:
-        found = list(filter(None, (_program("nvcc"), _program(USUAL_NVCC))))
-    return next((_unlinked(nvcc) for nvcc in found if _cuda_version(nvcc) >= OLDEST_CUDA), None)
-
-
 def find_cxx_packages(cxx: Path) -> frozenset[str]:
-    source = "".join(
-        f"#if {' && '.join(f'__has_include(<{header}>)' for header in headers)}\n{name}\n#endif\n"
-        for name, headers in CXX_PACKAGE_HEADERS.items()
-    )
-    return frozenset(_preprocess(cxx, source).split()).intersection(CXX_PACKAGE_HEADERS)
+    """Those that are present and recent enough."""
+    lines = []
+    for name, headers in CXX_PACKAGE_HEADERS.items():
+        version_header, is_recent = VERSION_CHECKS[name]
+        lines += [
+            "#if " + " && ".join(f"__has_include(<{header}>)" for header in headers),
+            f"#include <{version_header}>" if version_header else "",
+            f"#if {is_recent}",
+            f"#define FOUND_{name} 1",
+            "#endif",
+            "#endif",
+        ]
+    macros = integer_macros(cxx, "\n".join(lines) + "\n")
+    return frozenset(name for name in CXX_PACKAGE_HEADERS if f"FOUND_{name}" in macros)
 
 
 def gpus_present() -> list[int]:
@@ -173,84 +137,7 @@ def cure(missing: Collection[str]) -> str:
 def _ask_driver(field: str) -> list[tuple[int, int]]:
     """A major.minor number for each GPU; none where the driver is absent or does not answer."""
     try:
-        answer = _output("nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader")
+        answer = output_of("nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader")
     except ConfigureError:
         return []
     return [(int(major), int(minor)) for major, minor in re.findall(r"(?m)^(\d+)\.(\d+)", answer)]
-
-
-def _nvcc_in(toolkit: Path) -> Path:
-    nvcc = _program(toolkit / "bin/nvcc")
-    if nvcc is None:
-        raise ConfigureError(f"--cuda: {toolkit} is not a CUDA toolkit: it has no bin/nvcc")
-    major, minor = _cuda_version(nvcc)
-    if (major, minor) < OLDEST_CUDA:
-        raise ConfigureError(f"--cuda: {toolkit} is CUDA {major}.{minor}; 12.8 or later is needed")
-    return _unlinked(nvcc)
-
-
-def _unlinked(nvcc: Path) -> Path:
-    """Run through a link, nvcc misses its toolkit. A link to ccache must stay a link."""
-    return nvcc.resolve() if nvcc.resolve().name == "nvcc" else nvcc
-
-
-def _cuda_version(nvcc: Path) -> tuple[int, int]:
-    found = re.search(r"release (\d+)\.(\d+)", _output(nvcc, "--version"))
-    if not found:
-        raise ConfigureError(f"{nvcc} is not NVIDIA's nvcc. Set CUDACXX to one that is.")
-    return int(found[1]), int(found[2])
-
-
-def _directories(dry_run: str, variable: str, flag: str) -> list[Path]:
-    words = shlex.split(" ".join(re.findall(rf"(?m)^#\$ {variable}=(.*)$", dry_run)))
-    return [Path(word.removeprefix(flag)).resolve() for word in words if word.startswith(flag)]
-
-
-def _toolkit_file(nvcc: Path, name: str, directories: list[Path]) -> Path:
-    for directory in directories:
-        if (directory / name).exists():
-            return directory / name
-    raise ConfigureError(
-        f"the CUDA toolkit of {nvcc} is incomplete: "
-        f"there is no {name} in {' or '.join(map(str, directories))}."
-    )
-
-
-def _check_host_compiler(cxx: Path, cuda_include: Path, dry_run: str) -> None:
-    """Has the toolkit's own header refuse a compiler now, and not in the middle of the build."""
-    waiver = re.findall(r"-D__NV_NO_HOST_COMPILER_CHECK\S*", dry_run)
-    source = f'#include "{cuda_include}/crt/host_config.h"\n'
-    _preprocess(cxx, source, "-D__CUDACC__", *waiver)
-
-
-def _preprocess(cxx: Path, source: str, *flags: str) -> str:
-    try:
-        return _output(cxx, "-std=c++20", *flags, "-E", "-P", "-x", "c++", "-", stdin=source)
-    except ConfigureError as error:
-        raise ConfigureError(f"{error}\nSet CXX to a C++20 compiler that nvcc supports.") from None
-
-
-def _program(name: str | Path) -> Path | None:
-    found = shutil.which(name)
-    return Path(found).absolute() if found else None
-
-
-def _named_program(variable: str, name: str | Path) -> Path:
-    if program := _program(name):
-        return program
-    raise ConfigureError(
-        f"{variable} is set, but there is no program '{name}'. Correct {variable} or unset it."
-    )
-
-
-def _output(*command: str | Path, stdin: str = "") -> str:
-    try:
-        result = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
-    except OSError as error:
-        raise ConfigureError(f"cannot run {command[0]}: {error.strerror}.") from None
-    output = result.stdout + result.stderr
-    if result.returncode:
-        errors = re.findall(r"(?:error|fatal) *: (.*)", output)
-        reason = errors[0] if errors else output.strip() or f"exit status {result.returncode}"
-        raise ConfigureError(f"{command[0]} does not work: {reason}")
-    return output

@@ -1,14 +1,39 @@
 """What --setup decides to install. Its commands are recorded, not run."""
 
 import shlex
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from generator import setup, toolchain
+from generator import setup, toolchain, toolkit
 from generator.errors import ConfigureError
 
 TO_BUILD = {"profiler", "tests"}
 TO_TEST = {*TO_BUILD, "pytest"}
+
+
+def have_toolkit(monkeypatch, folder):
+    found = SimpleNamespace(nvcc=Path(folder, "bin/nvcc"), release=(13, 2), cublaslt=None)
+    monkeypatch.setattr(toolkit, "find_toolkit", lambda _: found)
+
+
+def have_no_toolkit(monkeypatch, *faults, glibc=(2, 36)):
+    def find_toolkit(_):
+        raise toolkit.NoToolkitError(faults)
+
+    monkeypatch.setattr(toolkit, "find_toolkit", find_toolkit)
+    monkeypatch.setattr(toolkit, "glibc_release", lambda _: glibc)
+
+
+def lack_packages(monkeypatch, commands, *names):
+    """They are missing until a command installs something."""
+    every = toolchain.CXX_PACKAGE_HEADERS.keys()
+
+    def find_cxx_packages(_):
+        return {*every} if any(" install " in line for line in commands) else every - names
+
+    monkeypatch.setattr(toolchain, "find_cxx_packages", find_cxx_packages)
 
 
 @pytest.fixture
@@ -20,7 +45,7 @@ def commands(monkeypatch):
     monkeypatch.setattr(setup, "PACKAGE_MANAGERS", setup.PACKAGE_MANAGERS[:1])
     which = setup.shutil.which
     monkeypatch.setattr(setup.shutil, "which", lambda name: name == "apt-get" or which(name))
-    monkeypatch.setattr(toolchain, "find_installed_nvcc", lambda: "nvcc")
+    have_toolkit(monkeypatch, "/opt/cuda")
     monkeypatch.setattr(toolchain, "find_cxx_packages", lambda _: {*toolchain.CXX_PACKAGE_HEADERS})
     monkeypatch.setattr(toolchain, "find_chart_js", lambda: "chart.min.js")
     monkeypatch.setattr(toolchain, "driver_release", lambda: None)
@@ -28,15 +53,13 @@ def commands(monkeypatch):
 
 
 @pytest.fixture
-def without_nvcc(commands, monkeypatch, tmp_path):
-    monkeypatch.setattr(toolchain, "find_installed_nvcc", lambda: None)
-    monkeypatch.setattr(toolchain, "WHEEL_TOOLKIT", tmp_path)
+def without_nvcc(commands, monkeypatch):
+    have_no_toolkit(monkeypatch)
 
 
 @pytest.fixture
 def without_googletest(commands, monkeypatch):
-    others = toolchain.CXX_PACKAGE_HEADERS.keys() - {"gtest"}
-    monkeypatch.setattr(toolchain, "find_cxx_packages", lambda _: others)
+    lack_packages(monkeypatch, commands, "gtest")
 
 
 def test_nothing_runs_where_all_is_present(commands, tmp_path):
@@ -55,7 +78,7 @@ def test_cuda_goes_into_the_private_environment(commands, tmp_path, parts):
 
 
 def test_the_library_needs_no_system_package(commands, monkeypatch, tmp_path):
-    monkeypatch.setattr(toolchain, "find_cxx_packages", lambda _: set())
+    lack_packages(monkeypatch, commands, *toolchain.CXX_PACKAGE_HEADERS)
     monkeypatch.setattr(toolchain, "find_chart_js", lambda: None)
     setup.set_up(tmp_path, [90], set())
     assert commands == []
@@ -120,8 +143,41 @@ def test_a_distribution_without_chart_js_installs_the_rest(commands, monkeypatch
     assert commands[-1] == "apt-get install -y libgtest-dev libgmock-dev"
 
 
-def test_an_old_nvcc_counts_as_none(monkeypatch, write):
-    nvcc = write("nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release 12.0, V12.0.140'\n")
-    nvcc.chmod(0o755)
-    monkeypatch.setenv("CUDACXX", str(nvcc))
-    assert toolchain.find_installed_nvcc() is None
+def test_a_distribution_whose_package_is_too_old_is_named(commands, monkeypatch, tmp_path):
+    others = toolchain.CXX_PACKAGE_HEADERS.keys() - {"fmt"}
+    monkeypatch.setattr(toolchain, "find_cxx_packages", lambda _: others)
+    with pytest.raises(ConfigureError, match=r"do not provide fmt 8\.1 or later\. .* CPATH"):
+        setup.set_up(tmp_path, [90], TO_TEST)
+
+
+@pytest.mark.parametrize(("glibc", "release"), [((2, 41), "13.0.2"), ((2, 42), "13.2.2")])
+def test_the_wheels_are_the_oldest_that_suit_glibc(commands, monkeypatch, tmp_path, glibc, release):
+    have_no_toolkit(monkeypatch, glibc=glibc)
+    setup.set_up(tmp_path, [90], set())
+    assert commands[-1].endswith(f"]=={release}'")
+
+
+def test_wheels_that_do_not_compile_are_upgraded(commands, monkeypatch, tmp_path, capsys):
+    (tmp_path / "lib/python3.11/site-packages/nvidia/cu13/bin/nvcc").mkdir(parents=True)
+    have_no_toolkit(monkeypatch, "gcc is too new")
+    setup.set_up(tmp_path, [90], set())
+    assert commands[-1].endswith("--upgrade 'cuda-toolkit[nvcc,crt,nvvm,cudart,cccl]>=13.2,<14'")
+    assert "setup: gcc is too new" in capsys.readouterr().out
+
+
+def test_cublas_is_added_to_wheels_at_their_release(commands, monkeypatch, tmp_path):
+    (tmp_path / "nvidia/cu13").mkdir(parents=True)
+    monkeypatch.syspath_prepend(tmp_path)
+    have_toolkit(monkeypatch, tmp_path / "nvidia/cu13")
+    setup.set_up(tmp_path, [90], set())
+    assert commands == []
+    setup.set_up(tmp_path, [90], {"profiler"})
+    assert commands[-1].endswith(",cublas]==13.2.*'")
+
+
+def test_only_the_missing_tool_joins_an_environment(commands, monkeypatch, tmp_path):
+    monkeypatch.setattr(setup, "_is_ready", lambda _: True)
+    monkeypatch.setattr(setup, "enter", lambda _: None)
+    monkeypatch.setattr(toolchain, "find_ninja", lambda: None)
+    setup.set_up(tmp_path, [90], TO_TEST)
+    assert [shlex.split(line)[6:] for line in commands] == [["ninja>=1.11"]]
