@@ -14,12 +14,13 @@ from .emit import JINJA, REGISTRY, TUNING, kernel_path, reducer_path, render, un
 from .goals import parts_needed, parts_wanted
 from .layout import CHECKOUT
 from .options import Options
+from .paths import check_tool_path
 from .reducers import reducers_in_use
 from .selection import Selection
 from .sources import Source, globbed_folders, written_sources
 from .toolchain import PACKAGES_NEEDED, Toolchain, cure, titles
 
-VERSION_HEADER = CHECKOUT / "library/include/tilewright/tilewright.h"
+API_HEADER = CHECKOUT / "library/include/tilewright/tilewright.h"
 UNTUNED = Source("library/runtime/untuned.cpp")
 TUNED_FOR = (90, 13)  # The architecture and the major release of CUDA.
 
@@ -32,6 +33,9 @@ class Build:
 
     def check(self) -> None:
         """Refuses now what Ninja would only fail at later."""
+        for path in (self.toolchain.nvcc, *self.toolchain.cuda_headers):
+            check_tool_path("the CUDA toolkit", path)
+        check_tool_path("the C++ compiler", self.toolchain.cxx)
         for target in self.options.targets:
             self.toolchain.require_architecture(target.number)
         reason = self._lacks(*parts_needed(self.options.goals))
@@ -48,7 +52,7 @@ class Build:
     def render(self) -> dict[str, str]:
         """build.ninja comes last, so that it is written only once all that it names is."""
         text = self._build_file()
-        if self.options.launcher:
+        if self.options.links_sources:
             self.options.layout.link_sources()
         return {"compile_commands.json": self._compile_commands(text), "build.ninja": text}
 
@@ -88,11 +92,11 @@ class Build:
             options=self.options,
             toolchain=self.toolchain,
             root=Path(layout.from_top(CHECKOUT)),
-            # A cache hits only where paths read the same, in whichever folder and checkout.
-            source_root=Path("." if self.options.launcher else layout.from_top(CHECKOUT)),
+            source_root=Path("." if self.options.links_sources else layout.from_top(CHECKOUT)),
             products=layout.from_top(layout.products),
             python=sys.executable,
-            version=_version(),
+            version=_in_header(r"#define TW_VERSION_\w+ (\d+)\b"),
+            api_functions=_in_header(r"TW_API [^(;]*\b(tw_\w+)\("),
             kernels=[(Source(kernel_path(kernel)), kernel, family) for kernel, family in instances],
             reducers=[
                 (Source(reducer_path(reducer)), reducer.target, embeds_ptx)
@@ -116,13 +120,11 @@ class Build:
         return [
             CHECKOUT / "configure.py",
             CHECKOUT / "build.ninja.in",
-            VERSION_HEADER,
+            API_HEADER,
             *sorted(CHECKOUT.glob("generator/**/*.py")),
             *sorted(CHECKOUT.glob("templates/*.in")),
             *globbed_folders(),
-            *self.options.manifests,
-            *self.options.kernels_files,
-            *filter(None, [self.options.tuned]),
+            *self.options.input_files,
             # Written first, so it is the newer one if a run was killed before build.ninja.
             self.options.layout.top / REGISTRY,
         ]
@@ -134,6 +136,7 @@ class Build:
             input=build_file + "launcher =\nrefuse_slow_code =\n",
             capture_output=True,
             text=True,
+            errors="surrogateescape",
             check=False,
         )
         require(ninja.returncode == 0, f"Ninja rejects the build file: {ninja.stderr.strip()}")
@@ -145,13 +148,13 @@ class Build:
         return "[\n" + ",\n".join(lines) + "\n]\n"
 
 
-def _version() -> list[str]:
-    """Major, minor and patch, which the public header alone states."""
-    return re.findall(r"#define TW_VERSION_\w+ (\d+)\b", VERSION_HEADER.read_text(encoding="utf-8"))
+def _in_header(pattern: str) -> list[str]:
+    """The version and the API's functions are stated in the public header alone."""
+    return re.findall(pattern, API_HEADER.read_text(encoding="utf-8"))
 
 
 def _ninja_path(path: str | Path) -> str:
-    return re.sub(r"[$ :]", r"$\g<0>", str(path))
+    return re.sub(r"[$ :]", r"$\g<0>", str(path)).replace("|", "${bar}")
 
 
 def _shell_words(words: str | Path | Iterable[str]) -> str:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from . import report, setup
+from .build_folder import claim
 from .catalogue import read_catalogue
 from .description import require
 from .errors import ConfigureError
@@ -50,9 +51,16 @@ def _list(options: Options) -> None:
 
 
 def _configure(options: Options) -> None:
-    layout = options.layout
-    setup.enter(layout.environment)
+    setup.enter(options.layout.environment)
     selection = _choose(options)
+    options.check_paths()
+    # Ninja runs under the lock too, since another configure would change its sources.
+    with claim(options.layout) as ninja_env:
+        _generate_and_build(options, selection, ninja_env)
+
+
+def _generate_and_build(options: Options, selection: Selection, ninja_env: dict[str, str]) -> None:
+    layout = options.layout
     if options.setup:
         numbers = [target.number for target in options.targets]
         parts = parts_wanted(options.goals)
@@ -71,7 +79,7 @@ def _configure(options: Options) -> None:
     write_outputs(layout.top, sources | build.render())
 
     if goals := options.goals:
-        status = subprocess.call([toolchain.ninja, *goals], cwd=layout.top)
+        status = subprocess.call([toolchain.ninja, *goals], cwd=layout.top, env=ninja_env)
         require(status == 0, f"'ninja {' '.join(goals)}' failed; the cause is above")
     print(*report.summary(options, selection, build.left_out()), sep="\n")
     print(*report.next_step(options, toolchain.ninja), sep="\n")

@@ -40,7 +40,7 @@ class Layout:
             is_ours = link.is_symlink() and link.readlink().match(f"*/{link.name}")
             if not is_ours and (link.is_symlink() or link.exists()):
                 raise ConfigureError(
-                    f"--launcher needs to make the link {link}, but that name is taken. "
+                    f"this build needs to make the link {link}, but that name is taken. "
                     "Choose another --build-dir."
                 )
         for link in wrong:

@@ -13,6 +13,7 @@ from .description import require
 from .errors import ConfigureError
 from .goals import DEFAULT_GOAL, GOALS
 from .layout import CHECKOUT, Layout
+from .paths import ABOVE_SOURCES, IN_COMPILER_ARGUMENTS, check_path, check_tool_path
 from .targets import PTX_SUFFIX, TARGETS, Target
 from .toolchain import gpus_present
 
@@ -47,6 +48,31 @@ class Options:
     build: bool
     test: bool
     goals: list[str]  # The Ninja targets that --build and --test ask for.
+
+    @property
+    def input_files(self) -> list[Path]:
+        return [*self.manifests, *self.kernels_files, *filter(None, [self.tuned])]
+
+    @property
+    def links_sources(self) -> bool:
+        """Whether compilers see the checkout through links, so that no command holds its path.
+
+        A cache hits only where paths read the same, and some paths would break the compilers.
+        """
+        return bool(self.launcher) or not IN_COMPILER_ARGUMENTS.allows(CHECKOUT)
+
+    def check_paths(self) -> None:
+        """Refuses those that can be listed from, but not built with."""
+        check_path("the checkout", CHECKOUT, ABOVE_SOURCES)
+        check_path("--build-dir", self.layout.build_dir, ABOVE_SOURCES)
+        check_path("--prefix", self.prefix)
+        check_tool_path("--cuda", self.cuda)
+        for path in self.input_files:
+            check_path("an input file", path)
+            require(
+                path.is_file(),
+                f"{path} is a pipe or a device, and Ninja must read it again. Save it to a file.",
+            )
 
     def to_repeat(self) -> list[str]:
         """The arguments that configure the same build again, from build.ninja's folder."""
@@ -234,7 +260,9 @@ def _launcher(command: str) -> list[str]:
 
 def _path(text: str) -> Path:
     try:
-        return Path(text).expanduser().resolve()
+        path = Path(text).expanduser()
+        # A pipe, such as /dev/stdin, resolves to a name that cannot be opened.
+        return path.absolute() if path.is_fifo() else path.resolve()
     except RuntimeError as error:
         raise ConfigureError(f"{text}: {error}") from error
 

@@ -35,6 +35,7 @@ def run(*command, cwd=None, env=None, **more):
         env={name: value for name, value in variables.items() if value is not None},
         capture_output=True,
         text=True,
+        errors="surrogateescape",
         check=False,
         **more,
     )
@@ -81,9 +82,9 @@ def snapshot(folder):
     }
 
 
-def copy_checkout(parent):
+def copy_checkout(parent, name="my checkout"):
     """A checkout that a test may edit, at a path that needs quoting."""
-    copy = parent / "my checkout"
+    copy = parent / name
     for folder in ("generator", "library", "templates", "test"):
         shutil.copytree(CHECKOUT / folder, copy / folder)
     for file in ("configure.py", "build.ninja.in"):

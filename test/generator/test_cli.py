@@ -55,6 +55,12 @@ def test_the_summary_says_what_was_chosen_and_what_to_run(tmp_path):
     assert snapshot(checkout) == before
 
 
+def test_a_pipe_can_be_listed_from_but_not_built_from(tmp_path):
+    flags = ["--kernels-file=/dev/stdin", f"--build-dir={tmp_path}"]
+    assert output_of(configure("--list", *flags, input=SIMT)).startswith(SIMT)
+    assert "/dev/stdin is a pipe" in refusal(configure(*flags, input=SIMT))
+
+
 @pytest.fixture(scope="module")
 def last_build(tmp_path_factory):
     top = tmp_path_factory.mktemp("last")

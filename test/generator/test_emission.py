@@ -17,6 +17,7 @@ from commands import (
     refusal,
     snapshot,
 )
+from test_optional_packages import build_with
 
 from generator.layout import CHECKOUT
 from generator.outputs import write_outputs
@@ -74,6 +75,15 @@ def test_a_toolkit_that_is_too_old_is_refused(tmp_path, write):
     write("bin/nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release 11.8'\n").chmod(0o755)
     result = configure("--build-dir", tmp_path, "--cuda", tmp_path)
     assert "is CUDA 11.8; 12.8 or later is needed" in refusal(result)
+
+
+@pytest.mark.parametrize(
+    ("release", "flag"), [((12, 9), "-Xfatbin=-compress-all"), ((13, 0), "--compress-mode=size")]
+)
+def test_device_code_is_compressed_as_every_driver_of_its_cuda_can_read(tmp_path, release, flag):
+    build_with(tmp_path, release=release)
+    commands = output_of(ninja(tmp_path, "-t", "commands"))
+    assert set(re.findall(r"\s(-\S*compress\S*)", commands)) == {flag}
 
 
 def test_a_second_run_writes_nothing(tmp_path):

@@ -3,6 +3,7 @@
 import ctypes
 import re
 import shutil
+import sys
 
 import pytest
 from commands import (
@@ -22,12 +23,23 @@ from generator.layout import CHECKOUT
 from generator.toolchain import find_toolchain
 
 INCLUDE = CHECKOUT / "library/include"
+CALL_SECOND_BUILD = """
+import ctypes, sys
+library = ctypes.CDLL(sys.argv[1])
+library.tw_last_error.restype = ctypes.c_char_p
+assert library.tw_gemm(None) != 0
+print(library.tw_last_error())
+"""
 
 
 class Kernel(ctypes.Structure):
     """The start of tw_kernel."""
 
     _fields_ = (("size", ctypes.c_size_t), ("name", ctypes.c_char_p))
+
+
+def static_link_of(archive):
+    return [archive, find_toolchain().cudart_static, "-lstdc++", "-lm", "-ldl", "-lrt", "-pthread"]
 
 
 @pytest.fixture(scope="module")
@@ -75,9 +87,8 @@ def test_the_shared_library_needs_only_the_c_and_cxx_runtimes(libraries):
 def test_a_plain_c_link_finds_the_kernel(libraries, tmp_path, kind):
     folder, program = libraries[WGMMA], tmp_path / "client"
     flags = ["-std=c99", "-pedantic", "-Wall", "-Werror", f"-I{INCLUDE}", f"-Wl,-rpath,{folder}"]
-    inputs = [LIST_KERNELS, folder / f"libtilewright.{kind}"]
-    if kind == "a":
-        inputs += [find_toolchain().cudart_static, "-lstdc++", "-lm", "-ldl", "-lrt", "-pthread"]
+    library = folder / f"libtilewright.{kind}"
+    inputs = [LIST_KERNELS, *(static_link_of(library) if kind == "a" else [library])]
     output_of(run("cc", *flags, *inputs, "-o", program))
     assert output_of(run(program)).split() == [WGMMA]
 
@@ -91,6 +102,34 @@ def test_two_trimmed_libraries_share_a_process(libraries):
         library.tw_kernel_at.restype = ctypes.POINTER(Kernel)
         assert library.tw_kernel_count() == 1
         assert library.tw_kernel_at(ctypes.c_size_t(0)).contents.name.decode() == name
+
+
+@pytest.mark.parametrize("kind", ["so", "a"])
+def test_a_build_calls_only_itself_beside_one_that_is_loaded_globally(libraries, tmp_path, kind):
+    """Each archive goes into a shared object of its user's."""
+    paths = [folder / f"libtilewright.{kind}" for folder in libraries.values()]
+    if kind == "a":
+        for number, archive in enumerate(paths):
+            paths[number] = tmp_path / f"user{number}.so"
+            inputs = [LIST_KERNELS, "-Wl,-u,tw_gemm", *static_link_of(archive)]
+            output_of(run("cc", "-shared", "-fPIC", f"-I{INCLUDE}", *inputs, "-o", paths[number]))
+    env = {"LD_PRELOAD": str(paths[0]), "LD_DEBUG": "bindings", "LD_BIND_NOW": "1"}
+    result = run(sys.executable, "-c", CALL_SECOND_BUILD, paths[1], env=env)
+    assert "args" in output_of(result)
+    assert f"binding file {paths[1]}" in result.stderr
+    assert f"binding file {paths[1]} [0] to {paths[0]} [0]: normal symbol `tw_" not in result.stderr
+
+
+def test_a_program_at_a_fixed_address_can_point_at_a_function(libraries, tmp_path, write):
+    source = write(
+        "pointer.c",
+        '#include "tilewright/tilewright.h"\n'
+        "int main(void) { size_t (*volatile count)(void) = tw_kernel_count; return count() != 1; }",
+    )
+    folder, flags = libraries[SIMT], ["-fno-pic", "-no-pie", f"-I{INCLUDE}"]
+    flags += [f"-L{folder}", f"-Wl,-rpath,{folder}", "-ltilewright"]
+    output_of(run("cc", source, *flags, "-o", tmp_path / "pointer"))
+    output_of(run(tmp_path / "pointer"))
 
 
 def test_configuring_again_rebuilds_nothing(checkout):
