@@ -1,5 +1,6 @@
 """--setup: installs what is missing, Python tools and CUDA into a private environment."""
 
+import fcntl
 import importlib.util
 import os
 import shlex
@@ -13,6 +14,7 @@ from pathlib import Path
 from . import toolchain, toolkit
 from .errors import ConfigureError
 from .layout import CHECKOUT
+from .paths import check_tool_path
 
 PYTHON_TOOLS = {
     "jinja2": "jinja2>=3",
@@ -28,6 +30,8 @@ CUDA_WHEELS_FOR_NEW_GLIBC = "==13.2.2"
 NEW_GLIBC = (2, 42)  # It declares rsqrt, in conflict with the headers of CUDA 13.0 and 13.1.
 CUDA_WHEELS_OLDEST_DRIVER = 580
 
+# Written first, to tell an environment of ours from the user's own.
+CLAIM = "tilewright-claim"
 # Written last, so that an environment whose making was cut short is never entered.
 READY = "tilewright-ready"
 
@@ -145,7 +149,7 @@ def _cuda_to_install(
         glibc = toolkit.glibc_release(cxx)  # This also refuses a compiler that is itself broken.
         for fault in error.faults:
             _say(fault)
-        _require_wheels_would_work(architectures)
+        _require_wheels_would_work(environment, architectures)
         if any(environment.glob(f"lib/*/site-packages/{toolkit.WHEEL_FOLDER}/bin/nvcc")):
             # The wheels that were installed before do not compile, as with a newer C++ compiler.
             return ["--upgrade", toolkit.wheels_requirement(toolkit.NEWEST_WHEELS, cublas=cublas)]
@@ -157,7 +161,8 @@ def _cuda_to_install(
     return []
 
 
-def _require_wheels_would_work(architectures: list[int]) -> None:
+def _require_wheels_would_work(environment: Path, architectures: list[int]) -> None:
+    check_tool_path("the folder for CUDA's wheels", environment)
     problem = "found no recent nvcc that works here, and NVIDIA's wheels of it"
     cure = "Install CUDA 12.8 or 12.9, from NVIDIA or conda-forge, and name it with --cuda DIR."
     driver = toolchain.driver_release()
@@ -173,16 +178,33 @@ def _require_wheels_would_work(architectures: list[int]) -> None:
 
 def _fill_environment(environment: Path, requirements: list[str]) -> None:
     """Every step can be repeated, so a run that was cut short is finished by the next."""
-    python = _python(environment)
-    if not _is_ready(environment):
-        if not importlib.util.find_spec("ensurepip"):  # Debian ships it apart from Python.
-            _install_system_packages(["ensurepip"])
-        _say(f"making a private Python environment in {environment}")
-        if not python.exists():
-            _run([sys.executable, "-m", "venv", "--clear", "--without-pip", environment])
-        _run([python, "-m", "ensurepip"], quiet=True)
-    _run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *requirements])
-    (environment / READY).touch()
+    environment.mkdir(parents=True, exist_ok=True)
+    names = {path.name for path in environment.iterdir()}
+    if names and not names & {CLAIM, READY}:
+        raise ConfigureError(
+            f"{environment} was not made by --setup, which therefore leaves it alone. Move it "
+            "away, or run configure.py with its Python after\n"
+            f"    pip install {shlex.join(requirements)}"
+        )
+    with (environment / CLAIM).open("a") as claim:
+        fcntl.flock(claim, fcntl.LOCK_EX)  # Build folders share the checkout's environment.
+        if not _is_ready(environment):
+            _make_environment(environment)
+        install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+        _run([_python(environment), *install, *requirements])
+        (environment / READY).touch()
+
+
+def _make_environment(environment: Path) -> None:
+    if not importlib.util.find_spec("ensurepip"):  # Debian ships it apart from Python.
+        _install_system_packages(["ensurepip"])
+    _say(f"making a private Python environment in {environment}")
+    if not _python(environment).exists():  # It is new, or the Python that made it has gone.
+        (environment / READY).unlink(missing_ok=True)
+        for folder in ("bin", "lib"):
+            shutil.rmtree(environment / folder, ignore_errors=True)
+        _run([sys.executable, "-m", "venv", "--without-pip", environment])
+    _run([_python(environment), "-m", "ensurepip"], quiet=True)
 
 
 def _manager_of(names: list[str]) -> PackageManager | None:

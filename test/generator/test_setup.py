@@ -1,5 +1,6 @@
 """What --setup decides to install. Its commands are recorded, not run."""
 
+import fcntl
 import shlex
 from pathlib import Path
 from types import SimpleNamespace
@@ -159,6 +160,7 @@ def test_the_wheels_are_the_oldest_that_suit_glibc(commands, monkeypatch, tmp_pa
 
 def test_wheels_that_do_not_compile_are_upgraded(commands, monkeypatch, tmp_path, capsys):
     (tmp_path / "lib/python3.11/site-packages/nvidia/cu13/bin/nvcc").mkdir(parents=True)
+    (tmp_path / setup.READY).touch()
     have_no_toolkit(monkeypatch, "gcc is too new")
     setup.set_up(tmp_path, [90], set())
     assert commands[-1].endswith("--upgrade 'cuda-toolkit[nvcc,crt,nvvm,cudart,cccl]>=13.2,<14'")
@@ -167,6 +169,7 @@ def test_wheels_that_do_not_compile_are_upgraded(commands, monkeypatch, tmp_path
 
 def test_cublas_is_added_to_wheels_at_their_release(commands, monkeypatch, tmp_path):
     (tmp_path / "nvidia/cu13").mkdir(parents=True)
+    (tmp_path / setup.READY).touch()
     monkeypatch.syspath_prepend(tmp_path)
     have_toolkit(monkeypatch, tmp_path / "nvidia/cu13")
     setup.set_up(tmp_path, [90], set())
@@ -181,3 +184,51 @@ def test_only_the_missing_tool_joins_an_environment(commands, monkeypatch, tmp_p
     monkeypatch.setattr(toolchain, "find_ninja", lambda: None)
     setup.set_up(tmp_path, [90], TO_TEST)
     assert [shlex.split(line)[6:] for line in commands] == [["ninja>=1.11"]]
+
+
+@pytest.mark.usefixtures("without_nvcc")
+def test_the_users_own_environment_is_left_alone(commands, tmp_path, write):
+    write("pyvenv.cfg", "home = /usr/bin\n")
+    with pytest.raises(
+        ConfigureError, match=r"(?s)not made by --setup.*pip install .*cuda-toolkit"
+    ):
+        setup.set_up(tmp_path, [90], set())
+    assert commands == []
+    assert [path.name for path in tmp_path.iterdir()] == ["pyvenv.cfg"]
+
+
+@pytest.mark.usefixtures("without_nvcc")
+def test_a_run_that_was_cut_short_is_finished_by_the_next(commands, monkeypatch, tmp_path, write):
+    def cut_short(_):
+        write("pyvenv.cfg", "")
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(setup, "_run", cut_short)
+        with pytest.raises(KeyboardInterrupt):
+            setup.set_up(tmp_path, [90], set())
+    assert not (tmp_path / setup.READY).exists()
+    setup.set_up(tmp_path, [90], set())
+    assert [shlex.split(line)[2] for line in commands] == ["venv", "ensurepip", "pip"]
+    assert (tmp_path / setup.READY).exists()
+
+
+@pytest.mark.usefixtures("without_nvcc")
+def test_another_run_is_locked_out_during_each_step(monkeypatch, tmp_path):
+    steps = []
+
+    def try_to_lock(command, **_):
+        steps.append(command)
+        with (tmp_path / setup.CLAIM).open() as claim, pytest.raises(BlockingIOError):
+            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    monkeypatch.setattr(setup, "_run", try_to_lock)
+    setup.set_up(tmp_path, [90], set())
+    assert len(steps) == 3
+
+
+@pytest.mark.usefixtures("without_nvcc")
+def test_wheels_are_not_downloaded_to_a_path_where_nvcc_fails(commands, tmp_path):
+    with pytest.raises(ConfigureError, match="o'brien"):
+        setup.set_up(tmp_path / "o'brien/.venv", [90], set())
+    assert commands == []
