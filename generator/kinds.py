@@ -59,18 +59,20 @@ class Kind:
 
     def stock(self, target: Target) -> list[KernelName]:
         """The stock tiles of the fastest family that can serve it."""
-        families = [
-            family
+        models = [self.model]
+        if self.model.arithmetic in PERMISSIONS:
+            models.append(replace(self.model, arithmetic=None))
+        offers = [
+            (model, family)
+            for model in models
             for family in reversed(FAMILIES.values())
-            if family.math in STOCK_TILES
-            and family.builds_for(target)
-            and family.offers(self.model)
+            if family.math in STOCK_TILES and family.builds_for(target) and family.offers(model)
         ]
-        require(bool(families), f"no family for {target} has its types and arithmetic")
+        require(bool(offers), f"no family for {target} has its types and arithmetic")
         fault = ""
-        for family, layout in itertools.product(families, (self.model.layout, "tn")):
+        for (model, family), layout in itertools.product(offers, (self.model.layout, "tn")):
             kernels = []
-            for name in in_stock_tiles(replace(self.model, layout=layout), family):
+            for name in in_stock_tiles(replace(model, layout=layout), family):
                 try:
                     kernels.append(family.describe(name, target))
                 except ConfigureError as error:

@@ -50,6 +50,12 @@ def test_less_precision_comes_only_on_request():
     assert not any("_fastacc" in name or "_blockscale" in name for name, _ in exact)
 
 
+@pytest.mark.parametrize("arch", [61, 80])
+def test_a_permission_that_the_architecture_cannot_use_gets_the_plain_kernels(arch):
+    plain = chosen("f32_f32_f32_tn_epi_fused", arch=(arch,))
+    assert chosen("f32_f32_f32_tn_tf32x3_epi_fused", arch=(arch,)) == plain
+
+
 def test_a_kernel_for_any_layout_serves_the_others():
     assert chosen("s8_s32_s32_nn") == chosen("s8_s32_s32_tn")
 
