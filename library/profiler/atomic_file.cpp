@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "owned.hpp"
+#include "text.hpp"
 
 namespace tilewright::profiler {
 namespace {
@@ -17,7 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void cannot_write(const std::string& path, const std::string& cause) {
-  throw std::runtime_error(fmt::format("cannot write {:?}: {}", path, cause));
+  throw std::runtime_error(
+      fmt::format("cannot write {}: {}", string_literal(path, Escape::kControls), cause));
 }
 
 void check_errno(bool succeeded, const std::string& path) {

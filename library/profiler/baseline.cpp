@@ -6,65 +6,32 @@
 
 #include "columns.hpp"
 #include "input_file.hpp"
+#include "result_row.hpp"
 #include "text.hpp"
 #include "values.hpp"
 
 namespace tilewright::profiler {
 namespace {
 
-// Cells are found by name, so that files of other releases and from spreadsheets are read too.
-struct NamedRow {
-  const Fields& header;
-  const Fields& cells;
+const Fields kBaselineColumns = {"Operation", "m", "n", "k", "A", "B", "D", "Runtime"};
 
-  [[nodiscard]] std::string at(const char* column, const std::string& otherwise = "") const {
-    const std::optional<size_t> index = find_column(header, column);
-    return index && !cells[*index].empty() ? cells[*index] : otherwise;
-  }
+// The same for the same problem, request and method, however its cells are spelt.
+std::string key_of(const ResultRow& row) {
+  Problem problem = row.problem();
+  problem.label = "";
+  return lowered(row.at("Request", row.at("Operation")) + ";" + row.at(kMethodColumn) + ";") +
+         problem.in_words();
+}
 
-  // The same for the same problem, request and method, however its cells are spelt.
-  [[nodiscard]] std::string key() const {
-    std::string text = lowered(at("Request", at("Operation")) + ";" + at(kMethodColumn) + ";");
-    const auto add_number = [&](const char* column, const char* otherwise) {
-      std::string cell = at(column, otherwise);
-      if (cell.starts_with('\'')) cell.erase(0, 1);  // -1+2i looks like a formula.
-      text += " " + scalar_name(parse_scalar(column, cell));
-    };
-    for (const char* column : {"m", "n", "k"}) {
-      text += fmt::format(" {}", parse_size(column, at(column)));
-    }
-    for (const char* column : {"alpha", "batch_count"}) add_number(column, "1");
-    for (const char* column : {"beta", "lda", "ldb", "ldd"}) add_number(column, "0");
-    for (const char* column : {"A", "B", "D"}) {
-      const auto [type, order] = parse_operand(column, at(column));
-      if (!type || !order) refuse(column, at(column), "TYPE:ORDER");
-      text += fmt::format(" {}:{}", tw_type_name(*type), order_name(*order));
-    }
-    const tw_type input = parse_operand("A", at("A")).type.value_or(TW_F32);
-    for (const auto& [column, otherwise] :
-         {std::pair("accum", tw_type_name(util::default_accumulator(input))),
-          {"arithmetic", "default"},
-          {"conjugate", "none"},
-          {"batching", "strided"}}) {
-      text += " " + lowered(at(column, otherwise));
-    }
-    Extras extras;
-    for (const ExtraField& field : extra_fields()) {
-      if (!at(field.name).empty()) field.parse(field.name, at(field.name), extras);
-    }
-    return text + extras.in_words();
-  }
-
-  [[nodiscard]] bool has_our_valid_time() const {
-    const std::string disposition = lowered(at("Disposition"));
-    return lowered(at("Provider")) != lowered(kPeerProvider) && !at("Runtime").empty() &&
-           disposition != disposition_name(Disposition::kIncorrect) &&
-           disposition != disposition_name(Disposition::kFailed);
-  }
-};
+bool has_our_valid_time(const ResultRow& row) {
+  const std::string disposition = lowered(row.at("Disposition"));
+  return lowered(row.at("Provider")) != lowered(kPeerProvider) && !row.at("Runtime").empty() &&
+         disposition != disposition_name(Disposition::kIncorrect) &&
+         disposition != disposition_name(Disposition::kFailed);
+}
 
 void require_result_columns(const Fields& header) {
-  for (const char* column : {"Operation", "m", "n", "k", "A", "B", "D", "Runtime"}) {
+  for (const std::string& column : kBaselineColumns) {
     if (find_column(header, column)) continue;
     throw std::invalid_argument(fmt::format(
         "the header lacks column '{}'; a baseline is a comma-separated file from --output",
@@ -82,16 +49,16 @@ Baseline::Baseline(const std::string& path, double margin_percent)
     header = fields;
   };
   const auto take_row = [&](const Fields& cells) {
-    const NamedRow row = {header, cells};
-    if (!row.has_our_valid_time()) return;
+    const ResultRow row = {header, cells};
+    if (!has_our_valid_time(row)) return;
     const double time = parse_real("Runtime", row.at("Runtime"));
     if (time <= 0) refuse("Runtime", row.at("Runtime"), "above 0");
     // Or else a regression that was appended would pass the next time.
-    double& fastest = milliseconds_.try_emplace(row.key(), time).first->second;
+    double& fastest = milliseconds_.try_emplace(key_of(row), time).first->second;
     fastest = std::min(fastest, time);
   };
-  std::istringstream text(read_file(path));
-  read_csv(text, path, take_header, take_row);
+  std::istringstream text(read_file(path, kMostCsvBytes));
+  read_csv(text, path, take_header, take_row, {.known_columns = kBaselineColumns});
   if (milliseconds_.empty()) {
     throw std::runtime_error(path + " holds no time of tilewright's to compare with");
   }
@@ -102,7 +69,7 @@ void Baseline::judge(Result& result) {
   for (Measurement& side : result.ours) {
     const bool refused = side.disposition == Disposition::kNotSupported;
     if (!side.has_valid_time() && !refused) continue;
-    const auto found = milliseconds_.find(NamedRow{kColumns, result_cells(result, side)}.key());
+    const auto found = milliseconds_.find(key_of(ResultRow{kColumns, result_cells(result, side)}));
     if (found == milliseconds_.end()) {
       unknown_ += refused ? 0 : 1;
       continue;

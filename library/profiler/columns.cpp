@@ -127,6 +127,7 @@ std::string method_cell(const Options& options) {
   if (options.constant == TW_CONSTANT_A) text += " constant=a";
   if (options.constant == TW_CONSTANT_B) text += " constant=b";
   if (options.constant == TW_CONSTANT_BOTH) text += " constant=both";
+  if (options.sm_limit > 0) text += fmt::format(" sm-count={}", options.sm_limit);
   if (method.elementwise) text += " elementwise";
   if (method.sustain_seconds > 0) text += fmt::format(" sustain={}", method.sustain_seconds);
   if (options.distribution != Fill().distribution) {
@@ -154,7 +155,8 @@ Fields result_columns(const std::vector<Tag>& tags) {
   Fields columns;
   for (const auto& [name, cell] : named_cells(any, {"", ""}, tags)) {
     if (contains(columns, name)) {
-      throw std::runtime_error(fmt::format("--tags would make two columns named {:?}", name));
+      throw std::runtime_error(
+          fmt::format("--tags would make two columns named {}", string_literal(name)));
     }
     columns.push_back(name);
   }

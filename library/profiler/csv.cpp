@@ -12,6 +12,10 @@
 namespace tilewright::profiler {
 namespace {
 
+constexpr int kMostLinesAboveHeader = 100;
+constexpr size_t kMostLineBytes = 1'000'000;
+constexpr int kLeastNumbersInRow = 3;  // Its sizes.
+
 std::string in_quotes(const std::string& text) {
   std::string field = "\"";
   for (const char c : text) field.append(c == '"' ? 2 : 1, c);
@@ -35,6 +39,10 @@ char separator_of(std::string_view header, std::string_view separators) {
 }
 
 Fields split_csv_line(std::string_view line, char separator) {
+  if (line.size() > kMostLineBytes) {
+    throw std::invalid_argument(
+        fmt::format("the line is too long: the limit is {} bytes", kMostLineBytes));
+  }
   Fields fields(1);
   bool is_quoted = false;
   for (const char c : line) {
@@ -50,6 +58,34 @@ Fields split_csv_line(std::string_view line, char separator) {
   return fields;
 }
 
+// The number of the line that names the most known columns, or 0 if none names any. The search
+// ends at the first row, so that no row is ever skipped as a title.
+int find_header(std::istream& text, const CsvFormat& format) {
+  int header = 0;
+  ptrdiff_t most_known = 0;
+  for (int number = 1; number <= kMostLinesAboveHeader + 1; ++number) {
+    const std::string line = next_line(text).value_or("");
+    Fields fields;
+    try {
+      fields = split_csv_line(line, separator_of(line, format.separators));
+    } catch (const std::invalid_argument&) {
+      fields = split_at(format.separators,
+                        line.substr(0, kMostLineBytes));  // A title need not be valid CSV.
+    }
+    const ptrdiff_t known = std::ranges::count_if(
+        format.known_columns, [&](auto& name) { return find_column(fields, name).has_value(); });
+    if (known > most_known) {
+      header = number;
+      most_known = known;
+    }
+    const auto is_number = [](const std::string& field) { return as_real(field).has_value(); };
+    if (std::ranges::count_if(fields, is_number) >= kLeastNumbersInRow) break;
+  }
+  text.clear();
+  text.seekg(0);
+  return header;
+}
+
 bool looks_like_a_formula(const std::string& field) {
   return field.find_first_of("=+-@\t\r") == 0 && !as_real(field);
 }
@@ -61,23 +97,27 @@ std::string quoted_if_needed(const std::string& field) {
 }  // namespace
 
 int read_csv(std::istream& text, const std::string& file_name, const TakeFields& take_header,
-             const TakeFields& take_row, std::string_view separators) {
-  size_t width = 0;
+             const TakeFields& take_row, const CsvFormat& format) {
+  const int header_line = find_header(text, format);
+  Fields header;
   char separator = 0;
   int line_number = 0;
   try {
-    for (const std::string& line : lines_of(text)) {
-      ++line_number;
-      if (width == 0) separator = separator_of(line, separators);
-      Fields fields = split_csv_line(line, separator);
+    while (const std::optional<std::string> line = next_line(text)) {
+      if (++line_number < header_line || line->empty()) continue;
+      if (header.empty()) separator = separator_of(*line, format.separators);
+      Fields fields = split_csv_line(*line, separator);
       if (std::ranges::all_of(fields, &std::string::empty)) continue;
-      while (fields.size() > width && fields.back().empty()) fields.pop_back();
-      if (width != 0 && fields.size() != width) {
-        throw std::invalid_argument(
-            fmt::format("the header has {} fields, but this row has {}", width, fields.size()));
+      while (fields.size() > header.size() && fields.back().empty()) fields.pop_back();
+      if (header.empty()) {
+        header = fields;
+        take_header(header);
+      } else if (fields.size() != header.size()) {
+        throw std::invalid_argument(fmt::format("the header has {} fields, but this row has {}",
+                                                header.size(), fields.size()));
+      } else if (fields != header) {  // Joining files repeats it.
+        take_row(fields);
       }
-      (width == 0 ? take_header : take_row)(fields);
-      width = fields.size();
     }
   } catch (const std::invalid_argument& cause) {
     throw std::runtime_error(fmt::format("{}:{}: {}", file_name, line_number, cause.what()));
@@ -98,6 +138,10 @@ std::string csv_line(const Fields& fields) {
     written.push_back(quoted_if_needed(looks_like_a_formula(field) ? "'" + field : field));
   }
   return fmt::format("{}\n", fmt::join(written, ","));
+}
+
+std::string without_apostrophe(const std::string& field) {
+  return field.starts_with('\'') && looks_like_a_formula(field.substr(1)) ? field.substr(1) : field;
 }
 
 }  // namespace tilewright::profiler

@@ -13,8 +13,9 @@ namespace tilewright::profiler {
 namespace {
 
 [[noreturn]] void refuse_append(const char* fault, const std::string& column) {
-  throw std::invalid_argument(fmt::format(
-      "--append needs the same columns, tags too, but the file {} column {:?}", fault, column));
+  throw std::invalid_argument(
+      fmt::format("--append needs the same columns, tags too, but the file {} column {}", fault,
+                  string_literal(column)));
 }
 
 std::vector<size_t> order_for(const Fields& header, const Fields& columns,
@@ -38,7 +39,10 @@ CsvFile::CsvFile(const std::string& path, const Fields& columns, bool append,
                  const Fields& dispensable)
     : file_(path), path_(path), order_(columns.size()), lead_(csv_line(columns)) {
   std::iota(order_.begin(), order_.end(), 0);
-  if (append && std::filesystem::exists(path)) adopt(read_file(path), columns, dispensable);
+  if (append && std::filesystem::exists(path)) {
+    // It is a regular file, so it ends, and many runs may have added to it.
+    adopt(read_file(path, std::filesystem::file_size(path) + kMostCsvBytes), columns, dispensable);
+  }
 }
 
 void CsvFile::adopt(const std::string& text, const Fields& columns, const Fields& dispensable) {

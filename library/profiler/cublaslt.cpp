@@ -172,6 +172,10 @@ Operation make_operation(const tw_gemm_args& args, const Compute& compute) {
   if (args.arithmetic == TW_ARITHMETIC_FASTACC) {
     set_attribute<int8_t>(operation, CUBLASLT_MATMUL_DESC_FAST_ACCUM, 1);
   }
+  if (args.sm_limit > 0) {
+    set_attribute(operation, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET,
+                  static_cast<int32_t>(args.sm_limit));
+  }
   if (args.alpha.device != nullptr) {
     set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_POINTER_MODE,
                            CUBLASLT_POINTER_MODE_DEVICE);

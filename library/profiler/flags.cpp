@@ -18,7 +18,8 @@ constexpr int kMostValues = 1 << 20;
 void require_values(const std::string& flag, const CLI::results_t& values) {
   for (const std::string& value : values) {
     if (!value.starts_with("--")) continue;
-    throw std::runtime_error(fmt::format("{} has no value: {:?} is a flag", flag, value));
+    throw std::runtime_error(
+        fmt::format("{} has no value: {} is a flag", flag, string_literal(value)));
   }
 }
 

@@ -1,16 +1,18 @@
 // Reads the files that users name.
 #pragma once
 
+#include <cstddef>
 #include <istream>
+#include <optional>
 #include <string>
-#include <vector>
 
 namespace tilewright::profiler {
 
-// All of it. Throws std::system_error, with the path and the cause.
-std::string read_file(const std::string& path);
+// All of a text file or a pipe. Throws std::runtime_error, with the path and the cause, if it
+// cannot be read, is longer than `most_bytes` or is UTF-16.
+std::string read_file(const std::string& path, size_t most_bytes);
 
-// Each ends in LF, CRLF or CR. Joining files leaves byte-order marks at the start of any line.
-std::vector<std::string> lines_of(std::istream& text);
+// Lines end in LF, CRLF or CR. Joining files leaves byte-order marks at the start of any line.
+std::optional<std::string> next_line(std::istream& text);
 
 }  // namespace tilewright::profiler

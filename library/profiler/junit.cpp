@@ -8,9 +8,9 @@
 namespace tilewright::profiler {
 namespace {
 
-// Quoted. fmt spells out control characters and broken UTF-8, neither of which XML can hold.
+// Quoted. XML can hold neither control characters nor broken UTF-8.
 std::string attribute(const std::string& text) {
-  const std::string spelt = fmt::format("{:?}", text);
+  const std::string spelt = string_literal(text, Escape::kControls);
   std::string xml;
   for (size_t i = 1; i + 1 < spelt.size(); ++i) {
     if (spelt[i] == '\\' && (spelt[i + 1] == '\\' || spelt[i + 1] == '"')) ++i;

@@ -16,11 +16,37 @@ namespace {
 
 constexpr int kMostBlocksInCluster = 8;
 
-void add_patterns(std::string_view text, const std::string& origin,
+// As configure.py has them.
+constexpr size_t kMostPatterns = 20'000;
+constexpr size_t kMostPatternBytes = 1000;
+constexpr size_t kMostFilterBytes = 8'000'000;
+
+void add_patterns(const std::string& text, const std::string& origin,
                   std::vector<Pattern>& patterns) {
-  for (const std::string& word : split_at(", \t\r\n", text)) {
-    if (!word.empty()) patterns.push_back({lowered(word), origin});
+  constexpr std::string_view kGaps = ", \t\r\n";
+  size_t end = 0;
+  for (size_t start = text.find_first_not_of(kGaps); start != std::string::npos;
+       start = text.find_first_not_of(kGaps, end)) {
+    end = text.find_first_of(kGaps, start);
+    const std::string word = text.substr(start, end - start);
+    if (patterns.size() == kMostPatterns) {
+      throw std::runtime_error(
+          fmt::format("{}: too many patterns: the limit is {}", origin, kMostPatterns));
+    }
+    if (word.size() > kMostPatternBytes) {
+      throw std::runtime_error(fmt::format("{}: a pattern has {} characters, and the limit is {}",
+                                           origin, word.size(), kMostPatternBytes));
+    }
+    patterns.push_back({lowered(word), origin});
   }
+}
+
+// Without a comment, or the columns after a name in configure.py --list or in --mode=enumerate.
+std::string patterns_part(std::string line) {
+  std::ranges::replace(line, '\t', ' ');
+  const size_t flags = line.find(" --op_class=");
+  const size_t target = flags == std::string::npos ? flags : line.rfind(" sm_", flags);
+  return line.substr(0, std::min({line.find('#'), line.find(" shared="), target}));
 }
 
 bool matches(const std::string& pattern, const tw_kernel* kernel) {
@@ -37,8 +63,11 @@ bool some_match(const std::vector<Pattern>& patterns, const tw_kernel* kernel) {
 
 std::string hint(const Kernels& kernels, const std::string& pattern) {
   if (kernels.empty()) return "";
-  const std::string anywhere = "*" + pattern + "*";  // How CUTLASS's profiler would take it.
-  if (matches_some(anywhere, kernels)) return fmt::format(", but {:?} does", anywhere);
+  // CUTLASS's profiler finds it anywhere in a name. The underscore keeps f16 from finding bf16.
+  for (const char* start : {"", "*_", "*"}) {
+    const std::string wider = start + pattern + (pattern.ends_with('*') ? "" : "*");
+    if (matches_some(wider, kernels)) return fmt::format(", but {} does", string_literal(wider));
+  }
   const auto common_length = [&](const tw_kernel* kernel) {
     return std::ranges::mismatch(pattern, std::string_view(kernel->name)).in1 - pattern.begin();
   };
@@ -49,8 +78,8 @@ void require_matches(const std::vector<Pattern>& patterns, const Kernels& kernel
   for (const auto& [text, origin] : patterns) {
     if (matches_some(text, kernels)) continue;
     throw std::runtime_error(
-        fmt::format("{}: {:?} matches no whole name among the kernels that were built{}", origin,
-                    text, hint(kernels, text)));
+        fmt::format("{}: {} matches no whole name among the kernels that were built{}", origin,
+                    string_literal(text), hint(kernels, text)));
   }
 }
 
@@ -100,12 +129,13 @@ std::vector<Pattern> patterns_of_flag(const std::string& flag, const std::string
 }
 
 std::vector<Pattern> patterns_of_file(const std::string& path) {
-  std::istringstream text(read_file(path));
-  if (contains(text.view(), '\0')) throw std::runtime_error(path + " is not UTF-8 text");
+  std::istringstream text(read_file(path, kMostFilterBytes));
   std::vector<Pattern> patterns;
   int number = 0;
-  for (const std::string& line : lines_of(text)) {
-    add_patterns(line.substr(0, line.find('#')), fmt::format("{}:{}", path, ++number), patterns);
+  while (const std::optional<std::string> line = next_line(text)) {
+    ++number;
+    if (!line->empty())
+      add_patterns(patterns_part(*line), path + ":" + std::to_string(number), patterns);
   }
   if (patterns.empty()) throw std::runtime_error(path + " holds no pattern");
   return patterns;

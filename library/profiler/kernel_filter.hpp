@@ -33,8 +33,8 @@ struct KernelFilter {
   [[nodiscard]] std::vector<tw_shape> clusters_for(const tw_kernel& kernel) const;
 };
 
-// Commas and white space separate patterns, and in a file # starts a comment. Both throw if there
-// is no pattern.
+// Commas and white space separate patterns, and in a file # starts a comment. A listing of kernels
+// is a file of their names. Both throw if there is no pattern, or too many, or one is too long.
 std::vector<Pattern> patterns_of_flag(const std::string& flag, const std::string& text);
 std::vector<Pattern> patterns_of_file(const std::string& path);
 

@@ -43,6 +43,7 @@ Gemm strided_arguments_of(const Problem& problem) {
   args.workspace_bytes = kWorkspaceBytes;
   args.constant = problem.constant;
   args.determinism = problem.determinism;
+  args.sm_limit = problem.sm_limit;
   return args;
 }
 

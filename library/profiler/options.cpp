@@ -94,6 +94,8 @@ void add_call_flags(Flags& flags, Options& options) {
              options.constant));
   flags.add_switch("--batch-invariant", "Ask for the same bits whatever the number of tokens",
                    options.batch_invariant);
+  flags.add_value("--sm-count", "N", "The most SMs that a call may use; 0: all",
+                  integer_in(0, INT32_MAX, options.sm_limit));
   flags.add_value("--operation", "gemm", "The only one", only({{"gemm"}, 0}));
   flags.add_value("--gemm_kind", "universal", "The only one", only({{"universal", "gemm"}, 0}));
 }
@@ -233,6 +235,10 @@ void add_output_flags(Flags& flags, Options& options) {
       .add_value("--margin", "PERCENT", "The extra time that --baseline allows; 5",
                  not_negative(options.margin_percent))
       ->needs(baseline);
+  flags.add_switch("--sort-results-flops-per-sec", "List the results again, fastest first",
+                   outputs.sort_by_speed);
+  flags.add_switch("--sort-results-flops-per-byte,--sort-results",
+                   "Likewise, by rising arithmetic intensity", outputs.sort_by_intensity);
   flags.add_switch("--verbose", "If false, print only errors; true", outputs.verbose);
 }
 
@@ -243,7 +249,14 @@ void add_job_flags(Flags& flags, Options& options) {
                           {{"dry_run", "dry"}, static_cast<int>(Mode::kDryRun)},
                           {{"enumerate"}, static_cast<int>(Mode::kEnumerate)}},
                          options.mode));
-  flags.add_value("--device", "N", "Index of the GPU; 0", integer_in(0, INT32_MAX, options.device));
+  flags.add_value("--device,--devices", "N", "Index of the GPU; 0",
+                  [&options](Text flag, Text text) {
+                    if (contains(text, ','))
+                      refuse(flag, text, "one GPU, as no product is spread over several");
+                    integer_in(0, INT32_MAX, options.device)(flag, text);
+                  });
+  flags.add_switch("--error-on-no-match,--error-if-nothing-is-profiled",
+                   "Fail if any problem is skipped", options.every_problem_must_run);
   flags.add_switch("--device-info", "Describe the GPUs", options.device_info);
   flags.add_value("--rounds", "N", "Timed turns of each side; 21, 2 with --sustain, 8 with --tune",
                   integer_in(1, kMostRounds, options.method.rounds));
@@ -258,10 +271,11 @@ void add_exclusions(Flags& flags) {
   flags.exclude("--random", {"--m", "--n", "--k"});
   flags.exclude("--sustain", {"--warmup-iterations", "--profiling-iterations"});
   for (const char* job : {"--tune", "--host-time"}) {
-    flags.exclude(job, {kPlanGroup, kTimingGroup, kCheckGroup, kOutputGroup, "--mode"});
+    flags.exclude(job, {kPlanGroup, kTimingGroup, kCheckGroup, kOutputGroup, "--mode",
+                        "--error-on-no-match"});
   }
   flags.exclude("--host-time", {kKernelGroup, "--rounds", "--tune"});
-  flags.exclude("--tune", {"--batch-invariant", "--cluster_m", "--cluster_n"});
+  flags.exclude("--tune", {"--batch-invariant", "--sm-count", "--cluster_m", "--cluster_n"});
 }
 
 std::string shell_word(Text word) {

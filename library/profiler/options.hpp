@@ -41,6 +41,8 @@ struct Outputs {
   std::string page;
   std::string saved_prefix = "gemm";  // Of the .npy files.
   bool verbose = true;
+  bool sort_by_speed = false;
+  bool sort_by_intensity = false;
 };
 
 struct Options {
@@ -50,6 +52,7 @@ struct Options {
   bool host_time = false;
   std::optional<std::string> tuning_file;
   int device = 0;
+  bool every_problem_must_run = false;
 
   std::vector<std::string> workloads;
   int random_count = 0;
@@ -72,6 +75,7 @@ struct Options {
   uint32_t seed = 0;
   tw_constant constant = TW_CONSTANT_NONE;
   bool batch_invariant = false;
+  int32_t sm_limit = 0;  // 0: all.
 
   KernelFilter kernels;
   std::vector<tw_split> splits = {TW_SPLIT_AUTO};

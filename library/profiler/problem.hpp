@@ -63,6 +63,7 @@ struct Problem {
   tw_batching batching = TW_BATCH_STRIDED;
   tw_constant constant = TW_CONSTANT_NONE;
   tw_determinism determinism = TW_REPEATABLE;
+  int64_t sm_limit = 0;
   Fill fill = {};
   bool without_c = false;  // Whether C was called void.
   Extras extras = {};

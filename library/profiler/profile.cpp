@@ -13,6 +13,7 @@
 #include "report.hpp"
 #include "result_files.hpp"
 #include "runner.hpp"
+#include "sorted_results.hpp"
 #include "sweep.hpp"
 #include "text.hpp"
 #include "tune.hpp"
@@ -40,6 +41,7 @@ std::string title_of(const Runner& runner, const Options& options) {
   if (!options.checks.enabled) text += "; results not checked";
   if (options.constant != TW_CONSTANT_NONE) text += "; constant operands declared";
   if (options.batch_invariant) text += "; batch-invariant";
+  if (options.sm_limit > 0) text += fmt::format("; at most {} SMs", options.sm_limit);
   if (options.random_count > 0) text += fmt::format("; --seed {}", options.seed);
   return text;
 }
@@ -62,11 +64,13 @@ Lines run_problems(const std::vector<Problem>& problems, const Kernels& kernels,
                 console.out_is_terminal && !dry ? std::optional(runner.roofline()) : std::nullopt);
   const Progress progress(verbose && console.err_is_terminal && !dry ? &console.err : nullptr,
                           runner.efforts(problems));
+  SortedResults sorted(options.outputs, problems);
   const auto deliver = [&](Result result) {
     if (baseline) baseline->judge(result);
     files.add(result);
     progress.hide();
     report.add(result);
+    sorted.add(result);
   };
 
   const Interruption interruption;
@@ -78,8 +82,9 @@ Lines run_problems(const std::vector<Problem>& problems, const Kernels& kernels,
   }
 
   const Lines written = files.finish(runner.gpu_name(), runner.roofline());
+  for (const std::string& line : sorted.lines()) print_line(out, line);
   report.print_summary();
-  Lines failures = report.failures();
+  Lines failures = report.failures(options.every_problem_must_run);
   if (baseline) {
     print_line(out, baseline->summary());
     std::ranges::copy(baseline->failures(), std::back_inserter(failures));

@@ -33,7 +33,7 @@ void Report::add(const Result& result) {
   for (const Measurement& side : result.sides()) {
     Disposition& weightiest = problems_[result.number];
     weightiest = std::max(weightiest, side.disposition);
-    std::string& first = side.is_bad() ? first_fault_ : first_refusal_;
+    std::string& first = side.is_bad() ? first_fault_ : refusals_[result.number];
     if (first.empty() && !side.fault.empty()) {
       // An error stops all sides, and names the one that caused it.
       const bool is_own = side.disposition == Disposition::kIncorrect;
@@ -59,13 +59,20 @@ void Report::print_summary() const {
   for (const std::string& line : errors_.lines()) print_line(out_, line);
 }
 
-Lines Report::failures() const {
+Lines Report::failures(bool every_problem_must_run) const {
   if (const size_t failed = count(Disposition::kIncorrect) + count(Disposition::kFailed)) {
     return {fmt::format("{} failed. The first is {}", counted(failed, "problem"), first_fault_)};
   }
-  if (count(Disposition::kNotSupported) < problems_.size()) return {};
-  return {problems_.empty() ? "nothing ran"
-                            : "nothing ran. The first problem is " + first_refusal_};
+  if (problems_.empty()) return {"nothing ran"};
+  const size_t skipped = count(Disposition::kNotSupported);
+  for (const auto& [number, disposition] : problems_) {
+    if (disposition != Disposition::kNotSupported) continue;
+    const std::string& first = refusals_.at(number);
+    if (skipped == problems_.size()) return {"nothing ran. The first problem is " + first};
+    if (!every_problem_must_run) break;
+    return {fmt::format("{} could not run. The first is {}", counted(skipped, "problem"), first)};
+  }
+  return {};
 }
 
 size_t Report::count(Disposition disposition) const {

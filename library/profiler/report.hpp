@@ -23,7 +23,7 @@ class Report {
   void print_summary() const;
 
   // Why the run has failed; nothing if something ran and all was right.
-  [[nodiscard]] Lines failures() const;
+  [[nodiscard]] Lines failures(bool every_problem_must_run = false) const;
 
  private:
   [[nodiscard]] size_t count(Disposition disposition) const;
@@ -37,7 +37,7 @@ class Report {
   Summary overheads_{Summary::Form::kOverhead};
   std::map<int, Disposition> problems_;  // The weightiest of each one's sides, by its number.
   std::string first_fault_;
-  std::string first_refusal_;
+  std::map<int, std::string> refusals_;  // The first of each problem.
 };
 
 }  // namespace tilewright::profiler

@@ -49,6 +49,11 @@ struct Result {
     return all;
   }
 
+  // Ours, or the peer if it ran alone.
+  [[nodiscard]] std::vector<Measurement> leading_sides() const {
+    return ours.empty() ? sides() : ours;
+  }
+
   // The peer's time divided by this side's, if both can be trusted.
   [[nodiscard]] std::optional<double> ratio(const Measurement& side) const {
     if (!peer || !peer->has_valid_time() || !side.has_valid_time()) return std::nullopt;

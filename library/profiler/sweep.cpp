@@ -170,10 +170,9 @@ std::vector<Problem> conjugated(const std::vector<Problem>& problems, const Opti
       continue;
     }
     for (const Conjugation which : options.conjugations) {
-      const bool both = which == Conjugation::kBoth;
       Problem& one = all.emplace_back(problem);
-      one.op_a = op_that(transposes(one.op_a), both || which == Conjugation::kA);
-      one.op_b = op_that(transposes(one.op_b), both || which == Conjugation::kB);
+      one.op_a = op_that(transposes(one.op_a), conjugates_a(which));
+      one.op_b = op_that(transposes(one.op_b), conjugates_b(which));
     }
   }
   return all;
@@ -242,6 +241,7 @@ std::vector<Problem> gather_problems(const Kernels& kernels, const Options& opti
     problem.without_c = options.without_c;
     problem.constant = options.constant;
     problem.determinism = options.batch_invariant ? TW_BATCH_INVARIANT : TW_REPEATABLE;
+    problem.sm_limit = options.sm_limit;
     problem.fill = {options.distribution, options.seed};
   }
   return problems;

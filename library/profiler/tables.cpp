@@ -90,23 +90,26 @@ std::string FlatTable::heading() const {
                      fmt::format(kSpeedCells, "cuBLASLt us", "TFLOP/s"), "ratio", "kernel");
 }
 
-Lines FlatTable::lines(const Result& result) const {
+std::string FlatTable::problem_cells(const Problem& problem) const {
+  return fmt::format(kProblemCells, label_of(problem), label_width_, problem.m, problem.n,
+                     problem.k, problem.type_name(), type_width_, problem.layout());
+}
+
+std::string FlatTable::line(const Result& result, const Measurement& side) const {
   const Problem& problem = result.problem;
-  const std::string problem_cells =
-      fmt::format(kProblemCells, label_of(problem), label_width_, problem.m, problem.n, problem.k,
-                  problem.type_name(), type_width_, problem.layout());
-  const std::string peer_cells = speed_cells(problem, result.peer);
+  const bool is_ours = !result.ours.empty();
+  return fmt::format(kFlatLine, problem_cells(problem),
+                     speed_cells(problem, is_ours ? std::optional(side) : std::nullopt),
+                     speed_cells(problem, result.peer), is_ours ? ratio_cell(result, side) : "-",
+                     plan_cell(side));
+}
+
+Lines FlatTable::lines(const Result& result) const {
   Lines lines;
-  for (const Measurement& side : result.ours) {
-    if (!has_a_line(side)) continue;
-    lines.push_back(fmt::format(kFlatLine, problem_cells, speed_cells(problem, side), peer_cells,
-                                ratio_cell(result, side), plan_cell(side)));
+  for (const Measurement& side : result.leading_sides()) {
+    if (has_a_line(side)) lines.push_back(line(result, side));
   }
-  if (result.ours.empty() && result.peer && has_a_line(*result.peer)) {
-    lines.push_back(fmt::format(kFlatLine, problem_cells, speed_cells(problem, std::nullopt),
-                                peer_cells, "-", result.peer->name));
-  }
-  add_notes(result, problem_cells, lines);
+  add_notes(result, problem_cells(result.problem), lines);
   return lines;
 }
 

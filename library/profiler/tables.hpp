@@ -19,8 +19,12 @@ class FlatTable {
 
   [[nodiscard]] std::string heading() const;
   [[nodiscard]] Lines lines(const Result& result) const;
+  // Of one of our sides, or of the peer if it ran alone.
+  [[nodiscard]] std::string line(const Result& result, const Measurement& side) const;
 
  private:
+  [[nodiscard]] std::string problem_cells(const Problem& problem) const;
+
   size_t label_width_;
   size_t type_width_;
 };

@@ -47,9 +47,16 @@ inline std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+// A message escapes all but ASCII, which shows a no-break space or a dash for what it is.
+enum class Escape { kControls, kAllButAscii };
+
+// In quotes, with escapes. Broken UTF-8 becomes the replacement character.
+std::string string_literal(std::string_view text, Escape escape = Escape::kAllButAscii);
+
 [[noreturn]] inline void refuse(std::string_view what, std::string_view text,
                                 std::string_view wanted) {
-  throw std::invalid_argument(fmt::format("{} is {:?}, but must be {}", what, text, wanted));
+  throw std::invalid_argument(
+      fmt::format("{} is {}, but must be {}", what, string_literal(text), wanted));
 }
 
 inline void print_line(std::ostream& out, std::string_view line) {

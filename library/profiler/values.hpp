@@ -21,6 +21,13 @@ constexpr std::string_view kOpLetters = "ntcr";  // Of a layout, in the order of
 // Which operands are conjugated.
 enum class Conjugation { kNone, kA, kB, kBoth };
 
+constexpr bool conjugates_a(Conjugation which) {
+  return which == Conjugation::kA || which == Conjugation::kBoth;
+}
+constexpr bool conjugates_b(Conjugation which) {
+  return which == Conjugation::kB || which == Conjugation::kBoth;
+}
+
 // What --A, --B, --C or --D asks for. Whatever it leaves out may be anything.
 struct OperandFilter {
   std::optional<tw_type> type;

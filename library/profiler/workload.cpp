@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <array>
+#include <set>
 #include <sstream>
 #include <stdexcept>
 #include <tuple>
@@ -11,6 +11,7 @@
 
 #include "csv.hpp"
 #include "input_file.hpp"
+#include "result_row.hpp"
 #include "text.hpp"
 #include "tilewright/util/types.hpp"
 #include "values.hpp"
@@ -18,8 +19,8 @@
 namespace tilewright::profiler {
 namespace {
 
-constexpr std::array<std::string_view, 5> kRequiredColumns = {"m", "n", "k", "type", "layout"};
-constexpr std::string_view kSeparators = ",;\t";  // Spreadsheets save any of them.
+const Fields kRequiredColumns = {"m", "n", "k", "type", "layout"};
+constexpr std::string_view kSeparators = ",;\t|";  // Spreadsheets save any of them.
 
 const Fields& optional_columns() {
   static const Fields kColumns = [] {
@@ -90,16 +91,16 @@ Fields parse_header(const Fields& fields) {
       continue;
     }
     if (!contains(kRequiredColumns, column) && !contains(optional_columns(), column)) {
-      throw std::invalid_argument(
-          fmt::format("unknown column {:?}; expected a UTF-8 header with {} and optionally {}",
-                      field, fmt::join(kRequiredColumns, ","), fmt::join(optional_columns(), ",")));
+      throw std::invalid_argument(fmt::format(
+          "unknown column {}; expected a header with {} and optionally {}", string_literal(field),
+          fmt::join(kRequiredColumns, ","), fmt::join(optional_columns(), ",")));
     }
     if (contains(columns, column)) {
       throw std::invalid_argument(fmt::format("column '{}' appears twice", column));
     }
     columns.push_back(column);
   }
-  for (const std::string_view column : kRequiredColumns) {
+  for (const std::string& column : kRequiredColumns) {
     if (!contains(columns, column)) {
       throw std::invalid_argument(fmt::format("the header lacks column '{}'", column));
     }
@@ -142,10 +143,25 @@ Problem parse_row(const Fields& columns, const Fields& fields) {
 
 std::vector<Problem> parse_workload(std::istream& text, const std::string& file_name) {
   Fields columns;
+  bool holds_results = false;
+  std::set<std::string> seen;
   std::vector<Problem> problems;
-  const int end_line = read_csv(
-      text, file_name, [&](const Fields& header) { columns = parse_header(header); },
-      [&](const Fields& row) { problems.push_back(parse_row(columns, row)); }, kSeparators);
+  const auto take_header = [&](const Fields& header) {
+    holds_results = find_column(header, "Operation") && find_column(header, "A");
+    columns = holds_results ? header : parse_header(header);
+  };
+  const auto take_row = [&](const Fields& cells) {
+    if (!holds_results) return problems.push_back(parse_row(columns, cells));
+    // A problem has a row for each plan, and one for the peer.
+    const ResultRow row = {columns, cells};
+    Problem problem = row.problem();
+    settle_row(problem);
+    if (seen.insert(row.at("Problem") + " " + problem.in_words()).second) {
+      problems.push_back(problem);
+    }
+  };
+  const int end_line =
+      read_csv(text, file_name, take_header, take_row, {kSeparators, kRequiredColumns});
   if (problems.empty()) {
     throw std::runtime_error(
         fmt::format("{}:{}: the file ends before its first problem", file_name, end_line));
@@ -154,7 +170,7 @@ std::vector<Problem> parse_workload(std::istream& text, const std::string& file_
 }
 
 std::vector<Problem> read_workload(const std::string& path) {
-  std::istringstream text(read_file(path));
+  std::istringstream text(read_file(path, kMostCsvBytes));
   return parse_workload(text, path);
 }
 

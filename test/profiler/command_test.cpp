@@ -64,6 +64,7 @@ TEST_F(ProfilerCommand, RowsNameTheMethodAndAVoidC) {
                       "--constant=B", "--batch-invariant"})
                 .at("Method"),
             "batch-invariant constant=b elementwise sustain=2 dist=uniform min:0 max:3 scale:0");
+  EXPECT_EQ(row_with({"--sm-count=16"}).at("Method"), "sm-count=16");
   EXPECT_EQ(row_with({"--C=void"}).at("C"), "void:column");
 }
 
@@ -98,6 +99,18 @@ TEST_F(ProfilerCommand, SaysWhyNoKernelFittedAWorkload) {
   folder_.write("w.csv", "m,n,k,type,layout,output\n8,8,8,s4,nn,cf64\n");
   expect_refusal({"--mode=dry_run", "--verbose=false", "--workload", folder_.path("w.csv")},
                  "no kernel that was built is named like '*_s4_s32_cf64_nn_*'");
+}
+
+TEST_F(ProfilerCommand, ASkippedProblemFailsTheRunOnlyOnRequest) {
+  const Arguments dry = {"--mode=dry_run", "--kernels", kernel_};
+  ASSERT_TRUE(run_profiler(dry + to_csv_ + Arguments{"--error-on-no-match"}).succeeded);
+  folder_.write("w.csv", "label,m,n,k,type,layout,output\nodd,8,8,8,s4,nn,cf64\n");
+  const Arguments both =
+      dry + Arguments{"--workload", folder_.path("x.gemm.csv"), folder_.path("w.csv")};
+  EXPECT_TRUE(run_profiler(both).succeeded);
+  for (const char* flag : {"--error-on-no-match", "--error-if-nothing-is-profiled"}) {
+    expect_refusal(both + Arguments{flag}, "1 problem could not run. The first is odd 8x8x8");
+  }
 }
 
 TEST_F(ProfilerCommand, ARunThatCannotStartLeavesTheOldResults) {

@@ -60,6 +60,10 @@ TEST_F(ProfilerEarlierFiles, EveryRowOfTheResultsMeetsItsRowOfTheWorkload) {
               HasSubstr("3 compared, 1 worse by over 5%, 0 only in this run, 0 only in"));
 }
 
+TEST_F(ProfilerEarlierFiles, TheResultsAreAWorkloadToo) {
+  EXPECT_EQ(problems_in(kEarlierResults), problems_);
+}
+
 TEST_F(ProfilerEarlierFiles, NoRowMeetsAProblemWithExtras) {
   Baseline baseline(folder_.path("x.gemm.csv"), /*margin_percent=*/5);
   Result result = {1, problems_[0], {took("automatic", 0.01)}};

@@ -1,4 +1,5 @@
 #include "host/temporary_folder.hpp"
+#include "profiler/listings.hpp"
 #include "support.hpp"
 
 namespace tilewright::profiler {
@@ -19,7 +20,10 @@ TEST(ProfilerFilter, ChoosesEachMatchOnce) {
 }
 
 TEST(ProfilerFilter, MatchesWholeNamesAndOffersTheGlobForAPart) {
-  EXPECT_THAT([] { chosen_by({"--kernels=wgmma"}); }, throws_saying(R"(but "*wgmma*" does)"));
+  EXPECT_THAT([] { chosen_by({"--kernels=wgmma"}); }, throws_saying(R"(but "*_wgmma*" does)"));
+  EXPECT_THAT([] { chosen_by({"--kernels=sm90"}); }, throws_saying(R"(but "sm90*" does)"));
+  EXPECT_THAT([] { chosen_by({"--kernels=bf16_*"}); }, throws_saying(R"(but "*_bf16_*" does)"));
+  EXPECT_THAT([] { chosen_by({"--kernels=gmma"}); }, throws_saying(R"(but "*gmma*" does)"));
 }
 
 TEST(ProfilerFilter, NamesATypoAmongGoodPatternsAndANearName) {
@@ -78,6 +82,28 @@ TEST(ProfilerFilter, ReadsOrdinaryFilesAlike) {
     EXPECT_THAT(chosen_by({"--kernels-file", folder.path("mine")}), ElementsAre(&kSimt, &kWide));
   }
   EXPECT_EQ(chosen_by({"--kernels-file", folder.path("mine"), "--kernels=*_64"}), kMadeUpKernels);
+}
+
+TEST(ProfilerFilter, ReadsAListingOfKernels) {
+  const test::TemporaryFolder folder;
+  std::ostringstream listing;
+  list_kernels({&kWide}, listing);
+  listing << kSimt.name << "  shared=17408  stages=2  inputs=r:matrix,cap:scalar  formula=cap * r";
+  folder.write("mine", listing.str());
+  EXPECT_THAT(chosen_by({"--kernels-file", folder.path("mine")}), ElementsAre(&kSimt, &kWide));
+}
+
+TEST(ProfilerFilter, TellsARunawayFilterTheLimit) {
+  const test::TemporaryFolder folder;
+  const auto read = [&] { return chosen_by({"--kernels-file", folder.path("mine")}); };
+  std::string most;
+  for (int i = 0; i < 20'000; ++i) most += "*_256\n";
+  folder.write("mine", most);
+  EXPECT_THAT(read(), ElementsAre(&kWide));
+  folder.write("mine", most + "*_64");
+  EXPECT_THAT(read, throws_saying("mine:20001: too many patterns: the limit is 20000"));
+  EXPECT_THAT([] { chosen_by({"--kernels", std::string(1001, '*')}); },
+              throws_saying("--kernels: a pattern has 1001 characters, and the limit is 1000"));
 }
 
 TEST(ProfilerFilter, NamesWhatIsWrongWithAFile) {

@@ -16,7 +16,7 @@ TEST(ProfilerKilled, KeepsItsRowsAndLeavesNoReport) {
     for (const int number : {1, 2}) files.add({number, problem_labelled(""), {took("ours", 1)}});
     std::raise(SIGKILL);
   };
-  GTEST_FLAG_SET(death_test_style, "fast");  // The child must write into this folder.
+  testing::GTEST_FLAG(death_test_style) = "fast";  // The child must write into this folder.
   EXPECT_EXIT(measure_two_and_die(), testing::KilledBySignal(SIGKILL), "");
   const std::string rows = folder.read("x.gemm.csv");
   EXPECT_EQ(records_of(rows).size(), 2U);

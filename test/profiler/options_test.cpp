@@ -143,6 +143,11 @@ TEST(ProfilerOptions, DescribeTheCall) {
   EXPECT_EQ(options.seed, UINT32_MAX);
 }
 
+TEST(ProfilerOptions, TakeOneDeviceUnderEitherName) {
+  EXPECT_EQ(options_of({"--devices=2"}).device, 2);
+  EXPECT_THAT([] { options_of({"--devices=0,1"}); }, throws_saying("must be one GPU"));
+}
+
 TEST(ProfilerOptions, TuningTakesSeveralWorkloadsAndFewRounds) {
   const Options options =
       options_of({"--workload", "a,1", "b", "--workload=c", "--tune", "mine.json"});
@@ -160,6 +165,7 @@ TEST(ProfilerOptions, KeepTheCommandForAShell) {
 TEST(ProfilerOptions, FlagsThatCannotGoTogetherAreRefused) {
   const Arguments cases[] = {{"--tune=x", "--host-time"},
                              {"--tune=x", "--batch-invariant"},
+                             {"--tune=x", "--sm-count=8"},
                              {"--tune=x", "--swizzle_size=4"},
                              {"--tune=x", "--output=y"},
                              {"--tune=.", "--workload=./"},
@@ -218,6 +224,7 @@ TEST(ProfilerOptions, ABadFlagIsNamed) {
                                 "--k=1.5",
                                 "--rounds=0",
                                 "--device=-1",
+                                "--sm-count=-1",
                                 "--A=half",
                                 "--B=f16:diagonal",
                                 "--raster_order=up",

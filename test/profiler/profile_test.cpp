@@ -62,6 +62,10 @@ FAMILY_TEST(Profiler, L1_SplitsBatchesThatReadC) {
                   Arguments{"--batch_count=3", "--split_k_mode=serial,parallel"});
 }
 
+FAMILY_TEST(Profiler, L1_RunsOnAFewSms) {
+  expect_all_pass(naming(kernel) + kMiddling + Arguments{"--sm-count=8"});
+}
+
 FAMILY_TEST(Profiler, L1_WritesARowMajorResult) {
   expect_all_pass(naming(kernel) + kMiddling + Arguments{"--D=*:row"});
 }

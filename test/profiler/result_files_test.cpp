@@ -224,7 +224,7 @@ TEST(ProfilerJunit, HasACaseForEachSideAndSaysWhatWentWrong) {
 
 TEST(ProfilerJunit, StaysWellFormedWhateverTheLabel) {
   const std::string xml = to_junit({wide_beside_peer("<a&\"\\é\x01\xFF")}, {});
-  EXPECT_THAT(xml, HasSubstr(R"(name="&#60;a&#38;&#34;\é\x01\xff 1000x)"));
+  EXPECT_THAT(xml, HasSubstr("name=\"&#60;a&#38;&#34;\\é\\u0001\uFFFD 1000x"));
   EXPECT_THAT(xml, Not(HasSubstr("\xFF")));
 }
 

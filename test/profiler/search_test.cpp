@@ -122,7 +122,7 @@ TEST_F(ProfilerSearch, ASearchOfKernelsTimesOnlyTheLibrarysOwnPlans) {
 
 TEST_F(ProfilerSearch, SpendsOneTurnOnAPlanThatIsClearlySlow) {
   search(sized(1024, 16));
-  EXPECT_THAT(turns_, Contains(Pair(HasSubstr("slow"), 1)).Times(1));
+  EXPECT_EQ(std::ranges::count_if(turns_, testing::Matches(Pair(HasSubstr("slow"), 1))), 1);
   EXPECT_THAT(turns_, Not(Contains(Key(HasSubstr("slow split=cluster")))));
   EXPECT_EQ(turns_.at("other split=none along_m swizzle=3"), 1);
 }

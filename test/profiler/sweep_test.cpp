@@ -1,6 +1,7 @@
 #include "profiler/sweep.hpp"
 
 #include "host/temporary_folder.hpp"
+#include "profiler/operand_sets.hpp"
 #include "profiler/plans.hpp"
 #include "support.hpp"
 
@@ -189,10 +190,12 @@ TEST(ProfilerSweep, RefusesABillionProblemsAndStatesTheLimit) {
 }
 
 TEST(ProfilerSweep, GivesEveryProblemTheData) {
-  const Options options = options_of({"--dist=identity", "--seed=7", "--constant=b"});
+  const Options options =
+      options_of({"--dist=identity", "--seed=7", "--constant=b", "--sm-count=8"});
   for (const Problem& problem : gather_problems(kMadeUpKernels, options)) {
     EXPECT_EQ(problem.fill, (Fill{util::Distribution::identity(), 7}));
     EXPECT_EQ(problem.constant, TW_CONSTANT_B);
+    EXPECT_EQ(arguments_of(problem).sm_limit, 8);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "profiler/columns.hpp"
 #include "support.hpp"
 
 namespace tilewright::profiler {
@@ -29,6 +30,12 @@ TEST(ProfilerWorkload, ReadsOrdinaryFilesAlike) {
            "label;m;n;k;type;layout\nqkv;6144;8;4096;bf16;tn\n;;;;;\n",
            "beta\tlabel\tm\tn\tk\ttype\tlayout\tlda\n\tqkv\t6144\t8\t4096\tbf16\ttn\t\n",
            "label,\tm,\tn,k,type,layout,Notes\nqkv,\t6144,\t8,4096,bf16,tn,slow; why?\n",
+           "Shapes of our model\nlabel,m,n,k,type,layout\nqkv,6144,8,4096,bf16,tn\n",
+           "5\" disk,,,,,\nSizes m, n, k\n\nlabel;m;n;k;type;layout\nqkv;6144;8;4096;bf16;tn\n",
+           "sep=;\r\nlabel;m;n;k;type;layout\r\nqkv;6144;8;4096;bf16;tn\r\n",
+           "\xEF\xBB\xBFsep=,\nlabel,m,n,k,type,layout\nqkv,6144,8,4096,bf16,tn\n",
+           "sep=|\nlabel|m|n|k|type|layout\nqkv|6144|8|4096|bf16|tn\n",
+           "label,m,n,k,type,layout\nlabel,m,n,k,type,layout\nqkv,6144,8,4096,bf16,tn\n",
            "Label,M,N,K,Type,LAYOUT\nqkv,6144,8,4096,BF16,TN\n",
            "layout,k,type,n,m,label\ntn,4096,bf16,8,6144,qkv\n",
            "\"label\",m,n,k,type,layout\n\"qkv\",\"6144\",8,4096,bf16,tn\n",
@@ -89,11 +96,41 @@ TEST(ProfilerWorkload, ReadsEveryWayToMultiply) {
                           "1x2x3 cf32 cr beta=-1-2i"));
 }
 
+TEST(ProfilerWorkload, AResultFileGivesTheProblemsThatItHasResultsOf) {
+  std::vector<Problem> problems;
+  for (const char* cells :
+       {"label=qkv", "label=qkv", "type=f16 accumulator=f16 layout=nt output=f16",
+        "type=e4m3xe5m2 output=f32 order=row layout=nt lda=656 ldb=672 ldd=16 arithmetic=fastacc",
+        "type=cf32 layout=cr beta=1+2i batches=3 batching=pointers", "type=cf64 layout=tc",
+        "bias=row:f32 activation=relu a_scale=row b_scale=column amax=true scalars=device",
+        "gate=true groups=8:skewed a_scale=block:k", "type=bf16 epilogue=mine"}) {
+    problems.push_back(problem_with(cells));
+  }
+  // Both are written with an apostrophe.
+  problems.at(4).alpha = {-1, 2};
+  problems.at(4).label = "-x";
+  const std::vector<Tag> tags = {{"type", "nightly"}};
+  std::string results = csv_line(result_columns(tags));
+  int number = 0;
+  for (const Problem& problem : problems) {
+    const Result result = {++number, problem, {took("a", 1), refused("b", "why")}, peer_took(2)};
+    for (const Measurement& side : result.sides()) {
+      results += csv_line(result_cells(result, side, tags));
+    }
+  }
+  EXPECT_EQ(problems_in(results), problems);
+  EXPECT_EQ(problems_in(results + results), problems);
+}
+
 TEST(ProfilerWorkload, NamesTheLineAndTheCause) {
   const std::string header = "m,n,k,type,layout\n\n";
   const std::pair<std::string, const char*> cases[] = {
       {"", "w.csv:1: the file ends before its first problem"},
       {"m,n,type,layout\n", "w.csv:1: the header lacks column 'k'"},
+      {"A title\nm,n,type,layout\n", "w.csv:2: the header lacks column 'k'"},
+      {"A title\n" + header + "0,2,3,f32,nn", "w.csv:4: m is \"0\""},
+      {"1,2,3,f32,nn\n" + header + "4,5,6,f32,nn", "w.csv:1: unknown column \"1\""},
+      {header + std::string(1'000'001, ','), "w.csv:3: the line is too long: the limit is"},
       {"m,n,k,M,type,layout\n", "w.csv:1: column 'm' appears twice"},
       {"m,n,k,type,layout,batch\n", "w.csv:1: unknown column \"batch\""},
       {"m;n;k;type;layout;beta\n1;2;3;f32;nn;0,5", "w.csv:2: beta is \"0,5\""},
@@ -106,6 +143,8 @@ TEST(ProfilerWorkload, NamesTheLineAndTheCause) {
       {header + "1,2,3,f32,nn,x", "w.csv:3: the header has 5 fields, but this row has 6"},
       {"m,,n,k,type,layout\r\r1,x,2,3,f32,nn", "w.csv:3: field 2 is \"x\", but must be empty"},
       {"m,n,k,type,layout\r\n\r\n0,2,3,f32,nn\r\n", "w.csv:3: m is \"0\""},
+      {header + "1,2\u00A0,3,f32,nn", R"(w.csv:3: n is "2\u00a0")"},
+      {header + "1,2,3,f32,\xE2\x82", R"(w.csv:3: layout is "\ufffd")"},
       {header + "1,,3,f32,nn", "w.csv:3: n is \"\""},
       {header + "1,2,99999999999999999999,f32,nn", "w.csv:3: k is \"99999999999999999999\""},
       {header + "9223372036854775807,2,3,f32,nn", "from 1 to 9007199254740992"},
