@@ -12,6 +12,10 @@ struct Groups {
   int count;
   int first_token;  // Of the call's tokens, the first that this launch has.
 
+  // Earlier groups belong to another launch, and matter only for where this one's begin. Its
+  // weights, scales and biases start with this group's.
+  int first_group = 0;
+
   // Where a group ends among a launch's `tokens`, unless an earlier group ends later.
   [[nodiscard]] constexpr int end_of(int group, int tokens) const {
     const int end = ends[group];
@@ -36,7 +40,7 @@ struct Tokens {
 
 // A cluster's tile. It has no tokens if its index lies beyond the last group.
 struct GroupTile {
-  int group;
+  int group;    // Counted from the launch's first.
   int along_m;  // Counted in clusters' tiles.
   Tokens tokens;
 };

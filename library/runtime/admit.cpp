@@ -6,8 +6,10 @@
 #include "runtime/admit_extras.hpp"
 #include "runtime/error.hpp"
 #include "runtime/overlap.hpp"
+#include "runtime/pool.hpp"
 #include "runtime/precision.hpp"
 #include "runtime/problem.hpp"
+#include "runtime/sized_struct.hpp"
 #include "runtime/types.hpp"
 
 namespace tilewright {
@@ -31,7 +33,11 @@ Resources admit_resources(const tw_gemm_args& args, Purpose purpose) {
   require_count("sm_limit", args.sm_limit);
   require(args.allocator.allocate || !args.allocator.context,
           "allocator.context is set, but allocator.allocate is null");
+  constexpr size_t kMostFromCaller = size_t{1} << 30;  // Larger panels would gain little.
+  const bool is_pooled =
+      args.scratch == TW_SCRATCH_DEFAULT && !args.workspace && !args.allocator.allocate;
   Resources resources{.scratch_limit = {},
+                      .scratch_cap = is_pooled ? kPoolBytes : kMostFromCaller,
                       .workspace = static_cast<std::byte*>(args.workspace),
                       .allocate = args.allocator.allocate,
                       .context = args.allocator.context,
@@ -94,7 +100,7 @@ void locate(Matrix& matrix, const char* name, const tw_const_matrix& given, Purp
   if (facts_of(matrix.type).bits < 8) pack_bytes(matrix, name, given);
 }
 
-// Gives the weights a batch for each group. With no groups, there is nothing to write.
+// Gives the weights a batch for each group. With no groups, there is nothing to multiply.
 void admit_groups(Problem& problem, const tw_gemm_args& args, Purpose purpose) {
   constexpr int64_t kMostTokens = int64_t{1} << 30;
   constexpr int kMostGroups = 1 << 20;
@@ -124,6 +130,13 @@ void admit_groups(Problem& problem, const tw_gemm_args& args, Purpose purpose) {
   problem.groups = {ends, count, 0};
   (of_a ? problem.a : problem.b).batches = count;
   if (count == 0) problem.c.batches = problem.d.batches = 0;
+}
+
+// With no groups D counts as empty, yet all of it may have to be cleared.
+void locate_without_groups(Matrix& d, const tw_gemm_args& args, Purpose purpose) {
+  d.batches = 1;
+  locate(d, "d", {args.d.data, d.type, args.d.ld, 0}, purpose);
+  d.batches = 0;
 }
 
 void locate_gate(Problem& problem, const tw_gemm_args& args, Purpose purpose) {
@@ -192,6 +205,8 @@ Problem admit(const tw_gemm_args& args, Purpose purpose, Registry registry) {
   require_enum("op_b", args.op_b, TW_OP_CONJUGATE);
   require_enum("constant", args.constant, TW_CONSTANT_BOTH);
   require_enum("determinism", args.determinism, TW_BATCH_INVARIANT);
+  require_enum("ungrouped", args.ungrouped, TW_UNGROUPED_ZERO);
+  if (args.reserved != 0) refuse_unknown_field("args");
   const int64_t batches = admit_batches(args);
   const auto shape = [&](tw_type type, int64_t rows, int64_t columns, tw_op op) {
     const bool transposed = op == TW_OP_T || op == TW_OP_C;
@@ -239,6 +254,10 @@ Problem admit(const tw_gemm_args& args, Purpose purpose, Registry registry) {
     locate(problem.d, "d", {args.d.data, output, args.d.ld, args.d.batch_stride}, purpose);
     require_separate_output(problem);
     if (problem.resources.workspace) require_separate_workspace(problem);
+  }
+  if (problem.grouped && args.ungrouped == TW_UNGROUPED_ZERO && args.m > 0 && args.n > 0) {
+    problem.clears_ungrouped = true;
+    if (problem.d.empty()) locate_without_groups(problem.d, args, purpose);
   }
   admit_extras(problem, args, purpose, registry);
   return problem.d.row_major ? flip(problem) : problem;

@@ -1,24 +1,30 @@
 #include "runtime/choose.hpp"
 
 #include <memory>
-#include <utility>
 
 #include "runtime/once.hpp"
 #include "runtime/recent_plans.hpp"
+#include "runtime/singleton.hpp"
 #include "runtime/tuned.hpp"
 
 namespace tilewright {
 namespace {
 
-const Lineup& lineup_for(const Problem& problem, const Device& device) {
-  static auto& lineups = *new OncePer<std::pair<int, Lineup::Kind>, Lineup>;
-  const Lineup::Kind kind(problem);
-  return lineups.get({device.ordinal, kind}, [&] { return Lineup(kind, device, built_kernels()); });
+// What is remembered of one partition of a GPU.
+struct PlanCache {
+  OncePer<Lineup::Kind, Lineup> candidates;
+  RecentPlans recent;
+};
+
+PlanCache& cache_of(const Device& device) {
+  struct Caches : OncePer<Device::Partition, std::unique_ptr<PlanCache>> {};
+  return *singleton<Caches>().get(device.partition(), std::make_unique<PlanCache>);
 }
 
-RecentPlans& recent_plans_of(const Device& device) {
-  static auto& of_devices = *new OncePer<int, std::unique_ptr<RecentPlans>>;
-  return *of_devices.get(device.ordinal, std::make_unique<RecentPlans>);
+const Lineup& lineup_for(const Problem& problem, const Device& device) {
+  const Lineup::Kind kind(problem);
+  return cache_of(device).candidates.get(kind,
+                                         [&] { return Lineup(kind, device, built_kernels()); });
 }
 
 Choice choose_anew(const Problem& essence, const Strategy& wanted, const Device& device,
@@ -36,7 +42,7 @@ Strategy choose(const Problem& problem, const Strategy& wanted, const Device& de
   const Problem essence = essence_of(problem, device);
   if (!wanted.is_automatic(essence)) return choose_anew(essence, wanted, device, false).plan;
 
-  RecentPlans& recent = recent_plans_of(device);
+  RecentPlans& recent = cache_of(device).recent;
   if (const std::optional<Strategy> plan = recent.find(essence)) return *plan;
   const Strategy plan = choose_anew(essence, wanted, device, false).plan;
   recent.keep(essence, plan);

@@ -13,11 +13,11 @@ class Contest {
   Contest(const Problem& problem, std::vector<Candidate>* weighed)
       : problem_(problem), weighed_(weighed) {}
 
-  // Whether the call has the scratch memory for it.
-  [[nodiscard]] bool admits(const Candidate& candidate) {
-    if (candidate.plan.scratch_bytes() <= problem_.resources.scratch_limit.value_or(SIZE_MAX)) {
-      return true;
-    }
+  // Whether the call has the scratch memory for it. It also sets `over_cap`.
+  [[nodiscard]] bool admits(Candidate& candidate) {
+    const size_t bytes = candidate.plan.scratch_bytes();
+    candidate.over_cap = bytes > problem_.resources.scratch_cap;
+    if (bytes <= problem_.resources.scratch_limit.value_or(SIZE_MAX)) return true;
     if (!has_turned_away() || thrift(candidate) < thrift(thriftiest_)) thriftiest_ = candidate;
     return false;
   }

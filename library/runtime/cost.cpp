@@ -177,7 +177,7 @@ CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Pan
       blocks_(tiling.blocks()),
       tiles_(real(tiling.tiles())),
       steps_(real(tiling.steps)),
-      panels_(panels_in(problem, panel)),
+      panels_(panels_in(problem, panel) * real(panel.k_ranges)),
       outputs_(real(panel.m * panel.n * panel.batches)),
       copied_(real(panel.scratch_bytes())),
       starts_early_(device.starts_early && problem.resources.sm_limit == 0) {

@@ -19,9 +19,10 @@ struct Estimate {
 
 constexpr float real(auto value) { return static_cast<float>(value); }
 
+// Those that cover D, however many ranges of k each has.
 float panels_in(const Problem& problem, const Panel& panel);
 
-// The cycles that it takes for one panel.
+// The cycles that it takes for one range of k of one panel.
 float repacking(const Panel& panel, const Device& device);
 
 // For one kernel on one problem.

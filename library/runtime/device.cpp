@@ -1,11 +1,13 @@
 #include "runtime/device.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "kernels/helpers/reduce.hpp"
-#include "runtime/error.hpp"
+#include "runtime/driver.hpp"
 #include "runtime/grid.hpp"
 #include "runtime/once.hpp"
+#include "runtime/singleton.hpp"
 
 namespace tilewright {
 namespace {
@@ -13,12 +15,40 @@ namespace {
 // The architecture that the helper kernels were compiled for; 0 if none of them runs here.
 int target_of_helpers() {
   cudaFuncAttributes attributes{};
-  if (cudaFuncGetAttributes(&attributes, helpers::clear_kernel()) != cudaSuccess)
-    cudaGetLastError();
-  return attributes.ptxVersion;
+  const cudaError_t result = cudaFuncGetAttributes(&attributes, helpers::clear_kernel());
+  return cuda_allows(result, "cudaFuncGetAttributes") ? attributes.ptxVersion : 0;
 }
 
-Device describe(int ordinal) {
+int current_ordinal() {
+  int ordinal = 0;
+  check_cuda(cudaGetDevice(&ordinal), "cudaGetDevice");
+  return ordinal;
+}
+
+// Null stands for the current context.
+std::optional<uint64_t> id_of(CUcontext context) {
+  static auto* const kGetId = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
+  unsigned long long id = 0;
+  return kGetId(context, &id) == CUDA_SUCCESS ? std::optional<uint64_t>(id) : std::nullopt;
+}
+
+// A thread has none before its first call to CUDA, or after a reset.
+uint64_t current_context() {
+  if (const std::optional<uint64_t> id = id_of(nullptr)) return *id;
+  check_cuda(cudaSetDevice(current_ordinal()), "cudaSetDevice");
+  if (const std::optional<uint64_t> id = id_of(nullptr)) return *id;
+  fail(TW_CUDA_ERROR, "cuCtxGetId: this thread has no usable context");
+}
+
+// Empty for the default stream, and for a bad one, which the launch reports.
+std::optional<uint64_t> context_of(cudaStream_t stream) {
+  static auto* const kGet = driver_function<CUresult(CUstream, CUcontext*)>("cuStreamGetCtx");
+  CUcontext context = nullptr;
+  return stream && kGet(stream, &context) == CUDA_SUCCESS ? id_of(context) : std::nullopt;
+}
+
+Device describe(uint64_t context, cudaStream_t stream) {
+  const int ordinal = current_ordinal();
   cudaDeviceProp properties{};
   check_cuda(cudaGetDeviceProperties(&properties, ordinal), "cudaGetDeviceProperties");
   const auto kilohertz = [&](cudaDeviceAttr clock) {
@@ -37,15 +67,18 @@ Device describe(int ordinal) {
                 .cycles_per_microsecond = clock / 1000,
                 .memory_bytes_per_cycle = properties.memoryBusWidth / 8.0 * transfers / clock,
                 .clusters = {0, properties.multiProcessorCount},
-                .has_memory_pools = properties.memoryPoolsSupported != 0};
+                .has_memory_pools = properties.memoryPoolsSupported != 0,
+                .context = context};
   if (device.capability < kFirstToStartEarly || target_of_helpers() < kFirstToStartEarly)
     return device;
   device.starts_early = true;
   // Any kernel can stand for ours, if it is given a whole SM's shared memory.
-  for (int size = 2; properties.clusterLaunch != 0 && size <= kLargestCluster; ++size) {
+  for (int size = 1; properties.clusterLaunch != 0 && size <= kLargestCluster; ++size) {
     const Grid probe{helpers::clear_kernel(), 1, helpers::kClearThreads, size, device.shared_bytes};
-    device.clusters.at(size) = std::min(count_resident_clusters(probe), device.sm_count / size);
+    const int count = std::min(count_resident_clusters(probe, stream), device.sm_count / size);
+    if (count > 0) device.clusters.at(size) = count;
   }
+  device.sm_count = device.clusters[1];
   return device;
 }
 
@@ -69,11 +102,19 @@ void check_cuda(cudaError_t result, const char* call) {
   }
 }
 
-const Device& current_device() {
-  int ordinal = 0;
-  check_cuda(cudaGetDevice(&ordinal), "cudaGetDevice");
-  static auto& devices = *new OncePer<int, Device>;
-  return devices.get(ordinal, [&] { return describe(ordinal); });
+bool cuda_allows(cudaError_t result, const char* call) {
+  if (result == cudaErrorMemoryAllocation) check_cuda(result, call);
+  if (result != cudaSuccess) cudaGetLastError();
+  return result == cudaSuccess;
+}
+
+const Device& current_device(cudaStream_t stream) {
+  struct Devices : OncePer<std::pair<uint64_t, uint64_t>, Device> {};
+  const uint64_t current = current_context();
+  const uint64_t of_stream = context_of(stream).value_or(current);
+  return singleton<Devices>().get({current, of_stream}, [&] {
+    return describe(current, of_stream == current ? nullptr : stream);
+  });
 }
 
 }  // namespace tilewright

@@ -1,4 +1,4 @@
-// The GPU that a call runs on.
+// The GPU that a call runs on, as far as its context may use it.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 namespace tilewright {
 
@@ -32,6 +33,12 @@ struct Device {
 
   bool has_memory_pools = true;  // Maxwell and some virtual GPUs have none.
 
+  uint64_t context = 0;  // The id of the current context. No id is used twice.
+
+  // Contexts for which this is equal get the same plans. A green context has only some of the SMs.
+  using Partition = std::pair<int, decltype(clusters)>;
+  [[nodiscard]] Partition partition() const { return {ordinal, clusters}; }
+
   // Those that can run at once under a caller's limit, which is 0 for none.
   [[nodiscard]] int64_t resident_clusters(int size, int64_t sm_limit) const {
     const int64_t all = clusters.at(size);
@@ -39,9 +46,14 @@ struct Device {
   }
 };
 
-const Device& current_device();
+// Work runs in its stream's context, which need not be the current one. A thread that has no
+// context yet gets one.
+const Device& current_device(cudaStream_t stream = nullptr);
 
 // Fails with the nearest status, and a message that names `call`.
 void check_cuda(cudaError_t result, const char* call);
+
+// For a query whose failure means "no". Lack of memory is no answer, so that alone fails.
+bool cuda_allows(cudaError_t result, const char* call);
 
 }  // namespace tilewright

@@ -2,8 +2,8 @@
 
 namespace tilewright {
 
-std::string& last_error() {
-  thread_local std::string message;
+ThreadText& last_error() {
+  thread_local ThreadText message;
   return message;
 }
 

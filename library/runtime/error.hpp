@@ -5,6 +5,7 @@
 #include <sstream>
 #include <string>
 
+#include "runtime/thread_text.hpp"
 #include "tilewright/tilewright.h"
 
 namespace tilewright {
@@ -37,18 +38,18 @@ inline void require_count(const char* name, int64_t value) {
 }
 
 // What tw_last_error() returns to this thread.
-std::string& last_error();
+ThreadText& last_error();
 
 template <class Call>
 tw_status at_the_door(Call call) noexcept {
   try {
     call();
     return TW_SUCCESS;
-  } catch (Failure& failure) {
-    last_error() = std::move(failure.message);
+  } catch (const Failure& failure) {
+    last_error().keep(failure.message);
     return failure.status;
   } catch (const std::bad_alloc&) {
-    last_error() = "out of memory";  // Short enough to need none.
+    last_error().keep("out of memory");
     return TW_OUT_OF_MEMORY;
   }
 }

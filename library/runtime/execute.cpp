@@ -6,7 +6,6 @@
 #include "runtime/family.hpp"
 #include "runtime/fit.hpp"
 #include "runtime/refusals.hpp"
-#include "runtime/scratch.hpp"
 
 namespace tilewright {
 namespace {
@@ -89,49 +88,78 @@ const KernelEntry& owner_of_epilogue(const Problem& problem, const Device& devic
   refuse_for_kernels({}, problem, device);
 }
 
-// For a panel whose operands the kernel can read.
-void multiply_panel(const Problem& part, const Strategy& plan, std::byte* sums,
+// Replaces the first of these slices with the sum of them all, at their own precision.
+void add_into_first(const Strided& sums, int slices, const Problem& part, const Queue& queue) {
+  Problem plain{};
+  plain.accumulator = part.accumulator;
+  plain.alpha = {1, 0};
+  // With its padding, so that it holds the sums of a gate too.
+  plain.d = {.data = static_cast<std::byte*>(sums.data),
+             .type = facts_of(part.accumulator).scalar,
+             .rows = sums.ld,
+             .columns = part.n(),
+             .batches = 1,
+             .row_major = false,
+             .ld = sums.ld,
+             .batch_stride = 0};
+  reduce(plain, nullptr, sums, slices, queue);
+}
+
+// For one range of k of a panel, whose operands the kernel can read.
+void multiply_panel(const Problem& part, int64_t k_range, const Strategy& plan, std::byte* sums,
                     const Queue& queue) {
   const KernelEntry& entry = *plan.entry;
   const Tiling tiling = tiling_of(plan, part);
   const Schedule schedule = schedule_of(plan, tiling);
-  const Partials partials{parallel_sums(part.products() * part.m(), part.n(), sums),
-                          reinterpret_cast<uint32_t*>(sums + plan.split_scratch.sums_bytes)};
-  if (schedule.split() == TW_SPLIT_PARALLEL) {
-    entry.family->launch(entry, only_sums(part), tiling, schedule, partials, queue);
-    reduce(part, &entry, partials.sums, plan.split.count, queue);
-    return;
+  const Strided first = parallel_sums(part.products() * part.m(), part.n(), sums);
+  Partials partials{first, reinterpret_cast<uint32_t*>(sums + plan.split_scratch.sums_bytes)};
+  if (schedule.split() != TW_SPLIT_PARALLEL) {
+    if (const size_t bytes = plan.split_scratch.arrivals_bytes) {
+      clear(partials.arrivals, bytes, queue);
+    }
+    return entry.family->launch(entry, part, tiling, schedule, partials, queue);
   }
-  if (const size_t bytes = plan.split_scratch.arrivals_bytes)
-    clear(partials.arrivals, bytes, queue);
-  entry.family->launch(entry, part, tiling, schedule, partials, queue);
+
+  // The total of the earlier ranges lies before this one's slices, and is added as one more.
+  const int totals = k_range > 0 ? 1 : 0;
+  partials.sums.data = sums + totals * first.batch_stride * sum_bytes(part.accumulator);
+  entry.family->launch(entry, only_sums(part), tiling, schedule, partials, queue);
+  const int slices = totals + static_cast<int>(schedule.parts());
+  if (k_range + 1 < plan.panel.k_ranges) return add_into_first(first, slices, part, queue);
+  reduce(part, &entry, first, slices, queue);
 }
 
 }  // namespace
 
-void multiply(const Problem& problem, const Strategy& plan, const Device& device) {
+void multiply(const Problem& problem, const Strategy& plan, std::byte* scratch,
+              const Device& device) {
   const Panel& panel = plan.panel;
   const Queue queue = queue_of(problem, device);
-  const Scratch scratch(plan.scratch_bytes(), problem.resources, device);
   if (panel.scratch_bytes() == 0 && panel.m == problem.products() * problem.m() &&
-      panel.n == problem.n() && panel.batches == problem.batches()) {
-    return multiply_panel(problem, plan, scratch.data(), queue);  // Most calls, with no copying.
+      panel.n == problem.n() && panel.batches == problem.a.batches) {
+    return multiply_panel(problem, 0, plan, scratch, queue);  // Most calls, with no copying.
   }
+  const tw_kernel& kernel = plan.entry->description;
   const size_t of_weights = panel.a_bytes / problem.products();
-  OperandCopy a(scratch.data(), of_weights, false);
-  OperandCopy gate(scratch.data() + of_weights, panel.a_bytes - of_weights, false);
-  OperandCopy b(scratch.data() + panel.a_bytes, panel.b_bytes, true);
+  OperandCopy a(scratch, of_weights, false);
+  OperandCopy gate(scratch + of_weights, panel.a_bytes - of_weights, false);
+  OperandCopy b(scratch + panel.a_bytes, panel.b_bytes, true);
+  const auto repack_and_multiply = [&](Problem part, int64_t k_range) {
+    const Repack of_a = a.redirect(part.a, kernel);
+    const Repack of_b = b.redirect(part.b, kernel);
+    if (of_a.to.data || of_b.to.data) plan.entry->family->repack(of_a, of_b, queue);
+    const Repack of_gate = gate.redirect(part.gate, kernel);
+    if (of_gate.to.data) plan.entry->family->repack(of_gate, {}, queue);
+    multiply_panel(part, k_range, plan, scratch + panel.scratch_bytes(), queue);
+  };
 
-  for_each_range(problem.batches(), panel.batches, [&](Range batches) {
+  for_each_range(problem.a.batches, panel.batches, [&](Range batches) {
     for_each_range(problem.m(), panel.m / problem.products(), [&](Range rows) {
       for_each_range(problem.n(), panel.n, [&](Range columns) {
-        Problem part = problem.part(rows, columns, batches);
-        const Repack of_a = a.redirect(part.a, plan.entry->description);
-        const Repack of_b = b.redirect(part.b, plan.entry->description);
-        if (of_a.to.data || of_b.to.data) plan.entry->family->repack(of_a, of_b, queue);
-        const Repack of_gate = gate.redirect(part.gate, plan.entry->description);
-        if (of_gate.to.data) plan.entry->family->repack(of_gate, {}, queue);
-        multiply_panel(part, plan, scratch.data() + panel.scratch_bytes(), queue);
+        const Problem part = problem.part(rows, columns, batches);
+        for (int64_t index = 0; index < panel.k_ranges; ++index) {
+          repack_and_multiply(part.along_k(panel.k_range(index, problem.k(), kernel)), index);
+        }
       });
     });
   });
@@ -142,6 +170,22 @@ void scale(const Problem& problem, const Device& device) {
   if (is_copy && problem.c == problem.d) return;
   reduce(problem, problem.epilogue ? &owner_of_epilogue(problem, device) : nullptr, {}, 0,
          queue_of(problem, device));
+}
+
+void clear_ungrouped(const Problem& problem, const Device& device) {
+  constexpr int kBlocksPerSm = 2;  // Few, because most calls have nothing to clear.
+  const Matrix& d = problem.d;
+  const int64_t column_bytes = d.bytes(d.rows);
+  const helpers::ClearUngroupedParams params{
+      .d = {d.data, d.bytes(d.ld), 0},
+      .column_bytes = column_bytes,
+      .tokens = static_cast<int>(d.columns),
+      .in_vectors = d.aligned_to(kVectorBytes) && column_bytes % kVectorBytes == 0,
+      .groups = problem.groups};
+  const Grid grid{.function = helpers::clear_ungrouped_kernel(),
+                  .useful_clusters = int64_t{kBlocksPerSm} * device.sm_count,
+                  .threads = helpers::kClearThreads};
+  Launcher(grid, queue_of(problem, device)).launch(&params);
 }
 
 }  // namespace tilewright

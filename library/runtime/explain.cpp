@@ -42,7 +42,9 @@ std::string describe(const Strategy& plan, const Problem& problem) {
   const bool copies_b = (problem.flipped ? plan.panel.a_bytes : plan.panel.b_bytes) > 0;
   return concat(kernel_and_split(plan), ", bands of ", own.band_width, " along ",
                 own.raster == TW_RASTER_ALONG_M ? 'm' : 'n', copies_a ? ", a repacked" : "",
-                copies_b ? ", b repacked" : "", ", ", own.workspace_bytes, " bytes of scratch");
+                copies_b ? ", b repacked" : "",
+                plan.panel.k_ranges > 1 ? concat(", k in ", plan.panel.k_ranges, " ranges") : "",
+                ", ", own.workspace_bytes, " bytes of scratch");
 }
 
 }  // namespace

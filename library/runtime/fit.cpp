@@ -1,5 +1,9 @@
 #include "runtime/fit.hpp"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "runtime/error.hpp"
 #include "runtime/family.hpp"
 #include "runtime/split.hpp"
@@ -7,8 +11,15 @@
 namespace tilewright {
 namespace {
 
-// Machine code runs on later minor versions of its architecture.
+// Jetson's and Drive's chips. Thor is 101 in CUDA 12, and 110 in 13.
+bool is_tegra(int capability) {
+  constexpr std::array kTegras{53, 62, 72, 87, 101, 110};
+  return std::ranges::find(kTegras, capability) != kTegras.end();
+}
+
+// Machine code runs on later minor versions of its architecture, but a Tegra's only on that chip.
 bool has_machine_code_for(const tw_kernel& kernel, const Device& device) {
+  if (is_tegra(kernel.target)) return kernel.target == device.capability;
   return kernel.target / 10 == device.capability / 10 && kernel.target <= device.capability;
 }
 
@@ -24,9 +35,12 @@ bool runs_on(const tw_kernel& kernel, const Device& device) {
          device.clusters.at(blocks_in(kernel.cluster)) > 0;
 }
 
-// Machine code, if any runs, is also for a newer target than all the PTX that does.
+// Machine code comes before PTX, which the driver must first compile.
 bool runs_better(const tw_kernel& one, const tw_kernel& other, const Device& device) {
-  return runs_on(one, device) && (!runs_on(other, device) || one.target > other.target);
+  const auto merit = [&](const tw_kernel& kernel) {
+    return std::pair(has_machine_code_for(kernel, device), kernel.target);
+  };
+  return runs_on(one, device) && (!runs_on(other, device) || merit(one) > merit(other));
 }
 
 bool can_split_in_cluster(const KernelEntry& entry, int size, const Problem& problem,

@@ -1,6 +1,7 @@
 // The API's products: validate, normalise, select, launch.
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 #include <string_view>
 
 #include "runtime/choose.hpp"
@@ -8,6 +9,7 @@
 #include "runtime/execute.hpp"
 #include "runtime/explain.hpp"
 #include "runtime/record.hpp"
+#include "runtime/scratch.hpp"
 #include "runtime/sized_struct.hpp"
 
 namespace tilewright {
@@ -27,6 +29,41 @@ bool logs() {
   return kLogs;
 }
 
+Strategy choose_to_launch(const Problem& problem, const Strategy& wanted, const Device& device) {
+  if (logs()) {
+    const Choice choice = choose_with_reasons(problem, wanted, device);
+    std::fputs(concat("tilewright: ", explain(problem, choice, device)).c_str(), stderr);
+  }
+  return choose(problem, wanted, device);
+}
+
+// The plan for when `bytes` of scratch memory were not to be had.
+Strategy choose_with_less(size_t bytes, const Failure& shortage, Problem problem,
+                          const Strategy& wanted, const Device& device) {
+  constexpr size_t kShrink = 8;  // In large strides, since a failed allocation takes milliseconds.
+  problem.resources.scratch_limit = bytes / kShrink;
+  try {
+    return choose_to_launch(problem, wanted, device);
+  } catch (const Failure& refusal) {
+    fail(TW_OUT_OF_MEMORY, shortage.message, "; and with less, ", refusal.message);
+  }
+}
+
+// Where memory is short, it falls back on plans that need less, and at last on one that needs none.
+void choose_and_multiply(const Problem& problem, const Strategy& wanted, const Device& device) {
+  Strategy plan = choose_to_launch(problem, wanted, device);
+  std::optional<Scratch> scratch;
+  while (!scratch) {
+    try {
+      scratch.emplace(plan.scratch_bytes(), problem.resources, device);
+    } catch (const Failure& failure) {
+      if (failure.status != TW_OUT_OF_MEMORY) throw;
+      plan = choose_with_less(plan.scratch_bytes(), failure, problem, wanted, device);
+    }
+  }
+  multiply(problem, plan, scratch->data(), device);
+}
+
 }  // namespace
 }  // namespace tilewright
 
@@ -41,7 +78,7 @@ tw_status tw_select(const tw_gemm_args* args, const tw_plan* wanted, tw_plan* ch
         admit(read_sized("wanted", wanted ? wanted : &kAutomatic), problem, built_kernels());
     admit_size("chosen", chosen);
     const Strategy plan =
-        problem.multiplies() ? choose(problem, kept, current_device()) : Strategy{};
+        problem.multiplies() ? choose(problem, kept, current_device(args->stream)) : Strategy{};
     write_sized("chosen", chosen, publish(plan, problem));
   });
 }
@@ -52,13 +89,13 @@ tw_status tw_explain(const tw_gemm_args* args, const tw_plan* wanted, const char
     const Strategy kept =
         admit(read_sized("wanted", wanted ? wanted : &kAutomatic), problem, built_kernels());
     require(text != nullptr, "text is null");
-    thread_local std::string explanation;
-    explanation = "there is nothing to multiply\n";
+    std::string explanation = "there is nothing to multiply\n";
     if (problem.multiplies()) {
-      const Device& device = current_device();
+      const Device& device = current_device(args->stream);
       explanation = explain(problem, choose_with_reasons(problem, kept, device), device);
     }
-    *text = explanation.c_str();
+    thread_local ThreadText kept_text;
+    *text = kept_text.keep(explanation);
   });
 }
 
@@ -67,15 +104,15 @@ tw_status tw_launch(const tw_gemm_args* args, const tw_plan* plan) {
     const tw_gemm_args whole = read_sized("args", args);
     const Problem problem = admit(whole, Purpose::kLaunching);
     const Strategy wanted = admit(read_sized("plan", plan), problem, built_kernels());
-    if (problem.d.empty()) return;
-    const Device& device = current_device();
-    if (!problem.multiplies()) return scale(problem, device);
-
-    if (logs()) {
-      const Choice choice = choose_with_reasons(problem, wanted, device);
-      std::fputs(concat("tilewright: ", explain(problem, choice, device)).c_str(), stderr);
+    if (problem.d.empty() && !problem.clears_ungrouped) return;
+    const Device& device = current_device(whole.stream);
+    free_scratch_of_ended_graphs();
+    if (problem.multiplies()) {
+      choose_and_multiply(problem, wanted, device);
+    } else if (!problem.d.empty()) {
+      scale(problem, device);
     }
-    multiply(problem, choose(problem, wanted, device), device);
-    record(whole, problem);
+    if (problem.clears_ungrouped) clear_ungrouped(problem, device);
+    if (problem.multiplies()) record(whole, problem);
   });
 }

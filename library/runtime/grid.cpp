@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
 #include <utility>
 
-#include "runtime/driver.hpp"
 #include "runtime/once.hpp"
+#include "runtime/singleton.hpp"
 
 namespace tilewright {
 namespace {
@@ -14,18 +13,20 @@ namespace {
 // Not copyable, because the configuration points at the attributes.
 class Configuration : public cudaLaunchConfig_t {
  public:
-  Configuration(const Grid& grid, int64_t clusters) : cudaLaunchConfig_t{} {
+  Configuration(const Grid& grid, int64_t clusters, tw_stream into) : cudaLaunchConfig_t{} {
     gridDim = dim3(clusters * grid.cluster_size);
     blockDim = dim3(grid.threads);
     dynamicSmemBytes = grid.shared_bytes;
+    stream = into;
     attrs = attributes_.data();
-    if (grid.cluster_size > 1) {
-      add(cudaLaunchAttributeClusterDimension).clusterDim = {
-          static_cast<unsigned>(grid.cluster_size), 1, 1};
-    }
+    if (grid.cluster_size > 1) name_cluster(grid.cluster_size);
   }
   Configuration(const Configuration&) = delete;
   Configuration& operator=(const Configuration&) = delete;
+
+  void name_cluster(unsigned size) {
+    add(cudaLaunchAttributeClusterDimension).clusterDim = {size, 1, 1};
+  }
 
   cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) {
     attributes_.at(numAttrs).id = id;
@@ -41,13 +42,6 @@ cudaError_t allow_shared_memory(const Grid& grid) {
                               std::max(grid.shared_bytes, grid.allowed_shared_bytes));
 }
 
-// No id is used twice. A thread has no context before its first call to CUDA, or after a reset.
-std::optional<uint64_t> current_context() {
-  static auto* const kGetId = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
-  unsigned long long id = 0;
-  return kGetId(nullptr, &id) == CUDA_SUCCESS ? std::optional<uint64_t>(id) : std::nullopt;
-}
-
 }  // namespace
 
 Grid grid_of(const KernelEntry& entry, int blocks_in_cluster, const Schedule& schedule) {
@@ -61,30 +55,25 @@ Grid grid_of(const KernelEntry& entry, int blocks_in_cluster, const Schedule& sc
           .awaits = kernel.target >= kFirstToStartEarly};
 }
 
-int count_resident_clusters(const Grid& grid) {
-  const Configuration configuration(grid, 1);
+int count_resident_clusters(const Grid& grid, tw_stream stream) {
+  Configuration configuration(grid, 1, stream);
+  if (grid.cluster_size == 1) configuration.name_cluster(1);  // The query needs one.
   int count = 0;
-  if (allow_shared_memory(grid) != cudaSuccess ||
-      cudaOccupancyMaxActiveClusters(&count, grid.function, &configuration) != cudaSuccess) {
-    cudaGetLastError();
-  }
-  return count;
+  const bool runs =
+      cuda_allows(allow_shared_memory(grid), "cudaFuncSetAttribute") &&
+      cuda_allows(cudaOccupancyMaxActiveClusters(&count, grid.function, &configuration),
+                  "cudaOccupancyMaxActiveClusters");
+  return runs ? count : 0;
 }
 
 Launcher::Launcher(const Grid& grid, const Queue& queue) : grid_(grid), queue_(queue) {
   if (grid.shared_bytes == 0) return;
-  const auto allow = [&] {
+  // The context keeps the allowance, so cudaDeviceReset() ends it.
+  struct Allowed : OncePer<std::pair<uint64_t, const void*>, bool> {};
+  singleton<Allowed>().get({queue.device->context, grid.function}, [&] {
     check_cuda(allow_shared_memory(grid), "cudaFuncSetAttribute");
     return true;
-  };
-  // The context keeps the allowance, so cudaDeviceReset() ends it.
-  static auto& allowed = *new OncePer<std::pair<uint64_t, const void*>, bool>;
-  const std::optional<uint64_t> context = current_context();
-  if (context) {
-    allowed.get({*context, grid.function}, allow);
-  } else {
-    allow();
-  }
+  });
 }
 
 void Launcher::launch(const void* params) const {
@@ -94,8 +83,7 @@ void Launcher::launch(const void* params) const {
   }
   if (queue_.sm_limit != 0) clusters = std::min(clusters, queue_.sm_limit / grid_.cluster_size);
 
-  Configuration configuration(grid_, clusters);
-  configuration.stream = queue_.stream;
+  Configuration configuration(grid_, clusters, queue_.stream);
   // Under a limit, a grid that started early would wait on SMs that are not ours to hold.
   if (queue_.device->starts_early && grid_.awaits && queue_.sm_limit == 0) {
     configuration.add(cudaLaunchAttributeProgrammaticStreamSerialization)

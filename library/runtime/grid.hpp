@@ -32,12 +32,12 @@ struct Grid {
 
 Grid grid_of(const KernelEntry& entry, int blocks_in_cluster, const Schedule& schedule);
 
-// How many such clusters the current device holds. 0 if it cannot run the kernel.
-int count_resident_clusters(const Grid& grid);
+// How many such clusters the stream's context holds. 0 if it cannot run the kernel.
+int count_resident_clusters(const Grid& grid, tw_stream stream);
 
 class Launcher {
  public:
-  // Loads the kernel, and makes the device's context current for calls to the driver.
+  // Loads the kernel, and allows it its shared memory.
   Launcher(const Grid& grid, const Queue& queue);
 
   // `params` starts with the kernel's one argument.

@@ -5,6 +5,7 @@
 #include "runtime/choose.hpp"
 #include "runtime/error.hpp"
 #include "runtime/fit.hpp"
+#include "runtime/singleton.hpp"
 #include "runtime/sized_struct.hpp"
 
 using namespace tilewright;
@@ -63,14 +64,15 @@ tw_status tw_kernel_check(const tw_kernel* kernel, const tw_gemm_args* args) {
     if (args) {
       const Problem problem = admit(read_sized("args", args), Purpose::kPlanning);
       require_serves(*kernel, problem);
-      if (problem.multiplies()) choose(problem, {&entry}, current_device());
+      if (problem.multiplies()) choose(problem, {&entry}, current_device(args->stream));
     }
     require_runs_on(*kernel, current_device());
   });
 }
 
 const char* tw_version() {
-  static const std::string kText =
-      concat(TW_VERSION_MAJOR, '.', TW_VERSION_MINOR, '.', TW_VERSION_PATCH);
-  return kText.c_str();
+  struct Version {
+    std::string text = concat(TW_VERSION_MAJOR, '.', TW_VERSION_MINOR, '.', TW_VERSION_PATCH);
+  };
+  return singleton<Version>().text.c_str();
 }

@@ -8,7 +8,6 @@
 
 namespace tilewright {
 
-// Make it with `new` and never delete it: other threads may still call while the program exits.
 template <class Key, class Value>
 class OncePer {
  public:
@@ -27,6 +26,15 @@ class OncePer {
     if (!slot.value) slot.value.emplace(make());
     latest_.store(&entry, std::memory_order_release);
     return *slot.value;
+  }
+
+  template <class Visit>
+  void for_each(Visit visit) {
+    const std::scoped_lock lock(mutex_);
+    for (auto& [key, slot] : slots_) {
+      const std::scoped_lock slot_lock(slot.mutex);
+      if (slot.value) visit(*slot.value);
+    }
   }
 
  private:

@@ -10,23 +10,38 @@ namespace tilewright {
 constexpr int64_t kLongestSide = int64_t{1} << 30;
 constexpr int64_t kMostWork = int64_t{1} << 30;  // Of a schedule.
 
+// A kernel writes partial sums only if k is split, so every range of k runs as a parallel split.
+constexpr int kLeastSlices = 2;
+
 // The largest part. Most problems are one.
 struct Panel {
   int64_t m;
   int64_t n;
-  int64_t batches;
+  int64_t batches;     // Or groups.
   size_t a_bytes = 0;  // Scratch for the copy; 0 if the operand needs none.
   size_t b_bytes = 0;
 
+  // If there are several, a panel has one batch, and keeps its running total in scratch memory.
+  int64_t k_ranges = 1;
+
   [[nodiscard]] size_t scratch_bytes() const { return a_bytes + b_bytes; }
+
+  // They are whole k-tiles, and as even as can be. None is longer than the first.
+  [[nodiscard]] Range k_range(int64_t index, int64_t k, const tw_kernel& kernel) const;
+
+  [[nodiscard]] int64_t longest_k(int64_t k, const tw_kernel& kernel) const {
+    return k_ranges == 1 ? k : k_range(0, k, kernel).count;
+  }
 };
 
 class PanelChooser {
  public:
-  // A gated problem must be stacked.
-  explicit PanelChooser(const Problem& problem) : problem_(problem) {}
+  // A gated problem must be stacked. `split` is the way of splitting k that the plan must keep.
+  explicit PanelChooser(const Problem& problem, tw_split split = TW_SPLIT_AUTO)
+      : problem_(problem),
+        may_cut_k_(problem.may_split() && (split == TW_SPLIT_AUTO || split == TW_SPLIT_PARALLEL)) {}
 
-  // The largest panel that fits the problem's scratch limit or, if none does, the smallest.
+  // The largest panel that fits the problem's scratch budget or, if none does, the smallest.
   Panel choose(const tw_kernel& kernel) {
     const Known& known = known_for(kernel);
     return known.kernel && read_alike(*known.kernel, kernel) ? known.whole : search(kernel);
@@ -45,8 +60,15 @@ class PanelChooser {
 
   Panel search(const tw_kernel& kernel);
   [[nodiscard]] Panel measured(Panel panel, const tw_kernel& kernel) const;
+  [[nodiscard]] tw_shape unit_of(const tw_kernel& kernel, int rows, int columns) const;
+
+  // Each halves one side, and returns false if that would not help.
+  bool cut_for_indices(Panel& panel, const tw_kernel& kernel) const;
+  bool cut_for_scratch(Panel& panel, const tw_kernel& kernel) const;
+  bool cut_k(Panel& panel, const tw_kernel& kernel) const;
 
   const Problem& problem_;
+  bool may_cut_k_;
   Known of_threads_;
   Known of_vectors_;
 };

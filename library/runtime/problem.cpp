@@ -14,8 +14,8 @@ Scalar scalar_for(tw_type output, Complex<double> value) {
   }
 }
 
-void move(BlockScales& scales, int64_t lines, int64_t batches) {
-  if (scales.data) scales.data += scales.index(lines, 0, batches);
+void move(BlockScales& scales, int64_t lines, int64_t blocks, int64_t batches) {
+  if (scales.data) scales.data += scales.index(lines, blocks, batches);
 }
 
 // A matrix lies in the order of D, and so already has the steps of the flipped problem.
@@ -33,21 +33,36 @@ void flip_vectors(epilogue::Extras& extras, const tw_epilogue& kind) {
 
 Problem Problem::part(Range rows, Range columns, Range batch) const {
   Problem result = *this;
-  const Range of_weights = grouped ? Range{0, a.batches} : batch;
-  result.a = a.block(rows, {0, k()}, of_weights);
-  result.b = b.block({0, k()}, columns, batch);
-  result.c = c.block(rows, columns, batch);
-  result.d = d.block(rows, columns, batch);
-  if (gated()) result.gate = gate.block(rows, {0, k()}, of_weights);
-  if (grouped) result.groups.first_token += static_cast<int>(columns.start);
-  move(result.a_blocks, rows.start / BlockScales::kSide, batch.start);
-  move(result.gate_blocks, rows.start / BlockScales::kSide, batch.start);
-  move(result.b_blocks, columns.start, batch.start);
+  const Range of_tokens = grouped ? Range{0, 1} : batch;
+  result.a = a.block(rows, {0, k()}, batch);
+  result.b = b.block({0, k()}, columns, of_tokens);
+  result.c = c.block(rows, columns, of_tokens);
+  result.d = d.block(rows, columns, of_tokens);
+  if (gated()) result.gate = gate.block(rows, {0, k()}, batch);
+  if (grouped) {
+    result.groups.first_token += static_cast<int>(columns.start);
+    result.groups.first_group += static_cast<int>(batch.start);
+    result.groups.count = result.groups.first_group + static_cast<int>(batch.count);
+  }
+  move(result.a_blocks, rows.start / BlockScales::kSide, 0, batch.start);
+  move(result.gate_blocks, rows.start / BlockScales::kSide, 0, batch.start);
+  move(result.b_blocks, columns.start, 0, batch.start);
   if (!epilogue) return result;
   for (epilogue::Input& input : result.extras.inputs) {
     if (!input.data) continue;
     const int64_t index = input.index(rows.start, columns.start, batch.start);
     input.data = static_cast<const std::byte*>(input.data) + index * (input.is_wide() ? 4 : 2);
+  }
+  return result;
+}
+
+Problem Problem::along_k(Range range) const {
+  Problem result = *this;
+  result.a = a.block({0, m()}, range, {0, a.batches});
+  result.b = b.block(range, {0, n()}, {0, b.batches});
+  if (gated()) result.gate = gate.block({0, m()}, range, {0, gate.batches});
+  for (BlockScales* scales : {&result.a_blocks, &result.gate_blocks, &result.b_blocks}) {
+    move(*scales, 0, range.start / BlockScales::kSide, 0);
   }
   return result;
 }

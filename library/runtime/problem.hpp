@@ -1,6 +1,7 @@
 // A call, checked and put into the one form that the rest of the runtime knows.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "kernels/epilogue/extras.hpp"
@@ -18,11 +19,16 @@ constexpr int kScratchAlignment = 16;
 // What a call may use.
 struct Resources {
   std::optional<size_t> scratch_limit;  // Without one, scratch is allocated.
+  size_t scratch_cap;                   // A plan takes more only if no other plan can run the call.
   std::byte* workspace;
   decltype(tw_allocator::allocate) allocate;  // Null: the pool.
   void* context;                              // For `allocate`.
   int64_t sm_limit;                           // 0: all.
   tw_stream stream;
+
+  [[nodiscard]] size_t scratch_budget() const {
+    return std::min(scratch_limit.value_or(SIZE_MAX), scratch_cap);
+  }
 
   bool operator==(const Resources&) const = default;
 };
@@ -45,6 +51,7 @@ struct Problem {
   const void* beta_on_device = nullptr;
   const tw_epilogue* epilogue = nullptr;  // Null for a plain product.
   bool grouped = false;                   // Then `a` and `gate` alone have a batch for each group.
+  bool clears_ungrouped = false;          // D's tokens that are in no group become zeros.
   Groups groups{};
   Matrix gate{};  // Like `a`, but for its address.
   BlockScales a_blocks{};
@@ -69,8 +76,9 @@ struct Problem {
     return a.aligned_to(unit) && b.aligned_to(unit) && gate.aligned_to(unit) && lengths % unit == 0;
   }
 
-  // With block scales, the rows must start on a block.
+  // With block scales, the rows and k must start on a block. With groups, `batch` counts those.
   [[nodiscard]] Problem part(Range rows, Range columns, Range batch) const;
+  [[nodiscard]] Problem along_k(Range range) const;
 
   // A gated problem is planned as the product of its two matrices of weights, one below the other.
   // So a plan's panel and a kernel's tile count the rows of both. This cannot be launched.

@@ -1,31 +1,16 @@
 #include "runtime/record.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <cerrno>
 #include <cstdlib>
 #include <filesystem>
-#include <string>
-#include <string_view>
 #include <system_error>
 
 #include "runtime/admit_extras.hpp"
 #include "runtime/error.hpp"
-#include "runtime/once.hpp"
+#include "runtime/record_file.hpp"
+#include "runtime/singleton.hpp"
 
 namespace tilewright {
 namespace {
-
-constexpr std::string_view kHeader =
-    "m,n,k,type,layout,output,beta,order,batches,lda,ldb,ldd,accumulator,arithmetic,batching,"
-    "bias,activation,a_scale,b_scale,d_scale,amax,scalars,gate,groups,epilogue";
-// Earlier headers end before these. Such a file takes the rows that leave the rest empty.
-constexpr std::string_view kLaterColumns[] = {",accumulator", ",bias"};
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // SPAN[:TYPE]. Only a bias's type is spelt out if it is f32, as its default depends on D's.
 std::string values_cell(const tw_values& values, bool with_f32) {
@@ -53,6 +38,17 @@ std::string extras_of(const tw_gemm_args& args, const Problem& problem) {
                 args.epilogue ? args.epilogue : "");
 }
 
+// Absolute, because the program may change its directory later. Empty if nothing is recorded.
+std::string path_from_environment() {
+  const char* path = secure_getenv("TILEWRIGHT_RECORD");
+  if (path == nullptr || *path == '\0') return "";
+  std::error_code error;
+  const std::string absolute = std::filesystem::absolute(path, error);
+  return error ? path : absolute;
+}
+
+}  // namespace
+
 // Only whether C is read affects speed, and a beta that drifts would otherwise fill the file.
 std::string row_of(const tw_gemm_args& args, const Problem& problem) {
   const Problem own = problem.flipped ? flip(problem) : problem;
@@ -76,106 +72,12 @@ std::string row_of(const tw_gemm_args& args, const Problem& problem) {
                 ',', own.d.indirect ? "pointers" : "", ',', extras_of(args, problem));
 }
 
-// It is opened for each new row, because a forked child would share a kept descriptor's lock.
-class RecordFile {
- public:
-  explicit RecordFile(const char* path)
-      : path_(path), descriptor_(open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
-    check(descriptor_);
-  }
-  RecordFile(const RecordFile&) = delete;
-  RecordFile& operator=(const RecordFile&) = delete;
-  ~RecordFile() {
-    flock(descriptor_, LOCK_UN);
-    close(descriptor_);
-  }
-
-  void add(std::string row) const {
-    check(TEMP_FAILURE_RETRY(flock(descriptor_, LOCK_EX)));
-    std::string text = contents();
-    const auto length = static_cast<off_t>(text.size());
-    if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-    std::erase(text, '\r');
-
-    std::string addition;
-    if (!text.ends_with('\n')) addition = text.empty() ? concat(kHeader, '\n') : "\n";
-    text += addition;
-    const std::string_view lacking = columns_lacking(text.substr(0, text.find('\n')));
-    const std::string empty_cells(std::ranges::count(lacking, ','), ',');
-    if (!row.ends_with(empty_cells)) {
-      refuse(concat("it lacks the columns ", lacking.substr(1), "; record in a new file"));
-    }
-    row.resize(row.size() - empty_cells.size());
-    if (text.find('\n' + row + '\n') == std::string::npos) append(addition + row + '\n', length);
-  }
-
- private:
-  [[noreturn]] void refuse(const std::string& cause) const {
-    fail(TW_INVALID_ARGUMENT,
-         "the product was queued, but cannot be added to TILEWRIGHT_RECORD=", path_, ": ", cause);
-  }
-
-  // Each after a comma.
-  [[nodiscard]] std::string_view columns_lacking(const std::string& header) const {
-    if (header == kHeader) return "";
-    for (const std::string_view later : kLaterColumns) {
-      if (header == kHeader.substr(0, kHeader.find(later))) return kHeader.substr(header.size());
-    }
-    refuse(concat("its line 1 is not ", kHeader));
-  }
-
-  void check(ssize_t result) const {
-    if (result < 0) refuse(std::generic_category().message(errno));
-  }
-
-  [[nodiscard]] std::string contents() const {
-    struct stat status{};
-    check(fstat(descriptor_, &status));
-    if (!S_ISREG(status.st_mode)) refuse("it is not a regular file");
-    std::string text(status.st_size, '\0');
-    check(TEMP_FAILURE_RETRY(pread(descriptor_, text.data(), text.size(), 0)));
-    return text;
-  }
-
-  void append(const std::string& text, off_t old_length) const {
-    const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor_, text.data(), text.size()));
-    check(written);
-    if (written == std::ssize(text)) return;
-    check(ftruncate(descriptor_, old_length));  // Half a row might pass for another problem.
-    refuse("there is no room for a whole row");
-  }
-
-  const char* path_;
-  int descriptor_;
-};
-
-// Absolute, because the program may change its directory later. Empty if nothing is recorded.
-std::string path_from_environment() {
-  const char* path = secure_getenv("TILEWRIGHT_RECORD");
-  if (path == nullptr || *path == '\0') return "";
-  std::error_code error;
-  const std::string absolute = std::filesystem::absolute(path, error);
-  return error ? path : absolute;
-}
-
-struct Recording {
-  std::string path = path_from_environment();
-  OncePer<std::string, bool> rows;
-};
-
-}  // namespace
-
-void record_in(const char* path, const tw_gemm_args& args, const Problem& problem) {
-  RecordFile(path).add(row_of(args, problem));
-}
-
 void record(const tw_gemm_args& args, const Problem& problem) {
-  static auto& recording = *new Recording;
-  if (recording.path.empty()) return;
-  recording.rows.get(row_of(args, problem), [&] {
-    record_in(recording.path.c_str(), args, problem);
-    return true;
-  });
+  struct Recording {
+    RecordFile file{path_from_environment()};
+  };
+  RecordFile& file = singleton<Recording>().file;
+  if (!file.path().empty()) file.add(row_of(args, problem));
 }
 
 }  // namespace tilewright

@@ -1,38 +1,11 @@
 #include "runtime/scratch.hpp"
 
+#include "runtime/capture.hpp"
 #include "runtime/error.hpp"
-#include "runtime/once.hpp"
+#include "runtime/pool.hpp"
 
 namespace tilewright {
 namespace {
-
-// Lets this thread make calls that a capture under way, here or in another thread, would forbid.
-class RelaxedCapture {
- public:
-  RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  ~RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  RelaxedCapture(const RelaxedCapture&) = delete;
-  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
-
- private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
-
-// It is private, so that keeping its memory changes nothing for the program's own allocations.
-cudaMemPool_t pool_of(const Device& device) {
-  static auto& pools = *new OncePer<int, cudaMemPool_t>;
-  return pools.get(device.ordinal, [&] {
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location = {cudaMemLocationTypeDevice, device.ordinal};
-    cudaMemPool_t pool = nullptr;
-    check_cuda(cudaMemPoolCreate(&pool, &properties), "cudaMemPoolCreate");
-    uint64_t keep = UINT64_MAX;
-    check_cuda(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep),
-               "cudaMemPoolSetAttribute");
-    return pool;
-  });
-}
 
 void* from_allocator(size_t bytes, const Resources& resources) {
   void* data = resources.allocate(resources.context, bytes);
@@ -51,16 +24,30 @@ Scratch::Scratch(size_t bytes, const Resources& resources, const Device& device)
     data_ = from_allocator(bytes, resources);
     return;
   }
-  const RelaxedCapture relaxed;
-  check_cuda(cudaMallocFromPoolAsync(&data_, bytes, pool_of(device), stream_),
-             "allocating scratch memory");
-  pooled_ = true;
+  relaxed_.emplace();
+  data_ = is_capturing(stream_) ? of_graph_.emplace(bytes, stream_, device).data()
+                                : allocate_for_stream(bytes, stream_, device);
 }
 
 Scratch::~Scratch() {
-  if (!pooled_) return;
-  const RelaxedCapture relaxed;
-  cudaFreeAsync(data_, stream_);
+  if (relaxed_ && !of_graph_) cudaFreeAsync(data_, stream_);
 }
 
 }  // namespace tilewright
+
+using namespace tilewright;
+
+tw_status tw_release_scratch() {
+  return at_the_door([] {
+    free_scratch_of_ended_graphs();
+    trim_pools();
+  });
+}
+
+tw_status tw_graph_retain(tw_stream stream, void (*release)(void*), void* context) {
+  return at_the_door([&] {
+    require(release != nullptr, "release is null");
+    require(is_capturing(stream), "stream is not capturing a graph");
+    Capture(stream).retain(release, context);
+  });
+}

@@ -1,14 +1,21 @@
 // A call's scratch memory.
 #pragma once
 
-#include "runtime/device.hpp"
+#include <optional>
+
+#include "runtime/driver.hpp"
+#include "runtime/graph_scratch.hpp"
 #include "runtime/problem.hpp"
 
 namespace tilewright {
 
-// The caller's, or memory from the pool that goes back to it in stream order.
+// It has one of three owners:
+// - the caller, who gave a workspace or an allocator;
+// - the graph, if the stream is capturing one;
+// - the stream, until the call's work is done. It then goes back to the pool.
 class Scratch {
  public:
+  // Fails with TW_OUT_OF_MEMORY if there is not so much.
   Scratch(size_t bytes, const Resources& resources, const Device& device);
   ~Scratch();
   Scratch(const Scratch&) = delete;
@@ -19,7 +26,8 @@ class Scratch {
  private:
   void* data_;
   tw_stream stream_;
-  bool pooled_ = false;
+  std::optional<RelaxedCapture> relaxed_;  // Set if the memory is not the caller's.
+  std::optional<GraphScratch> of_graph_;
 };
 
 }  // namespace tilewright

@@ -86,7 +86,7 @@ class Search {
     plan.panel = panel;
     plan.blocking = {width_of(tiling.tile, entry.description), tiling.cluster};
     const CostModel model(entry, problem_, plan.panel, tiling, device_);
-    for_each_split(entry, tiling, model, [&](Split split) {
+    const auto try_split = [&](Split split) {
       plan.split = feasible(split, tiling);
       plan.split_scratch = scratch_of(plan.split, entry.description, plan.panel, tiling);
       candidate.missing_parts = std::max(forced_parts() - plan.split.count, 0);
@@ -95,7 +95,20 @@ class Search {
       candidate.may_wait = problem_.resources.sm_limit != 0 && cluster > 2;
       candidate.cycles = model.estimate(plan.split);
       contest_.enter(candidate);
-    });
+    };
+    if (panel.k_ranges == 1) return for_each_split(entry, tiling, model, try_split);
+    try_split({TW_SPLIT_PARALLEL, slices_of_a_range(entry.description, panel, tiling)});
+  }
+
+  // As many as fill the GPU, if the copies leave room for their sums beside the running total.
+  [[nodiscard]] int slices_of_a_range(const tw_kernel& kernel, const Panel& panel,
+                                      const Tiling& tiling) const {
+    if (wanted_.split.count != 0) return wanted_.split.count;
+    const size_t budget = problem_.resources.scratch_budget();
+    const size_t slice = slice_bytes(panel, kernel);
+    const size_t room = (budget - std::min(budget, panel.scratch_bytes() + slice)) / slice;
+    const int64_t places = device_.resident_clusters(tiling.blocks(), problem_.resources.sm_limit);
+    return static_cast<int>(std::clamp<size_t>(room, kLeastSlices, slices_for(places, tiling)));
   }
 
   [[nodiscard]] int forced_parts() const {
@@ -105,7 +118,7 @@ class Search {
   // Whether only a faster plan could be better than the best so far.
   [[nodiscard]] bool satisfied() const {
     const Candidate& best = contest_.best();
-    return best.plan.entry && best.missing_parts == 0 && !best.may_wait;
+    return best.plan.entry && best.missing_parts == 0 && !best.over_cap && !best.may_wait;
   }
 
   // The splits that the caller allows and that could be the fastest.

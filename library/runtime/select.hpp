@@ -13,11 +13,14 @@ namespace tilewright {
 struct Candidate {
   Strategy plan;
   int missing_parts = 0;  // Of a forced split, for want of steps.
+  bool over_cap = false;  // Of scratch memory.
   bool may_wait = false;  // An SM limit means a shared GPU, where only pairs are sure to find room.
   Estimate cycles{};
 
   // The least is the best.
-  [[nodiscard]] auto rank() const { return std::tuple(missing_parts, may_wait, cycles.total); }
+  [[nodiscard]] auto rank() const {
+    return std::tuple(missing_parts, over_cap, may_wait, cycles.total);
+  }
 };
 
 // Keeps what `wanted` has chosen, and chooses the rest. The problem must multiply something, and be

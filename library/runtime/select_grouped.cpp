@@ -39,8 +39,9 @@ void weigh_grouped(const Problem& problem, const Strategy& wanted, const Device&
   const auto weigh = [&](Candidate& candidate) {
     const Strategy& plan = candidate.plan;
     const tw_kernel& kernel = plan.entry->description;
-    const Panel panel{plan.panel.m, std::min(batch.n(), plan.panel.n), batch.batches(),
-                      plan.panel.a_bytes, plan.panel.b_bytes};
+    const Panel panel{plan.panel.m, std::min(batch.n(), plan.panel.n),
+                      std::min(batch.batches(), plan.panel.batches), plan.panel.a_bytes,
+                      plan.panel.b_bytes};
     const Blocking likely{likely_width(kernel, plan.blocking.tile_width, panel.n),
                           plan.blocking.cluster};
     const Tiling tiling = tiling_of(kernel, likely, panel, problem.k());

@@ -42,7 +42,7 @@ ShortList::ShortList(const Problem& problem, const Strategy& wanted, const Devic
       wanted_(wanted),
       device_(device),
       model_(problem, wanted, device),
-      panels_(problem),
+      panels_(problem, wanted.split.mode),
       // Clusters of 4 x 2 gained nothing beside these.
       small_(with_places(Lanes{1, 2, 1, 2}, Lanes{1, 1, 2, 2})),
       large_(with_places(Lanes{4, 1, 8, 1}, Lanes{1, 4, 1, 8})),

@@ -26,11 +26,11 @@ Split feasible(Split split, const Tiling& tiling) {
 SplitScratch scratch_of(Split split, const tw_kernel& kernel, const Panel& panel,
                         const Tiling& tiling) {
   if (split.mode == TW_SPLIT_NONE || split.mode == TW_SPLIT_CLUSTER) return {};
-  const size_t bytes = sum_bytes(kernel.accumulator);
   if (split.mode == TW_SPLIT_PARALLEL) {
-    const size_t matrix = parallel_sums(panel.m, panel.n, nullptr).batch_stride;
-    return {.sums_bytes = matrix * panel.batches * split.count * bytes};
+    const int running_totals = panel.k_ranges > 1 ? 1 : 0;
+    return {.sums_bytes = (split.count + running_totals) * slice_bytes(panel, kernel)};
   }
+  const size_t bytes = sum_bytes(kernel.accumulator);
   const bool streams = split.mode == TW_SPLIT_STREAM;
   const size_t tiles =
       streams ? std::min<int64_t>(tiling.tiles(), 2 * split.count - 1) : tiling.tiles();
@@ -38,6 +38,11 @@ SplitScratch scratch_of(Split split, const tw_kernel& kernel, const Panel& panel
   const size_t blocks = tiling.blocks();
   return {.sums_bytes = slots * blocks * kernel.tile.m * kernel.tile.n * bytes,
           .arrivals_bytes = tiles * blocks * kMostTeams * sizeof(uint32_t)};
+}
+
+size_t slice_bytes(const Panel& panel, const tw_kernel& kernel) {
+  const size_t matrix = parallel_sums(panel.m, panel.n, nullptr).batch_stride;
+  return matrix * panel.batches * sum_bytes(kernel.accumulator);
 }
 
 Strided parallel_sums(int64_t m, int64_t n, std::byte* data) {

@@ -24,6 +24,9 @@ struct SplitScratch {
 SplitScratch scratch_of(Split split, const tw_kernel& kernel, const Panel& panel,
                         const Tiling& tiling);
 
+// The partial sums of one slice of a parallel split.
+size_t slice_bytes(const Panel& panel, const tw_kernel& kernel);
+
 // The layout of a parallel split's sums at `data`.
 Strided parallel_sums(int64_t m, int64_t n, std::byte* data);
 

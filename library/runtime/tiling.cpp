@@ -20,7 +20,7 @@ Tiling tiling_of(const tw_kernel& kernel, Blocking blocking, const Panel& panel,
                       .along_m = count(panel.m, tile.m * cluster.m),
                       .along_n = count(panel.n, tile.n * cluster.n),
                       .batches = panel.batches,
-                      .steps = count(k, tile.k)};
+                      .steps = count(panel.longest_k(k, kernel), tile.k)};
   if (blocking.tile_width == 0 || tiling.tiles() <= kMostWork) return tiling;
   return tiling_of(kernel, {.cluster = cluster}, panel, k);
 }

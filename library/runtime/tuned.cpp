@@ -33,22 +33,22 @@ TunedProblem as_tuned(const Problem& problem, const tw_kernel& kernel) {
 
 // Worked out here and not stored in the file, because a later release may need another amount.
 bool has_scratch_for(const TunedChoice& choice, const Problem& problem) {
-  const std::optional<size_t> limit = problem.resources.scratch_limit;
   const bool keeps_sums =
       choice.split.mode != TW_SPLIT_NONE && choice.split.mode != TW_SPLIT_CLUSTER;
   const tw_kernel& kernel = choice.entry->description;
-  if (!limit || !(keeps_sums || needs_copy(problem.a, kernel) ||
-                  needs_copy(problem.b.transposed(), kernel))) {
+  if (!keeps_sums && !needs_copy(problem.a, kernel) &&
+      !needs_copy(problem.b.transposed(), kernel)) {
     return true;
   }
   Problem unlimited = problem;  // Under the limit, it would be cut into slower panels.
   unlimited.resources.scratch_limit.reset();
-  Strategy plan{.panel = PanelChooser(unlimited).choose(kernel)};
+  Strategy plan{.panel = PanelChooser(unlimited, choice.split.mode).choose(kernel)};
   const Tiling tiling = tiling_of(kernel, choice.blocking, plan.panel, problem.k());
   // The selector would narrow the tiles to make up the count, and those may need more.
-  if (feasible(choice.split, tiling).count < choice.split.count) return false;
+  const bool is_limited = problem.resources.scratch_limit.has_value();
+  if (is_limited && feasible(choice.split, tiling).count < choice.split.count) return false;
   plan.split_scratch = scratch_of(choice.split, kernel, plan.panel, tiling);
-  return plan.scratch_bytes() <= *limit;
+  return plan.scratch_bytes() <= problem.resources.scratch_budget();
 }
 
 // The problem is the one that is planned: stacked, if it has a gate.

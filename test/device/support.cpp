@@ -58,7 +58,7 @@ std::vector<int64_t> Graph::block_counts() const {
   // The runtime's own function knows only this program's kernels, and not a shared library's.
   decltype(cuGraphKernelNodeGetParams)* get_launch = nullptr;
   CHECK_CUDA(cudaGetDriverEntryPointByVersion("cuGraphKernelNodeGetParams",
-                                              reinterpret_cast<void**>(&get_launch), CUDA_VERSION,
+                                              reinterpret_cast<void**>(&get_launch), 12000,
                                               cudaEnableDefault));
   size_t count = 0;
   CHECK_CUDA(cudaGraphGetNodes(graph_.get(), nullptr, &count));

@@ -177,7 +177,7 @@ inline Strategy select_among(Registry library, const Problem& problem, const Str
 template <class Call>
 std::string outcome_of(Call attempt) {
   const tw_status status = at_the_door(attempt);
-  return tw_status_name(status) + (status == TW_SUCCESS ? "" : ": " + last_error());
+  return tw_status_name(status) + (status == TW_SUCCESS ? "" : concat(": ", tw_last_error()));
 }
 
 // Matches such an outcome.

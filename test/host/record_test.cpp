@@ -8,6 +8,7 @@
 
 #include "host/temporary_folder.hpp"
 #include "runtime/error.hpp"
+#include "runtime/record_file.hpp"
 #include "tilewright/tilewright.hpp"
 
 namespace tilewright {
@@ -36,7 +37,7 @@ Gemm plain_call() {
 // Why the call could not be recorded; empty if it was.
 std::string add(const std::string& path, const Gemm& args) {
   try {
-    record_in(path.c_str(), args, admit(args, Purpose::kPlanning));
+    RecordFile(path).add(row_of(args, admit(args, Purpose::kPlanning)));
     return "";
   } catch (const Failure& failure) {
     return failure.message;

@@ -25,7 +25,7 @@ inline void expect_in_new_process(
     std::fflush(stdout);
     std::_Exit(result ? EXIT_SUCCESS : EXIT_FAILURE);
   };
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
   EXPECT_EXIT(run_and_exit(), testing::ExitedWithCode(EXIT_SUCCESS), printed);
 }
 

@@ -159,9 +159,10 @@ typedef enum tw_scratch TW_INT32 {
 
 /** A source of scratch memory, such as a framework's caching allocator.
  *
- * A launch that needs any calls `allocate` once, in the caller's thread and before it queues work.
- * That returns device memory that is aligned to 16 bytes, or null if there is none, and must not
- * throw. The memory stays the caller's, and is free again in stream order once the launch returns.
+ * A launch that needs any calls `allocate` in the caller's thread, before it queues work. That
+ * returns device memory that is aligned to 16 bytes, and must not throw. Only if it returns null is
+ * it called again, for less. The memory stays the caller's, and is free again in stream order once
+ * the launch returns. Under stream capture, it must live as long as the graph.
  */
 typedef struct tw_allocator {
   void* (*allocate)(void* context, size_t bytes); /**< Set it to have an allocator. */
@@ -239,6 +240,12 @@ typedef struct tw_groups {
   const int32_t* ends; /**< On the device: for each group, the tokens in it and all before it. */
 } tw_groups;
 
+/** What becomes of D's tokens from the last group's end on. */
+typedef enum tw_ungrouped TW_INT32 {
+  TW_UNGROUPED_KEEP = 0, /**< They are not written. */
+  TW_UNGROUPED_ZERO = 1  /**< They are set to zero, whatever the epilogue. */
+} tw_ungrouped;
+
 /** An input of an epilogue from the manifest. */
 typedef struct tw_input {
   const char* name; /**< As the manifest has it. */
@@ -290,6 +297,8 @@ typedef struct tw_gemm_args {
   const tw_input* inputs; /**< All of that epilogue's inputs, in any order, on the host. */
   size_t input_count;     /**< How many there are. */
   tw_allocator allocator; /**< Takes the place of the library's pool. */
+  tw_ungrouped ungrouped; /**< Matters only where there are groups. */
+  int32_t reserved;       /**< Must be 0. */
 } tw_gemm_args;
 
 /** Three extents, along m, n and k. */
@@ -396,6 +405,19 @@ TW_API tw_status tw_launch(const tw_gemm_args* args, const tw_plan* plan);
  * The text is for people, and valid until this thread's next tw_explain().
  */
 TW_API tw_status tw_explain(const tw_gemm_args* args, const tw_plan* wanted, const char** text);
+
+/** Gives the scratch memory that the library keeps between calls back to CUDA, on every GPU.
+ *
+ * It does not wait, so synchronise first: memory that queued work or a graph still uses stays.
+ */
+TW_API tw_status tw_release_scratch(void);
+
+/** Ties a resource to the graph that `stream` is capturing, such as memory that a call was given.
+ *
+ * CUDA calls `release(context)` on a thread of its own, once that graph and all its copies and
+ * instances are gone. `release` must not call CUDA. It is never called if this function fails.
+ */
+TW_API tw_status tw_graph_retain(tw_stream stream, void (*release)(void* context), void* context);
 
 /** BLAS's SGEMM on a stream: column-major, C in place, 'n', 't' or 'c' in either case. */
 TW_API tw_status tw_sgemm(char transa, char transb, int64_t m, int64_t n, int64_t k, float alpha,

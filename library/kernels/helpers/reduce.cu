@@ -36,6 +36,30 @@ __global__ void __launch_bounds__(kClearThreads) tilewright_clear(const ClearPar
   for_each_in_grid(params.count, [&](int64_t index) { params.words[index] = 0; });
 }
 
+template <class Unit>
+__device__ void clear_columns_from(int first, const ClearUngroupedParams& params) {
+  const int64_t units = params.column_bytes / int64_t{sizeof(Unit)};
+  for_each_in_grid((params.tokens - first) * units, [&](int64_t index) {
+    reinterpret_cast<Unit*>(params.d.at<char>(0, first + index / units, 0))[index % units] = {};
+  });
+}
+
+__global__ void __launch_bounds__(kClearThreads)
+    tilewright_clear_ungrouped(const ClearUngroupedParams params) {
+  await_previous_kernel();
+  admit_next_kernel();
+  int last_end = 0;  // The greatest, because ends may decrease.
+  for (auto group = static_cast<int>(threadIdx.x % 32); group < params.groups.count; group += 32) {
+    last_end = max(last_end, params.groups.end_of(group, params.tokens));
+  }
+  for (int bit = 1; bit < 32; bit *= 2) last_end = max(last_end, of_lane(last_end, bit));
+  if (params.in_vectors) {
+    clear_columns_from<uint4>(last_end, params);
+  } else {
+    clear_columns_from<char>(last_end, params);
+  }
+}
+
 template <tw_type... kTypes>
 const void* instance() {
   return reinterpret_cast<const void*>(tilewright_reduce<kTypes...>);
@@ -54,5 +78,9 @@ const void* reduce_kernel(tw_type accumulator) {
 }
 
 const void* clear_kernel() { return reinterpret_cast<const void*>(tilewright_clear); }
+
+const void* clear_ungrouped_kernel() {
+  return reinterpret_cast<const void*>(tilewright_clear_ungrouped);
+}
 
 }  // namespace tilewright::helpers

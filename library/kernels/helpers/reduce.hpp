@@ -63,4 +63,15 @@ struct ClearParams {
 
 const void* clear_kernel();
 
+// Zeroes the columns of D that are in no group.
+struct ClearUngroupedParams {
+  Strided d;  // Its distances are in bytes.
+  int64_t column_bytes;
+  int tokens;
+  bool in_vectors;  // Every column is made of whole, aligned vectors.
+  Groups groups;
+};
+
+const void* clear_ungrouped_kernel();
+
 }  // namespace tilewright::helpers

@@ -137,7 +137,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
   if (problem.grouped) {
     // A tile takes as long however few its tokens, so there is no gain in evening them out.
     params.group_tiling = group_tiling(tiling, tiling.tile.n);
-    grid.useful_clusters = params.group_tiling.most_tiles(problem.groups.count, problem.n());
+    grid.useful_clusters = params.group_tiling.most_tiles(problem.a.batches, problem.n());
     params.most_group_tiles = static_cast<uint32_t>(grid.useful_clusters);
   }
   spread(grid, *queue.device);

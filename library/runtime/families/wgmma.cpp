@@ -108,7 +108,7 @@ void plan_stores(Params& params, const Policy& policy, const Problem& problem) {
 void spare_the_cache(Params& params, const Problem& problem, const Tiling& tiling, int64_t cache) {
   auto& [of_a, of_b] = params.loading;
   const bool a_is_read_once =
-      tiling.along_n == 1 || (problem.grouped && 2 * tiling.along_n <= problem.groups.count);
+      tiling.along_n == 1 || (problem.grouped && 2 * tiling.along_n <= problem.a.batches);
   of_a.use.used_once = a_is_read_once && problem.products() * problem.a.size_bytes() > cache / 4;
   of_b.use.used_once = tiling.along_m == 1 && problem.b.size_bytes() > cache / 4;
   params.c.used_once = params.d.used_once = problem.c.data != problem.d.data &&
@@ -126,7 +126,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
                       : kNoGroups;
   Grid grid = grid_of(entry, tiling.blocks(), schedule);
   grid.persistent = true;
-  if (problem.grouped) grid.useful_clusters = groups.most_tiles(problem.groups.count, problem.n());
+  if (problem.grouped) grid.useful_clusters = groups.most_tiles(problem.a.batches, problem.n());
   const Launcher launcher(grid, queue);
 
   const int rows = tiling.tile.m / problem.products();
