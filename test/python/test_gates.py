@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from unittest.mock import ANY
 
 import pytest
 import torch
@@ -15,7 +16,7 @@ from transformers.models.llama.modeling_llama import LlamaMLP
 
 from tilewright._libraries import router
 from tilewright.torch import switch
-from tilewright.torch._gates import GatedBlock, Gating
+from tilewright.torch._gates import GatedBlock, Gating, _new_block
 
 BF16 = torch.bfloat16
 SIZES = {"hidden_size": 32, "intermediate_size": 16, "num_attention_heads": 1}
@@ -37,9 +38,9 @@ class Block(nn.Module):
 @pytest.mark.parametrize(
     ("block", "gating"),
     [
-        (LlamaMLP(LlamaConfig(**SIZES)), Gating("gate_proj", "up_proj", "down_proj", "silu")),
-        (GemmaMLP(GemmaConfig(**SIZES)), Gating("gate_proj", "up_proj", "down_proj", "gelu_tanh")),
-        (Block(), Gating("w1", "w3", "w2", "relu")),
+        (LlamaMLP(LlamaConfig(**SIZES)), Gating("gate_proj", "up_proj", "down_proj", "act_fn")),
+        (GemmaMLP(GemmaConfig(**SIZES)), Gating("gate_proj", "up_proj", "down_proj", "act_fn")),
+        (Block(), Gating("w1", "w3", "w2", ANY)),
     ],
 )
 def test_a_block_is_known_by_what_it_does(block, gating):
@@ -54,6 +55,11 @@ def test_a_block_is_known_by_what_it_does(block, gating):
 def keeping(b, x):
     b.steer = silu(b.w1(x)) * b.w3(x)
     return b.w2(b.steer)
+
+
+def calling_one_more(b, x):
+    b.w1(x)
+    return b.w2(silu(b.w1(x)) * b.w3(x))
 
 
 def in_f32(b, x):
@@ -78,13 +84,17 @@ def gated(b, x):
         lambda b, x: b.w2(functional.elu(b.w1(x)) * b.w3(x)),
         lambda b, x: b.w2(silu(b.w1(x)) * b.w3(x if b.steer is None else x + b.steer)),
         lambda b, x: b.w2(silu(b.w1(x)) * b.w3(x)) if x else x,
+        lambda b, x: b.w2(silu(b.w1(x)) * b.w3((x, None)[b.w2 is None])),
+        lambda b, x, steer=1: b.w2(silu(b.w1(x)) * b.w3(x)),
+        lambda b, x: b.w2(b.silu(b.w1(x)) * b.w3(x)),
+        calling_one_more,
         keeping,
         in_f32,
         torch.no_grad()(gated),
     ],
 )
 def test_anything_else_keeps_its_forward(forward):
-    block = type("Other", (Block,), {"forward": forward})()
+    block = type("Other", (Block,), {"forward": forward, "silu": staticmethod(silu)})()
     assert switch(block) == ["w1", "w3", "w2"]
     assert isinstance(block, GatedBlock) == (forward is gated)
     assert block.steer is None
@@ -106,6 +116,11 @@ def test_a_copy_of_a_compiled_block_has_its_own_weights():
     for parameter in other.parameters():
         parameter.data.zero_()
     assert not other(whole(9, 16, device="cpu")).any()
+
+
+def test_a_block_that_release_0_1_pickled_is_read_anew():
+    block = _new_block(Block, Gating("w3", "w1", "w2", "silu"), (nn.Linear,) * 3)
+    assert block._tilewright_gating == Gating("w1", "w3", "w2", ANY)
 
 
 @pytest.mark.usefixtures("no_probes")

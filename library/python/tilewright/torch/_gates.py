@@ -1,147 +1,187 @@
-"""Finds blocks that are `down(activation(gate(x)) * up(x))`, and fuses all but `down`."""
+"""Finds blocks that are `down(activation(gate(x)) * up(x))`, and fuses all but `down`.
+
+Only the form of the block's `forward` is kept. Every call looks anew at what its parts are.
+"""
 
 import functools
-import operator
+from types import CodeType
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor, fx, nn
-from torch.nn import functional
+from torch import Tensor, nn
 from torch.nn.modules import module as modules
 
+from .._frameworks.torch import PLAIN_CLASSES
 from .._matmul import Activation
+from ._activations import activation_of_call, activation_of_module, only_runs, read_forward
+from ._expressions import INPUT, SELF, Call, Name, Product, expression_of
+from ._linear import Linear
 from ._operators import fused_linear
+from ._registration import is_lowered
 
 FUSED_TYPES = (torch.bfloat16, torch.float16)
-_FUNCTION_NAMES = {"torch", "nn", "functional", "F", "silu", "relu", "gelu"}
-_ACTIVATIONS: dict[tuple[object, object], Activation] = {
-    (functional.silu, "none"): "silu",
-    (functional.relu, "none"): "relu",
-    (functional.gelu, "none"): "gelu",
-    (functional.gelu, "tanh"): "gelu_tanh",
-}
+_LINEAR_CODE = Linear.forward.__code__
 
 
 class Gating(NamedTuple):
-    """The layers are named as children of the block."""
+    """The strings name children of the block."""
 
     gate: str
     up: str
     down: str
-    activation: Activation
+    activation: str | Call
 
 
 class GatedBlock(nn.Module):
-    """Comes before a block's own class, which still runs wherever a part could be missed."""
+    """Comes before a block's own class, which runs whenever one kernel would not do the same."""
 
+    _tilewright_own: Any  # That class.
+    _tilewright_code: CodeType  # Of its `forward`, from which the gating was read.
+    _tilewright_names: dict[str, Any]  # The globals of that code.
     _tilewright_gating: Gating
-    _tilewright_classes: tuple[type, ...]  # Of the children when it was traced.
 
     def forward(self, *arguments: Any, **named: Any) -> Any:
-        if named or not _may_fuse(self, *arguments):
-            return super().forward(*arguments, **named)
-        (x,), gating = arguments, self._tilewright_gating
-        layers: dict[str, Any] = self._modules
-        gate, up, down = layers[gating.gate], layers[gating.up], layers[gating.down]
-        return down(
-            fused_linear(
-                x, up.weight, up.bias, gating.activation, gate=gate.weight, gate_bias=gate.bias
-            )
-        )
+        if not named and len(arguments) == 1 and _is_inference_in_16_bits(arguments[0]):
+            result = _run_fused(self, arguments[0])
+            if result is not None:
+                return result
+        return super().forward(*arguments, **named)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """Its class has no name that pickle could look up."""
-        parts = type(self).__bases__[1], self._tilewright_gating, self._tilewright_classes
-        return _new_block, parts, self.__getstate__()  # type: ignore[no-untyped-call]
+        return _new_block, (self._tilewright_own,), self.__getstate__()  # type: ignore[no-untyped-call]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)  # type: ignore[no-untyped-call]
+        _read_activation(self, self._tilewright_gating)
 
 
 def gating_of(block: nn.Module) -> Gating | None:
     """It goes by what `forward` does, and not by the names of its layers."""
-    if "forward" in vars(block) or not _only_calls_its_children(block) or _is_watched(block):
+    own = _own_class(block)
+    gating = _gating_in(own)
+    if gating is None or "forward" in vars(block):
         return None
-    try:
-        return _match(block, _Tracer().trace(block))
-    except Exception:  # A block may do anything with its input, and is then left as it is.
-        return None
+    _read_activation(block, gating)
+    gate, up = block._modules.get(gating.gate), block._modules.get(gating.up)
+    is_fusable = (
+        isinstance(gate, nn.Linear)
+        and isinstance(up, nn.Linear)
+        and _lie_alike(gate._parameters, up._parameters)
+        and _activation_of(block, gating, own.forward.__globals__)
+    )
+    return gating if is_fusable else None
 
 
-def fuse(block: nn.Module, gating: Gating) -> None:
-    own: type = type(block)
-    block.__class__ = _gated_class(own, gating, _classes_in(block))
+def fuse(block: nn.Module) -> None:
+    block.__class__ = _class_for(_own_class(block))
+
+
+def _own_class(block: nn.Module) -> Any:
+    return vars(type(block)).get("_tilewright_own", type(block))
+
+
+def _class_for(own: Any) -> Any:
+    gating = _gating_in(own)
+    return _gated_class(own, own.forward.__code__, gating) if gating else own
 
 
 @functools.cache
-def _gated_class(own: type, gating: Gating, classes: tuple[type, ...]) -> type[GatedBlock]:
-    fields = {"_tilewright_gating": gating, "_tilewright_classes": classes}
-    return type(own.__name__, (GatedBlock, own), fields)
+def _gated_class(own: Any, code: CodeType, gating: Gating) -> type[GatedBlock]:
+    fields = {"own": own, "code": code, "names": own.forward.__globals__, "gating": gating}
+    members = {f"_tilewright_{name}": value for name, value in fields.items()}
+    return type(own.__name__, (GatedBlock, own), members)
 
 
-def _new_block(*parts: Any) -> GatedBlock:
-    return object.__new__(_gated_class(*parts))
+def _new_block(own: type, *_: object) -> Any:
+    """Its `forward` is read again, because it may have changed since the block was pickled."""
+    return object.__new__(_class_for(own))
 
 
-def _only_calls_its_children(block: nn.Module) -> bool:
-    """A trace would miss a condition, a context or an assignment, but each needs another name."""
-    code = type(block).forward.__code__
-    return not code.co_freevars and set(code.co_names) <= block._modules.keys() | _FUNCTION_NAMES
+# ---- The form of a forward
 
 
-def _may_fuse(block: GatedBlock, x: Tensor) -> bool:
-    dtype = torch.get_autocast_dtype("cuda") if torch.is_autocast_enabled() else x.dtype
-    return (
-        not torch.is_grad_enabled()
-        and x.is_cuda
-        and dtype in FUSED_TYPES
-        and _classes_in(block) == block._tilewright_classes
-        and not _is_watched(block)
-    )
-
-
-def _classes_in(block: nn.Module) -> tuple[type, ...]:
-    return tuple(map(type, block._modules.values()))
-
-
-def _is_watched(block: nn.Module) -> bool:
-    """Whether a hook or a replaced `forward` expects its children to be called."""
-    if modules._global_forward_hooks or modules._global_forward_pre_hooks:
-        return True
-    for child in block._modules.values():
-        if child is not None and (
-            child._forward_hooks or child._forward_pre_hooks or "forward" in child.__dict__
-        ):
-            return True
-    return False
-
-
-class _Tracer(fx.Tracer):
-    def is_leaf_module(self, m: nn.Module, module_qualified_name: str) -> bool:
-        return isinstance(m, nn.Linear)
-
-
-def _match(block: nn.Module, graph: fx.Graph) -> Gating | None:
-    def layer(node: object, given: object) -> str:
-        if isinstance(node, fx.Node) and node.op == "call_module" and node.args == (given,):
-            return str(node.target)
+def _gating_in(own: Any) -> Gating | None:
+    def child(call: object, argument: object) -> str:
+        """The child that `call` passes only this argument to; else empty."""
+        match call:
+            case Call(Name(root, (name,)), given, ()) if root == SELF and given == argument:
+                return "" if hasattr(own, name) else name  # The class's attribute would hide it.
         return ""
 
-    x, *steps, product, last, output = graph.nodes
-    if len(steps) != 3 or product.target is not operator.mul or output.args != (last,):
-        return None
-    for activated, other in (product.args, product.args[::-1]):
-        function = activated.target, activated.kwargs.get("approximate", "none")
-        if function in _ACTIVATIONS and len(activated.args) == 1:
-            names = layer(activated.args[0], x), layer(other, x), layer(last, product)
-            if (
-                all(names)
-                and len(set(names)) == 3
-                and _lie_alike(*map(block.get_submodule, names[:2]))
-            ):
-                return Gating(*names, _ACTIVATIONS[function])
+    match expression_of(own.forward, operations=5):
+        case Call(argument=Product() as product) as last:
+            for activated, other in (product, product[::-1]):
+                if not isinstance(activated, Call):
+                    continue
+                x = Name(INPUT)
+                layers = child(activated.argument, x), child(other, x), child(last, product)
+                is_global = activated.function.root != SELF
+                activation = activated if is_global else child(activated, activated.argument)
+                if all(layers) and len(set(layers)) == 3 and activation:
+                    return Gating(*layers, activation)
     return None
 
 
-def _lie_alike(*layers: nn.Module) -> bool:
-    gate, up = (
-        [(one.shape, one.stride(), one.dtype) for one in layer.parameters()] for layer in layers
+def _read_activation(block: nn.Module, gating: Gating) -> None:
+    if isinstance(gating.activation, str):
+        read_forward(block._modules.get(gating.activation))
+
+
+# ---- What its parts are now
+
+
+def _is_inference_in_16_bits(x: Tensor) -> bool:
+    if torch.is_grad_enabled() or not x.is_cuda:
+        return False
+    if torch.is_autocast_enabled() and is_lowered(x):
+        return torch.get_autocast_dtype("cuda") in FUSED_TYPES
+    return x.dtype in FUSED_TYPES
+
+
+def _run_fused(block: GatedBlock, x: Tensor) -> Any:
+    """None, with nothing run, if the block's own `forward` might do anything else."""
+    gating = block._tilewright_gating
+    children: dict[str, Any] = block._modules
+    gate, up, down = children.get(gating.gate), children.get(gating.up), children.get(gating.down)
+    if (
+        getattr(block._tilewright_own.forward, "__code__", None) is not block._tilewright_code
+        or modules._global_forward_hooks
+        or modules._global_forward_pre_hooks
+        or down is None
+        or type(gate) is not Linear
+        or type(up) is not Linear
+        or not only_runs(gate, _LINEAR_CODE)
+        or not only_runs(up, _LINEAR_CODE)
+    ):
+        return None
+    of_gate: dict[str, Any] = gate._parameters
+    of_up: dict[str, Any] = up._parameters
+    activation = _activation_of(block, gating, block._tilewright_names)
+    if activation is None or not _lie_alike(of_gate, of_up):
+        return None
+    weight, bias = of_up["weight"], of_up["bias"]
+    return down(
+        fused_linear(x, weight, bias, activation, gate=of_gate["weight"], gate_bias=of_gate["bias"])
     )
-    return gate == up
+
+
+def _activation_of(block: nn.Module, gating: Gating, names: dict[str, Any]) -> Activation | None:
+    if isinstance(gating.activation, str):
+        return activation_of_module(block._modules.get(gating.activation))
+    return activation_of_call(gating.activation, block, names)
+
+
+def _lie_alike(of_gate: dict[str, Any], of_up: dict[str, Any]) -> bool:
+    """Whether one kernel can read both layers' parameters."""
+    for name in ("weight", "bias"):
+        if name not in of_gate or name not in of_up:
+            return False
+        gate, up = of_gate[name], of_up[name]
+        if gate is None and up is None:
+            continue
+        if type(gate) not in PLAIN_CLASSES or type(up) not in PLAIN_CLASSES:
+            return False
+        if gate.dtype is not up.dtype or gate.shape != up.shape or gate.stride() != up.stride():
+            return False
+    return True

@@ -9,15 +9,9 @@ from torch import Tensor, nn
 from .._frameworks.torch import PLAIN_CLASSES
 from .._libraries import building_what_is_missing
 from ._gates import FUSED_TYPES, fuse, gating_of
+from ._linear import Linear
 from ._operators import fused_linear, linear
 from ._registration import is_lowered
-
-
-class Linear(nn.Linear):
-    """torch.nn.Linear on tilewright's kernels. Off the GPU it runs as that does."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        return linear(input, self.weight, self.bias) if input.is_cuda else super().forward(input)
 
 
 def switch(
@@ -70,8 +64,8 @@ def switch(
             probe.run_gated()
     for layer in layers.values():
         layer.__class__ = classes[type(layer)]
-    for block, gating in blocks.items():
-        fuse(block, gating)
+    for block in blocks:
+        fuse(block)
     return list(layers)
 
 
