@@ -1,6 +1,7 @@
 """build(), load(), the first call's own build, and their cache."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -13,7 +14,7 @@ from arrays import HAS_GPU, assert_exact, whole, wide
 from conftest import TorchOnTheHost
 
 import tilewright
-from tilewright import _frameworks, _libraries
+from tilewright import _cache, _frameworks, _libraries
 
 FIRST, SECOND = "sm50_simt_f32_f32_f32_nn_32x32x8", "sm50_simt_f64_f64_f64_nn_32x32x8"
 BUILD = f"import tilewright; print(tilewright.build('{FIRST}').path)"
@@ -75,6 +76,72 @@ def test_what_is_cached_needs_no_compiler_and_prints_nothing(monkeypatch, capfd,
     assert capfd.readouterr() == ("", "")
     with pytest.raises(tilewright.BuildError, match="CXX is set, but there is no program"):
         tilewright.build("sm50_simt_f32_f32_f32_tt_32x32x8")
+
+
+@pytest.fixture
+def folder_of_next_build(monkeypatch):
+    """Gives the work folder in which FIRST would be built now; None if the cache has it."""
+
+    def stop(_, work, __):
+        raise InterruptedError(work)
+
+    def folder_of_next_build():
+        try:
+            tilewright.build(FIRST)
+        except InterruptedError as stopped:
+            return stopped.args[0]
+        return None
+
+    monkeypatch.setattr(_cache, "_run_ninja", stop)
+    return folder_of_next_build
+
+
+def wrap(program, folder, version=""):
+    """The same program at another path. It adds `version` to what --version prints."""
+    folder.mkdir(exist_ok=True)
+    wrapper = folder / Path(program).name
+    adds = f'[ "$1" != --version ] || echo {version}'
+    wrapper.write_text(f'#!/bin/sh\n{adds}\nexec {shutil.which(program)} "$@"\n')
+    wrapper.chmod(0o755)
+
+
+def test_each_host_has_its_own_libraries_and_work_folder(folder_of_next_build, monkeypatch):
+    folders = [folder_of_next_build()]
+    for name, other in (("machine", "riscv64"), ("libc_ver", ("glibc", "2.17"))):
+        with monkeypatch.context() as patch:
+            patch.setattr(platform, name, lambda other=other: other)
+            folders.append(folder_of_next_build())
+            patch.setenv("CXX", "absent")
+            with pytest.raises(tilewright.BuildError, match="CXX is set"):
+                tilewright.build(FIRST)
+    assert folders[0] is None
+    assert len(set(folders)) == 3
+
+
+@pytest.mark.parametrize("program", ["nvcc", "g++"])
+def test_each_compiler_on_the_path_has_its_own(
+    folder_of_next_build, monkeypatch, tmp_path, program
+):
+    for variable in ("CUDACXX", "CUDA_HOME", "CXX"):
+        monkeypatch.delenv(variable, raising=False)
+    folders = {None}
+    for folder, version in (("one", "1"), ("other", "1"), ("one", "2")):
+        wrap(program, tmp_path / folder, version)
+        with monkeypatch.context() as patch:
+            patch.setenv("PATH", str(tmp_path / folder), prepend=os.pathsep)
+            folders.add(folder_of_next_build())
+    assert len(folders) == 4
+
+
+def test_without_nvcc_the_library_of_the_oldest_cuda_is_taken(race, monkeypatch, tmp_path):
+    built = Path(race[0][0].strip())
+    of_host = tmp_path / built.parents[1].relative_to(os.environ["TILEWRIGHT_CACHE"])
+    for folder in ("cuda13.0-0", "cuda12.9-1", "cuda13.2-2"):
+        (of_host / folder).mkdir(parents=True)
+        shutil.copy(built, of_host / folder)
+    monkeypatch.setenv("TILEWRIGHT_CACHE", str(tmp_path))
+    monkeypatch.setenv("CUDACXX", "absent")
+    assert tilewright.build(FIRST).path == of_host / "cuda12.9-1" / built.name
 
 
 def test_a_manifest_counts_by_what_it_defines(tmp_path, capsys, monkeypatch):

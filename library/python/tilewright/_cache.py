@@ -3,17 +3,22 @@
 import fcntl
 import functools
 import hashlib
+import json
 import os
+import platform
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from . import _native
 from ._errors import BuildError
 
 SOURCE = Path(_native.__file__).with_name("_source")
+CONFIGURE = SOURCE / "configure.py"
+FIND_TOOLS = Path(__file__).with_name("_find_tools.py")
 SOURCES_OF_A_LIBRARY = (
     "build.ninja.in",
     "generator/**/*",
@@ -26,27 +31,47 @@ SOURCES_OF_A_LIBRARY = (
 
 
 def library_for(flags: Sequence[str], tuned: Path | None = None, reason: str = "") -> Path:
-    """The library of these flags, one of which names `tuned`. It needs nvcc only if it is new."""
-    listing = _configure("--list", *flags)
+    """The library of these flags, one of which names `tuned`. It needs nvcc only if it is new.
+
+    It lies in <cache>/<sources>/<host>/<compilers>, because many machines may share a home.
+    """
+    listing = _run(CONFIGURE, "--list", *flags)
     architectures = (flag for flag in flags if flag.startswith("--arch"))  # The list hides +ptx.
-    toolkit = (os.environ.get(variable, "") for variable in ("CUDACXX", "CUDA_HOME"))
     choices = tuned.read_bytes() if tuned else b""
-    key = _digest([*map(os.fsencode, (listing, *architectures, *toolkit)), choices])
-    folder = _cache() / _digest_of_sources()
-    library = folder / f"libtilewright-{key}.so"
+    name = f"libtilewright-{_digest([*map(os.fsencode, (listing, *architectures)), choices])}.so"
+    of_host = _cache() / _digest_of_sources() / _name_of_host()
+    try:
+        tools = json.loads(_run(FIND_TOOLS, SOURCE))
+    except BuildError:
+        # With no compilers to go by, any will do. The oldest CUDA runs on the most drivers.
+        if built := sorted(of_host.glob(f"cuda*/{name}")):
+            return built[0]
+        raise
+    folder = of_host / _name_of_compilers(tools)
+    library = folder / name
     if library.exists():
         return library
 
-    # All builds share one folder, so that the runtime is compiled once.
+    # All builds with these compilers share one folder, so that the runtime is compiled once.
     work = folder / "work"
     with _locked(work) as lock:
         if not library.exists():
-            _configure(f"--build-dir={work}", *flags)
+            _run(CONFIGURE, f"--build-dir={work}", *flags)
             count = len(listing.splitlines())
-            _say(f"building {count} kernel{'s' * (count > 1)}{reason}, into {library}")
-            _run_ninja(work, lock)
+            say(f"building {count} kernel{'s' * (count > 1)}{reason}, into {library}")
+            _run_ninja(tools["ninja"], work, lock)
             (work / "lib/libtilewright.so").resolve().replace(library)  # Whole, or not at all.
     return library
+
+
+def _name_of_host() -> str:
+    """Such as x86_64-glibc2.36."""
+    return f"{platform.machine()}-{''.join(platform.libc_ver())}"
+
+
+def _name_of_compilers(tools: dict[str, Any]) -> str:
+    major, minor = tools["release"]
+    return f"cuda{major}.{minor}-{_digest([json.dumps(tools['compilers']).encode()])}"
 
 
 def _cache() -> Path:
@@ -74,25 +99,25 @@ def _locked(folder: Path) -> Iterator[int]:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                _say(f"waiting for another build in {folder}")
+                say(f"waiting for another build in {folder}")
                 fcntl.flock(file, fcntl.LOCK_EX)
             yield file.fileno()
         finally:
             fcntl.flock(file, fcntl.LOCK_UN)  # A child that was forked meanwhile holds it too.
 
 
-def _configure(*flags: str) -> str:
-    command = [sys.executable, str(SOURCE / "configure.py"), *flags]
+def _run(script: Path, *arguments: str | Path) -> str:
+    command = [sys.executable, script, *arguments]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
         raise BuildError(result.stderr.removeprefix("error: ").strip())
     return result.stdout
 
 
-def _run_ninja(work: Path, lock: int) -> None:
+def _run_ninja(program: str, work: Path, lock: int) -> None:
     """Ninja inherits the lock, so that no build starts beside one whose Python was killed."""
     with subprocess.Popen(
-        [sys.executable, "-m", "ninja", "lib/libtilewright.so"],
+        [program, "lib/libtilewright.so"],
         cwd=work,
         env=os.environ | {"NINJA_STATUS": "[%f/%t] "},
         stdout=subprocess.PIPE,
@@ -105,7 +130,7 @@ def _run_ninja(work: Path, lock: int) -> None:
         try:
             for line in ninja.stdout:  # Through Python, so that a notebook shows it.
                 if line.startswith("["):
-                    _say(line.rstrip())
+                    say(line.rstrip())
                 else:
                     messages.append(line)
         except BaseException:
@@ -116,5 +141,5 @@ def _run_ninja(work: Path, lock: int) -> None:
         raise BuildError(f"the build in {work} failed:\n{''.join(messages)}")
 
 
-def _say(message: str) -> None:
+def say(message: str) -> None:
     print(f"tilewright: {message}", file=sys.stderr, flush=True)
