@@ -5,6 +5,9 @@ import torch
 HAS_GPU = torch.cuda.is_available()
 DEVICE = "cuda" if HAS_GPU else "cpu"
 
+# The newest PyTorch no longer has it.
+JIT_TRACERS = [torch.jit.trace] if hasattr(torch.jit, "trace") else []
+
 _generator = torch.Generator().manual_seed(0)
 
 
@@ -14,6 +17,10 @@ def whole(*shape, dtype=torch.float32, device=DEVICE):
         parts = whole(*shape, 2, dtype=dtype.to_real(), device=device)
         return torch.view_as_complex(parts)
     return torch.randint(-3, 4, shape, generator=_generator).to(device).to(dtype)
+
+
+def ends_of(*ends):
+    return torch.tensor(ends, dtype=torch.int32, device=DEVICE)
 
 
 def wide(tensor):

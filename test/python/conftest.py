@@ -6,6 +6,7 @@ With one, TILEWRIGHT_TEST_LIBRARY may name built libraries, which spares buildin
 import ctypes
 import os
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,27 @@ class TorchOnTheHost(Torch):
         return 90
 
 
+@contextmanager
+def nearly_full_gpu():
+    """Within it, about 24 MiB are free, and PyTorch has no large block in its cache."""
+    torch.cuda.empty_cache()
+    spare, ballast = torch.empty(24 << 20, dtype=torch.uint8, device="cuda"), []
+    torch.cuda.synchronize()
+    size = 1 << 36
+    while size >= 1 << 20:
+        try:
+            ballast.append(torch.empty(size, dtype=torch.uint8, device="cuda"))
+        except torch.OutOfMemoryError:
+            size //= 2
+    del spare
+    torch.cuda.empty_cache()
+    try:
+        yield
+    finally:
+        ballast.clear()
+        torch.cuda.empty_cache()
+
+
 @pytest.fixture(scope="session")
 def host_library(tmp_path_factory):
     path = tmp_path_factory.mktemp("host") / "libhost.so"
@@ -51,11 +73,11 @@ def no_library(monkeypatch):
 
 @pytest.fixture
 def on_the_host(host_library, no_library, monkeypatch):
-    """Products of tensors on the CPU run in the stand-in. Gives the count of its launches."""
+    """Products of tensors on the CPU run in the stand-in. Gives its functions."""
     monkeypatch.setitem(_frameworks.FRAMEWORK_OF, torch.Tensor, TorchOnTheHost())
     monkeypatch.setitem(_frameworks.FRAMEWORK_OF, torch.nn.Parameter, TorchOnTheHost())
     tilewright.load(host_library)
-    return ctypes.CDLL(host_library).launch_count
+    return ctypes.CDLL(host_library)
 
 
 @pytest.fixture

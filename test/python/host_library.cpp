@@ -1,7 +1,12 @@
 // Stands in for libtilewright.so where there is no GPU: it multiplies matrices of f32 on the host,
 // so that the Python package's sizes, strides and pointers are put to the test.
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <numbers>
+#include <thread>
+#include <utility>
+#include <vector>
 
 #include "tilewright/tilewright.h"
 
@@ -12,6 +17,9 @@ constexpr tw_declared_input kInputs[] = {{"rows", TW_PER_ROW}, {"columns", TW_PE
 constexpr tw_epilogue kFormula = {
     sizeof(tw_epilogue), "sides", "acc * rows + columns", "", kInputs, 2};
 int64_t launches = 0;
+bool has_tf32 = false;
+tw_type last_type = TW_TYPE_DEFAULT;
+std::vector<std::pair<void (*)(void*), void*>> retained;
 
 struct Element {
   const tw_gemm_args& args;
@@ -55,8 +63,19 @@ struct Element {
   }
 
   [[nodiscard]] float activated(float x) const {
-    if (args.activation == TW_CLAMP) return std::clamp(x, args.clamp_low, args.clamp_high);
-    return args.activation == TW_RELU ? std::max(x, 0.0F) : x;
+    const float cubic = std::sqrt(2 / std::numbers::pi_v<float>) * (x + 0.044715F * x * x * x);
+    switch (args.activation) {
+      case TW_RELU: return std::max(x, 0.0F);
+      case TW_GELU: return x / 2 * (1 + std::erf(x / std::numbers::sqrt2_v<float>));
+      case TW_GELU_TANH: return x / 2 * (1 + std::tanh(cubic));
+      case TW_SILU: return x / (1 + std::exp(-x));
+      case TW_CLAMP: return std::clamp(x, args.clamp_low, args.clamp_high);
+      default: return x;
+    }
+  }
+
+  [[nodiscard]] float& result() const {
+    return *in({args.d.data, args.d.type, args.d.ld, args.d.batch_stride}, TW_OP_N, row, column);
   }
 
   void write() const {
@@ -65,25 +84,35 @@ struct Element {
                           : activated(x);
     if (args.epilogue) x = x * of(args.inputs[0].values, 1) + of(args.inputs[1].values, 0);
     if (args.amax) *args.amax = std::max({*args.amax, x, -x});
-    const tw_const_matrix d{args.d.data, args.d.type, args.d.ld, args.d.batch_stride};
-    *in(d, TW_OP_N, row, column) = x * of(args.d_scale, 1);
+    result() = x * of(args.d_scale, 1);
   }
 };
+
+// As the library does, it asks again for less, and at last does without if it has a plan for that.
+// Here, only an even k has one.
+bool finds_scratch(const tw_gemm_args& args) {
+  if (args.k < 1000 || !args.allocator.allocate) return true;
+  for (const size_t bytes : {kScratchBytes, kScratchBytes / 2}) {
+    if (void* scratch = args.allocator.allocate(args.allocator.context, bytes)) {
+      std::memset(scratch, 0, bytes);
+      return true;
+    }
+  }
+  return args.k % 2 == 0;
+}
 
 }  // namespace
 
 tw_status tw_gemm(const tw_gemm_args* args) {
   if (args->a_scale.span == TW_PER_COLUMN || args->b_scale.span == TW_PER_ROW)
     return TW_INVALID_ARGUMENT;
-  if (args->a.type != TW_F32) return TW_NO_KERNEL;
-  if (args->k >= 1000) {  // A long k takes scratch memory, as a split would.
-    void* scratch = args->allocator.allocate(args->allocator.context, kScratchBytes);
-    if (!scratch) return TW_OUT_OF_MEMORY;
-    std::memset(scratch, 0, kScratchBytes);
-  }
+  if (args->a.type != TW_F32 && !(args->a.type == TW_TF32 && has_tf32)) return TW_NO_KERNEL;
+  if (!finds_scratch(*args)) return TW_OUT_OF_MEMORY;
   ++launches;
+  last_type = args->a.type;
   const int32_t* ends = args->groups.ends;
-  const int64_t batches = ends ? args->groups.count : std::max<int64_t>(args->batch_count, 1);
+  const int64_t batches =
+      args->groups.weights ? args->groups.count : std::max<int64_t>(args->batch_count, 1);
   for (int64_t batch = 0; batch < batches; ++batch) {
     for (int64_t row = ends && batch ? ends[batch - 1] : 0; row < (ends ? ends[batch] : args->m);
          ++row) {
@@ -94,6 +123,11 @@ tw_status tw_gemm(const tw_gemm_args* args) {
   return TW_SUCCESS;
 }
 
+extern "C" TW_API tw_status tw_graph_retain(tw_stream, void (*release)(void*), void* context) {
+  retained.emplace_back(release, context);
+  return TW_SUCCESS;
+}
+
 const tw_epilogue* tw_epilogue_find(const char*) { return &kFormula; }
 size_t tw_kernel_count() { return 0; }
 const tw_kernel* tw_kernel_at(size_t) { return nullptr; }
@@ -101,3 +135,12 @@ const char* tw_last_error() { return "this library has no such kernel"; }
 const char* tw_status_name(tw_status) { return "TW_NO_KERNEL"; }
 
 extern "C" TW_API int64_t launch_count() { return launches; }
+extern "C" TW_API void offer_tf32(bool offers) { has_tf32 = offers; }
+extern "C" TW_API int last_was_tf32() { return last_type == TW_TF32; }
+
+// On another thread, as CUDA would.
+extern "C" TW_API void destroy_graphs() {
+  const std::jthread thread([] {
+    for (const auto& [release, context] : std::exchange(retained, {})) release(context);
+  });
+}

@@ -5,7 +5,7 @@ import itertools
 
 import pytest
 import torch
-from arrays import DEVICE, HAS_GPU, assert_exact, whole, wide
+from arrays import DEVICE, HAS_GPU, JIT_TRACERS, assert_exact, ends_of, whole, wide
 from conftest import TorchOnTheHost
 from torch._subclasses import FakeTensorMode
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -14,14 +14,9 @@ from torch.utils.flop_counter import FlopCounterMode
 
 import tilewright
 from tilewright._frameworks import FRAMEWORK_OF
-from tilewright._frameworks.torch import Torch
 from tilewright._native import Router
 
 E4M3, E5M2, BF16 = torch.float8_e4m3fn, torch.float8_e5m2, torch.bfloat16
-
-
-def ends_of(*ends):
-    return torch.tensor(ends, dtype=torch.int32, device=DEVICE)
 
 
 @pytest.fixture
@@ -76,24 +71,6 @@ class TestInF32:
         tilewright.matmul(x, weights, bias=bias, group_ends=ends_of(2, 2, 8), out=out)
         assert_exact(out, expected)
 
-    def test_scratch_memory_comes_from_the_framework(self, monkeypatch):
-        asked, empty = [], Torch.empty
-        monkeypatch.setattr(Torch, "empty", lambda *given: asked.append(given) or empty(*given))
-        a, b, out = whole(8, 50_000), whole(50_000, 8), whole(8, 8)
-        assert_exact(tilewright.matmul(a, b, out=out), wide(a) @ wide(b))
-        assert len(asked) == 1
-
-    def test_a_lack_of_scratch_memory_is_the_framework_s_own_error(self, monkeypatch):
-        def fail(*_):
-            raise torch.OutOfMemoryError("none is left")
-
-        a, b, out = whole(8, 50_000), whole(50_000, 8), whole(8, 8)
-        before = out.clone()
-        monkeypatch.setattr(Torch, "empty", fail)
-        with pytest.raises(torch.OutOfMemoryError, match="none is left"):
-            tilewright.matmul(a, b, out=out)
-        assert_exact(out, before)
-
     @pytest.mark.parametrize("shape", [(7,), (5, 7), (2, 1, 5, 7), (2, 0, 7)])
     @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
     def test_a_result_is_like_pytorch_s_own(self, shape, mode):
@@ -123,7 +100,7 @@ class TestInF32:
     @pytest.mark.parametrize(
         "trace",
         [
-            torch.jit.trace,
+            *JIT_TRACERS,
             lambda function, a: make_fx(function)(a),
             lambda function, a: make_fx(function, pre_dispatch=True)(a),
             lambda function, a: torch.func.functionalize(function)(a),

@@ -5,7 +5,7 @@ import itertools
 import pytest
 import torch
 import torch._functorch.config
-from arrays import DEVICE, HAS_GPU, assert_exact, whole, wide
+from arrays import DEVICE, HAS_GPU, JIT_TRACERS, assert_exact, whole, wide
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
@@ -126,7 +126,7 @@ class TestInF32:
     @pytest.mark.parametrize(
         "trace",
         [
-            torch.jit.trace,
+            *JIT_TRACERS,
             lambda layer, inputs: make_fx(layer)(*inputs),
             lambda layer, inputs: torch.export.export(layer, inputs).module(),
         ],

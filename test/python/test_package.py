@@ -1,6 +1,7 @@
 """What pip installs."""
 
 import os
+import re
 import subprocess
 import sys
 from importlib import metadata
@@ -43,6 +44,16 @@ def test_it_needs_neither_pytorch_nor_cuda_until_it_is_given_an_array():
 def test_a_program_ends_in_silence():
     program = [sys.executable, "-c", "import tilewright.torch"]
     assert subprocess.check_output(program, stderr=subprocess.STDOUT, text=True) == ""
+
+
+@pytest.mark.parametrize("use", ["import tilewright.torch", "tilewright.matmul(torch.ones(1), 1)"])
+def test_an_older_pytorch_is_named(use):
+    older = "torch.__version__ = type(torch.__version__)('2.10.0+cu128')"
+    program = [sys.executable, "-c", f"import tilewright, torch; {older}; {use}"]
+    result = subprocess.run(program, capture_output=True, text=True, check=False)
+    (floor,) = re.findall(r"torch>=([\d.]+)", " ".join(metadata.requires("tilewright")))
+    assert f"needs PyTorch {floor} or later, and this is 2.10.0+cu128" in result.stderr
+    assert f"torch=={floor}.0" in (PACKAGE / "_source/.ci/requirements.txt").read_text().split()
 
 
 def test_its_version_is_the_header_s():

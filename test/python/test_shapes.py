@@ -99,6 +99,14 @@ def test_every_other_column_is_copied():
         tilewright.matmul(whole(4, 10)[:, ::2], whole(5, 6))
 
 
+@pytest.mark.usefixtures("anywhere")
+def test_a_transposed_copy_does_not_need_the_attribute_that_cupy_13_lacks(monkeypatch):
+    a, b, c, out = whole(4, 5), whole(6, 10)[:, ::2], whole(4, 6), whole(6, 4).T
+    monkeypatch.setattr(torch.Tensor, "mT", None)
+    assert_exact(tilewright.matmul(a, b.T, c=c, out=out), wide(a) @ wide(b).T + wide(c))
+    assert_exact(tilewright.torch.linear(a, b), wide(a) @ wide(b).T)
+
+
 @pytest.mark.usefixtures("anywhere", "no_copies")
 @pytest.mark.parametrize(("m", "n", "k"), list(itertools.product([1, 6], repeat=3)))
 @pytest.mark.parametrize("stride", [0, 1, 5, 1 << 40])
@@ -133,9 +141,9 @@ def host(*shape):
     ],
 )
 def test_views_are_read_in_place_with_the_fewest_launches(on_the_host, a, b, launches):
-    before = on_the_host()
+    before = on_the_host.launch_count()
     assert_exact(tilewright.matmul(a, b), wide(a) @ wide(b))
-    assert on_the_host() - before == launches
+    assert on_the_host.launch_count() - before == launches
 
 
 @pytest.mark.usefixtures("anywhere")

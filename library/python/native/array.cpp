@@ -109,7 +109,7 @@ void Array::transpose() {
 }
 
 nb::object Array::view() const {
-  return (is_transposed ? nb::getattr(object, "mT") : object).attr("reshape")(shape.to_python());
+  return (is_transposed ? transposed(object) : object).attr("reshape")(shape.to_python());
 }
 
 void Array::add_side(size_t from_end) {
@@ -155,6 +155,9 @@ std::pair<nb::object, nb::object> new_array(nb::handle framework, nb::handle lik
       framework.attr(kEmpty)(like, shape.to_python(), shape.packed_steps().to_python(), dtype));
   return {made[0], made[1]};
 }
+
+// CuPy has `mT` only from release 14.
+nb::object transposed(nb::handle array) { return array.attr("swapaxes")(-1, -2); }
 
 const char* name_of(tw_type type) {
   return std::ranges::find(kElements, type, &Element::type)->name;

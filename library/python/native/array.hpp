@@ -61,6 +61,9 @@ struct Array {
 std::pair<nb::object, nb::object> new_array(nb::handle framework, nb::handle like,
                                             const Sides& shape, nb::handle dtype = nb::none());
 
+// A view of a framework's array, with its last two sides swapped.
+nb::object transposed(nb::handle array);
+
 // As kernel names spell it.
 const char* name_of(tw_type type);
 

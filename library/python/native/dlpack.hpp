@@ -1,4 +1,4 @@
-// The two ways in which a framework describes an array through DLPack.
+// The ways in which a framework describes an array through DLPack.
 #pragma once
 
 #include <nanobind/ndarray.h>
@@ -27,11 +27,20 @@ struct ExchangeTable {
   int (*borrow)(void* array, nb::dlpack::dltensor* described);
 };
 
-// `exported` is a capsule or, which is quicker, an array whose class has a table. The result's
-// shape and strides are good only until Python runs again.
+inline nb::dlpack::dltensor in_capsule(nb::handle capsule) {
+  return *static_cast<nb::dlpack::dltensor*>(nb::borrow<nb::capsule>(capsule).data("dltensor"));
+}
+
+// `exported` is a capsule or, which is quicker, an array whose class has a table. For a type that
+// the framework cannot export, it is a pair: a capsule of the elements' bits, and their Code.
+// The result's shape and strides are good only until Python runs again.
 inline nb::dlpack::dltensor described(nb::handle exported) {
-  if (nb::isinstance<nb::capsule>(exported)) {
-    return *static_cast<nb::dlpack::dltensor*>(nb::borrow<nb::capsule>(exported).data("dltensor"));
+  if (nb::isinstance<nb::capsule>(exported)) return in_capsule(exported);
+  if (nb::isinstance<nb::tuple>(exported)) {
+    const auto pair = nb::borrow<nb::tuple>(exported);
+    nb::dlpack::dltensor tensor = in_capsule(pair[0]);
+    tensor.dtype.code = nb::cast<uint8_t>(pair[1]);
+    return tensor;
   }
   static const nb::handle kName = interned("__dlpack_c_exchange_api__");
   const auto capsule = nb::cast<nb::capsule>(nb::getattr(exported.type(), kName));

@@ -29,4 +29,10 @@ std::vector<std::string> Library::kernels() const {
   return names;
 }
 
+bool Library::graph_retain(tw_stream stream, void (*release)(void*), void* context) const {
+  using Retain = tw_status (*)(tw_stream, void (*)(void*), void*);
+  const Retain retain = Symbol{dlsym(handle_, "tw_graph_retain")};
+  return retain && retain(stream, release, context) == TW_SUCCESS;
+}
+
 }  // namespace tilewright::python

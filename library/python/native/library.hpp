@@ -28,6 +28,9 @@ class Library {
 
   [[nodiscard]] std::vector<std::string> kernels() const;
 
+  // Only a capture needs tw_graph_retain, so it is looked up then. False if that or the call fails.
+  [[nodiscard]] bool graph_retain(tw_stream stream, void (*release)(void*), void* context) const;
+
   decltype(&tw_gemm) gemm = symbol("tw_gemm");
   decltype(&tw_epilogue_find) epilogue_find = symbol("tw_epilogue_find");
   decltype(&tw_kernel_count) kernel_count = symbol("tw_kernel_count");

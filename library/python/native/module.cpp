@@ -2,6 +2,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "graph.hpp"
 #include "router.hpp"
 
 using namespace tilewright::python;
@@ -12,7 +13,9 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
 
   nb::class_<Library>(module, "Library")
       .def(nb::init<const std::string&>())
-      .def("kernels", &Library::kernels);
+      .def("kernels", &Library::kernels)
+      .def("keep_for_graph", &keep_for_graph);
+  module.def("drop_released", &drop_released);
 
   nb::class_<Router>(module, "Router")
       .def(nb::init<>())

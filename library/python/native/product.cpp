@@ -42,7 +42,9 @@ std::string label_of_input(std::string_view name) { return "inputs['" + std::str
 }  // namespace
 
 Product::Product(nb::handle framework, nb::handle a, const Request& request)
-    : framework_(framework), reader_(framework, a, request) {
+    : framework_(framework),
+      reader_(framework, a, request),
+      lends_allocator_(!request["library_scratch"]) {
   for (const auto& [name, form] :
        {std::pair("c", kLikeResult), {"d_scale", Form::vector(TW_PER_TENSOR)}}) {
     if (const nb::handle given = request[name]) reader_.add_values(name, given, form);
@@ -103,7 +105,7 @@ void Product::read_choices(const Request& request) {
         cast<std::pair<float, float>>("clamp", clamp, "a pair of numbers");
   }
   const int arithmetic = place_among(kArithmetics, "arithmetic", request["arithmetic"]);
-  is_tf32_ = kArithmetics[arithmetic] == "tf32";
+  is_tf32_ = may_use_tf32_ = kArithmetics[arithmetic] == "tf32";
   if (is_tf32_) {
     require(reader_.operands.find("a")->array.type == TW_F32 &&
                 reader_.operands.find("b")->array.type == TW_F32,
@@ -166,12 +168,12 @@ std::vector<tw_input> Product::inputs_of(const Call& call) const {
 
 tw_status Product::launch(const Library& library, tw_gemm_args& args) const {
   Scratch scratch(framework_, reader_.operands.find("out")->array);
-  args.allocator = scratch.allocator();
+  if (lends_allocator_) args.allocator = scratch.allocator();
   const tw_status status = [&] {
     const nb::gil_scoped_release released;  // A launch waits if the GPU's queue is full.
     return library.gemm(&args);
   }();
-  scratch.raise_any_failure();
+  scratch.raise_any_failure(status);
   return status;
 }
 

@@ -16,6 +16,10 @@ class Product {
   [[nodiscard]] bool is_empty() const;
   [[nodiscard]] Kind kind() const;
 
+  // "tf32" is a permission, so a product that has it may run as either type.
+  [[nodiscard]] bool may_use_tf32() const { return may_use_tf32_; }
+  void use_tf32(bool uses) { is_tf32_ = uses; }
+
   // Queues it on the stream. The library has the message of a failure.
   tw_status run(const Library& library, uintptr_t stream);
 
@@ -29,7 +33,9 @@ class Product {
 
   nb::handle framework_;
   Reader reader_;
+  bool lends_allocator_;
   tw_gemm_args choices_{};  // The fields that no operand decides.
+  bool may_use_tf32_ = false;
   bool is_tf32_ = false;
   std::string epilogue_;
   std::vector<std::pair<std::string, nb::object>> inputs_;

@@ -101,8 +101,8 @@ Array Reader::packed(const Array& array, Sides shape, bool by_columns) const {
   if (by_columns) std::swap(shape.rbegin()[0], shape.rbegin()[1]);
   nb::object copy =
       new_array(framework_, array.object, shape, nb::getattr(array.object, "dtype")).first;
-  if (by_columns) copy = nb::getattr(copy, "mT");
-  copy[nb::ellipsis()] = array.view();
+  if (by_columns) copy = transposed(copy);
+  framework_.attr("assign")(copy, array.view());
   return open(array.name, copy);
 }
 

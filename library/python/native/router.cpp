@@ -30,16 +30,26 @@ nb::object Router::multiply(nb::handle framework, nb::handle a, const nb::dict& 
     status = product.run(nb::cast<const Library&>(library), stream);
     return status != TW_NO_KERNEL;
   };
-
-  const auto last = std::ranges::find_if(routes_, fits);
-  if (last == routes_.end() || !serves(last->library)) {
-    for (const nb::handle candidate : candidates(kind.text().c_str(), framework, device)) {
+  const auto follows = [&](const Route& route) {
+    product.use_tf32(route.uses_tf32);
+    return serves(route.library);
+  };
+  const auto finds_route = [&](bool uses_tf32) {
+    product.use_tf32(uses_tf32);
+    const std::string wanted = product.kind().text();
+    for (const nb::handle candidate : candidates(wanted.c_str(), framework, device)) {
       if (!serves(candidate)) continue;
       std::erase_if(routes_, fits);
-      routes_.push_back({kind, device, library});
-      break;
+      routes_.push_back({kind, device, library, uses_tf32});
+      return true;
     }
-  }
+    return false;
+  };
+
+  const auto last = std::ranges::find_if(routes_, fits);
+  const bool is_served =
+      (last != routes_.end() && follows(*last)) || (product.may_use_tf32() && finds_route(true));
+  if (!is_served) finds_route(false);
   if (status != TW_SUCCESS) raise_failure(nb::cast<const Library&>(library), status);
   return product.result();
 }

@@ -10,7 +10,8 @@ namespace tilewright::python {
 
 class Router {
  public:
-  // `candidates(kind, framework, device)` yields the libraries to try, and at least one.
+  // `candidates(kind, framework, device)` yields the libraries to try: at least one, unless the
+  // kind is of tf32, for which f32 is tried next.
   nb::object multiply(nb::handle framework, nb::handle a, const nb::dict& arguments, int device,
                       uintptr_t stream, nb::handle candidates);
 
@@ -22,6 +23,7 @@ class Router {
     Kind kind;
     int device;
     nb::object library;
+    bool uses_tf32;
   };
 
   std::vector<Route> routes_;

@@ -15,19 +15,33 @@ class Scratch {
 
   [[nodiscard]] tw_allocator allocator() { return {allocate, this}; }
 
-  // The framework's own error, such as that memory ran out, cannot pass through the library.
-  void raise_any_failure() const {
-    if (failure_) std::rethrow_exception(failure_);
+  // An exception cannot pass through the library, so it waits here. A lack of memory is an error
+  // only if the library found no plan that needs less.
+  void raise_any_failure(tw_status status) const {
+    if (failure_ && (!is_shortage_ || status == TW_OUT_OF_MEMORY)) std::rethrow_exception(failure_);
   }
 
  private:
   static void* allocate(void* context, size_t bytes) {
     auto& self = *static_cast<Scratch*>(context);
     const nb::gil_scoped_acquire acquired;
+    if (self.failure_ && !self.is_shortage_) return nullptr;  // No later one may take its place.
     try {
-      return self.hold(static_cast<int64_t>(bytes));
+      return self.hold_if_there_is_room(static_cast<int64_t>(bytes));
     } catch (...) {
       self.failure_ = std::current_exception();
+      self.is_shortage_ = false;
+      return nullptr;
+    }
+  }
+
+  void* hold_if_there_is_room(int64_t bytes) {
+    try {
+      return hold(bytes);
+    } catch (const nb::python_error& error) {
+      if (!nb::cast<bool>(framework_.attr("is_out_of_memory")(error.value()))) throw;
+      failure_ = std::current_exception();
+      is_shortage_ = true;
       return nullptr;
     }
   }
@@ -44,6 +58,7 @@ class Scratch {
   const Array& like_;
   std::optional<Array> memory_;
   std::exception_ptr failure_;
+  bool is_shortage_ = false;  // Whether `failure_` says that memory ran out.
 };
 
 }  // namespace tilewright::python

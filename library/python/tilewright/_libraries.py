@@ -7,8 +7,8 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from . import _native
-from ._cache import library_for
-from ._errors import Error
+from ._cache import library_for, say
+from ._errors import BuildError, Error
 from ._frameworks.base import Framework
 
 File = str | os.PathLike[str]
@@ -35,7 +35,7 @@ class Library:
 
 router = _native.Router()
 _chosen: list[Library] = []  # By build() and load(), the latest first.
-_automatic: dict[tuple[str, int], Library] = {}  # By kind of product and architecture.
+_automatic: dict[tuple[str, int], Library | None] = {}  # By kind of product and architecture.
 _may_always_build = ContextVar("may_always_build", default=False)
 
 
@@ -85,16 +85,31 @@ def building_what_is_missing() -> Iterator[None]:
 
 
 def candidates(kind: str, framework: Framework, device: int) -> Iterator[_native.Library]:
-    """At least one, for a product that the router has no library for."""
+    """For a product that the router has no library for. Only a kind of tf32 may have none."""
     chosen = [library._native for library in _chosen]  # Another thread may load one meanwhile.
     yield from chosen
     architecture = framework.architecture(device)
     if (kind, architecture) not in _automatic and (not chosen or _may_always_build.get()):
-        flags = [f"--kernels={kind}", f"--arch={architecture}"]
-        reason = f" for the first product of the kind {kind}"
-        _automatic[kind, architecture] = Library(library_for(flags, reason=reason))
+        _automatic[kind, architecture] = _default_library(kind, architecture)
     if library := _automatic.get((kind, architecture)):
         yield library._native
+
+
+def opened() -> list[_native.Library]:
+    return [library._native for library in (*_chosen, *_automatic.values()) if library]
+
+
+def _default_library(kind: str, architecture: int) -> Library | None:
+    """None if the kind is of tf32, which is only ever a permission, and cannot be built."""
+    flags = [f"--kernels={kind}", f"--arch={architecture}"]
+    try:
+        return Library(library_for(flags, reason=f" for the first product of the kind {kind}"))
+    except BuildError as error:
+        if not kind.startswith("tf32_"):
+            raise
+        cause = str(error).partition("\n")[0].removesuffix(" Nearest names:")
+        say(f"using plain f32 in place of {kind}: {cause}")
+        return None
 
 
 def _commas(patterns: str | Iterable[str] | None) -> str | None:

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, TypeVar
 
+from . import _native
+from ._capture import multiply_under_capture
 from ._frameworks import FRAMEWORK_OF
 from ._libraries import candidates, router
 
@@ -53,8 +55,9 @@ def matmul(
         group_ends: int32. Rows of `a` from `group_ends[g - 1]` up to `group_ends[g]` are multiplied
             by `b[g]`. Later rows of the result are not written.
         epilogue, inputs: A formula from a manifest, and its inputs by name.
-        arithmetic: "tf32", "tf32x3" and "fastacc" trade precision for speed. With "blockscale",
-            `a_scale` is (m, k / 128) and `b_scale` is (k / 128, n / 128), each rounded up.
+        arithmetic: "tf32", "tf32x3" and "fastacc" allow less precision, where a kernel for that
+            can be had. With "blockscale", `a_scale` is (m, k / 128) and `b_scale` is
+            (k / 128, n / 128), each rounded up.
         batch_invariant: Gives a row the same bits whatever the other rows.
         sm_limit: The most SMs to occupy.
 
@@ -98,4 +101,8 @@ def multiply(a: Array, arguments: dict[str, Any]) -> Array:
     if stream is None:
         with framework.on(device):
             return multiply(a, arguments)
+    if framework.ignores_capture:
+        _native.drop_released()
+        if framework.graph_must_keep_arrays(stream):
+            return multiply_under_capture(framework, a, arguments, device, stream)
     return router.multiply(framework, a, arguments, device, stream, candidates)

@@ -8,6 +8,11 @@ _Array = TypeVar("_Array")
 class Library:
     def __init__(self, path: str, /) -> None: ...
     def kernels(self) -> list[str]: ...
+    def keep_for_graph(self, stream: int, kept: object, /) -> bool:
+        """Holds it for the graph that the stream is capturing into. False if it could not."""
+
+def drop_released() -> None:
+    """Lets go of what was held for graphs that are gone."""
 
 class Router:
     def multiply(

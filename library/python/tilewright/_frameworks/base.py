@@ -16,6 +16,10 @@ RESULT_TYPES = {
 class Framework(ABC):
     """native/ calls the methods from `export` on."""
 
+    # Whether its allocator may hand out memory that a captured graph still uses. Only then is
+    # it asked `graph_must_keep_arrays`.
+    ignores_capture = False
+
     @abstractmethod
     def place_of(self, array: Any) -> tuple[int, int | None]:
         """Its device and, if that is the current one, the current stream."""
@@ -28,6 +32,10 @@ class Framework(ABC):
 
     def refuse_tracing(self) -> None:  # noqa: B027
         """Raises if calls are being recorded, because a product would be left out."""
+
+    def graph_must_keep_arrays(self, stream: int) -> bool:
+        """Whether the stream is being captured, unknown to the current allocator."""
+        return False
 
     @abstractmethod
     def export(self, name: str, array: Any) -> Any:
@@ -43,6 +51,13 @@ class Framework(ABC):
     @abstractmethod
     def to_overwrite(self, name: str, array: Any) -> Any:
         """Its export. It is refused if that would be of a copy."""
+
+    def assign(self, target: Any, source: Any) -> None:
+        target[...] = source
+
+    @abstractmethod
+    def is_out_of_memory(self, error: BaseException) -> bool:
+        """Whether that is why `empty` raised it."""
 
     def is_conjugated(self, exported: Any) -> bool:
         return False

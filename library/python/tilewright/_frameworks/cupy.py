@@ -1,13 +1,22 @@
 """CuPy's arrays."""
 
+import functools
 from typing import Any
 
 import cupy
 
 from . import base
 
+# CuPy can hold these types of ml_dtypes, but cannot export, allocate or copy fp8, nor bfloat16
+# before release 14. So it does all that to their bits. The numbers are DLPack's codes.
+_CODES = {"bfloat16": 4, "float8_e4m3fn": 10, "float8_e5m2": 12}
+_LEGACY_STREAMS = (0, 1)
+_MEMORY_ALLOCATION_ERROR = 2
+
 
 class CuPy(base.Framework):
+    ignores_capture = True
+
     def place_of(self, array: Any) -> tuple[int, int | None]:
         device = array.device.id
         is_current = device == cupy.cuda.runtime.getDevice()
@@ -19,14 +28,31 @@ class CuPy(base.Framework):
     def architecture(self, device: int) -> int:
         return int(cupy.cuda.Device(device).compute_capability)
 
+    def graph_must_keep_arrays(self, stream: int) -> bool:
+        # The legacy stream is never captured, and asking it is an error while another one is.
+        if stream in _LEGACY_STREAMS or not cupy.cuda.runtime.streamIsCapturing(stream):
+            return False
+        # CUDA's own allocator adds nodes to the graph, which cannot be replayed unless they free.
+        allocator = cupy.cuda.get_allocator()
+        pool = getattr(allocator, "__self__", None)
+        return not (
+            allocator is cupy.cuda.malloc_async or isinstance(pool, cupy.cuda.MemoryAsyncPool)
+        )
+
     def export(self, name: str, array: Any) -> Any:
         if not isinstance(array, cupy.ndarray):
             raise base.foreign(name, type(array), "cupy.ndarray")
-        return (array if _has_plain_strides(array) else array.copy()).__dlpack__(stream=-1)
+        code = _code_of(array.dtype)
+        if code:
+            array = _bits_of(array)
+        capsule = (array if _has_plain_strides(array) else array.copy()).__dlpack__(stream=-1)
+        return (capsule, code) if code else capsule
 
     def empty(self, like: Any, shape: base.Sides, steps: base.Sides, dtype: Any) -> tuple[Any, Any]:
-        if dtype is None:
-            dtype = base.RESULT_TYPES.get(like.dtype.name, like.dtype)
+        dtype = _result_type(like.dtype) if dtype is None else cupy.dtype(dtype)
+        if _code_of(dtype):
+            array = cupy.empty(shape, f"u{dtype.itemsize}").view(dtype)
+            return array, self.export("out", array)
         array = cupy.empty(shape, dtype)
         return array, array.__dlpack__(stream=-1)
 
@@ -36,11 +62,39 @@ class CuPy(base.Framework):
             raise ValueError(f"{name} has the strides {array.strides}, which cannot be written")
         return exported
 
+    def assign(self, target: Any, source: Any) -> None:
+        if _code_of(source.dtype):
+            target, source = _bits_of(target), _bits_of(source)
+        target[...] = source
+
+    def is_out_of_memory(self, error: BaseException) -> bool:
+        if isinstance(error, cupy.cuda.runtime.CUDARuntimeError):  # With no pool.
+            return bool(error.status == _MEMORY_ALLOCATION_ERROR)
+        return isinstance(error, cupy.cuda.memory.OutOfMemoryError)
+
+
+# These two are cached because NumPy takes microseconds to name a type.
+@functools.cache
+def _code_of(dtype: Any) -> int | None:
+    return _CODES.get(dtype.name)
+
+
+@functools.cache
+def _result_type(dtype: Any) -> Any:
+    return cupy.dtype(base.RESULT_TYPES.get(dtype.name, dtype))
+
+
+def _bits_of(array: Any) -> Any:
+    return array.view(f"u{array.itemsize}")
+
 
 def _has_plain_strides(array: Any) -> bool:
     """CuPy exports a stride wrongly if it is negative, or not a whole number of elements."""
-    sides = zip(array.shape, array.strides, strict=True)
-    return not any(side > 1 and (step < 0 or step % array.itemsize) for side, step in sides)
+    size = array.itemsize
+    for side, step in zip(array.shape, array.strides, strict=True):
+        if side > 1 and (step < 0 or step % size):
+            return False
+    return True
 
 
 FRAMEWORK = CuPy()

@@ -9,6 +9,14 @@ from torch.autograd import forward_ad
 
 from . import base
 
+OLDEST_RELEASE = "2.11"
+
+# First, because an older release lacks much of what follows.
+if torch.__version__ < f"{OLDEST_RELEASE}.0.dev0":  # PyTorch compares it as a version.
+    raise ImportError(
+        f"tilewright needs PyTorch {OLDEST_RELEASE} or later, and this is {torch.__version__}"
+    )
+
 RESULT_TYPES = {getattr(torch, a): getattr(torch, d) for a, d in base.RESULT_TYPES.items()}
 PLAIN_CLASSES = (Tensor, torch.nn.Parameter)
 
@@ -79,6 +87,9 @@ class Torch(base.Framework):
             raise ValueError(f"{name} is a conjugated or negated view, which cannot be written")
         torch.autograd.graph.increment_version(array)
         return array
+
+    def is_out_of_memory(self, error: BaseException) -> bool:
+        return isinstance(error, torch.OutOfMemoryError)
 
     def is_conjugated(self, exported: Tensor) -> bool:
         return exported.is_conj()
