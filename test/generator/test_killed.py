@@ -27,7 +27,7 @@ def kill_ninja(build_dir, tmp_path):
         script.write_text(KILLER.format(tool=shlex.quote(shutil.which(tool)), output=output))
         script.chmod(0o755)
         env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "COMPILER_PATH": str(tmp_path)}
-        env |= {"CCACHE_DISABLE": "1", "DESTDIR": str(tmp_path)}
+        env |= {"CCACHE_DISABLE": "1", "DESTDIR": str(tmp_path), "TMPDIR": str(tmp_path)}
         command = ("sh", "-c", 'NINJA_PID=$$ exec "$@"', "sh", find_ninja(), "-j1", target)
         result = run(*command, cwd=build_dir, env=env, start_new_session=True)
         assert result.returncode == -signal.SIGKILL
