@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .description import Description, require
 from .emit import JINJA, REGISTRY, TUNING, kernel_path, reducer_path, render, unit_test_path
-from .goals import parts_needed, parts_wanted
+from .goals import SUITES, parts_needed, parts_wanted
 from .layout import CHECKOUT
 from .options import Options
 from .paths import check_tool_path
@@ -22,7 +22,7 @@ from .toolchain import PACKAGES_NEEDED, Toolchain, cure, titles
 
 API_HEADER = CHECKOUT / "library/include/tilewright/tilewright.h"
 UNTUNED = Source("library/runtime/untuned.cpp")
-TUNED_FOR = (90, 13)  # The architecture and the major release of CUDA.
+TUNED_FOR = (90, (13, 0))  # The architecture and the release of CUDA.
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Build:
 
     def _must_be_fast(self, kernel: Description) -> bool:
         """Elsewhere a spill is a warning: nobody has chosen tiles for that compiler and GPU."""
-        setting = kernel.target.number, self.toolchain.release[0]
+        setting = kernel.target.number, self.toolchain.release
         return setting == TUNED_FOR and str(kernel.name) in self.selection.shipped
 
     def _lacks(self, *parts: str) -> str:
@@ -106,6 +106,7 @@ class Build:
             tables=tables,
             unit_tests=list(map(Source, dict.fromkeys(map(unit_test_path, kernels)))),
             sources=sources,
+            suites=SUITES,
             lacks={
                 "profiler": self._lacks("profiler"),
                 "tests": self._lacks("tests"),

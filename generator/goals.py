@@ -20,10 +20,16 @@ GOALS = {
     "tests": Goal(needs=("tests",), includes=("profiler",)),
     "all": Goal(includes=("profiler", "tests")),
     "test": Goal(needs=("tests", "pytest"), includes=("profiler",)),
+    "test-slow": Goal(needs=("tests", "pytest"), includes=("profiler",)),
+    "test-upkeep": Goal(needs=("tests", "pytest")),
     "docs": Goal(),
     "install": Goal(includes=("profiler",)),
     "install-library": Goal(),
 }
+
+# The words of --test, and their goals.
+DEFAULT_SUITE = "quick"
+SUITES = {"quick": "test", "slow": "test-slow", "upkeep": "test-upkeep"}
 
 
 def parts_needed(goals: Iterable[str]) -> set[str]:

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from .description import require
 from .errors import ConfigureError
-from .goals import DEFAULT_GOAL, GOALS
+from .goals import DEFAULT_GOAL, DEFAULT_SUITE, GOALS, SUITES
 from .layout import CHECKOUT, Layout
 from .paths import ABOVE_SOURCES, IN_COMPILER_ARGUMENTS, check_path, check_tool_path
 from .targets import PTX_SUFFIX, TARGETS, Target
@@ -145,17 +145,15 @@ def _parser() -> argparse.ArgumentParser:
     for flag, text in (
         ("--list", "only print the chosen kernels; needs no compiler"),
         ("--setup", "install the tools and packages that the targets need"),
-        ("--test", "build and run the tests"),
     ):
         actions.add_argument(flag, action="store_true", help=text)
-    actions.add_argument(
-        "--build",
-        metavar="TARGET",
-        nargs="*",
-        action="append",
-        default=[],
-        help=f"build these targets: {', '.join(GOALS)}; default: {DEFAULT_GOAL}",
-    )
+    for flag, metavar, text in (
+        ("--build", "TARGET", f"build these: {', '.join(GOALS)}; default: {DEFAULT_GOAL}"),
+        ("--test", "SUITE", f"build and run these: {', '.join(SUITES)}; default: {DEFAULT_SUITE}"),
+    ):
+        actions.add_argument(
+            flag, metavar=metavar, nargs="*", action="append", default=[], help=text
+        )
     actions.add_argument(
         "--cmake-dir",
         action="version",
@@ -194,8 +192,8 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
         list_only=given.list,
         setup=given.setup,
         build=bool(given.build),
-        test=given.test,
-        goals=_goals(given.build, test=given.test),
+        test=bool(given.test),
+        goals=_goals(given.build, given.test),
     )
 
 
@@ -237,12 +235,15 @@ def _expand_native(text: str) -> list[str]:
     return [spelled.replace(NATIVE, str(number)) for number in present]
 
 
-def _goals(builds: list[list[str]], *, test: bool) -> list[str]:
-    """`builds` has the words after each --build."""
+def _goals(builds: list[list[str]], tests: list[list[str]]) -> list[str]:
+    """Each list has the words that follow one --build or --test."""
     goals = [goal for words in builds for goal in words or [DEFAULT_GOAL]]
     for goal in goals:
         require(goal in GOALS, f"unknown target '{goal}'; --build takes {', '.join(GOALS)}")
-    return list(dict.fromkeys(goals + ["test"] * test))
+    for suite in (suite for words in tests for suite in words or [DEFAULT_SUITE]):
+        require(suite in SUITES, f"unknown suite '{suite}'; --test takes {', '.join(SUITES)}")
+        goals.append(SUITES[suite])
+    return list(dict.fromkeys(goals))
 
 
 def _launcher(command: str) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .epilogues import Epilogue
+from .goals import SUITES
 from .options import Options
 from .selection import Selection, spell
 
@@ -59,11 +60,12 @@ def next_step(options: Options, ninja: Path) -> Iterator[str]:
     top, products = options.layout.top, options.layout.products
     program = "ninja" if shutil.which("ninja") else _short(ninja)
     command = shlex.join([program, *([] if top == Path.cwd() else ["-C", _short(top)])])
-    if options.goals:
-        yield f"Built:        {', '.join(options.goals)}, in {_short(products)}"
-    else:
+    if built := [goal for goal in options.goals if goal not in SUITES.values()]:
+        yield f"Built:        {', '.join(built)}, in {_short(products)}"
+    if passed := [suite for suite, goal in SUITES.items() if goal in options.goals]:
+        yield f"Tests passed: {', '.join(passed)} (the suites are {', '.join(SUITES)})"
+    if not options.goals:
         yield f"Next:         {command}   (or only a part: library, profiler)"
-    if "test" not in options.goals:
         yield f"To test:      {command} test"
 
 

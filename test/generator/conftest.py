@@ -22,10 +22,19 @@ from generator.toolchain import find_ninja, gpus_present  # noqa: E402
 # Taken out of the environment, so that the programs that tests start are not sharded again.
 SHARDS = int(os.environ.pop("GTEST_TOTAL_SHARDS", 1))
 SHARD = int(os.environ.pop("GTEST_SHARD_INDEX", 0))
+FIXTURES_THAT_BUILD = {"build_dir", "shared_checkout"}
 HOST_TOOLS = ("ar", "as", "c++", "cc", "ld", "make", "pkg-config", "ranlib", "sh", "uname")
 
 
+@pytest.hookimpl(tryfirst=True)  # Before -m reads the marks.
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if FIXTURES_THAT_BUILD.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+    keep_this_shard(config, items)
+
+
+def keep_this_shard(config, items):
     """GoogleTest's variables shard these tests too, by file: a file's tests share their builds."""
     if not 0 <= SHARD < SHARDS:
         raise pytest.UsageError(f"GTEST_SHARD_INDEX is {SHARD}, but GTEST_TOTAL_SHARDS is {SHARDS}")

@@ -12,6 +12,8 @@ from generator.build_folder import claim
 from generator.layout import CHECKOUT, Layout
 from generator.toolchain import find_ninja
 
+pytestmark = pytest.mark.slow
+
 
 def flags_for(top, kernels=SIMT):
     return [f"--build-dir={top}", f"--kernels={kernels}"]

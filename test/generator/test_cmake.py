@@ -25,6 +25,8 @@ from commands import (
 from generator.layout import CHECKOUT
 from generator.toolchain import find_ninja, find_toolchain
 
+pytestmark = pytest.mark.slow
+
 DEEPER = SIMT.replace("x8", "x16")
 INCLUDE = f'include("{CHECKOUT}/library/cmake/tilewright-config.cmake")'
 

@@ -23,6 +23,8 @@ from generator.layout import CHECKOUT
 from generator.outputs import write_outputs
 from generator.toolchain import find_toolchain
 
+pytestmark = pytest.mark.slow
+
 
 def emit(top, kernels, *more):
     output_of(configure("--build-dir", top, "--kernels", kernels, *more))
@@ -126,10 +128,14 @@ def test_the_launcher_and_the_test_level_reach_the_compiler(tmp_path):
     assert sum("-DTILEWRIGHT_TEST_LEVEL=2" in line for line in compiles) == 1
 
 
-def test_a_full_disk_leaves_the_last_build(tmp_path):
+def test_a_full_disk_leaves_the_last_build(tmp_path, write, monkeypatch):
     def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, resource.RLIM_INFINITY))
 
+    # Configure tries nvcc, whose temporary files stand for those on another disk.
+    nvcc = write("nvcc", f'#!/bin/sh\nulimit -f unlimited\nexec "{find_toolchain().nvcc}" "$@"\n')
+    nvcc.chmod(0o755)
+    monkeypatch.setenv("CUDACXX", str(nvcc))
     before = contents(emit(tmp_path, SIMT))
     result = configure("--build-dir", tmp_path, "--kernels=*", preexec_fn=limit_file_size)
     assert "File too large" in refusal(result)

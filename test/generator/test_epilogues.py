@@ -182,6 +182,7 @@ def test_a_reducer_has_ptx_if_one_of_its_kernels_does(tmp_path):
     assert codes["reduce_f32_bf16_epi_fused"] == ["sm_90a"]
 
 
+@pytest.mark.slow
 def test_editing_a_formula_compiles_only_what_has_it(tmp_path, write):
     """The name is a keyword of C++."""
     top, manifest = tmp_path / "build", write("mine.py", entry("'int'"))

@@ -35,6 +35,7 @@ def run_configure(tmp_path, monkeypatch):
         (["--build"], ["all"]),
         (["--build", "library", "util", "--build=library", "--build"], ["library", "util", "all"]),
         (["--test", "--build", "docs"], ["docs", "test"]),
+        (["--test", "slow", "quick", "--test"], ["test-slow", "test"]),
     ],
 )
 def test_the_flags_name_the_goals(flags, goals):

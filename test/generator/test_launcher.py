@@ -18,9 +18,9 @@ from commands import (
     refusal,
     run,
 )
-from test_slow_code import SPILLING
+from test_slow_code import SPILLING, needs_tuned_cuda
 
-from generator.toolchain import find_toolchain
+pytestmark = pytest.mark.slow
 
 KERNEL = f"emitted/kernels/sm90/{SIMT}.cu^"
 REGISTRY = "emitted/registry.cpp^"
@@ -109,7 +109,7 @@ def test_with_sccache_both_compilers_hit_in_a_fresh_folder_of_the_same_path(scca
         shutil.rmtree(top)
 
 
-@pytest.mark.skipif(find_toolchain().release[0] != 13, reason="the tiles were chosen with CUDA 13")
+@needs_tuned_cuda
 def test_slow_code_is_refused_on_a_hit_too(cache, tmp_path):
     checkout, top = copy_checkout(tmp_path), tmp_path / "build"
     (checkout / "templates/kernel.cu.in").write_text(SPILLING)

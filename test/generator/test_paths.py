@@ -8,6 +8,8 @@ from commands import SIMT, configure, copy_checkout, ninja, output_of, refusal
 
 from generator.toolchain import find_toolchain
 
+pytestmark = pytest.mark.slow
+
 REFUSED = '"`'
 AWKWARD = (
     "o'brien é"

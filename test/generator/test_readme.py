@@ -100,4 +100,5 @@ def test_the_manifest_edit_compiles_one_kernel(build, shared_checkout):
 
 def test_the_test_command_is_the_one_that_ci_runs():
     """It runs these tests, so they cannot run it."""
-    assert shown("sh", "--test").strip() in (CHECKOUT / ".ci/run").read_text().splitlines()
+    lines = (CHECKOUT / ".ci/run").read_text().splitlines()
+    assert shown("sh", "--test").strip() in map(str.strip, lines)

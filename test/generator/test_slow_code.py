@@ -3,7 +3,13 @@
 import pytest
 from commands import SIMT, WGMMA, add_to_manifest, configure, copy_checkout, ninja, output_of
 
+from generator.build import TUNED_FOR
 from generator.toolchain import find_toolchain
+
+pytestmark = pytest.mark.slow
+needs_tuned_cuda = pytest.mark.skipif(
+    find_toolchain().release != TUNED_FOR[1], reason="the tiles were chosen with another CUDA"
+)
 
 SPILLING = """
 __global__ void __maxnreg__(32) spill(volatile float* data) {
@@ -40,7 +46,7 @@ __global__ void serialise(float4* result, unsigned long a, unsigned long b) {
 """
 
 
-@pytest.mark.skipif(find_toolchain().release[0] != 13, reason="the tiles were chosen with CUDA 13")
+@needs_tuned_cuda
 @pytest.mark.parametrize(
     ("source", "complaint"),
     [(SPILLING, "spilled"), (INDEXED, "Local memory"), (SERIALISED, "serialized")],
