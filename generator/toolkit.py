@@ -159,8 +159,8 @@ def _explain_failure(toolkit: Toolkit, cxx: Path, reason: str) -> str:
             "older glibc, as conda-forge's does."
         )
     return (
-        f"{subject}, which cannot compile with {cxx}: {reason}\n"
-        "Set CXX to a C++20 compiler that nvcc supports, or use another CUDA release."
+        f"{subject}, which failed to compile an empty source with {cxx}: {reason}\n"
+        "If it does not support that compiler, set CXX to another, or use another CUDA release."
     )
 
 

@@ -95,3 +95,11 @@ def test_asking_for_tests_without_their_packages_is_an_error(tmp_path):
 def test_an_architecture_that_nvcc_lacks_is_an_error(tmp_path, architecture, message):
     with pytest.raises(ConfigureError, match=message):
         build_with(tmp_path, f"--arch={architecture}", release=(13, 0), architectures={75, 90})
+
+
+def test_every_call_of_nvcc_gets_the_flags_that_its_toolkit_needs(tmp_path):
+    build = build_with(tmp_path, nvcc_flags=["-I/my runtime/include"])
+    commands = output_of(ninja(tmp_path, "-t", "commands", "library")).splitlines()
+    of_nvcc = [command for command in commands if f"{build.toolchain.nvcc} -ccbin" in command]
+    assert of_nvcc
+    assert all(" '-I/my runtime/include' " in command for command in of_nvcc)
