@@ -101,6 +101,13 @@ bool finds_scratch(const tw_gemm_args& args) {
   return args.k % 2 == 0;
 }
 
+void clear_ungrouped(const tw_gemm_args& args) {
+  const tw_groups& groups = args.groups;
+  for (int64_t row = groups.count ? groups.ends[groups.count - 1] : 0; row < args.m; ++row) {
+    for (int64_t column = 0; column < args.n; ++column) Element{args, 0, row, column}.result() = 0;
+  }
+}
+
 }  // namespace
 
 tw_status tw_gemm(const tw_gemm_args* args) {
@@ -110,6 +117,7 @@ tw_status tw_gemm(const tw_gemm_args* args) {
   if (!finds_scratch(*args)) return TW_OUT_OF_MEMORY;
   ++launches;
   last_type = args->a.type;
+  if (args->ungrouped == TW_UNGROUPED_ZERO) clear_ungrouped(*args);
   const int32_t* ends = args->groups.ends;
   const int64_t batches =
       args->groups.weights ? args->groups.count : std::max<int64_t>(args->batch_count, 1);
@@ -123,7 +131,7 @@ tw_status tw_gemm(const tw_gemm_args* args) {
   return TW_SUCCESS;
 }
 
-extern "C" TW_API tw_status tw_graph_retain(tw_stream, void (*release)(void*), void* context) {
+tw_status tw_graph_retain(tw_stream, void (*release)(void*), void* context) {
   retained.emplace_back(release, context);
   return TW_SUCCESS;
 }

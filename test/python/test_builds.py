@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from arrays import HAS_GPU, assert_exact, whole, wide
+from arrays import HAS_GPU, assert_exact, ends_of, whole, wide
 from conftest import TorchOnTheHost
 
 import tilewright
@@ -170,6 +170,15 @@ def test_the_first_call_builds_the_kernels_of_its_kind_and_says_so(capsys, multi
     assert compiled(progress) == ["registry.cpp", "sm50_simt_cf32_cf32_cf32_tn_64x64x8.cu"]
     multiply(a, b)
     assert capsys.readouterr().err == ""
+
+
+@pytest.mark.skipif(HAS_GPU, reason="test_memory.py checks the results")
+@pytest.mark.usefixtures("multiply")
+@pytest.mark.parametrize(("ends", "k"), [((), 32), ((16, 48), 0)])
+def test_the_library_takes_a_grouped_product_that_only_clears(ends, k):
+    tilewright.build(FIRST)
+    with pytest.raises(tilewright.Error, match="there is no GPU"):
+        tilewright.matmul(whole(64, k), whole(len(ends), k, 24), group_ends=ends_of(*ends))
 
 
 @pytest.mark.usefixtures("multiply")

@@ -154,6 +154,20 @@ def test_a_product_runs_on_a_nearly_full_gpu(pooled):
     assert (out == 1000).all()
 
 
+def test_rows_in_no_group_are_zeros():
+    x, weights = small(64, 32), small(2, 24, 32).swapaxes(1, 2)
+    ends, expected = cupy.array([16, 48], "int32"), numpy.zeros((64, 24), "float32")
+    expected[:16], expected[16:48] = (
+        x[:16].get() @ weights[0].get(),
+        x[16:48].get() @ weights[1].get(),
+    )
+    with cupy.cuda.using_allocator(cupy.cuda.MemoryPool().malloc):
+        used = cupy.full((64, 24), 7, "float32").data.ptr
+        result = tilewright.matmul(x, weights, group_ends=ends)
+    assert result.data.ptr == used
+    assert_equal(result, expected)
+
+
 @pytest.mark.parametrize("name", ["bfloat16", "float8_e4m3fn", "float8_e5m2"])
 @pytest.mark.parametrize("view", [lambda x: x[:, :32], lambda x: x[:, ::2], lambda x: x[::-1, 32:]])
 def test_the_types_of_ml_dtypes(name, view):

@@ -5,7 +5,7 @@ import weakref
 
 import pytest
 import torch
-from arrays import assert_exact, whole, wide
+from arrays import assert_exact, ends_of, whole, wide
 from conftest import TorchOnTheHost, nearly_full_gpu
 
 import tilewright
@@ -76,6 +76,52 @@ def test_a_product_runs_on_a_nearly_full_gpu():
         tilewright.matmul(a, b, out=out)
         assert torch.cuda.memory_stats()["num_ooms"] > before
     assert torch.equal(out, expected)
+
+
+@pytest.fixture
+def used_memory(monkeypatch):
+    """Every new array is full of NaN."""
+
+    def empty(*given):
+        array, exported = real(*given)
+        return array.fill_(torch.nan), exported
+
+    real = Torch.empty
+    monkeypatch.setattr(Torch, "empty", empty)
+
+
+@pytest.mark.usefixtures("anywhere", "used_memory")
+class TestNewResults:
+    @pytest.mark.parametrize("ends", [(16, 48), (0, 0), (63,), (16, 64), ()])
+    @pytest.mark.parametrize("k", [32, 0])
+    @pytest.mark.parametrize("as_layer", [False, True])
+    def test_rows_in_no_group_are_zeros(self, ends, k, as_layer):
+        x, weights, bias = whole(64, k), whole(len(ends), 24, k), whole(len(ends), 24)
+        expected = torch.zeros(64, 24, dtype=torch.float64)
+        for group, (start, end) in enumerate(itertools.pairwise([0, *ends])):
+            expected[start:end] = wide(x[start:end]) @ wide(weights[group]).T + wide(bias[group])
+        if as_layer:
+            result = tilewright.torch.fused_linear(x, weights, bias, group_ends=ends_of(*ends))
+        else:
+            result = tilewright.matmul(x, weights.mT, bias=bias[:, None], group_ends=ends_of(*ends))
+        assert_exact(result, expected)
+
+    @pytest.mark.parametrize("shape", [(0,), (5, 0), (3, 5, 0)])
+    def test_a_product_over_no_k_is_zeros(self, shape):
+        a, b = whole(*shape), whole(0, 6)
+        assert_exact(tilewright.matmul(a, b), wide(a) @ wide(b))
+
+
+@pytest.mark.usefixtures("gpu", "used_memory")
+def test_a_replay_clears_the_rows_that_are_then_in_no_group():
+    x, weights = whole(64, 32, dtype=BF16), whole(2, 24, 32, dtype=BF16)
+    ends, graph = ends_of(16, 64), torch.cuda.CUDAGraph()
+    expected = tilewright.torch.fused_linear(x, weights, group_ends=ends)
+    with torch.cuda.graph(graph):
+        result = tilewright.torch.fused_linear(x, weights, group_ends=ends)
+    ends[1], expected[48:] = 48, 0
+    graph.replay()
+    assert_exact(result, expected)
 
 
 class Capturing(TorchOnTheHost):

@@ -30,8 +30,7 @@ std::vector<std::string> Library::kernels() const {
 }
 
 bool Library::graph_retain(tw_stream stream, void (*release)(void*), void* context) const {
-  using Retain = tw_status (*)(tw_stream, void (*)(void*), void*);
-  const Retain retain = Symbol{dlsym(handle_, "tw_graph_retain")};
+  const decltype(&tw_graph_retain) retain = Symbol{dlsym(handle_, "tw_graph_retain")};
   return retain && retain(stream, release, context) == TW_SUCCESS;
 }
 

@@ -66,6 +66,7 @@ Product::Product(nb::handle framework, nb::handle a, const Request& request)
     choices_.groups = {
         TW_OPERAND_B, static_cast<int32_t>(std::min<int64_t>(count, INT32_MAX)),
         static_cast<int32_t*>(reader_.address_of("group_ends", ends, TW_S32, count))};
+    if (!request["out"]) choices_.ungrouped = TW_UNGROUPED_ZERO;  // A new array holds anything.
   }
 }
 

@@ -53,7 +53,7 @@ def matmul(
         gate: Weights like `b`. The activation of their product multiplies that of `b`.
             They need `gate_scale` if there is `b_scale`, and `gate_bias` if there is `bias`.
         group_ends: int32. Rows of `a` from `group_ends[g - 1]` up to `group_ends[g]` are multiplied
-            by `b[g]`. Later rows of the result are not written.
+            by `b[g]`. Later rows of a new result are zeros, and those of `out` are not written.
         epilogue, inputs: A formula from a manifest, and its inputs by name.
         arithmetic: "tf32", "tf32x3" and "fastacc" allow less precision, where a kernel for that
             can be had. With "blockscale", `a_scale` is (m, k / 128) and `b_scale` is
