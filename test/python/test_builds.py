@@ -238,6 +238,8 @@ def test_what_is_not_a_library_is_refused(path, cause):
         ({"kernels": []}, "--kernels holds no pattern"),
         ({"manifest": "absent.py"}, "there is no manifest file"),
         ({"tuned": "absent.json"}, "absent.json"),
+        ({"tuned": "/dev/zero"}, "/dev/zero is not a regular file"),
+        ({"manifest": "/dev/null"}, "/dev/null is not a regular file"),
         ({"arch": 91}, "unknown architecture '91'"),
     ],
 )

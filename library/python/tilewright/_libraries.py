@@ -66,6 +66,10 @@ def build(
     With only a manifest, it holds that manifest's kernels. With nothing, it holds the whole default
     set, which takes minutes.
     """
+    for file in filter(None, (manifest, tuned)):
+        path = Path(file).expanduser()
+        if path.exists() and not path.is_file():  # A pipe would be empty when it is read again.
+            raise BuildError(f"{path} is not a regular file")
     if manifest and kernels is None and tuned is None:
         kernels = "own"
     values = {"kernels": _commas(kernels), "exclude": _commas(exclude), "arch": arch}
