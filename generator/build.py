@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .description import Description, require
 from .emit import JINJA, REGISTRY, TUNING, kernel_path, reducer_path, render, unit_test_path
-from .goals import SUITES, parts_needed, parts_wanted
+from .goals import SUITES, parts_needed
 from .layout import CHECKOUT
 from .options import Options
 from .paths import check_tool_path
@@ -43,7 +43,7 @@ class Build:
 
     def left_out(self) -> Iterator[str]:
         """What the goals would build, but cannot."""
-        wanted = parts_wanted(self.options.goals)
+        wanted = self.options.parts
         if "profiler" in wanted:
             yield from self._left_out_of_profiler()
         if "tests" in wanted and (reason := self._lacks("tests")):

@@ -10,7 +10,6 @@ from .build_folder import claim
 from .catalogue import read_catalogue
 from .description import require
 from .errors import ConfigureError
-from .goals import parts_wanted
 from .options import Options, parse_options
 from .outputs import write_outputs
 from .patterns import patterns_of_file, patterns_of_flag
@@ -63,8 +62,7 @@ def _generate_and_build(options: Options, selection: Selection, ninja_env: dict[
     layout = options.layout
     if options.setup:
         numbers = [target.number for target in options.targets]
-        parts = parts_wanted(options.goals)
-        setup.set_up(layout.environment, numbers, parts, own_cuda=bool(options.cuda))
+        setup.set_up(layout.environment, numbers, options.parts, own_cuda=bool(options.cuda))
 
     # Jinja2 is imported only here, because --list and --setup run without it.
     if not importlib.util.find_spec("jinja2"):

@@ -4,14 +4,15 @@ import argparse
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import NoReturn
 
 from .description import require
 from .errors import ConfigureError
-from .goals import DEFAULT_GOAL, DEFAULT_SUITE, GOALS, SUITES
+from .goals import DEFAULT_GOAL, DEFAULT_SUITE, GOALS, SUITES, parts_wanted
 from .layout import CHECKOUT, Layout
 from .paths import ABOVE_SOURCES, IN_COMPILER_ARGUMENTS, check_path, check_tool_path
 from .targets import PTX_SUFFIX, TARGETS, Target
@@ -48,6 +49,7 @@ class Options:
     build: bool
     test: bool
     goals: list[str]  # The Ninja targets that --build and --test ask for.
+    parts: set[str]  # The optional parts that those, and the targets of --setup, would build.
 
     @property
     def input_files(self) -> list[Path]:
@@ -142,12 +144,11 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument("--launcher", metavar="COMMAND", help="run compilers through it: ccache")
 
     actions = parser.add_argument_group("actions")
-    for flag, text in (
-        ("--list", "only print the chosen kernels; needs no compiler"),
-        ("--setup", "install the tools and packages that the targets need"),
-    ):
-        actions.add_argument(flag, action="store_true", help=text)
+    actions.add_argument(
+        "--list", action="store_true", help="only print the chosen kernels; needs no compiler"
+    )
     for flag, metavar, text in (
+        ("--setup", "TARGET", "install what is missing for these, and for --build and --test"),
         ("--build", "TARGET", f"build these: {', '.join(GOALS)}; default: {DEFAULT_GOAL}"),
         ("--test", "SUITE", f"build and run these: {', '.join(SUITES)}; default: {DEFAULT_SUITE}"),
     ):
@@ -176,6 +177,7 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
     require(len(given.tuned) <= 1, "--tuned takes one file; give the profiler all the workloads")
     build_dir = _path(given.build_dir) if given.build_dir else None
     targets, source = _targets(given.arch)
+    goals = _goals(given.build, given.test)
     return Options(
         targets=_each_once(targets),
         targets_source=source,
@@ -190,10 +192,11 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
         cuda=_path(given.cuda) if given.cuda else None,
         launcher=_launcher(given.launcher or ""),
         list_only=given.list,
-        setup=given.setup,
+        setup=bool(given.setup),
         build=bool(given.build),
         test=bool(given.test),
-        goals=_goals(given.build, given.test),
+        goals=goals,
+        parts=parts_wanted(goals + _known_goals("--setup", chain(*given.setup))),
     )
 
 
@@ -237,13 +240,18 @@ def _expand_native(text: str) -> list[str]:
 
 def _goals(builds: list[list[str]], tests: list[list[str]]) -> list[str]:
     """Each list has the words that follow one --build or --test."""
-    goals = [goal for words in builds for goal in words or [DEFAULT_GOAL]]
-    for goal in goals:
-        require(goal in GOALS, f"unknown target '{goal}'; --build takes {', '.join(GOALS)}")
+    goals = _known_goals("--build", (goal for words in builds for goal in words or [DEFAULT_GOAL]))
     for suite in (suite for words in tests for suite in words or [DEFAULT_SUITE]):
         require(suite in SUITES, f"unknown suite '{suite}'; --test takes {', '.join(SUITES)}")
         goals.append(SUITES[suite])
     return list(dict.fromkeys(goals))
+
+
+def _known_goals(flag: str, words: Iterable[str]) -> list[str]:
+    goals = list(words)
+    for goal in goals:
+        require(goal in GOALS, f"unknown target '{goal}'; {flag} takes {', '.join(GOALS)}")
+    return goals
 
 
 def _launcher(command: str) -> list[str]:

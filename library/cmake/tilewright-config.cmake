@@ -44,6 +44,7 @@ function(tilewright_add_library name)
   if(launcher)
     set(launcher "--launcher='${launcher}'")
   endif()
+  list(TRANSFORM TILEWRIGHT_FLAGS REPLACE "^--setup$" --setup=library)  # Only that is built.
   _tilewright_configure(summary "--build-dir=${top}" ${filter} ${flags_EXCLUDE} ${flags_MANIFEST}
                         ${flags_ARCH} ${launcher} ${TILEWRIGHT_FLAGS})
   string(REGEX MATCH "Architecture:[^\n]*\nKernels:[^\n]*" summary "${summary}")

@@ -86,6 +86,7 @@ def last_build(tmp_path_factory):
         (["--launcher=absent-cache"], {}, "there is no program 'absent-cache'"),
         (["--list", "--build"], {}, "--list writes nothing"),
         (["--build", "library", "lib"], {}, "unknown target 'lib'; --build takes library, util, "),
+        (["--setup", "cuda"], {}, "unknown target 'cuda'; --setup takes library, util, "),
         (["--test", "all"], {}, "unknown suite 'all'; --test takes quick, slow, upkeep"),
         (["--kernel=*"], {}, "unrecognized arguments"),
         ([], {"CUDACXX": "/absent/nvcc"}, "CUDACXX is set, but there is no program"),

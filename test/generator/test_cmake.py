@@ -200,6 +200,14 @@ def test_each_keyword_reaches_configure(project, tmp_path):
     }
 
 
+def test_setup_is_asked_only_for_what_the_library_needs(project, tmp_path):
+    checkout = copy_checkout(tmp_path)
+    (checkout / "configure.py").write_text("import sys\nsys.exit(str(sys.argv))\n")
+    lines = INCLUDE.replace(str(CHECKOUT), str(checkout)), "tilewright_add_library(mine)"
+    result = generate(project(*lines, languages="NONE"), "-DTILEWRIGHT_FLAGS=--setup")
+    assert "'--setup=library'" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -54,6 +54,8 @@ def test_ninja_knows_every_goal(tmp_path):
         (["--build", "library", "profiler"], {"profiler"}),
         (["--build"], {"profiler", "tests"}),
         ([], {"profiler", "tests"}),
+        (["library"], set()),
+        (["profiler", "--build", "library"], {"profiler"}),
         (["--build", "library", "--test"], {"profiler", "tests", "pytest"}),
     ],
 )
