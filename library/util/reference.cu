@@ -265,6 +265,7 @@ std::vector<Comparison> compare_with_reference(const tw_gemm_args& args,
   Problem problem = problem_of(args);
   problem.compare = true;
   problem.tolerance = tolerance;
+  if (tolerance == Tolerance::kWorstCase) problem.errors.relative = worst_relative_error(args);
   std::vector<Comparison> outcomes(results.size());
   MatrixView d = operands_of(args).d;
   const std::vector<Part> parts = parts_of(args);

@@ -72,6 +72,31 @@ double error_of(const tw_kernel* kernel, const Distribution& data) {
          util::norms(expected).frobenius;
 }
 
+// Terms of one sign make every truncation err the same way. It errs most where one large term comes
+// first, and the others lie just below the last bit that is kept.
+GROUP_TEST(kKindOfFloat, Arithmetic, L1_terms_of_one_sign_keep_the_worst_case_bound) {
+  const Case product{.m = 24, .n = 24, .k = 8203, .data = Data::kReals};
+  Testbed testbed;
+  const Gemm args = testbed.prepare(kernel, product);
+  const auto [a, b, c, d] = testbed.operands();
+  const auto judge = [&] {
+    args.run(testbed.plan());
+    const util::Comparison outcome =
+        util::compare_with_reference(args, util::Tolerance::kWorstCase);
+    EXPECT_TRUE(outcome.passed()) << util::to_string(outcome);
+  };
+  util::fill(a, Distribution::uniform(0.5, 1), 1);
+  util::fill(b, Distribution::uniform(0.5, 1), 2);
+  judge();
+  for (int line = 0; line < product.m; ++line) {
+    set(a.block(line, 0, 1, product.k), std::ldexp(1.75, -line));
+    set(b.block(0, line, product.k, 1), std::ldexp(1.0, -line));
+  }
+  set(a.block(0, 0, product.m, 1), 16);
+  set(b.block(0, 0, 1, product.n), 16);
+  judge();
+}
+
 // The tensor cores' own accumulator, once it holds 65536, loses every 1 that follows.
 DEVICE_TEST(Arithmetic, L0_fp8_sums_keep_small_terms) {
   const auto is_accurate = [](const tw_kernel& k) {

@@ -1,6 +1,7 @@
 // Calls under stream capture that need scratch memory.
 
 #include <algorithm>
+#include <future>
 
 #include "device/support.hpp"
 #include "device/with_variants.hpp"
@@ -41,6 +42,93 @@ VARIANT_SPLIT_TEST(kFamily, Graphs, L1_replay_with_a_workspace_full_of_junk) {
 
 SPLIT_TEST(Graphs, L1_replay_with_the_pool) {
   EXPECT_TRUE(capture_and_replay(kernel, split, Memory::kPool));
+}
+
+// Two such calls with other seeds would spoil each other's copies, sums and counters.
+Case needing_scratch(const tw_kernel& kernel, uint64_t seed) {
+  const Case whole{.m = 301, .n = 203, .k = 64L * kernel.tile.k + 5, .seed = seed};
+  return in_parts(3, TW_SPLIT_SERIAL, kernel, whole.stored(kOdd));
+}
+
+FAMILY_TEST(Graphs, L1_copies_of_a_graph_outlive_it_and_keep_its_scratch) {
+  const Stream stream = make_stream();
+  Testbed testbed(stream.get());
+  Testbed other(stream.get());
+  const Gemm args = testbed.prepare(kernel, needing_scratch(*kernel, 0));
+  const Gemm other_args = other.prepare(kernel, needing_scratch(*kernel, 1));
+  Graph nested = Graph(stream.get(), [&] { args.run(testbed.plan()); }).cloned().nested();
+  nested.destroy_graph();
+  CHECK_CUDA(cudaDeviceSynchronize());
+  ASSERT_EQ(tw_release_scratch(), TW_SUCCESS);
+
+  // It would get the first one's memory, if that had been freed.
+  const Graph later(stream.get(), [&] { other_args.run(other.plan()); });
+  const Stream beside = make_stream();
+  for (int replay = 0; replay < 20; ++replay) {
+    nested.launch(stream.get());
+    later.launch(beside.get());
+  }
+  CHECK_CUDA(cudaDeviceSynchronize());
+  EXPECT_TRUE(testbed.verify());
+  EXPECT_TRUE(other.verify());
+}
+
+FAMILY_TEST(Graphs, L1_calls_in_parallel_branches_do_not_share_scratch) {
+  const Stream stream = make_stream();
+  const auto order = [](tw_stream first, tw_stream second) {
+    cudaEvent_t event = nullptr;
+    CHECK_CUDA(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    CHECK_CUDA(cudaEventRecord(event, first));
+    CHECK_CUDA(cudaStreamWaitEvent(second, event));
+    CHECK_CUDA(cudaEventDestroy(event));
+  };
+  std::array<Testbed, 4> testbeds;
+  std::vector<Gemm> calls;
+  std::vector<Stream> branches;
+  for (Testbed& testbed : testbeds) {
+    calls.push_back(testbed.prepare(kernel, needing_scratch(*kernel, calls.size())));
+    calls.back().stream = branches.emplace_back(make_stream()).get();
+  }
+  CHECK_CUDA(cudaDeviceSynchronize());
+  const Graph graph(stream.get(), [&] {
+    for (int round = 0; round < 3; ++round) {
+      for (const Gemm& args : calls) order(stream.get(), args.stream);
+      for (const Gemm& args : calls) args.run(testbeds[0].plan());
+      for (const Gemm& args : calls) order(args.stream, stream.get());
+    }
+  });
+  for (int replay = 0; replay < 10; ++replay) graph.launch(stream.get());
+  CHECK_CUDA(cudaDeviceSynchronize());
+  for (Testbed& testbed : testbeds) EXPECT_TRUE(testbed.verify());
+}
+
+// The call that frees it is being captured, in a stream that the default stream would wait for.
+DEVICE_TEST(Graphs, L1_an_ended_graphs_scratch_is_freed_during_another_capture) {
+  cudaStream_t blocking = nullptr;
+  CHECK_CUDA(cudaStreamCreate(&blocking));
+  const Stream stream(blocking, cudaStreamDestroy);
+  const tw_kernel* kernel = repacking_kernel();
+  Testbed testbed(blocking);
+  const Gemm args = testbed.prepare(kernel, needing_scratch(*kernel, 0));
+  for (int round = 0; round < 3; ++round) {
+    std::promise<void> ended;
+    const auto release = [](void* promise) {
+      static_cast<std::promise<void>*>(promise)->set_value();
+    };
+    EXPECT_EQ(tw_graph_retain(blocking, release, &ended), TW_INVALID_ARGUMENT);
+    const std::future<void> end = ended.get_future();
+    {
+      const Graph graph(blocking, [&] {
+        args.run(testbed.plan());
+        EXPECT_EQ(tw_graph_retain(blocking, release, &ended), TW_SUCCESS);
+      });
+      graph.launch(blocking);
+      CHECK_CUDA(cudaDeviceSynchronize());
+      EXPECT_EQ(end.wait_for(std::chrono::milliseconds(20)), std::future_status::timeout);
+    }
+    ASSERT_EQ(end.wait_for(std::chrono::seconds(10)), std::future_status::ready);
+  }
+  EXPECT_TRUE(testbed.verify());
 }
 
 // The library then meets the device, loads its kernels and makes its pool under capture.

@@ -9,6 +9,7 @@
 #include <memory>
 #include <vector>
 
+#include "tilewright/tilewright.h"
 #include "tilewright/util/cuda_error.hpp"
 
 #define CHECK_CUDA(call) ::tilewright::util::check_cuda(call, #call)
@@ -26,6 +27,22 @@ Stream make_stream();
 
 int device_attribute(cudaDeviceAttr attribute);
 
+template <class Function>
+Function* from_driver(const char* name, unsigned release = 12000) {
+  void* found = nullptr;
+  CHECK_CUDA(cudaGetDriverEntryPointByVersion(name, &found, release, cudaEnableDefault));
+  return reinterpret_cast<Function*>(found);
+}
+
+constexpr int64_t kMiB = 1 << 20;
+
+// Of the GPU's memory, once all its work is done.
+int64_t free_bytes();
+
+// A 16-bit kernel that copies operands whose lines are not aligned. Skips the test if there is
+// none.
+const tw_kernel* repacking_kernel();
+
 // Skips the test unless the GPU has this much memory free.
 void require_memory(size_t bytes);
 
@@ -34,13 +51,22 @@ class Graph {
   // Captures what `queue` puts into the stream.
   Graph(tw_stream stream, const std::function<void()>& queue);
 
+  // Each is made from this graph, and does not need it afterwards.
+  [[nodiscard]] Graph cloned() const;
+  [[nodiscard]] Graph nested() const;
+
+  // Leaves only the instance.
+  void destroy_graph() { graph_.reset(); }
+
   void launch(tw_stream stream) const;
 
   // The size of the grid of each of its kernels.
   [[nodiscard]] std::vector<int64_t> block_counts() const;
 
  private:
-  std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> graph_{nullptr, cudaGraphDestroy};
+  explicit Graph(cudaGraph_t graph);
+
+  std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> graph_;
   std::unique_ptr<CUgraphExec_st, decltype(&cudaGraphExecDestroy)> instance_{nullptr,
                                                                              cudaGraphExecDestroy};
 };

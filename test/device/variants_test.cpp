@@ -84,5 +84,33 @@ SPLIT_TEST(Variants, L1_a_graph_follows_device_scalars) {
   expect_replays_follow_the_device(kernel, in_parts(2, split, *kernel, product));
 }
 
+DEVICE_TEST(Variants, L1_tokens_in_no_group_become_zeros_on_request) {
+  const auto kernels = runnable_variants("grouped kernel", is_grouped);
+  Testbed testbed;
+  for (const tw_kernel* kernel : {kernels.front(), kernels.back()}) {
+    for (const Storage& storage : {kAligned, kOdd}) {
+      const Case product{.m = 136, .n = 64, .k = 128, .d = storage, .ends = {16, 48, 20}};
+      for (const auto& [groups, k] : {std::pair(3, 128), {3, 0}, {0, 128}}) {
+        Gemm args = testbed.prepare(kernel, with(all_steps(TW_SILU), product));
+        args.groups.count = groups;
+        args.k = k;
+        const int64_t element = tw_type_bits(kernel->d_type) / 8;
+        const auto bytes_after_run = [&] {
+          args.run();
+          std::vector<char> bytes(args.d.ld * args.n * element);
+          CHECK_CUDA(cudaMemcpy(bytes.data(), args.d.data, bytes.size(), cudaMemcpyDeviceToHost));
+          return bytes;
+        };
+        std::vector<char> expected = bytes_after_run();
+        for (int64_t token = groups > 0 ? 48 : 0; token < args.n; ++token) {
+          std::fill_n(&expected[token * args.d.ld * element], args.m * element, 0);
+        }
+        args.ungrouped = TW_UNGROUPED_ZERO;
+        EXPECT_TRUE(bytes_after_run() == expected) << kernel->name << ' ' << groups << ' ' << k;
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tilewright::test

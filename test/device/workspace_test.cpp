@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "device/support.hpp"
 #include "device/with_variants.hpp"
 #include "testbed/testbed.hpp"
 
@@ -10,26 +11,20 @@ namespace {
 
 const Case kUnaligned = Case{.m = 3001, .n = 2999, .k = 257, .beta = 1}.stored(kOdd);
 
-const tw_kernel* repacking_kernel() {
-  const auto repacks = [](const tw_kernel& k) {
-    return k.alignment > 2 && tw_type_bits(k.a_type) == 16;
-  };
-  return runnable_kernels("16-bit kernel that repacks", repacks).front();
-}
-
 // An allocator that has one piece of memory, and notes what it is asked for.
 struct Lender {
   tw_allocator allocator() {
     const auto allocate = [](void* context, size_t bytes) {
       auto& self = *static_cast<Lender*>(context);
       self.asked.push_back(bytes);
-      return self.memory;
+      return bytes <= self.most ? self.memory : nullptr;
     };
     return {allocate, this};
   }
 
   void* memory = nullptr;
   std::vector<size_t> asked;
+  size_t most = SIZE_MAX;
 };
 
 SPLIT_TEST(Workspace, L1_an_allocator_is_asked_once_for_what_the_plan_needs) {
@@ -57,6 +52,19 @@ DEVICE_TEST(Workspace, L1_nothing_is_queued_if_an_allocator_fails) {
   EXPECT_EQ(tw_launch(&args, &testbed.plan()), TW_INVALID_ARGUMENT);
   EXPECT_THAT(tw_last_error(), testing::HasSubstr("not aligned to 16 bytes"));
   EXPECT_TRUE(testbed.untouched());
+}
+
+DEVICE_TEST(Workspace, L1_an_allocator_that_has_too_little_is_asked_for_less) {
+  Testbed testbed;
+  Gemm args = testbed.prepare(repacking_kernel(), kUnaligned);
+  Gemm with_workspace = args;
+  testbed.lend_workspace(with_workspace, 1'000'000);
+  Lender lender{with_workspace.workspace, {}, with_workspace.workspace_bytes};
+  args.allocator = lender.allocator();
+  args.run(testbed.plan());
+  EXPECT_TRUE(testbed.verify());
+  EXPECT_THAT(lender.asked,
+              testing::ElementsAre(testing::Gt(lender.most), testing::Le(lender.most)));
 }
 
 DEVICE_TEST(Workspace, L1_an_allocator_takes_only_the_place_of_the_pool) {
@@ -108,6 +116,22 @@ DEVICE_TEST(Workspace, L1_automatic_selection_fits_a_small_one) {
     EXPECT_LE(args.select().workspace_bytes, kBytes);
     args.run();
     EXPECT_TRUE(testbed.verify());
+  }
+}
+
+DEVICE_TEST(Workspace, L1_automatic_selection_fits_a_long_k_into_any) {
+  const auto transposes = [](const tw_kernel& k) { return k.any_layout != 0; };
+  const auto kernels = runnable_kernels("kernel that transposes its operands", transposes);
+  Testbed testbed;
+  for (const tw_kernel* kernel : {kernels.front(), kernels.back()}) {
+    for (const int64_t bytes : {256 * kMiB, kMiB}) {
+      const Storage turned{.turned = true};
+      Gemm args =
+          testbed.prepare(kernel, {.m = 32, .n = 32, .k = 1720328, .a = turned, .b = turned});
+      testbed.lend_workspace(args, bytes);
+      args.run();
+      EXPECT_TRUE(testbed.verify());
+    }
   }
 }
 

@@ -558,15 +558,20 @@ TEST_P(AdmitExtras, GivesAPartTheValuesThatTheWholeHasThere) {
   }
 }
 
-TEST_P(AdmitExtras, GivesAPartEveryGroupAndItsFirstToken) {
+TEST_P(AdmitExtras, GivesAPartItsGroupsAndItsFirstToken) {
   Layer layer(GetParam());
   layer.add_gate();
   layer.add_groups();
   const Problem part =
-      layer.admitted().part({128, 256}, {8, 12}, {0, 1}).part({0, 128}, {3, 4}, {0, 1});
+      layer.admitted().part({128, 256}, {8, 12}, {0, 8}).part({0, 128}, {3, 4}, {0, 8});
   EXPECT_EQ(part.groups, (Groups{layer.groups.ends, 8, 11}));
   EXPECT_EQ(std::pair(part.a.batches, part.gate.batches), std::pair(8L, 8L));
   EXPECT_EQ(part.gate.data, place(5, 2 * 128 * kDepth));
+
+  const Problem later = part.part({0, 128}, {0, 4}, {2, 5}).part({0, 128}, {0, 4}, {1, 3});
+  EXPECT_EQ(later.groups, (Groups{layer.groups.ends, 6, 11, 3}));
+  EXPECT_EQ(later.gate.data, part.gate.data + part.gate.bytes(3 * part.gate.batch_stride));
+  EXPECT_EQ(std::pair(later.b, later.d), std::pair(part.b, part.d));
 }
 
 }  // namespace

@@ -88,6 +88,24 @@ TEST(OtherGpus, AnRtx4090RunsWhatFitsItOfAnA100sBuild) {
             &kLittle80);
 }
 
+TEST(OtherGpus, CodeForATegraRunsOnlyOnThatChip) {
+  for (const auto& [desktop, tegra, later] :
+       {std::array{80, 87, 89}, {70, 72, 75}, {100, 101, 103}}) {
+    const KernelEntry of_desktop = mma_kernel("one", desktop, TW_BF16, {64, 64}, 3);
+    KernelEntry of_tegra = mma_kernel("one", tegra, TW_BF16, {64, 64}, 3);
+    const auto entry_on = [&](int capability) {
+      const std::array<const KernelEntry*, 2> build{&of_desktop, &of_tegra};
+      return select_among(build, problem_of(call(64, 64, 64)), {}, small_gpu(capability)).entry;
+    };
+    EXPECT_EQ(entry_on(tegra), &of_tegra);
+    EXPECT_EQ(entry_on(later), &of_desktop);
+    EXPECT_FALSE(runs_on(of_tegra.description, small_gpu(later)));
+    of_tegra.description.has_ptx = 1;
+    EXPECT_EQ(entry_on(later), &of_desktop);
+    EXPECT_TRUE(runs_on(of_tegra.description, small_gpu(later)));
+  }
+}
+
 TEST(OtherGpus, EveryPlanFitsTheGpu) {
   for (const Device& device : {a100(), rtx4090()}) {
     for (const int64_t m : {1, 100, 4096, 50257}) {

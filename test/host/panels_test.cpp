@@ -86,13 +86,99 @@ TEST(Panels, ACopyOfBitsHasRoomForAPartlyFilledByte) {
   EXPECT_EQ(panel_of(typed(TW_B1, call(10, 10, 129))).a_bytes, 10U * 32);
 }
 
-TEST(Panels, OneTileIsTheLeast) {
-  EXPECT_EQ(sides_of(panel_of(with_scratch(0, call(3001, 2999, 1001, 3)))),
-            std::tuple(128, 256, 1));
+TEST(Panels, OneTileByTwoKTilesIsTheLeast) {
+  const Panel panel = panel_of(with_scratch(0, call(3001, 2999, 1001, 3)));
+  EXPECT_EQ(sides_of(panel), std::tuple(128, 256, 1));
+  EXPECT_EQ(panel.longest_k(1001, kWide.description), 128);
 }
 
-TEST(Panels, ThePoolIsAskedForAtMostAGibibyte) {
-  EXPECT_LE(panel_of(call(100'000, 100'000, 50'001)).scratch_bytes(), size_t{1} << 30);
+TEST(Panels, RangesCoverKAndEachCanBeSplit) {
+  const tw_kernel& kernel = kWide.description;
+  for (int64_t k = 193; k < 3000; k += 61) {
+    const int64_t most = ceil_div<int64_t>(k, kernel.tile.k) / kLeastSlices;
+    for (Panel panel{1, 1, 1}; panel.k_ranges <= most; ++panel.k_ranges) {
+      int64_t end = 0;
+      for (int64_t index = 0; index < panel.k_ranges; ++index) {
+        const auto [start, count] = panel.k_range(index, k, kernel);
+        ASSERT_TRUE(start == end && start % kernel.tile.k == 0 && count > kernel.tile.k &&
+                    count <= panel.longest_k(k, kernel))
+            << k << " in " << panel.k_ranges;
+        end += count;
+      }
+      ASSERT_EQ(end, k);
+    }
+  }
+}
+
+Gemm grouped(int32_t count, Gemm args) {
+  args.batching = TW_BATCH_NONE;
+  args.groups = {TW_OPERAND_A, count, nullptr};
+  args.b.batch_stride = args.c.batch_stride = args.d.batch_stride = 0;
+  return args;
+}
+
+Gemm batch_invariant(Gemm args) {
+  args.determinism = TW_BATCH_INVARIANT;
+  return args;
+}
+
+// Only kernels that copy unaligned operands.
+Strategy plan_with_copies(const Gemm& args, Strategy wanted = {}) {
+  static constexpr KernelEntry kGrouped = [] {
+    KernelEntry entry = kSmall;
+    entry.description.name = "grouped";
+    entry.description.grouped = 1;
+    return entry;
+  }();
+  const Problem problem = problem_of(args);
+  if (!problem.may_split()) wanted.split = {TW_SPLIT_NONE, 1};
+  return select_among(std::array{&kGrouped, &kSmall, &kWide}, problem, wanted);
+}
+
+const std::array kLargeCopies = {call(3, 5, (1 << 30) - 1),
+                                 call(32, 32, 1720329),
+                                 call(100'000, 100'000, 50'001),
+                                 call(4096, 4096, 1'000'001),
+                                 call(300, 200, 100'001, 50),
+                                 grouped(512, call(4096, 8192, 7169)),
+                                 batch_invariant(call(200, 300, 100'001))};
+
+TEST(Panels, ACallTakesNoMoreThanThePoolKeeps) {
+  for (const Gemm& args : kLargeCopies) {
+    EXPECT_LE(plan_with_copies(args).scratch_bytes(), size_t{256} << 20) << args.k;
+    EXPECT_LE(plan_with_copies(with_scratch(SIZE_MAX, args)).scratch_bytes(), size_t{1} << 30);
+  }
+}
+
+TEST(Panels, AutomaticSelectionFitsAnyWorkspaceAndAsksForEnough) {
+  for (const Gemm& args : kLargeCopies) {
+    for (size_t bytes = size_t{1} << 19; bytes < size_t{1} << 31; bytes += bytes / 3) {
+      const Strategy plan = plan_with_copies(with_scratch(bytes, args));
+      ASSERT_LE(plan.scratch_bytes(), bytes) << args.k;
+      const Strategy again = plan_with_copies(with_scratch(plan.scratch_bytes(), args),
+                                              {plan.entry, plan.split, {}, 0, plan.blocking});
+      ASSERT_EQ(std::pair(sides_of(again.panel), again.panel.k_ranges),
+                std::pair(sides_of(plan.panel), plan.panel.k_ranges));
+    }
+  }
+}
+
+TEST(Panels, KIsCutOnlyWhereTheCallLetsItBeSplitInParallel) {
+  const Gemm args = call(64, 64, (1 << 24) + 1);
+  const Strategy chosen = plan_with_copies(args);
+  EXPECT_GT(chosen.panel.k_ranges, 1);
+  EXPECT_EQ(chosen.split.mode, TW_SPLIT_PARALLEL);
+  EXPECT_EQ(plan_with_copies(batch_invariant(args)).panel.k_ranges, 1);
+  for (const Split split : {Split{TW_SPLIT_NONE, 1}, {TW_SPLIT_SERIAL, 2}, {TW_SPLIT_CLUSTER, 2}}) {
+    EXPECT_EQ(plan_with_copies(args, {.split = split}).panel.k_ranges, 1);
+  }
+}
+
+TEST(Panels, AKernelThatReadsInPlaceIsTakenBeforeTheCapIsPassed) {
+  const Problem problem = problem_of(batch_invariant(call(3, 5, (1 << 30) - 1)));
+  const Strategy unsplit{.split = {TW_SPLIT_NONE, 1}};
+  EXPECT_EQ(select_among(std::array{&kDirect, &kSmall}, problem, unsplit).entry, &kDirect);
+  EXPECT_EQ(select_among(std::array{&kSmall}, problem, unsplit).entry, &kSmall);
 }
 
 TEST(Panels, SidesAndTileCountsFitAnInt) {

@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "host/temporary_folder.hpp"
@@ -176,6 +178,40 @@ TEST_F(Record, LeavesNoHalfRowWhenTheDiskFills) {
   ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &usual), 0);
   EXPECT_THAT(cause, HasSubstr("no room"));
   EXPECT_EQ(text(), kHeader + "\n");
+}
+
+int64_t bytes_read_by_this_process() {
+  std::ifstream counters("/proc/self/io");
+  std::string name;
+  int64_t bytes = -1;
+  counters >> name >> bytes;
+  return bytes;
+}
+
+TEST_F(Record, ReadsEachLineOfTheFileOnce) {
+  RecordFile one(path_);
+  RecordFile other(path_);
+  const int64_t before = bytes_read_by_this_process();
+  if (before < 0) GTEST_SKIP() << "the system does not count what a process reads";
+  constexpr int kRows = 2000;
+  for (int row = 0; row < kRows; ++row) {
+    for (RecordFile* file : {&one, &other}) file->add(std::to_string(row) + kPlainRow);
+  }
+  const int64_t read = bytes_read_by_this_process() - before;
+  EXPECT_EQ(std::ranges::count(text(), '\n'), 1 + kRows);
+  EXPECT_LT(read, 3 * std::ssize(text()));
+}
+
+TEST_F(Record, StartsAgainInAFileThatWasEmptiedOrRemoved) {
+  RecordFile file(path_);
+  for (const char* row : {"1", "2", "3"}) file.add(row + kPlainRow);
+  folder_.write("calls.csv", "");
+  file.add("4" + kPlainRow);
+  EXPECT_EQ(text(), kHeader + "\n4" + kPlainRow + "\n");
+  file.add("5" + kPlainRow);
+  std::filesystem::remove(path_);
+  file.add("6" + kPlainRow);
+  EXPECT_EQ(text(), kHeader + "\n6" + kPlainRow + "\n");
 }
 
 TEST_F(Record, IsSharedByManyWriters) {

@@ -22,8 +22,10 @@ TEST(SizedStructs, ThePublicOnesKeepTheirLayout) {
   EXPECT_EQ(offsetof(tw_gemm_args, alpha), 176U);
   EXPECT_EQ(offsetof(tw_gemm_args, stream), 280U);
   EXPECT_EQ(offsetof(tw_gemm_args, input_count) + sizeof(size_t), kFirstSize<tw_gemm_args>);
-  EXPECT_EQ(offsetof(tw_gemm_args, allocator) + sizeof(tw_allocator), sizeof(tw_gemm_args));
-  EXPECT_EQ(sizeof(tw_gemm_args), 568U);
+  EXPECT_EQ(offsetof(tw_gemm_args, allocator) + sizeof(tw_allocator), 568U);
+  EXPECT_EQ(offsetof(tw_gemm_args, ungrouped), 568U);
+  EXPECT_EQ(offsetof(tw_gemm_args, reserved) + sizeof(int32_t), sizeof(tw_gemm_args));
+  EXPECT_EQ(sizeof(tw_gemm_args), 576U);
   EXPECT_EQ(offsetof(tw_allocator, context), 8U);
   EXPECT_EQ(offsetof(tw_plan, split), 16U);
   EXPECT_EQ(offsetof(tw_plan, workspace_bytes) + sizeof(size_t), kFirstSize<tw_plan>);
@@ -69,6 +71,10 @@ TEST(SizedStructs, ANewerCallerIsServedUnlessItSetsANewField) {
   EXPECT_EQ(tw_select(&empty, nullptr, &plan.known), TW_SUCCESS);
   EXPECT_EQ(plan.known.size, sizeof(NewerPlan));
   EXPECT_EQ(plan.later, 0);
+
+  Gemm newer = empty;
+  newer.reserved = 1;
+  EXPECT_EQ(tw_gemm(&newer), TW_UNSUPPORTED);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "sanitized/launches.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <stdexcept>
 #include <vector>
@@ -123,9 +124,11 @@ int64_t follow_schedule(const tw_kernel& kernel, const Orders& orders,
 void follow_groups(const Orders& orders) {
   const GroupTiling& tiling = orders.group_tiling;
   int64_t tiles = 0;
+  const int first = orders.groups.first_group;
   Tokens group{0, 0};
   for (int number = 0; number < orders.groups.count; ++number) {
     group = {group.end, std::max(group.end, orders.groups.end_of(number, orders.output.n))};
+    if (number < first) continue;
     std::vector<Runs> rows(ceil_div(orders.output.m, orders.tile.m));
     for (uint32_t index = 0; index < tiling.tiles_in(group); ++index, ++tiles) {
       const GroupTile tile = tiling.tile(number, group, index);
@@ -136,16 +139,19 @@ void follow_groups(const Orders& orders) {
       demand(cover_once(tokens, group.begin, group.end), "a token is taken twice, or never");
     }
   }
-  demand(tiles <= tiling.most_tiles(orders.groups.count, orders.output.n),
+  demand(tiles <= tiling.most_tiles(orders.groups.count - first, orders.output.n),
          "the groups have more tiles than the grid allows for");
 }
 
-// The parts of D that the launches write. They must be the cells of a grid.
+// The parts of D that the launches write. They must be the cells of a grid, whose third side is the
+// batches or the groups, and each must get all of k.
 class Cells {
  public:
-  explicit Cells(const Gemm& args) : d_(util::operands_of(args).d) {}
+  explicit Cells(const Gemm& args)
+      : d_(util::operands_of(args).d), k_(args.k), groups_(args.groups.count) {}
 
-  void add(const Output& output, int64_t batches) {
+  void add(const Orders& orders, int64_t batches) {
+    const Output& output = orders.output;
     const util::Layout& layout = d_.layout;
     const auto start = reinterpret_cast<intptr_t>(d_.data);
     int64_t offset = reinterpret_cast<intptr_t>(output.d.data) - (d_.indirect ? 0 : start);
@@ -154,16 +160,21 @@ class Cells {
     offset -= batch * layout.batch_stride;
     if (d_.indirect) batch = output.d.addresses - static_cast<const uintptr_t*>(d_.data);
     const auto [column, row] = std::div(offset, layout.line_stride());
-    const Cell cell{{{row, row + output.m}, {column, column + output.n}, {batch, batch + batches}}};
-    demand(cells_.insert(cell).second, "a panel is launched twice");
+    Cell cell{{{row, row + output.m}, {column, column + output.n}, {batch, batch + batches}}};
+    if (groups_ > 0) cell[2] = {orders.groups.first_group, orders.groups.count};
+    demand(orders.k == k_ || (orders.schedule.split() == TW_SPLIT_PARALLEL && batches == 1),
+           "a range of k writes D, and not partial sums");
+    cells_[cell] += orders.k;
   }
 
   void check() const {
-    const std::array extents{d_.layout.line_length(), d_.layout.line_count(), d_.layout.batches};
+    const std::array extents{d_.layout.line_length(), d_.layout.line_count(),
+                             groups_ > 0 ? groups_ : d_.layout.batches};
     size_t count = 1;
     for (size_t side = 0; side < extents.size(); ++side) {
       Runs runs;
-      for (const Cell& cell : cells_) {
+      for (const auto& [cell, k] : cells_) {
+        demand(k == k_, "a panel is launched twice, or misses a range of k");
         if (!runs.contains(cell.at(side))) runs.insert(cell.at(side));
       }
       demand(cover_once(runs, 0, extents.at(side)), "the panels do not cover D once");
@@ -176,7 +187,9 @@ class Cells {
   using Cell = std::array<Runs::value_type, 3>;
 
   util::MatrixView d_;
-  std::set<Cell> cells_;
+  int64_t k_;
+  int64_t groups_;
+  std::map<Cell, int64_t> cells_;  // The length of k that each has had.
 };
 
 }  // namespace
@@ -197,11 +210,11 @@ std::string fault_in_launches(const Gemm& args, const Plan& plan) {
     if (launch.entry == nullptr) return;
     const tw_kernel& kernel = launch.entry->description;
     const Orders orders = orders_of(launch);
-    demand(&kernel == chosen.kernel && orders.k == args.k, "the kernel or k is not the plan's");
+    demand(&kernel == chosen.kernel, "the kernel is not the plan's");
     const auto* lent = static_cast<const std::byte*>(args.workspace);
     const auto scratch = lent ? std::span(lent, args.workspace_bytes) : pooled_memory();
     if (is_grouped(kernel)) follow_groups(orders);
-    cells.add(orders.output, is_grouped(kernel) ? 1 : follow_schedule(kernel, orders, scratch));
+    cells.add(orders, is_grouped(kernel) ? 1 : follow_schedule(kernel, orders, scratch));
   };
 
   std::string fault;

@@ -57,6 +57,9 @@ CUresult context_id(CUcontext /*context*/, unsigned long long* id) {
   return CUDA_SUCCESS;
 }
 
+CUresult context_of(CUstream /*stream*/, CUcontext* /*context*/) { return CUDA_SUCCESS; }
+CUresult destroy_pool(CUmemoryPool /*pool*/) { return CUDA_SUCCESS; }
+
 }  // namespace
 
 std::span<const std::byte> copied_to(const void* address) { return copies.at(address); }
@@ -68,6 +71,7 @@ std::span<const std::byte> pooled_memory() { return pooled; }
 namespace tilewright {
 
 const void* helpers::clear_kernel() { return nullptr; }
+const void* helpers::clear_ungrouped_kernel() { return nullptr; }
 const void* helpers::reduce_kernel(tw_type /*accumulator*/) { return nullptr; }
 const void* helpers::repack_kernel(bool /*only_aligns*/) { return nullptr; }
 void util::fill(const MatrixView&, const Distribution&, uint64_t, tw_stream) {}
@@ -147,6 +151,8 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function
                                              unsigned long long, cudaDriverEntryPointQueryResult*) {
   const std::map<std::string_view, void*> functions = {
       {"cuTensorMapEncodeTiled", reinterpret_cast<void*>(encode_tiled)},
+      {"cuStreamGetCtx", reinterpret_cast<void*>(context_of)},
+      {"cuMemPoolDestroy", reinterpret_cast<void*>(destroy_pool)},
       {"cuCtxGetId", reinterpret_cast<void*>(context_id)}};
   *function = functions.at(symbol);
   return cudaSuccess;
@@ -180,6 +186,24 @@ const char* cudaGetErrorString(cudaError_t error) {
   return error == cudaErrorNotPermitted ? "not permitted" : "the made-up GPU refuses";
 }
 
+cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus* pCaptureStatus) {
+  *pCaptureStatus = cudaStreamCaptureStatusNone;
+  return cudaSuccess;
+}
+
+// No stream ever captures, so these are only linked.
+cudaError_t cudaDriverGetVersion(int*) { return cudaErrorNotSupported; }
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t*, unsigned) { return cudaErrorNotSupported; }
+cudaError_t cudaStreamDestroy(cudaStream_t) { return cudaErrorNotSupported; }
+cudaError_t cudaUserObjectRelease(cudaUserObject_t, unsigned) { return cudaErrorNotSupported; }
+cudaError_t cudaUserObjectCreate(cudaUserObject_t*, void*, cudaHostFn_t, unsigned, unsigned) {
+  return cudaErrorNotSupported;
+}
+cudaError_t cudaGraphRetainUserObject(cudaGraph_t, cudaUserObject_t, unsigned, unsigned) {
+  return cudaErrorNotSupported;
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return cudaSuccess; }
 cudaError_t cudaFree(void*) { return cudaSuccess; }
 cudaError_t cudaFreeAsync(void*, cudaStream_t) { return cudaSuccess; }
 cudaError_t cudaGetLastError() { return cudaSuccess; }

@@ -392,17 +392,29 @@ Cases arrays_of_pointers(const Geometry& kernel) {
 
 // What lies along a side must follow the panel's place in the whole.
 Cases panels(const Geometry& kernel) {
-  Case product = in_workspace(ragged(kernel, 4, 4, 2).with_c());
+  Case product = in_workspace(0.7, ragged(kernel, 4, 4, 2).with_c());
   // Cuts fall where a tile and a block of scales both end.
   if (has_block_scales(*kernel.described)) product.m += 2 * std::lcm<int64_t>(kernel.tile.m, 128);
-  product.workspace_share = 0.7;
   Case only_weights = product;
   only_weights.a = kOdd;
   Case only_tokens = product;
   only_tokens.b = kOdd;
-  Case batched = in_batches(2, product.stored(kOdd));
-  batched.workspace_share = 0.4;
+  const Case batched = in_workspace(0.4, in_batches(2, product.stored(kOdd)));
   return {only_weights, only_tokens.flipped(), batched};
+}
+
+// The workspace cannot hold one tile's operands, so panels divide k. C and the epilogue count once.
+Cases ranges_of_k(const Geometry& kernel) {
+  const int64_t k = (int64_t{16} << 13) / tw_type_bits(kernel.described->a_type) + 5;
+  const Case thin =
+      in_workspace(0.3, Case{.m = 19, .n = 13, .k = k}.split_in(2, TW_SPLIT_PARALLEL));
+  Case only_weights = in_place(thin.with_c());
+  only_weights.a = kOdd;
+  Case only_tokens = thin.split_in(0, TW_SPLIT_PARALLEL);
+  only_tokens.b = kOdd;
+  Case wide = ragged(kernel).with_c().stored(kOdd).split_in(2, TW_SPLIT_PARALLEL);
+  wide.k = k / 2;
+  return {only_weights, on_reals(only_tokens).flipped(), in_workspace(0.1, in_batches(2, wide))};
 }
 
 // ---- Level 2
@@ -456,6 +468,7 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L1_every_cluster", every_cluster},
     {"L1_arrays_of_pointers", arrays_of_pointers},
     {"L1_panels", panels, has_variants},
+    {"L1_ranges_of_k", ranges_of_k, repacks_odd_lines},
     {"L2_large", large},
     {"L2_long_k", long_k},
     {"L2_random", random_cases},

@@ -11,6 +11,11 @@ inline int64_t cluster_size(const Geometry& kernel) {
   return int64_t{kernel.cluster.m} * kernel.cluster.n;
 }
 
+// Whether it reads copies of operands whose pitch is kOdd.
+inline bool repacks_odd_lines(const tw_kernel& kernel) {
+  return kernel.alignment > std::max(tw_type_bits(kernel.a_type) / 8, 1);
+}
+
 // Whole clusters of tiles, and whole steps.
 inline Case whole(const Geometry& kernel, int64_t down, int64_t across, int64_t steps) {
   return {.m = down * kernel.cluster.m * kernel.tile.m,
@@ -57,6 +62,12 @@ inline Case on_clusters(int64_t count, const Geometry& kernel, Case product) {
 inline Case in_workspace(Case product) {
   product.workspace = true;
   return product;
+}
+
+// With only this share of the scratch memory that it would take.
+inline Case in_workspace(double share, Case product) {
+  product.workspace_share = share;
+  return in_workspace(product);
 }
 
 inline Case with_scalars_on_device(Case product) {

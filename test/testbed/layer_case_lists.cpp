@@ -161,6 +161,28 @@ Cases groups_in_clusters(const Geometry& kernel) {
   return cases;
 }
 
+// The workspace holds copies of only a few groups' weights, or of less than one tile of them.
+Cases groups_in_panels(const Geometry& kernel) {
+  const int32_t tokens = kernel.tile.n + 40;
+  Case product = ragged(kernel, 1, 1, 2).with_c();
+  product.n = tokens;
+  product.a = kOdd;
+  Counts forgetful(70, 1);  // A panel must know the largest end of all the groups before it.
+  forgetful[3] = 9;
+  forgetful[40] = 20;
+  forgetful.back() = tokens - 1;
+  Cases cases{in_workspace(0.3, in_groups({5, 5, 17, 30, tokens}, product)),
+              in_workspace(0.1, in_groups(forgetful, product)).flipped()};
+  if (!has_block_scales(*kernel.described)) {
+    cases.push_back(in_workspace(0.1, in_groups({7, tokens}, product)));
+  }
+  return cases;
+}
+
+bool repacks_groups(const tw_kernel& kernel) {
+  return is_grouped(kernel) && repacks_odd_lines(kernel);
+}
+
 constexpr auto kLayerLists = std::to_array<CaseList>({
     {"L0_both_layouts_of_block_scales", both_layouts, has_block_scales},
     {"L0_uneven_groups", uneven_groups, is_grouped},
@@ -170,6 +192,7 @@ constexpr auto kLayerLists = std::to_array<CaseList>({
     {"L1_sizes_of_groups", sizes_of_groups, is_grouped},
     {"L1_many_groups", many_groups, is_grouped},
     {"L1_groups_in_clusters", groups_in_clusters, is_grouped},
+    {"L1_groups_in_panels", groups_in_panels, repacks_groups},
 });
 
 }  // namespace

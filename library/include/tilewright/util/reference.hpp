@@ -39,12 +39,15 @@ enum class Tolerance {
    *     |d - r| <= relative (|alpha| sum|a||b| + |beta||c|) + |alpha| absolute + u |r| + tiny
    *
    * `relative` and `absolute` are those of errors_of_sums(), and u and tiny are the precision_of()
-   * D's type. Errors in terms of one sign grow faster with k, so the bound is not meant for them.
+   * D's type. Errors in terms of one sign grow faster with k: those need kWorstCase.
    *
    * Each part of a complex element is judged so, with |x| as |real| + |imaginary|. An s32 result
    * must be exact. An 8-bit one may round either way where f32's own errors leave that in doubt.
    */
-  kBounded
+  kBounded,
+
+  /** The same with worst_relative_error() as `relative`, which holds for every input. */
+  kWorstCase
 };
 
 /** What the arithmetic of a product may cost. All are 0 for integers. */
@@ -61,6 +64,9 @@ struct SumErrors {
 
 /** The errors that the types, the arithmetic and the k of `args` allow. */
 SumErrors errors_of_sums(const tw_gemm_args& args);
+
+/** What takes the place of SumErrors::relative if every addition errs as much as it can. */
+double worst_relative_error(const tw_gemm_args& args);
 
 /** Compares `args.d` with the reference, on `args.stream`, and waits for the outcome.
  *
