@@ -44,7 +44,11 @@ int64_t free_bytes_after_release() {
 }
 
 DEVICE_TEST(Pool, L1_a_first_call_runs_on_a_nearly_full_gpu) {
-  const tw_kernel* kernel = repacking_kernel();
+  const auto reads_in_place = [](const tw_kernel& k) {
+    return k.a_type == TW_BF16 && k.alignment <= 2;
+  };
+  const tw_kernel* kernel =
+      runnable_kernels("bf16 kernel that needs no copies", reads_in_place).back();
   expect_in_new_process([&] {
     Testbed testbed;
     const Gemm args = testbed.prepare(kernel, Case{.m = 4096, .n = 4096, .k = 4095}.stored(kOdd));

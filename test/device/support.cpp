@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <algorithm>
 #include <string>
 
 #include "testbed/device_test.hpp"
@@ -50,7 +51,8 @@ const tw_kernel* repacking_kernel() {
   const auto repacks = [](const tw_kernel& k) {
     return k.alignment > 2 && tw_type_bits(k.a_type) == 16;
   };
-  return runnable_kernels("16-bit kernel that repacks", repacks).front();
+  return std::ranges::max(runnable_kernels("16-bit kernel that repacks", repacks), {},
+                          &tw_kernel::math);
 }
 
 void require_memory(size_t bytes) {

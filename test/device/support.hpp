@@ -39,7 +39,7 @@ constexpr int64_t kMiB = 1 << 20;
 // Of the GPU's memory, once all its work is done.
 int64_t free_bytes();
 
-// A 16-bit kernel that copies operands whose lines are not aligned. Skips the test if there is
+// A fast 16-bit kernel that copies operands whose lines are not aligned. Skips the test if there is
 // none.
 const tw_kernel* repacking_kernel();
 

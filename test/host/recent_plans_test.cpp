@@ -34,7 +34,6 @@ TEST(RecentPlans, ServeOtherMemoryStreamsAndScalars) {
     args.a.data = pointer((uintptr_t{5} << 56) + 128);
     args.d.data = pointer(uintptr_t{6} << 56);
     args.stream = static_cast<tw_stream>(pointer(64));
-    args.allocator = {[](void* context, size_t) { return context; }, pointer(256)};
     args.alpha = tw_real(3);
   }));
 }
@@ -52,6 +51,7 @@ TEST(RecentPlans, ServeNoCallThatMightNeedAnotherPlan) {
       [](Gemm& args) { args.beta = tw_real(1); },
       [](Gemm& args) { args.sm_limit = 8; },
       [](Gemm& args) { args.scratch = TW_SCRATCH_NONE; },
+      [](Gemm& args) { args.allocator.allocate = [](void* context, size_t) { return context; }; },
       [](Gemm& args) { args.determinism = TW_BATCH_INVARIANT; },
       [](Gemm& args) { args = by_rows(args); }};
   for (size_t i = 0; i < changes.size(); ++i) EXPECT_FALSE(is_found_after(changes[i])) << i;

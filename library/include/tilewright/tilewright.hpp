@@ -18,6 +18,11 @@ struct __nv_fp8_e5m2;  // NOLINT(bugprone-reserved-identifier)
 struct float2;         // NOLINT(readability-identifier-naming)
 struct double2;        // NOLINT(readability-identifier-naming)
 
+/** Marks inline functions that call the C API. Each shared object keeps its own copy, and so calls
+ * the build of the library that it was linked with.
+ */
+#define TW_LOCAL __attribute__((visibility("hidden")))
+
 namespace tilewright {
 
 /** A failed call, with the library's message. */
@@ -35,7 +40,7 @@ class Error : public std::runtime_error {
 };
 
 /** Throws an Error unless a call of the C API succeeded. */
-inline void check(tw_status status) {
+TW_LOCAL inline void check(tw_status status) {
   if (status != TW_SUCCESS) throw Error(status, tw_last_error());
 }
 
@@ -113,32 +118,32 @@ struct Gemm : tw_gemm_args {
   }
 
   /** The plan that run() would use; launches nothing. */
-  [[nodiscard]] Plan select(const Plan& wanted = Plan()) const {
+  [[nodiscard]] TW_LOCAL Plan select(const Plan& wanted = Plan()) const {
     Plan chosen;
     check(tw_select(this, &wanted, &chosen));
     return chosen;
   }
 
   /** What select() would choose, and why. */
-  [[nodiscard]] std::string explain(const Plan& wanted = Plan()) const {
+  [[nodiscard]] TW_LOCAL std::string explain(const Plan& wanted = Plan()) const {
     const char* text = nullptr;
     check(tw_explain(this, &wanted, &text));
     return text;
   }
 
   /** Queues the product on `stream`. */
-  void run(const Plan& plan = Plan()) const { check(tw_launch(this, &plan)); }
+  TW_LOCAL void run(const Plan& plan = Plan()) const { check(tw_launch(this, &plan)); }
 };
 
 /** Every kernel of the library, in order of name. */
-inline std::vector<const tw_kernel*> kernels() {
+TW_LOCAL inline std::vector<const tw_kernel*> kernels() {
   std::vector<const tw_kernel*> all(tw_kernel_count());
   for (size_t i = 0; i < all.size(); ++i) all[i] = tw_kernel_at(i);
   return all;
 }
 
 /** The kernel of this name; throws if it was not built. */
-inline const tw_kernel* kernel(const std::string& name) {
+TW_LOCAL inline const tw_kernel* kernel(const std::string& name) {
   const tw_kernel* found = tw_kernel_find(name.c_str());
   if (found == nullptr) check(TW_NO_KERNEL);
   return found;
