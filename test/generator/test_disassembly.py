@@ -108,6 +108,13 @@ def test_no_kernel_is_slow_or_draws_a_warning(build_log):
 
 @needs_cuda_12
 @pytest.mark.usefixtures("build_log")
+def test_no_kernel_is_compressed_with_zstandard_which_driver_535_cannot_read(top):
+    frame = bytes.fromhex("28b52ffd")
+    assert [name for name in KERNELS if frame in (top / object_of(name)).read_bytes()] == []
+
+
+@needs_cuda_12
+@pytest.mark.usefixtures("build_log")
 @pytest.mark.parametrize("name", KERNELS, ids=str)
 def test_a_kernel_multiplies_and_loads_as_its_family_should(top, name):
     a, b, sums, _ = map(str.upper, name.types)
