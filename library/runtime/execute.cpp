@@ -49,7 +49,7 @@ void clear(uint32_t* words, size_t bytes, const Queue& queue) {
   const Grid grid{.function = helpers::clear_kernel(),
                   .useful_clusters = ceil_div<int64_t>(params.count, helpers::kClearThreads),
                   .threads = helpers::kClearThreads};
-  Launcher(grid, queue).launch(&params);
+  launch_grid(grid, queue, &params);
 }
 
 // `entry` matters only if the problem has an epilogue.
@@ -65,7 +65,7 @@ void reduce(const Problem& problem, const KernelEntry* entry, const Strided& sum
       .useful_clusters = ceil_div<int64_t>(params.threads(), helpers::kReduceThreads),
       .threads = helpers::kReduceThreads,
       .awaits = !problem.epilogue || entry->description.target >= kFirstToStartEarly};
-  Launcher(grid, queue).launch(&params);
+  launch_grid(grid, queue, &params);
 }
 
 // What the first kernel of a parallel split is given.
@@ -185,7 +185,7 @@ void clear_ungrouped(const Problem& problem, const Device& device) {
   const Grid grid{.function = helpers::clear_ungrouped_kernel(),
                   .useful_clusters = int64_t{kBlocksPerSm} * device.sm_count,
                   .threads = helpers::kClearThreads};
-  Launcher(grid, queue_of(problem, device)).launch(&params);
+  launch_grid(grid, queue_of(problem, device), &params);
 }
 
 }  // namespace tilewright

@@ -4,42 +4,27 @@
 #include <array>
 #include <utility>
 
+#include "runtime/driver.hpp"
 #include "runtime/once.hpp"
 #include "runtime/singleton.hpp"
 
 namespace tilewright {
 namespace {
 
-// Not copyable, because the configuration points at the attributes.
-class Configuration : public cudaLaunchConfig_t {
- public:
-  Configuration(const Grid& grid, int64_t clusters, tw_stream into) : cudaLaunchConfig_t{} {
-    gridDim = dim3(clusters * grid.cluster_size);
-    blockDim = dim3(grid.threads);
-    dynamicSmemBytes = grid.shared_bytes;
-    stream = into;
-    attrs = attributes_.data();
-    if (grid.cluster_size > 1) name_cluster(grid.cluster_size);
-  }
-  Configuration(const Configuration&) = delete;
-  Configuration& operator=(const Configuration&) = delete;
-
-  void name_cluster(unsigned size) {
-    add(cudaLaunchAttributeClusterDimension).clusterDim = {size, 1, 1};
-  }
-
-  cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) {
-    attributes_.at(numAttrs).id = id;
-    return attributes_.at(numAttrs++).val;
-  }
-
- private:
-  std::array<cudaLaunchAttribute, 2> attributes_{};
-};
-
 cudaError_t allow_shared_memory(const Grid& grid) {
   return cudaFuncSetAttribute(grid.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                               std::max(grid.shared_bytes, grid.allowed_shared_bytes));
+}
+
+// The context keeps the kernel's code and its allowance, so cudaDeviceReset() ends both.
+cudaFunction_t load_kernel(const Grid& grid, const Device& device) {
+  struct Loaded : OncePer<std::pair<uint64_t, const void*>, cudaFunction_t> {};
+  return singleton<Loaded>().get({device.context, grid.function}, [&] {
+    cudaFunction_t function = nullptr;
+    check_cuda(cudaGetFuncBySymbol(&function, grid.function), "cudaGetFuncBySymbol");
+    if (grid.shared_bytes > 0) check_cuda(allow_shared_memory(grid), "cudaFuncSetAttribute");
+    return function;
+  });
 }
 
 }  // namespace
@@ -56,41 +41,52 @@ Grid grid_of(const KernelEntry& entry, int blocks_in_cluster, const Schedule& sc
 }
 
 int count_resident_clusters(const Grid& grid, tw_stream stream) {
-  Configuration configuration(grid, 1, stream);
-  if (grid.cluster_size == 1) configuration.name_cluster(1);  // The query needs one.
+  const auto size = static_cast<unsigned>(grid.cluster_size);
+  cudaLaunchAttribute cluster{};
+  cluster.id = cudaLaunchAttributeClusterDimension;
+  cluster.val.clusterDim = {size, 1, 1};
+  const cudaLaunchConfig_t one{
+      dim3(size), dim3(grid.threads), static_cast<size_t>(grid.shared_bytes), stream, &cluster, 1};
   int count = 0;
-  const bool runs =
-      cuda_allows(allow_shared_memory(grid), "cudaFuncSetAttribute") &&
-      cuda_allows(cudaOccupancyMaxActiveClusters(&count, grid.function, &configuration),
-                  "cudaOccupancyMaxActiveClusters");
+  const bool runs = cuda_allows(allow_shared_memory(grid), "cudaFuncSetAttribute") &&
+                    cuda_allows(cudaOccupancyMaxActiveClusters(&count, grid.function, &one),
+                                "cudaOccupancyMaxActiveClusters");
   return runs ? count : 0;
 }
 
-Launcher::Launcher(const Grid& grid, const Queue& queue) : grid_(grid), queue_(queue) {
-  if (grid.shared_bytes == 0) return;
-  // The context keeps the allowance, so cudaDeviceReset() ends it.
-  struct Allowed : OncePer<std::pair<uint64_t, const void*>, bool> {};
-  singleton<Allowed>().get({queue.device->context, grid.function}, [&] {
-    check_cuda(allow_shared_memory(grid), "cudaFuncSetAttribute");
-    return true;
-  });
-}
-
-void Launcher::launch(const void* params) const {
-  int64_t clusters = std::min<int64_t>(grid_.useful_clusters, INT32_MAX / grid_.cluster_size);
-  if (grid_.persistent) {
-    clusters = std::min<int64_t>(clusters, queue_.device->clusters.at(grid_.cluster_size));
+// Through the driver, because the runtime would look the kernel up again at every launch.
+void launch_grid(const Grid& grid, const Queue& queue, const void* params) {
+  int64_t clusters = std::min<int64_t>(grid.useful_clusters, INT32_MAX / grid.cluster_size);
+  if (grid.persistent) {
+    clusters = std::min<int64_t>(clusters, queue.device->clusters.at(grid.cluster_size));
   }
-  if (queue_.sm_limit != 0) clusters = std::min(clusters, queue_.sm_limit / grid_.cluster_size);
+  if (queue.sm_limit != 0) clusters = std::min(clusters, queue.sm_limit / grid.cluster_size);
 
-  Configuration configuration(grid_, clusters, queue_.stream);
+  std::array<CUlaunchAttribute, 2> attributes{};
+  CUlaunchConfig config{};
+  config.gridDimX = clusters * grid.cluster_size;
+  config.blockDimX = grid.threads;
+  config.gridDimY = config.gridDimZ = config.blockDimY = config.blockDimZ = 1;
+  config.sharedMemBytes = grid.shared_bytes;
+  config.hStream = queue.stream;
+  config.attrs = attributes.data();
+  const auto add = [&](CUlaunchAttributeID id) -> CUlaunchAttributeValue& {
+    attributes.at(config.numAttrs).id = id;
+    return attributes.at(config.numAttrs++).value;
+  };
+  if (const unsigned size = grid.cluster_size; size > 1) {
+    add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {size, 1, 1};
+  }
   // Under a limit, a grid that started early would wait on SMs that are not ours to hold.
-  if (queue_.device->starts_early && grid_.awaits && queue_.sm_limit == 0) {
-    configuration.add(cudaLaunchAttributeProgrammaticStreamSerialization)
+  if (queue.device->starts_early && grid.awaits && queue.sm_limit == 0) {
+    add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
         .programmaticStreamSerializationAllowed = 1;
   }
+
+  static auto* const kLaunch = driver_function<decltype(cuLaunchKernelEx)>("cuLaunchKernelEx");
   void* argument = const_cast<void*>(params);
-  check_cuda(cudaLaunchKernelExC(&configuration, grid_.function, &argument), "cudaLaunchKernelExC");
+  const CUresult result = kLaunch(&config, load_kernel(grid, *queue.device), &argument, nullptr);
+  check_cuda(static_cast<cudaError_t>(result), "cuLaunchKernelEx");  // The two share their codes.
 }
 
 }  // namespace tilewright

@@ -35,17 +35,7 @@ Grid grid_of(const KernelEntry& entry, int blocks_in_cluster, const Schedule& sc
 // How many such clusters the stream's context holds. 0 if it cannot run the kernel.
 int count_resident_clusters(const Grid& grid, tw_stream stream);
 
-class Launcher {
- public:
-  // Loads the kernel, and allows it its shared memory.
-  Launcher(const Grid& grid, const Queue& queue);
-
-  // `params` starts with the kernel's one argument.
-  void launch(const void* params) const;
-
- private:
-  Grid grid_;
-  Queue queue_;
-};
+// `params` starts with the kernel's one argument.
+void launch_grid(const Grid& grid, const Queue& queue, const void* params);
 
 }  // namespace tilewright

@@ -9,10 +9,6 @@
 namespace tilewright {
 namespace {
 
-// Cutting m or n makes a panel read or copy the other operand again. Cutting k makes it write and
-// read partial sums, which is the better way if the copies are this many times their size.
-constexpr size_t kCopiesPerSum = 16;
-
 bool has_block_scales(const tw_kernel& kernel) {
   return kernel.arithmetic == TW_ARITHMETIC_BLOCKSCALE;
 }
@@ -39,6 +35,13 @@ bool halve_m_or_n(Panel& panel, tw_shape unit) {
 // The fewest slices, and the running total.
 size_t least_sums_bytes(const Panel& panel, const tw_kernel& kernel) {
   return (kLeastSlices + 1) * slice_bytes(panel, kernel);
+}
+
+// Cutting k makes a panel write and read partial sums. Cutting m or n makes it read the other
+// operand again, or copy it again if both are copied, which costs several times as much.
+bool is_best_cut_along_k(const Panel& panel, const tw_kernel& kernel) {
+  const size_t copies_per_sum = panel.a_bytes > 0 && panel.b_bytes > 0 ? 4 : 16;
+  return panel.scratch_bytes() / copies_per_sum >= least_sums_bytes(panel, kernel);
 }
 
 size_t least_scratch_bytes(const Panel& panel, const tw_kernel& kernel) {
@@ -97,8 +100,7 @@ bool PanelChooser::cut_k(Panel& panel, const tw_kernel& kernel) const {
 bool PanelChooser::cut_for_scratch(Panel& panel, const tw_kernel& kernel) const {
   const bool weights_are_larger = panel.a_bytes >= panel.b_bytes;
   if ((!problem_.grouped || weights_are_larger) && halve(panel.batches, 1)) return true;
-  const bool k_is_long = panel.scratch_bytes() / kCopiesPerSum >= least_sums_bytes(panel, kernel);
-  if (k_is_long && cut_k(panel, kernel)) return true;
+  if (is_best_cut_along_k(panel, kernel) && cut_k(panel, kernel)) return true;
   // Cuts between tiles keep the tiles full, and the alignment of whatever is not copied.
   if (halve_m_or_n(panel, unit_of(kernel, kernel.tile.m, kernel.tile.n))) return true;
   if (problem_.may_split()) return cut_k(panel, kernel);

@@ -163,6 +163,15 @@ TEST(Panels, AutomaticSelectionFitsAnyWorkspaceAndAsksForEnough) {
   }
 }
 
+TEST(Panels, AnEstimateCountsEveryRangeOfK) {
+  const auto cycles = [](int64_t k) {
+    std::vector<Candidate> weighed;
+    select_among(std::array{&kSmall}, problem_of(call(3, 5, k)), {}, h100(), &weighed);
+    return std::ranges::min(weighed, {}, &Candidate::rank).cycles.total;
+  };
+  EXPECT_NEAR(cycles((1 << 29) - 1) / cycles((1 << 27) - 1), 4, 0.1);
+}
+
 TEST(Panels, KIsCutOnlyWhereTheCallLetsItBeSplitInParallel) {
   const Gemm args = call(64, 64, (1 << 24) + 1);
   const Strategy chosen = plan_with_copies(args);

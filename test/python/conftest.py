@@ -37,7 +37,9 @@ class TorchOnTheHost(Torch):
 def nearly_full_gpu():
     """Within it, about 24 MiB are free, and PyTorch has no large block in its cache."""
     torch.cuda.empty_cache()
-    spare, ballast = torch.empty(24 << 20, dtype=torch.uint8, device="cuda"), []
+    pool, ballast = torch.cuda.MemPool(), []
+    with torch.cuda.use_mem_pool(pool):  # Or it might be a part of a block that cannot be freed.
+        spare = torch.empty(24 << 20, dtype=torch.uint8, device="cuda")
     torch.cuda.synchronize()
     size = 1 << 36
     while size >= 1 << 20:
@@ -45,9 +47,10 @@ def nearly_full_gpu():
             ballast.append(torch.empty(size, dtype=torch.uint8, device="cuda"))
         except torch.OutOfMemoryError:
             size //= 2
-    del spare
+    del spare, pool
     torch.cuda.empty_cache()
     try:
+        assert 20 << 20 <= torch.cuda.mem_get_info()[0] < 32 << 20
         yield
     finally:
         ballast.clear()

@@ -24,13 +24,19 @@ thread_local std::span<const std::byte> pooled;
 
 const MadeUpGpu& gpu() { return kGpus.at(current); }
 
-int cluster_size_of(const cudaLaunchConfig_t& launch) {
-  for (const cudaLaunchAttribute& attribute : std::span(launch.attrs, launch.numAttrs)) {
-    if (attribute.id == cudaLaunchAttributeClusterDimension) {
-      return static_cast<int>(attribute.val.clusterDim.x);
+CUresult launch_kernel(const CUlaunchConfig* config, CUfunction function, void** args, void**) {
+  Launch launch{reinterpret_cast<const KernelEntry*>(function), config->gridDimX, 1, args[0]};
+  for (const CUlaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+      launch.cluster_size = static_cast<int>(attribute.value.clusterDim.x);
     }
   }
-  return 1;
+  const int largest_cluster = gpu().capability < 90 ? 1 : std::min(gpu().sms_in_gpc, 8);
+  const bool valid = launch.blocks >= 1 && launch.blocks <= INT32_MAX &&
+                     launch.blocks % launch.cluster_size == 0 &&
+                     launch.cluster_size <= largest_cluster &&
+                     static_cast<int>(config->sharedMemBytes) <= gpu().shared_kib << 10;
+  return valid ? static_cast<CUresult>(on_launch(launch)) : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult encode_tiled(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank, void* data,
@@ -130,21 +136,15 @@ cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int value) {
 
 cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void*,
                                            const cudaLaunchConfig_t* config) {
-  const int size = cluster_size_of(*config);
+  const int size = static_cast<int>(config->attrs[0].val.clusterDim.x);
   const auto [gpcs, rest] = std::div(gpu().sm_count, gpu().sms_in_gpc);
   *clusters = gpcs * (gpu().sms_in_gpc / size) + rest / size;
   return cudaSuccess;
 }
 
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* func, void** args) {
-  const Launch launch{static_cast<const tilewright::KernelEntry*>(func), config->gridDim.x,
-                      cluster_size_of(*config), args[0]};
-  const int largest_cluster = gpu().capability < 90 ? 1 : std::min(gpu().sms_in_gpc, 8);
-  const bool valid = launch.blocks >= 1 && launch.blocks <= INT32_MAX &&
-                     launch.blocks % launch.cluster_size == 0 &&
-                     launch.cluster_size <= largest_cluster &&
-                     static_cast<int>(config->dynamicSmemBytes) <= gpu().shared_kib << 10;
-  return valid ? on_launch(launch) : cudaErrorInvalidConfiguration;
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* functionPtr, const void* symbolPtr) {
+  *functionPtr = static_cast<cudaFunction_t>(const_cast<void*>(symbolPtr));
+  return cudaSuccess;
 }
 
 cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned,
@@ -153,6 +153,7 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function
       {"cuTensorMapEncodeTiled", reinterpret_cast<void*>(encode_tiled)},
       {"cuStreamGetCtx", reinterpret_cast<void*>(context_of)},
       {"cuMemPoolDestroy", reinterpret_cast<void*>(destroy_pool)},
+      {"cuLaunchKernelEx", reinterpret_cast<void*>(launch_kernel)},
       {"cuCtxGetId", reinterpret_cast<void*>(context_id)}};
   *function = functions.at(symbol);
   return cudaSuccess;

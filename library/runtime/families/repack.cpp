@@ -37,7 +37,7 @@ void repack(const Repack& a, const Repack& b, const Queue& queue) {
       .function = helpers::repack_kernel(params.a.only_aligns() && params.b.only_aligns()),
       .useful_clusters = params.a.pieces + params.b.pieces,
       .threads = helpers::kRepackThreads};
-  Launcher(grid, queue).launch(&params);
+  launch_grid(grid, queue, &params);
 }
 
 }  // namespace tilewright

@@ -141,7 +141,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
     params.most_group_tiles = static_cast<uint32_t>(grid.useful_clusters);
   }
   spread(grid, *queue.device);
-  Launcher(grid, queue).launch(&params);
+  launch_grid(grid, queue, &params);
 }
 
 }  // namespace

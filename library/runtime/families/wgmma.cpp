@@ -127,7 +127,6 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
   Grid grid = grid_of(entry, tiling.blocks(), schedule);
   grid.persistent = true;
   if (problem.grouped) grid.useful_clusters = groups.most_tiles(problem.a.batches, problem.n());
-  const Launcher launcher(grid, queue);
 
   const int rows = tiling.tile.m / problem.products();
   FusedParams params{{.schedule = schedule,
@@ -154,7 +153,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
   plan_stores(params, policy, problem);
   if (!is_of_layer(kernel)) {
     spare_the_cache(params, problem, tiling, queue.device->cache_bytes);
-    return launcher.launch(&params);
+    return launch_grid(grid, queue, &params);
   }
 
   LayerParams layer{
@@ -162,7 +161,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
   if (problem.gated()) plan_loads(layer.gate_maps, as_stored(problem.gate), a_tile, of_a);
   if (problem.grouped) plan_token_loads(layer, b, b_tile, of_b);
   spare_the_cache(layer, problem, tiling, queue.device->cache_bytes);
-  launcher.launch(&layer);
+  launch_grid(grid, queue, &layer);
 }
 
 }  // namespace

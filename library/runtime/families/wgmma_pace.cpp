@@ -128,7 +128,9 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const Rows rows = rows_of(lines, bytes, swizzle, starts);
   const float made =
       (sharers > 1 ? share : kNotMulticast) * rows.requests(kStraddling, kPartSectors);
-  const auto beyond_k = static_cast<int>(tiling.steps * kernel.tile.k - operand.columns);
+  // A panel that divides k has fewer steps than k has, and they end with a whole k-tile.
+  const auto beyond_k =
+      static_cast<int>(std::max<int64_t>(tiling.steps * kernel.tile.k - operand.columns, 0));
   const auto panels = [&](int length) { return (operand.bytes(length) + swizzle - 1) >> shift; };
   const int64_t zeros = k_major ? within_side * panels(beyond_k) : beyond_k * panels(within_side);
   // Short lines that end within a row are each asked for apart, though they share a cache line.
