@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "kernels/arithmetic.hpp"
 #include "runtime/split.hpp"
@@ -35,13 +36,6 @@ bool halve_m_or_n(Panel& panel, tw_shape unit) {
 // The fewest slices, and the running total.
 size_t least_sums_bytes(const Panel& panel, const tw_kernel& kernel) {
   return (kLeastSlices + 1) * slice_bytes(panel, kernel);
-}
-
-// Cutting k makes a panel write and read partial sums. Cutting m or n makes it read the other
-// operand again, or copy it again if both are copied, which costs several times as much.
-bool is_best_cut_along_k(const Panel& panel, const tw_kernel& kernel) {
-  const size_t copies_per_sum = panel.a_bytes > 0 && panel.b_bytes > 0 ? 4 : 16;
-  return panel.scratch_bytes() / copies_per_sum >= least_sums_bytes(panel, kernel);
 }
 
 size_t least_scratch_bytes(const Panel& panel, const tw_kernel& kernel) {
@@ -88,44 +82,74 @@ bool PanelChooser::cut_for_indices(Panel& panel, const tw_kernel& kernel) const 
   return (panel.n > kLongestSide || too_many) && halve(panel.n, unit.n);
 }
 
-bool PanelChooser::cut_k(Panel& panel, const tw_kernel& kernel) const {
-  const int64_t most = ceil_div<int64_t>(problem_.k(), unit_of_k(kernel)) / kLeastSlices;
-  if (!may_cut_k_ || panel.k_ranges >= most) return false;
-  panel.k_ranges = std::min(2 * panel.k_ranges, most);
-  return true;
+bool PanelChooser::fits(const Panel& panel, const tw_kernel& kernel) const {
+  return least_scratch_bytes(panel, kernel) <= problem_.resources.scratch_budget();
 }
 
 // The order of the cuts does not depend on the budget. So a workspace of the size that a plan asked
 // for leads to the same panel again.
-bool PanelChooser::cut_for_scratch(Panel& panel, const tw_kernel& kernel) const {
-  const bool weights_are_larger = panel.a_bytes >= panel.b_bytes;
-  if ((!problem_.grouped || weights_are_larger) && halve(panel.batches, 1)) return true;
-  if (is_best_cut_along_k(panel, kernel) && cut_k(panel, kernel)) return true;
-  // Cuts between tiles keep the tiles full, and the alignment of whatever is not copied.
-  if (halve_m_or_n(panel, unit_of(kernel, kernel.tile.m, kernel.tile.n))) return true;
-  if (problem_.may_split()) return cut_k(panel, kernel);
-  // Only the side of a copy is cut here, so it may be cut anywhere.
-  return halve_m_or_n(panel, unit_of(kernel, 1, 1)) ||
-         (panel.a_bytes > 0 && halve(panel.batches, 1));
+Panel PanelChooser::cut_to_fit(Panel panel, const tw_kernel& kernel) const {
+  const auto cut = [&] {
+    const bool weights_are_larger = panel.a_bytes >= panel.b_bytes;
+    if ((!problem_.grouped || weights_are_larger) && halve(panel.batches, 1)) return true;
+    // Cuts between tiles keep the tiles full, and the alignment of whatever is not copied.
+    if (halve_m_or_n(panel, unit_of(kernel, kernel.tile.m, kernel.tile.n))) return true;
+    // Where k must stay whole, a copy may have less than a tile's lines.
+    return !problem_.may_split() && (halve_m_or_n(panel, unit_of(kernel, 1, 1)) ||
+                                     (panel.a_bytes > 0 && halve(panel.batches, 1)));
+  };
+  do {
+    panel = measured(panel, kernel);
+  } while (!fits(panel, kernel) && cut());
+  return panel;
+}
+
+// For one batch. Cutting m or n reads and copies the other operand again, and cutting k writes and
+// reads partial sums.
+double PanelChooser::bytes_moved(const Panel& panel, const tw_kernel& kernel) const {
+  constexpr double kBytesPerPanel = 16e6;  // What memory could move during its launches.
+  const auto real = [](auto value) { return static_cast<double>(value); };
+  const double down = real(ceil_div(problem_.m(), panel.m));
+  const double across = real(ceil_div(problem_.n(), panel.n));
+  const double panels = down * across * real(panel.k_ranges);
+  const double operands = across * real(problem_.a.bytes(problem_.m() * problem_.k())) +
+                          down * real(problem_.b.bytes(problem_.n() * problem_.k()));
+  // With all of k, a copy of A serves a whole row of panels.
+  const double written = panel.k_ranges > 1 ? real(least_scratch_bytes(panel, kernel))
+                                            : real(panel.a_bytes) / across + real(panel.b_bytes);
+  return operands + panels * (kBytesPerPanel + 2 * written);
 }
 
 Panel PanelChooser::search(const tw_kernel& kernel) {
-  const size_t budget = problem_.resources.scratch_budget();
-  Panel panel = measured({problem_.m(), problem_.n(), problem_.a.batches}, kernel);
-  if (panel.scratch_bytes() <= budget && panel.m * panel.n * problem_.batches() <= kMostWork) {
-    known_for(kernel) = {&kernel, panel};
-    return panel;
+  Panel whole = measured({problem_.m(), problem_.n(), problem_.a.batches}, kernel);
+  if (fits(whole, kernel) && whole.m * whole.n * problem_.batches() <= kMostWork) {
+    known_for(kernel) = {&kernel, whole};
+    return whole;
   }
+  while (cut_for_indices(whole, kernel)) {
+  }
+  Panel best = cut_to_fit(whole, kernel);
+  if (!may_cut_k_) return best;
 
-  while (cut_for_indices(panel, kernel)) panel = measured(panel, kernel);
-  Panel smallest = panel;
-  while (least_scratch_bytes(smallest, kernel) > budget && cut_for_scratch(panel, kernel)) {
-    panel = measured(panel, kernel);
-    if (least_scratch_bytes(panel, kernel) < least_scratch_bytes(smallest, kernel)) {
-      smallest = panel;
-    }
+  // A panel that does not fit is better only than one that would need still more.
+  const auto rank = [&](const Panel& panel) {
+    return std::pair(fits(panel, kernel) ? 0 : least_scratch_bytes(panel, kernel),
+                     bytes_moved(panel, kernel));
+  };
+  const tw_shape tile = unit_of(kernel, kernel.tile.m, kernel.tile.n);
+  Panel least{std::min<int64_t>(whole.m, tile.m), std::min<int64_t>(whole.n, tile.n), 1};
+  const int64_t most_ranges = ceil_div<int64_t>(problem_.k(), unit_of_k(kernel)) / kLeastSlices;
+  // Once a whole batch fits, more ranges would only add partial sums.
+  while (least.k_ranges < most_ranges &&
+         !(best.m == whole.m && best.n == whole.n && fits(best, kernel))) {
+    least.k_ranges = std::min(2 * least.k_ranges, most_ranges);
+    least = measured(least, kernel);
+    const Panel panel = fits(least, kernel)
+                            ? cut_to_fit({whole.m, whole.n, 1, 0, 0, least.k_ranges}, kernel)
+                            : least;
+    if (rank(panel) < rank(best)) best = panel;
   }
-  return smallest;
+  return best;
 }
 
 }  // namespace tilewright

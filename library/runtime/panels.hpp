@@ -41,7 +41,7 @@ class PanelChooser {
       : problem_(problem),
         may_cut_k_(problem.may_split() && (split == TW_SPLIT_AUTO || split == TW_SPLIT_PARALLEL)) {}
 
-  // The largest panel that fits the problem's scratch budget or, if none does, the smallest.
+  // The fastest panel that fits the problem's scratch budget or, if none does, the smallest.
   Panel choose(const tw_kernel& kernel) {
     const Known& known = known_for(kernel);
     return known.kernel && read_alike(*known.kernel, kernel) ? known.whole : search(kernel);
@@ -61,11 +61,13 @@ class PanelChooser {
   Panel search(const tw_kernel& kernel);
   [[nodiscard]] Panel measured(Panel panel, const tw_kernel& kernel) const;
   [[nodiscard]] tw_shape unit_of(const tw_kernel& kernel, int rows, int columns) const;
+  [[nodiscard]] bool fits(const Panel& panel, const tw_kernel& kernel) const;
+  [[nodiscard]] double bytes_moved(const Panel& panel, const tw_kernel& kernel) const;
 
-  // Each halves one side, and returns false if that would not help.
+  // Halves one side, or returns false if the panel's indices fit.
   bool cut_for_indices(Panel& panel, const tw_kernel& kernel) const;
-  bool cut_for_scratch(Panel& panel, const tw_kernel& kernel) const;
-  bool cut_k(Panel& panel, const tw_kernel& kernel) const;
+  // Keeps its ranges of k.
+  [[nodiscard]] Panel cut_to_fit(Panel panel, const tw_kernel& kernel) const;
 
   const Problem& problem_;
   bool may_cut_k_;

@@ -13,14 +13,39 @@
 namespace tilewright {
 namespace {
 
-// It is destroyed through the driver, because our CUDA runtime is unloaded before it.
-using Pool = std::unique_ptr<CUmemPoolHandle_st, decltype(&cuMemPoolDestroy)>;
+// It calls the driver, because our CUDA runtime is unloaded before the pools are.
+class DestroyPool {
+ public:
+  void operator()(CUmemoryPool pool) const {
+    cuuint64_t bytes = 0;
+    synchronize_();
+    set_(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes);
+    trim_(pool, 0);
+    // Driver 580 crashes later if a pool is destroyed while a stream has yet to free its memory.
+    // That stream is then another context's, and the pool empties when the program waits for it.
+    if (get_(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes) == CUDA_SUCCESS && bytes == 0) {
+      destroy_(pool);
+    }
+  }
+
+ private:
+  using Attribute = decltype(cuMemPoolSetAttribute);
+
+  CUresult (*synchronize_)() = driver_function<CUresult()>("cuCtxSynchronize");
+  Attribute* set_ = driver_function<Attribute>("cuMemPoolSetAttribute");
+  Attribute* get_ = driver_function<Attribute>("cuMemPoolGetAttribute");
+  decltype(&cuMemPoolTrimTo) trim_ = driver_function<decltype(cuMemPoolTrimTo)>("cuMemPoolTrimTo");
+  decltype(&cuMemPoolDestroy) destroy_ =
+      driver_function<decltype(cuMemPoolDestroy)>("cuMemPoolDestroy");
+};
+
+using Pool = std::unique_ptr<CUmemPoolHandle_st, DestroyPool>;
 
 // By device, and by the bytes that a pool keeps when the program synchronises.
 struct Pools : OncePer<std::pair<int, uint64_t>, Pool> {};
 
 Pool make_pool(int ordinal, uint64_t kept_bytes) {
-  auto* const destroy = driver_function<decltype(cuMemPoolDestroy)>("cuMemPoolDestroy");
+  const DestroyPool destroy;
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, ordinal};

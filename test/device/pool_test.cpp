@@ -118,6 +118,10 @@ DEVICE_TEST(Pool, L1_unloading_the_library_frees_its_memory) {
   EXPECT_FALSE(SharedLibrary::is_loaded());
   EXPECT_LE(before - free_bytes(), kSlack);
   EXPECT_LE(host_bytes() - host_before, kMiB / 2);  // A cache of plans alone is a quarter.
+
+  // The driver would now follow any link that the stream had kept to a pool that is gone.
+  args.run(Plan(repacking_kernel()));
+  EXPECT_TRUE(testbed.verify());
 }
 
 // Whether driver 580 would hang depends on the timing of a process's first calls.
@@ -154,6 +158,8 @@ DEVICE_TEST(Pool, L1_a_graph_holds_one_block_for_its_calls_and_frees_it_at_its_e
   Gemm args = testbed.prepare(repacking_kernel(), kLarge);
   const Plan plan(repacking_kernel());
   args.run(plan);
+  ASSERT_TRUE(testbed.verify());  // CUDA keeps the local memory that the reference takes.
+  testbed.prepare(repacking_kernel(), kLarge);
   const int64_t before = free_bytes_after_release();
   {
     const Graph graph(stream.get(), [&] {

@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <string_view>
@@ -64,7 +65,6 @@ CUresult context_id(CUcontext /*context*/, unsigned long long* id) {
 }
 
 CUresult context_of(CUstream /*stream*/, CUcontext* /*context*/) { return CUDA_SUCCESS; }
-CUresult destroy_pool(CUmemoryPool /*pool*/) { return CUDA_SUCCESS; }
 
 }  // namespace
 
@@ -152,10 +152,11 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function
   const std::map<std::string_view, void*> functions = {
       {"cuTensorMapEncodeTiled", reinterpret_cast<void*>(encode_tiled)},
       {"cuStreamGetCtx", reinterpret_cast<void*>(context_of)},
-      {"cuMemPoolDestroy", reinterpret_cast<void*>(destroy_pool)},
       {"cuLaunchKernelEx", reinterpret_cast<void*>(launch_kernel)},
       {"cuCtxGetId", reinterpret_cast<void*>(context_id)}};
-  *function = functions.at(symbol);
+  // The others are called only when the library is unloaded.
+  *function =
+      functions.contains(symbol) ? functions.at(symbol) : reinterpret_cast<void*>(std::abort);
   return cudaSuccess;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iomanip>
 
+#include "testbed/case_parts.hpp"
 #include "testbed/variants.hpp"
 
 namespace tilewright::test {
@@ -24,9 +25,6 @@ struct Trait {
 
 bool any_kernel(const tw_kernel& /*kernel*/) { return true; }
 bool splits(const tw_kernel& kernel) { return !is_grouped(kernel); }
-bool repacks(const tw_kernel& kernel) {
-  return 8 * kernel.alignment > std::max(tw_type_bits(kernel.a_type), 8);
-}
 
 template <tw_split kSplit>
 bool is_split(const Ran& ran) {
@@ -43,8 +41,8 @@ constexpr auto kTraits = std::to_array<Trait>({
      [](const Ran& ran) { return ran.plan.cluster.m * ran.plan.cluster.n > 1; }},
     {"narrowed tile", [](const tw_kernel& k) { return whole_width(k) != 0; },
      [](const Ran& ran) { return ran.plan.tile_width < whole_width(*ran.plan.kernel); }},
-    {"repack", repacks, [](const Ran& ran) { return ran.copied > 0; }},
-    {"panels", repacks, [](const Ran& ran) { return ran.copied < ran.whole_copies; }},
+    {"repack", repacks_odd_lines, [](const Ran& ran) { return ran.copied > 0; }},
+    {"panels", repacks_odd_lines, [](const Ran& ran) { return ran.copied < ran.whole_copies; }},
     {"automatic", any_kernel, [](const Ran& ran) { return ran.product.automatic; }},
     {"own workspace", any_kernel, [](const Ran& ran) { return ran.product.workspace; }},
     {"SM limit", any_kernel, [](const Ran& ran) { return ran.product.sm_limit != 0; }},
@@ -58,11 +56,13 @@ constexpr auto kTraits = std::to_array<Trait>({
     {"groups", is_grouped, [](const Ran& ran) { return is_grouped(*ran.plan.kernel); }},
 });
 
-// Without a split, copies are all that takes scratch memory.
-size_t bytes_of_copies(const Gemm& args, const tw_kernel* kernel) {
-  Plan unsplit(kernel);
+// Without a split, copies are all that takes scratch memory. If they fit only in panels that divide
+// k, this counts the partial sums too.
+size_t bytes_of_copies(const Gemm& args, const Plan& plan) {
+  Plan unsplit(plan.kernel);
   unsplit.split = TW_SPLIT_NONE;
-  return args.select(unsplit).workspace_bytes;
+  Plan chosen;
+  return (tw_select(&args, &unsplit, &chosen) == TW_SUCCESS ? chosen : plan).workspace_bytes;
 }
 
 int64_t sum_of(const auto& counts) {
@@ -76,8 +76,8 @@ int64_t sum_of(const auto& counts) {
 void Tally::add(const Case& product, const Gemm& args, const Plan& plan) {
   ++of_kernels_[plan.kernel];
   if (plan.kernel == nullptr) return;
-  const Ran ran{product, plan, bytes_of_copies(args, plan.kernel),
-                bytes_of_copies(with_any_workspace(args), plan.kernel)};
+  const Ran ran{product, plan, bytes_of_copies(args, plan),
+                bytes_of_copies(with_any_workspace(args), plan)};
   for (const Trait& trait : kTraits) {
     if (trait.is_of(ran)) ++of_traits_[trait.name][plan.kernel];
   }
