@@ -6,7 +6,6 @@
 #include "runtime/admit_extras.hpp"
 #include "runtime/error.hpp"
 #include "runtime/overlap.hpp"
-#include "runtime/pool.hpp"
 #include "runtime/precision.hpp"
 #include "runtime/problem.hpp"
 #include "runtime/sized_struct.hpp"
@@ -33,11 +32,7 @@ Resources admit_resources(const tw_gemm_args& args, Purpose purpose) {
   require_count("sm_limit", args.sm_limit);
   require(args.allocator.allocate || !args.allocator.context,
           "allocator.context is set, but allocator.allocate is null");
-  constexpr size_t kMostFromCaller = size_t{1} << 30;  // Larger panels would gain little.
-  const bool is_pooled =
-      args.scratch == TW_SCRATCH_DEFAULT && !args.workspace && !args.allocator.allocate;
   Resources resources{.scratch_limit = {},
-                      .scratch_cap = is_pooled ? kPoolBytes : kMostFromCaller,
                       .workspace = static_cast<std::byte*>(args.workspace),
                       .allocate = args.allocator.allocate,
                       .context = args.allocator.context,
@@ -51,6 +46,8 @@ Resources admit_resources(const tw_gemm_args& args, Purpose purpose) {
     require(args.workspace || args.workspace_bytes == 0 || purpose == Purpose::kPlanning,
             "workspace is null, but workspace_bytes is ", args.workspace_bytes);
     resources.scratch_limit = args.workspace_bytes;
+  } else {
+    resources.is_pooled = args.allocator.allocate == nullptr;
   }
   return resources;
 }

@@ -1,8 +1,10 @@
 #include "runtime/choose.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "runtime/once.hpp"
+#include "runtime/pool.hpp"
 #include "runtime/recent_plans.hpp"
 #include "runtime/singleton.hpp"
 #include "runtime/tuned.hpp"
@@ -27,13 +29,31 @@ const Lineup& lineup_for(const Problem& problem, const Device& device) {
                                          [&] { return Lineup(kind, device, built_kernels()); });
 }
 
-Choice choose_anew(const Problem& essence, const Strategy& wanted, const Device& device,
-                   bool with_reasons) {
+Choice choose_within_cap(const Problem& essence, const Strategy& wanted, const Device& device,
+                         bool with_reasons) {
   const auto tuned = wanted.is_automatic(essence) ? tuned_plan(essence, device) : std::nullopt;
   Choice choice{.plan = {}, .tuned = tuned.has_value()};
   choice.plan = select(essence, tuned.value_or(wanted), device, lineup_for(essence, device),
                        with_reasons ? &choice.weighed : nullptr);
   return choice;
+}
+
+// A call takes more than the pool keeps only if that is faster even in a program that synchronises
+// after every call, and so has the rest mapped anew each time.
+Choice choose_anew(const Problem& essence, const Strategy& wanted, const Device& device,
+                   bool with_reasons) {
+  Choice choice = choose_within_cap(essence, wanted, device, with_reasons);
+  if (!essence.resources.is_pooled || choice.plan.scratch_bytes() <= kPoolBytes) return choice;
+
+  Problem within_pool = essence;
+  within_pool.resources.scratch_cap = kPoolBytes;
+  const auto microseconds = [&](const Choice& one) {
+    const Estimate cycles = std::ranges::min(one.weighed, {}, &Candidate::rank).cycles;
+    return cycles.total / device.cycles_per_microsecond +
+           microseconds_to_map(one.plan.scratch_bytes());
+  };
+  return std::ranges::min(choose_within_cap(essence, wanted, device, true),
+                          choose_within_cap(within_pool, wanted, device, true), {}, microseconds);
 }
 
 }  // namespace

@@ -34,8 +34,11 @@ std::optional<uint64_t> id_of(CUcontext context) {
 
 // A thread has none before its first call to CUDA, or after a reset.
 uint64_t current_context() {
+  // This fails once the CUDA runtime has shut down at exit. The driver would not, and would go on
+  // to launch a kernel that is no longer loaded.
+  const int ordinal = current_ordinal();
   if (const std::optional<uint64_t> id = id_of(nullptr)) return *id;
-  check_cuda(cudaSetDevice(current_ordinal()), "cudaSetDevice");
+  check_cuda(cudaSetDevice(ordinal), "cudaSetDevice");
   if (const std::optional<uint64_t> id = id_of(nullptr)) return *id;
   fail(TW_CUDA_ERROR, "cuCtxGetId: this thread has no usable context");
 }

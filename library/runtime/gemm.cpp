@@ -40,13 +40,17 @@ Strategy choose_to_launch(const Problem& problem, const Strategy& wanted, const 
 // The plan for when `bytes` of scratch memory were not to be had.
 Strategy choose_with_less(size_t bytes, const Failure& shortage, Problem problem,
                           const Strategy& wanted, const Device& device) {
-  constexpr size_t kShrink = 8;  // In large strides, since a failed allocation takes milliseconds.
-  problem.resources.scratch_limit = bytes / kShrink;
-  try {
-    return choose_to_launch(problem, wanted, device);
-  } catch (const Failure& refusal) {
-    fail(TW_OUT_OF_MEMORY, shortage.message, "; and with less, ", refusal.message);
+  std::string reason;
+  // A large stride comes first, because a failed allocation takes milliseconds.
+  for (const size_t less : {bytes / 8, bytes / 2, bytes - 1}) {
+    problem.resources.scratch_limit = less;
+    try {
+      return choose_to_launch(problem, wanted, device);
+    } catch (const Failure& refusal) {
+      reason = refusal.message;
+    }
   }
+  fail(TW_OUT_OF_MEMORY, shortage.message, "; and with less, ", reason);
 }
 
 // Where memory is short, it falls back on plans that need less, and at last on one that needs none.

@@ -94,9 +94,12 @@ Panel PanelChooser::cut_to_fit(Panel panel, const tw_kernel& kernel) const {
     if ((!problem_.grouped || weights_are_larger) && halve(panel.batches, 1)) return true;
     // Cuts between tiles keep the tiles full, and the alignment of whatever is not copied.
     if (halve_m_or_n(panel, unit_of(kernel, kernel.tile.m, kernel.tile.n))) return true;
-    // Where k must stay whole, a copy may have less than a tile's lines.
-    return !problem_.may_split() && (halve_m_or_n(panel, unit_of(kernel, 1, 1)) ||
-                                     (panel.a_bytes > 0 && halve(panel.batches, 1)));
+    if (problem_.may_split()) return false;
+    // Where k must stay whole, a copy may fill only part of a tile. Much less would never finish.
+    constexpr int kParts = 8;
+    const tw_shape part =
+        unit_of(kernel, ceil_div(kernel.tile.m, kParts), ceil_div(kernel.tile.n, kParts));
+    return halve_m_or_n(panel, part) || (panel.a_bytes > 0 && halve(panel.batches, 1));
   };
   do {
     panel = measured(panel, kernel);

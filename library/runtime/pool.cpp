@@ -80,7 +80,10 @@ class PerThreadStreams {
 
   ~PerThreadStreams() {
     const RelaxedCapture relaxed;
-    cudaStreamSynchronize(cudaStreamPerThread);  // Of the current context, primary or not.
+    synchronize_(CU_STREAM_PER_THREAD);  // The runtime would make a context if there were none.
+    int current = 0;
+    cudaGetDevice(&current);
+    devices_[current] = false;
     for (size_t ordinal = 0; ordinal < devices_.size(); ++ordinal) {
       if (devices_[ordinal] && cudaSetDevice(static_cast<int>(ordinal)) == cudaSuccess) {
         cudaStreamSynchronize(cudaStreamPerThread);
@@ -89,6 +92,7 @@ class PerThreadStreams {
   }
 
  private:
+  CUresult (*synchronize_)(CUstream) = driver_function<CUresult(CUstream)>("cuStreamSynchronize");
   std::bitset<256> devices_;
 };
 

@@ -7,9 +7,13 @@
 
 namespace tilewright {
 
-// A call takes no more than the pool keeps, so a program that synchronises after each call does not
-// pay to map memory again, which takes longer than most products.
+// What the pool keeps when the program synchronises.
 constexpr size_t kPoolBytes = size_t{256} << 20;
+
+// The time to map what a call takes beyond that, and to unmap it again. Measured on an H100.
+constexpr double microseconds_to_map(size_t bytes) {
+  return bytes > kPoolBytes ? 2.5 * static_cast<double>((bytes - kPoolBytes) >> 20) : 0;
+}
 
 // Both fail with TW_OUT_OF_MEMORY if there is not so much, and need a RelaxedCapture.
 

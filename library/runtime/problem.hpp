@@ -19,12 +19,15 @@ constexpr int kScratchAlignment = 16;
 // What a call may use.
 struct Resources {
   std::optional<size_t> scratch_limit;  // Without one, scratch is allocated.
-  size_t scratch_cap;                   // A plan takes more only if no other plan can run the call.
   std::byte* workspace;
   decltype(tw_allocator::allocate) allocate;  // Null: the pool.
   void* context;                              // For `allocate`.
   int64_t sm_limit;                           // 0: all.
   tw_stream stream;
+  bool is_pooled = false;  // Its scratch is neither a workspace nor an allocator's.
+
+  // Plans that take more come last. Larger panels would gain little.
+  size_t scratch_cap = size_t{1} << 30;
 
   [[nodiscard]] size_t scratch_budget() const {
     return std::min(scratch_limit.value_or(SIZE_MAX), scratch_cap);

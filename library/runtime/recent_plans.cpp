@@ -36,7 +36,7 @@ Problem essence_of(const Problem& problem, const Device& device) {
   essence.resources = {};
   essence.resources.scratch_limit =
       can_allocate ? given.scratch_limit : given.scratch_limit.value_or(0);
-  essence.resources.scratch_cap = given.scratch_cap;
+  essence.resources.is_pooled = given.is_pooled;
   essence.resources.sm_limit = given.sm_limit;
   return essence;
 }

@@ -97,6 +97,39 @@ GROUP_TEST(kKindOfFloat, Arithmetic, L1_terms_of_one_sign_keep_the_worst_case_bo
   judge();
 }
 
+// Tensor cores align terms as if a subnormal factor were normal, and so drop more of the others.
+GROUP_TEST(kKindOfFloat, Arithmetic, L1_subnormal_inputs_keep_the_worst_case_bound) {
+  const Case product{.m = 1, .n = 40, .k = 16, .data = Data::kReals};
+  Testbed testbed;
+  const Gemm args = testbed.prepare(kernel, product);
+  const auto [a, b, c, d] = testbed.operands();
+  const util::Precision input = util::precision_of(kernel->a_type);
+  const double normal = input.tiny / (2 * input.roundoff);
+  const double least = kernel->arithmetic == TW_ARITHMETIC_TF32X3 ? 0x1p-114 : normal;
+  const double large =
+      util::is_fp8(kernel->b_type) ? 0x1p8 : (kernel->b_type == TW_F16 ? 0x1p15 : 0x1p100);
+  set(a, normal);
+  set(a.block(0, 0, 1, 1), input.tiny);
+  for (int column = 0; column < product.n; ++column) {
+    set(b.block(0, column, product.k, 1), std::ldexp(large, -column));
+  }
+  set(b.block(0, 0, 1, product.n), large);
+  args.run(testbed.plan());
+
+  const std::vector<double> got = util::download(d).values;
+  const std::vector<double> exact = util::host_reference_gemm(args).values;
+  const util::Precision output = util::precision_of(kernel->d_type);
+  const double alpha = args.alpha.real;
+  for (size_t i = 0; i < got.size(); ++i) {
+    const double magnitudes = least / normal * std::abs(exact[i]) + alpha * least * large;
+    EXPECT_NEAR(got[i], exact[i],
+                util::worst_relative_error(args) * magnitudes +
+                    alpha * util::errors_of_sums(args).absolute +
+                    output.roundoff * std::abs(exact[i]) + output.tiny)
+        << "column " << i;
+  }
+}
+
 // The tensor cores' own accumulator, once it holds 65536, loses every 1 that follows.
 DEVICE_TEST(Arithmetic, L0_fp8_sums_keep_small_terms) {
   const auto is_accurate = [](const tw_kernel& k) {

@@ -124,6 +124,22 @@ DEVICE_TEST(Pool, L1_unloading_the_library_frees_its_memory) {
   EXPECT_TRUE(testbed.verify());
 }
 
+// The handler is older than the library, so it runs after the library's CUDA runtime has shut down.
+DEVICE_TEST(Pool, L1_a_product_in_an_exit_handler_gets_a_status) {
+  if (!SharedLibrary::exists()) skip("the shared library was not built");
+  Testbed testbed;
+  static const Gemm kArgs = testbed.prepare(repacking_kernel(), {.m = 64, .n = 64, .k = 64});
+  static decltype(tw_gemm)* gemm = nullptr;
+  expect_in_new_process(
+      []() -> testing::AssertionResult {
+        std::atexit([] { std::printf("%s", tw_status_name(gemm(&kArgs))); });
+        const SharedLibrary library;
+        gemm = library.find<decltype(tw_gemm)>("tw_gemm");
+        std::exit(gemm(&kArgs));
+      },
+      testing::MatchesRegex("TW_SUCCESS|TW_CUDA_ERROR"));
+}
+
 // Whether driver 580 would hang depends on the timing of a process's first calls.
 DEVICE_TEST(Pool, L1_a_thread_exits_with_work_in_its_per_thread_stream) {
   const tw_kernel* kernel = repacking_kernel();

@@ -67,6 +67,20 @@ DEVICE_TEST(Workspace, L1_an_allocator_that_has_too_little_is_asked_for_less) {
               testing::ElementsAre(testing::Gt(lender.most), testing::Le(lender.most)));
 }
 
+DEVICE_TEST(Workspace, L1_an_allocator_that_has_the_least_panel_is_enough) {
+  Testbed testbed;
+  Gemm args = testbed.prepare(repacking_kernel(), Case{.m = 500, .n = 500, .k = 257}.stored(kOdd));
+  Gemm least = args;
+  least.scratch = TW_SCRATCH_CALLER;
+  for (Plan plan; tw_select(&least, &testbed.plan(), &plan) != TW_SUCCESS;)
+    least.workspace_bytes += 4096;
+  testbed.lend_workspace(least, least.workspace_bytes);
+  Lender lender{least.workspace, {}, least.workspace_bytes};
+  args.allocator = lender.allocator();
+  args.run(testbed.plan());
+  EXPECT_TRUE(testbed.verify());
+}
+
 DEVICE_TEST(Workspace, L1_an_allocator_takes_only_the_place_of_the_pool) {
   Testbed testbed;
   Gemm args = testbed.prepare(repacking_kernel(), kUnaligned);

@@ -132,6 +132,23 @@ def test_a_program_at_a_fixed_address_can_point_at_a_function(libraries, tmp_pat
     output_of(run(tmp_path / "pointer"))
 
 
+def test_a_library_that_is_called_before_main_still_works_at_exit(libraries, tmp_path, write):
+    """Its exit handlers are then older than the loader's, and run as they would under dlclose."""
+    source = write(
+        "early.c",
+        '#include <stdio.h>\n#include "tilewright/tilewright.h"\n'
+        "__attribute__((constructor, destructor)) static void f(void) { puts(tw_version()); }",
+    )
+    folder, early = libraries[SIMT], tmp_path / "libearly.so"
+    output_of(run("cc", "-shared", "-fPIC", f"-I{INCLUDE}", source, "-o", early))
+    # It does not name libtilewright as needed, so the loader may finish that one first.
+    preloaded = {"LD_PRELOAD": f"{folder / 'libtilewright.so'} {early}", "MALLOC_PERTURB_": "165"}
+    main = write("main.c", "int main(void) { return 0; }")
+    output_of(run("cc", main, "-o", tmp_path / "main"))
+    before, after = output_of(run(tmp_path / "main", env=preloaded)).split()
+    assert before == after
+
+
 def test_configuring_again_rebuilds_nothing(checkout):
     output_of(configure(f"--kernels={WGMMA}*", checkout=checkout))
     assert "no work to do" in output_of(ninja(checkout, "library"))

@@ -143,16 +143,16 @@ const std::array kLargeCopies = {call(3, 5, (1 << 30) - 1),
                                  grouped(512, call(4096, 8192, 7169)),
                                  batch_invariant(call(200, 300, 100'001))};
 
-TEST(Panels, ACallTakesNoMoreThanThePoolKeeps) {
+TEST(Panels, ACallTakesAtMostAGibibyte) {
   for (const Gemm& args : kLargeCopies) {
-    EXPECT_LE(plan_with_copies(args).scratch_bytes(), size_t{256} << 20) << args.k;
+    EXPECT_LE(plan_with_copies(args).scratch_bytes(), size_t{1} << 30) << args.k;
     EXPECT_LE(plan_with_copies(with_scratch(SIZE_MAX, args)).scratch_bytes(), size_t{1} << 30);
   }
 }
 
 TEST(Panels, AutomaticSelectionFitsAnyWorkspaceAndAsksForEnough) {
   for (const Gemm& args : kLargeCopies) {
-    for (size_t bytes = size_t{1} << 19; bytes < size_t{1} << 31; bytes += bytes / 3) {
+    for (size_t bytes = size_t{4} << 20; bytes < size_t{1} << 31; bytes += bytes / 3) {
       const Strategy plan = plan_with_copies(with_scratch(bytes, args));
       ASSERT_LE(plan.scratch_bytes(), bytes) << args.k;
       const Strategy again = plan_with_copies(with_scratch(plan.scratch_bytes(), args),
@@ -163,13 +163,25 @@ TEST(Panels, AutomaticSelectionFitsAnyWorkspaceAndAsksForEnough) {
   }
 }
 
+TEST(Panels, HalfAMebibyteIsEnoughWhereKMayBeCut) {
+  for (const Gemm& args : std::span(kLargeCopies).first(5)) {
+    EXPECT_LE(plan_with_copies(with_scratch(1 << 19, args)).scratch_bytes(), 1U << 19);
+  }
+}
+
+TEST(Panels, AnEighthOfATileIsTheLeastWhereKStaysWhole) {
+  const Gemm args = with_scratch(0, call(3001, 2999, 1001));
+  EXPECT_EQ(sides_of(panel_of(batch_invariant(args))), std::tuple(16, 32, 1));
+  EXPECT_EQ(sides_of(panel_of(grouped(8, args))), std::tuple(16, 32, 1));
+}
+
 TEST(Panels, AnEstimateCountsEveryRangeOfK) {
   const auto cycles = [](int64_t k) {
     std::vector<Candidate> weighed;
     select_among(std::array{&kSmall}, problem_of(call(3, 5, k)), {}, h100(), &weighed);
     return std::ranges::min(weighed, {}, &Candidate::rank).cycles.total;
   };
-  EXPECT_NEAR(cycles((1 << 29) - 1) / cycles((1 << 27) - 1), 4, 0.1);
+  EXPECT_NEAR(cycles((1 << 30) - 1) / cycles((1 << 28) - 1), 4, 0.1);
 }
 
 TEST(Panels, KIsCutOnlyWhereTheCallLetsItBeSplitInParallel) {

@@ -46,7 +46,8 @@ enum class Tolerance {
    */
   kBounded,
 
-  /** The same with worst_relative_error() as `relative`, which holds for every input. */
+  /** The same with worst_relative_error() as `relative`, which holds for terms of any sign and
+     size. Subnormal inputs may pass it. */
   kWorstCase
 };
 
