@@ -161,9 +161,9 @@ float panels_in(const Problem& problem, const Panel& panel) {
               ceil_div(problem.batches(), panel.batches));
 }
 
-float repacking(const Panel& panel, const Device& device) {
-  const float bytes = real(panel.scratch_bytes());
-  if (bytes == 0) return 0;
+float repacking(const Problem& problem, const Panel& panel, const Device& device) {
+  if (panel.scratch_bytes() == 0) return 0;
+  const float bytes = real(panel.bytes_copied(problem));
   const float moved = kCopy * bytes + kCopyLeaving * (bytes - still_cached(bytes, device));
   return kRepackLaunch + moved / bandwidth_of(device);
 }
@@ -182,7 +182,7 @@ CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Pan
       copied_(real(panel.scratch_bytes())),
       starts_early_(device.starts_early && problem.resources.sm_limit == 0) {
   fixed_.launches = kLaunch;
-  fixed_.repacking = repacking(panel, device);
+  fixed_.repacking = repacking(problem, panel, device);
   const Larger larger = larger_operand(problem, tiling);
   const float cached = panels_ * still_cached(copied_, device);
   const float bytes = std::max(bytes_read(problem, larger, tiling.tile.k) - cached, 0.0F) +

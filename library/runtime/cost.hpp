@@ -23,7 +23,7 @@ constexpr float real(auto value) { return static_cast<float>(value); }
 float panels_in(const Problem& problem, const Panel& panel);
 
 // The cycles that it takes for one range of k of one panel.
-float repacking(const Panel& panel, const Device& device);
+float repacking(const Problem& problem, const Panel& panel, const Device& device);
 
 // For one kernel on one problem.
 class CostModel {

@@ -44,6 +44,13 @@ size_t least_scratch_bytes(const Panel& panel, const tw_kernel& kernel) {
 
 }  // namespace
 
+// Panels are taken row by row, and a copy that the next one needs too is not made again.
+size_t Panel::bytes_copied(const Problem& problem) const {
+  if (k_ranges > 1) return scratch_bytes();
+  if (n < problem.n()) return a_bytes / ceil_div(problem.n(), n) + b_bytes;
+  return m < problem.m() ? a_bytes + b_bytes / ceil_div(problem.m(), m) : scratch_bytes();
+}
+
 Range Panel::k_range(int64_t index, int64_t k, const tw_kernel& kernel) const {
   const int64_t unit = unit_of_k(kernel);
   const auto start = [&](int64_t at) {
@@ -117,9 +124,8 @@ double PanelChooser::bytes_moved(const Panel& panel, const tw_kernel& kernel) co
   const double panels = down * across * real(panel.k_ranges);
   const double operands = across * real(problem_.a.bytes(problem_.m() * problem_.k())) +
                           down * real(problem_.b.bytes(problem_.n() * problem_.k()));
-  // With all of k, a copy of A serves a whole row of panels.
-  const double written = panel.k_ranges > 1 ? real(least_scratch_bytes(panel, kernel))
-                                            : real(panel.a_bytes) / across + real(panel.b_bytes);
+  const size_t sums = panel.k_ranges > 1 ? least_sums_bytes(panel, kernel) : 0;
+  const double written = real(panel.bytes_copied(problem_) + sums);
   return operands + panels * (kBytesPerPanel + 2 * written);
 }
 

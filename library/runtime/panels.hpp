@@ -26,6 +26,9 @@ struct Panel {
 
   [[nodiscard]] size_t scratch_bytes() const { return a_bytes + b_bytes; }
 
+  // For each panel and range of k, on average.
+  [[nodiscard]] size_t bytes_copied(const Problem& problem) const;
+
   // They are whole k-tiles, and as even as can be. None is longer than the first.
   [[nodiscard]] Range k_range(int64_t index, int64_t k, const tw_kernel& kernel) const;
 

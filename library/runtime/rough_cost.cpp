@@ -116,7 +116,7 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
         real(panel.n),
         real(panel.batches),
         panels_in(problem_, panel),
-        real(panel.k_ranges) * repacking(panel, device_),
+        real(panel.k_ranges) * repacking(problem_, panel, device_),
         (kRoughGlancePerRead + (loads_vectors ? 0 : kRoughGlanceUnaligned * per_unaligned_)) *
             size_of_elements(problem_.a, (*kernel)->description)};
   };
@@ -200,9 +200,9 @@ RoughModel::RoughModel(const Problem& problem, const Strategy& wanted, const Dev
   const Lanes read_of_column = reads_for(narrow, rigid.blocks);
   const Lanes share = blocks / real(device_.sm_count);
   const float panels = panels_in(problem_, panel);
-  const Lanes fixed = (clusters.places > 0 ? Lanes{} : all_lanes(kNever)) +
-                      kRoughLoneStart / blocks +
-                      (real(panel.k_ranges) * repacking(panel, device_) + kRoughPerSum * sums);
+  const Lanes fixed =
+      (clusters.places > 0 ? Lanes{} : all_lanes(kNever)) + kRoughLoneStart / blocks +
+      (real(panel.k_ranges) * repacking(problem_, panel, device_) + kRoughPerSum * sums);
   const float results_of_sm = m.extent * n.extent / real(device_.sm_count);
   const Lanes meeting = per_split_ + kRoughSplitPerSum * sums +
                         kRoughSplitPerResult * results_of_sm +
