@@ -46,8 +46,6 @@ class Options:
     launcher: list[str]
     list_only: bool
     setup: bool
-    build: bool
-    test: bool
     goals: list[str]  # The Ninja targets that --build and --test ask for.
     parts: set[str]  # The optional parts that those, and the targets of --setup, would build.
 
@@ -193,8 +191,6 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
         launcher=_launcher(given.launcher or ""),
         list_only=given.list,
         setup=bool(given.setup),
-        build=bool(given.build),
-        test=bool(given.test),
         goals=goals,
         parts=parts_wanted(goals + _known_goals("--setup", chain(*given.setup))),
     )

@@ -185,7 +185,12 @@ def _of_kind(
         ]
     except ConfigureError as error:
         cause, kinds = f"matches no kernel: {error}", kinds_starting_like(pattern.text, targets)
-        raise pattern.no_match(catalogue.entries, cause, kinds) from error
+        buildable = [
+            name
+            for name, entry in catalogue.entries.items()
+            if any(map(FAMILIES[entry.name.family].builds_for, targets))
+        ]
+        raise pattern.no_match(buildable, cause, kinds) from error
 
 
 def _unlisted(catalogue: Catalogue, include: Sequence[Pattern]) -> dict[str, Entry]:

@@ -100,6 +100,11 @@ def set_up(
             tools = modules + ([] if shutil.which("ninja") else ["ninja"])
         _fill_environment(environment, [*(PYTHON_TOOLS[tool] for tool in tools), *cuda])
         enter(environment)
+        # It was entered already, so no new start will check that these wheels compile.
+        if cuda and "--upgrade" not in cuda:
+            newer = _cuda_to_install(environment, cxx, architectures, parts)
+            if newer not in ([], cuda):
+                _fill_environment(environment, newer)
 
     needed = packages & toolchain.CXX_PACKAGE_HEADERS.keys()
     missing = sorted(needed - toolchain.find_cxx_packages(cxx)) if needed else []
@@ -155,7 +160,8 @@ def _cuda_to_install(
             return ["--upgrade", toolkit.wheels_requirement(toolkit.NEWEST_WHEELS, cublas=cublas)]
         versions = CUDA_WHEELS_FOR_NEW_GLIBC if glibc >= NEW_GLIBC else CUDA_WHEELS
         return [toolkit.wheels_requirement(versions, cublas=cublas)]
-    if cublas and not found.cublaslt and toolkit.is_from_wheels(found.nvcc):
+    may_install = _is_ready(environment) or not environment.exists()  # It is only optional.
+    if cublas and may_install and not found.cublaslt and toolkit.is_from_wheels(found.nvcc):
         major, minor = found.release
         return [toolkit.wheels_requirement(f"=={major}.{minor}.*", cublas=True)]
     return []

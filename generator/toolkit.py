@@ -70,17 +70,21 @@ def find_toolkit(cxx: Path, named: Path | None = None) -> Toolkit:
         return _inspect(*_nvcc_in(named), cxx)
     faults = []
     for nvcc in nvcc_candidates():
-        if (release := _release_of(nvcc)) >= OLDEST_CUDA:
-            try:
+        try:
+            if (release := _release_of(nvcc)) >= OLDEST_CUDA:
                 return _inspect(nvcc, release, cxx)
-            except ConfigureError as error:
-                faults.append(str(error))
+        except ConfigureError as error:
+            if nvcc == _named_nvcc():  # Another release might not run on the user's driver.
+                raise ConfigureError(
+                    f"{error}\nTo let configure choose a toolkit, unset CUDACXX and CUDA_HOME."
+                ) from None
+            faults.append(str(error))
     raise NoToolkitError(faults)
 
 
 def nvcc_candidates() -> list[Path]:
     """Each nvcc that configure would try, in order. This starts no process."""
-    named = program_named_by("CUDACXX") or program_named_by("CUDA_HOME", "/bin/nvcc")
+    named = _named_nvcc()
     installed = [named] if named else [find_program("nvcc"), find_program(USUAL_NVCC)]
     of_wheels = [find_program(folder / "bin/nvcc") for folder in _wheel_folders()]
     return list(dict.fromkeys(_unlinked(nvcc) for nvcc in installed + of_wheels if nvcc))
@@ -100,6 +104,11 @@ def glibc_release(cxx: Path) -> tuple[int, int]:
     """That of the compiler's headers, which need not be the system's. (0, 0) for another libc."""
     macros = integer_macros(cxx, "#include <features.h>\n")
     return macros.get("__GLIBC__", 0), macros.get("__GLIBC_MINOR__", 0)
+
+
+def _named_nvcc() -> Path | None:
+    named = program_named_by("CUDACXX") or program_named_by("CUDA_HOME", "/bin/nvcc")
+    return _unlinked(named) if named else None
 
 
 def _wheel_folders() -> list[Path]:

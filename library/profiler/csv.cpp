@@ -115,7 +115,8 @@ int read_csv(std::istream& text, const std::string& file_name, const TakeFields&
       } else if (fields.size() != header.size()) {
         throw std::invalid_argument(fmt::format("the header has {} fields, but this row has {}",
                                                 header.size(), fields.size()));
-      } else if (fields != header) {  // Joining files repeats it.
+      } else if (!std::ranges::equal(fields, header, {}, lowered,
+                                     lowered)) {  // Joined files repeat it.
         take_row(fields);
       }
     }

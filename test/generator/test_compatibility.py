@@ -148,7 +148,7 @@ def test_every_flag_still_shapes_the_build(tmp_path):
 
 def test_the_actions_are_still_flags():
     options = parse_options(["--arch=90", "--setup", "--build", "--test", "--test-level=2"])
-    assert (options.setup, options.build, options.test, options.test_level) == (True, True, True, 2)
+    assert (options.setup, options.goals, options.test_level) == (True, ["all", "test"], 2)
 
 
 def test_the_profiler_still_has_every_flag(prefix):

@@ -1,9 +1,12 @@
 """--launcher with compiler caches: a new folder or checkout hits, and a hit hides nothing."""
 
 import json
+import os
 import re
 import shutil
 import socket
+import subprocess
+import time
 
 import pytest
 from commands import (
@@ -51,6 +54,10 @@ class Sccache:
             "SCCACHE_CONF": str(folder / "sccache.toml"),
         }
 
+    def is_listening(self):
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", int(self.env["SCCACHE_SERVER_PORT"]))) == 0
+
     def ask(self, *arguments):
         return output_of(run("sccache", *arguments, env=self.env))
 
@@ -72,9 +79,16 @@ def sccache(tmp_path):
     """A server of its own, with a local folder."""
     need("sccache")
     cache = Sccache(tmp_path)
-    cache.ask("--start-server")
-    yield cache
-    cache.ask("--stop-server")
+    # As our own child, because --start-server gives up on a server that a busy machine starts late.
+    as_server = {"SCCACHE_START_SERVER": "1", "SCCACHE_NO_DAEMON": "1"}
+    with subprocess.Popen(["sccache"], env=os.environ | cache.env | as_server) as server:
+        try:
+            while not cache.is_listening():
+                assert server.poll() is None
+                time.sleep(0.05)
+            yield cache
+        finally:
+            server.terminate()
 
 
 @pytest.fixture(params=["ccache", "sccache"])

@@ -9,6 +9,7 @@ import pytest
 from commands import SIMT, configure, output_of, refusal, run
 
 from generator import toolkit
+from generator.errors import ConfigureError
 from generator.layout import CHECKOUT
 from generator.toolchain import find_cxx, find_cxx_packages, find_ninja, find_toolchain
 from generator.toolkit import NoToolkitError, find_toolkit
@@ -191,3 +192,14 @@ def test_a_package_that_is_too_old_counts_as_missing(monkeypatch, tmp_path, head
         make(tmp_path / name, text)
     monkeypatch.setenv("CPATH", str(tmp_path), prepend=os.pathsep)
     assert find_cxx_packages(find_cxx()) == found
+
+
+@pytest.mark.usefixtures("bare_machine")
+def test_a_broken_nvcc_is_passed_over_unless_it_was_named(tmp_path, monkeypatch):
+    broken = fake_toolkit(tmp_path / "cuda")
+    broken.write_text("#!/bin/sh\necho 'error: broken' >&2; exit 127\n")
+    of_wheels = fake_toolkit(tmp_path / "user/nvidia/cu13")
+    assert find_toolkit(Path("g++")).nvcc == of_wheels
+    monkeypatch.setenv("CUDA_HOME", str(tmp_path / "cuda"))
+    with pytest.raises(ConfigureError, match=r"broken\n.*unset CUDACXX and CUDA_HOME"):
+        find_toolkit(Path("g++"))

@@ -133,15 +133,19 @@ def test_each_compiler_on_the_path_has_its_own(
     assert len(folders) == 4
 
 
-def test_without_nvcc_the_library_of_the_oldest_cuda_is_taken(race, monkeypatch, tmp_path):
+def test_without_compilers_the_library_of_the_oldest_cuda_is_taken(race, monkeypatch, tmp_path):
     built = Path(race[0][0].strip())
     of_host = tmp_path / built.parents[1].relative_to(os.environ["TILEWRIGHT_CACHE"])
     for folder in ("cuda13.0-0", "cuda12.9-1", "cuda13.2-2"):
         (of_host / folder).mkdir(parents=True)
         shutil.copy(built, of_host / folder)
     monkeypatch.setenv("TILEWRIGHT_CACHE", str(tmp_path))
-    monkeypatch.setenv("CUDACXX", "absent")
+    monkeypatch.setenv("CXX", "absent")
     assert tilewright.build(FIRST).path == of_host / "cuda12.9-1" / built.name
+
+    monkeypatch.setenv("CUDACXX", "another")  # What another toolkit built will not do for this one.
+    with pytest.raises(tilewright.BuildError, match="is set, but"):
+        tilewright.build(FIRST)
 
 
 def test_a_manifest_counts_by_what_it_defines(tmp_path, capsys, monkeypatch):

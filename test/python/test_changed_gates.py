@@ -112,6 +112,9 @@ def replace_module_by_function(block):
     [
         (lambda block: None, True),
         (nn.Module.eval, True),
+        (lambda block: vars(block).update(act=torch.tanh), False),
+        (lambda block: vars(block).update(gate=block.up), False),
+        (lambda block: vars(block.up).update(weight=block.up.weight.detach() * 2), False),
         (put("act", lambda: Holding(functional.relu)), True),
         (put("act", lambda: Holding(torch.tanh)), False),
         (put("act", nn.Tanh), False),
@@ -221,3 +224,10 @@ def test_a_block_that_another_process_unpickles_is_fused_there(monkeypatch):
     stock, ours = twins(Block(nn.SiLU()))
     monkeypatch.setattr("tilewright.torch._activations._FORWARDS", {})
     assert is_fused(stock, pickle.loads(pickle.dumps(ours)))
+
+
+def test_an_attribute_of_the_class_hides_the_child(monkeypatch):
+    stock, ours = twins(Block(nn.SiLU()))
+    assert is_fused(stock, ours)
+    monkeypatch.setattr(Block, "act", staticmethod(torch.tanh), raising=False)
+    assert not is_fused(stock, ours)

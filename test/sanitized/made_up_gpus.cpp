@@ -142,8 +142,8 @@ cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void*,
   return cudaSuccess;
 }
 
-cudaError_t cudaGetFuncBySymbol(cudaFunction_t* functionPtr, const void* symbolPtr) {
-  *functionPtr = static_cast<cudaFunction_t>(const_cast<void*>(symbolPtr));
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* symbol) {
+  *function = static_cast<cudaFunction_t>(const_cast<void*>(symbol));
   return cudaSuccess;
 }
 
@@ -188,8 +188,8 @@ const char* cudaGetErrorString(cudaError_t error) {
   return error == cudaErrorNotPermitted ? "not permitted" : "the made-up GPU refuses";
 }
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus* pCaptureStatus) {
-  *pCaptureStatus = cudaStreamCaptureStatusNone;
+cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus* status) {
+  *status = cudaStreamCaptureStatusNone;
   return cudaSuccess;
 }
 

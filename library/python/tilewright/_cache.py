@@ -37,13 +37,15 @@ def library_for(flags: Sequence[str], tuned: Path | None = None, reason: str = "
     """
     listing = _run(CONFIGURE, "--list", *flags)
     architectures = (flag for flag in flags if flag.startswith("--arch"))  # The list hides +ptx.
+    toolkit = [os.environ.get(variable, "") for variable in ("CUDACXX", "CUDA_HOME")]
     choices = tuned.read_bytes() if tuned else b""
-    name = f"libtilewright-{_digest([*map(os.fsencode, (listing, *architectures)), choices])}.so"
+    key = _digest([*map(os.fsencode, (listing, *architectures, *toolkit)), choices])
+    name = f"libtilewright-{key}.so"
     of_host = _cache() / _digest_of_sources() / _name_of_host()
     try:
-        tools = json.loads(_run(FIND_TOOLS, SOURCE))
+        tools = _find_tools(frozenset(os.environ.items()))
     except BuildError:
-        # With no compilers to go by, any will do. The oldest CUDA runs on the most drivers.
+        # With no compilers to go by, the toolkit's name must do. The oldest CUDA runs on the most drivers.
         if built := sorted(of_host.glob(f"cuda*/{name}")):
             return built[0]
         raise
@@ -62,6 +64,12 @@ def library_for(flags: Sequence[str], tuned: Path | None = None, reason: str = "
             _run_ninja(tools["ninja"], work, lock)
             (work / "lib/libtilewright.so").resolve().replace(library)  # Whole, or not at all.
     return library
+
+
+@functools.lru_cache(maxsize=1)
+def _find_tools(_environment: object) -> Any:
+    """It compiles a source, so it is repeated only if the environment has changed."""
+    return json.loads(_run(FIND_TOOLS, SOURCE))
 
 
 def _name_of_host() -> str:

@@ -153,6 +153,7 @@ def _run_fused(block: GatedBlock, x: Tensor) -> Any:
         or type(up) is not Linear
         or not only_runs(gate, _LINEAR_CODE)
         or not only_runs(up, _LINEAR_CODE)
+        or _hides_a_part(block, gate, up)
     ):
         return None
     of_gate: dict[str, Any] = gate._parameters
@@ -164,6 +165,19 @@ def _run_fused(block: GatedBlock, x: Tensor) -> Any:
     return down(
         fused_linear(x, weight, bias, activation, gate=of_gate["weight"], gate_bias=of_gate["bias"])
     )
+
+
+def _hides_a_part(block: GatedBlock, gate: Linear, up: Linear) -> bool:
+    """Python finds a plain attribute before the child or the parameter of that name."""
+    for name in block._tilewright_gating:
+        if isinstance(name, str) and (
+            name in block.__dict__ or hasattr(block._tilewright_own, name)
+        ):
+            return True
+    for attributes in (gate.__dict__, up.__dict__):
+        if "weight" in attributes or "bias" in attributes:
+            return True
+    return False
 
 
 def _activation_of(block: nn.Module, gating: Gating, names: dict[str, Any]) -> Activation | None:
