@@ -160,7 +160,7 @@ def _cuda_to_install(
             return ["--upgrade", toolkit.wheels_requirement(toolkit.NEWEST_WHEELS, cublas=cublas)]
         versions = CUDA_WHEELS_FOR_NEW_GLIBC if glibc >= NEW_GLIBC else CUDA_WHEELS
         return [toolkit.wheels_requirement(versions, cublas=cublas)]
-    may_install = _is_ready(environment) or not environment.exists()  # It is only optional.
+    may_install = (environment / READY).exists() or not environment.exists()  # It is only optional.
     if cublas and may_install and not found.cublaslt and toolkit.is_from_wheels(found.nvcc):
         major, minor = found.release
         return [toolkit.wheels_requirement(f"=={major}.{minor}.*", cublas=True)]

@@ -1,6 +1,8 @@
 #include "runtime/device.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <cstdlib>
 #include <optional>
 
 #include "kernels/helpers/reduce.hpp"
@@ -32,22 +34,32 @@ std::optional<uint64_t> id_of(CUcontext context) {
   return kGetId(context, &id) == CUDA_SUCCESS ? std::optional<uint64_t>(id) : std::nullopt;
 }
 
+// At exit the CUDA runtime unloads our kernels, and refuses calls from then on. The driver would
+// still launch them, so once the process has begun to exit, every call asks the runtime first.
+void require_runtime() {
+  static std::atomic<bool> is_exiting = false;
+  // The runtime registers its own handlers at its first call, so this one runs before them.
+  [[maybe_unused]] static const int kRegistered = [] {
+    current_ordinal();
+    return std::atexit([] { is_exiting = true; });
+  }();
+  if (is_exiting) current_ordinal();
+}
+
 // A thread has none before its first call to CUDA, or after a reset.
 uint64_t current_context() {
-  // This fails once the CUDA runtime has shut down at exit. The driver would not, and would go on
-  // to launch a kernel that is no longer loaded.
-  const int ordinal = current_ordinal();
   if (const std::optional<uint64_t> id = id_of(nullptr)) return *id;
-  check_cuda(cudaSetDevice(ordinal), "cudaSetDevice");
+  check_cuda(cudaSetDevice(current_ordinal()), "cudaSetDevice");
   if (const std::optional<uint64_t> id = id_of(nullptr)) return *id;
   fail(TW_CUDA_ERROR, "cuCtxGetId: this thread has no usable context");
 }
 
-// Empty for the default stream, and for a bad one, which the launch reports.
+// Empty for a default stream, and for a bad one, which the launch reports.
 std::optional<uint64_t> context_of(cudaStream_t stream) {
   static auto* const kGet = driver_function<CUresult(CUstream, CUcontext*)>("cuStreamGetCtx");
+  if (!stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread) return std::nullopt;
   CUcontext context = nullptr;
-  return stream && kGet(stream, &context) == CUDA_SUCCESS ? id_of(context) : std::nullopt;
+  return kGet(stream, &context) == CUDA_SUCCESS ? id_of(context) : std::nullopt;
 }
 
 Device describe(uint64_t context, cudaStream_t stream) {
@@ -113,6 +125,7 @@ bool cuda_allows(cudaError_t result, const char* call) {
 
 const Device& current_device(cudaStream_t stream) {
   struct Devices : OncePer<std::pair<uint64_t, uint64_t>, Device> {};
+  require_runtime();
   const uint64_t current = current_context();
   const uint64_t of_stream = context_of(stream).value_or(current);
   return singleton<Devices>().get({current, of_stream}, [&] {

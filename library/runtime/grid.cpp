@@ -19,12 +19,14 @@ cudaError_t allow_shared_memory(const Grid& grid) {
 // The context keeps the kernel's code and its allowance, so cudaDeviceReset() ends both.
 cudaFunction_t load_kernel(const Grid& grid, const Device& device) {
   struct Loaded : OncePer<std::pair<uint64_t, const void*>, cudaFunction_t> {};
-  return singleton<Loaded>().get({device.context, grid.function}, [&] {
+  const auto load = [&] {
     cudaFunction_t function = nullptr;
     check_cuda(cudaGetFuncBySymbol(&function, grid.function), "cudaGetFuncBySymbol");
     if (grid.shared_bytes > 0) check_cuda(allow_shared_memory(grid), "cudaFuncSetAttribute");
     return function;
-  });
+  };
+  return singleton<Loaded>().get({device.context, grid.function}, load,
+                                 reinterpret_cast<uintptr_t>(grid.function));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Set-up that is done once for each key, such as a device, by whichever thread comes first.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <map>
 #include <mutex>
@@ -12,11 +13,12 @@ template <class Key, class Value>
 class OncePer {
  public:
   // If `make` fails, the next call tries again. It may wait for a GPU, so other keys do not wait
-  // for it.
+  // for it. Keys that are used in turn are found faster if they have different hashes.
   template <class Make>
-  const Value& get(const Key& key, Make make) {
+  const Value& get(const Key& key, Make make, size_t hash = 0) {
     // A value never changes once it is made, so the latest needs no lock.
-    const Entry* latest = latest_.load(std::memory_order_acquire);
+    std::atomic<const Entry*>& latest_of_hash = latest_[hash % latest_.size()];
+    const Entry* latest = latest_of_hash.load(std::memory_order_acquire);
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only one with a value is stored.
     if (latest && latest->first == key) return *latest->second.value;
 
@@ -24,7 +26,7 @@ class OncePer {
     Slot& slot = entry.second;
     const std::scoped_lock lock(slot.mutex);
     if (!slot.value) slot.value.emplace(make());
-    latest_.store(&entry, std::memory_order_release);
+    latest_of_hash.store(&entry, std::memory_order_release);
     return *slot.value;
   }
 
@@ -52,7 +54,7 @@ class OncePer {
 
   std::mutex mutex_;
   std::map<Key, Slot> slots_;
-  std::atomic<const Entry*> latest_ = nullptr;
+  std::array<std::atomic<const Entry*>, 127> latest_{};  // A prime, since addresses are hashes.
 };
 
 }  // namespace tilewright

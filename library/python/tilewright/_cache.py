@@ -45,7 +45,7 @@ def library_for(flags: Sequence[str], tuned: Path | None = None, reason: str = "
     try:
         tools = _find_tools(frozenset(os.environ.items()))
     except BuildError:
-        # With no compilers to go by, the toolkit's name must do. The oldest CUDA runs on the most drivers.
+        # Only the toolkit's name is known then. The oldest CUDA runs on the most drivers.
         if built := sorted(of_host.glob(f"cuda*/{name}")):
             return built[0]
         raise
