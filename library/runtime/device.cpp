@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <optional>
 
 #include "kernels/helpers/reduce.hpp"
 #include "runtime/driver.hpp"
@@ -27,13 +26,6 @@ int current_ordinal() {
   return ordinal;
 }
 
-// Null stands for the current context.
-std::optional<uint64_t> id_of(CUcontext context) {
-  static auto* const kGetId = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
-  unsigned long long id = 0;
-  return kGetId(context, &id) == CUDA_SUCCESS ? std::optional<uint64_t>(id) : std::nullopt;
-}
-
 // At exit the CUDA runtime unloads our kernels, and refuses calls from then on. The driver would
 // still launch them, so once the process has begun to exit, every call asks the runtime first.
 void require_runtime() {
@@ -46,20 +38,35 @@ void require_runtime() {
   if (is_exiting) current_ordinal();
 }
 
+struct Context {
+  CUcontext handle = nullptr;
+  unsigned long long id = 0;  // A handle may be used again, but no id is.
+
+  // It does not ask about a null handle, since compute-sanitizer reports every call that fails.
+  bool identify() {
+    static auto* const kGetId = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
+    return handle != nullptr && kGetId(handle, &id) == CUDA_SUCCESS;
+  }
+};
+
 // A thread has none before its first call to CUDA, or after a reset.
-uint64_t current_context() {
-  if (const std::optional<uint64_t> id = id_of(nullptr)) return *id;
+Context current_context() {
+  static auto* const kGet = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  Context context;
+  const auto exists = [&] { return kGet(&context.handle) == CUDA_SUCCESS && context.identify(); };
+  if (exists()) return context;
   check_cuda(cudaSetDevice(current_ordinal()), "cudaSetDevice");
-  if (const std::optional<uint64_t> id = id_of(nullptr)) return *id;
+  if (exists()) return context;
   fail(TW_CUDA_ERROR, "cuCtxGetId: this thread has no usable context");
 }
 
-// Empty for a default stream, and for a bad one, which the launch reports.
-std::optional<uint64_t> context_of(cudaStream_t stream) {
+// A bad stream counts as the current context's, and is left for the launch to report.
+Context context_of(cudaStream_t stream, const Context& current) {
   static auto* const kGet = driver_function<CUresult(CUstream, CUcontext*)>("cuStreamGetCtx");
-  if (!stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread) return std::nullopt;
-  CUcontext context = nullptr;
-  return kGet(stream, &context) == CUDA_SUCCESS ? id_of(context) : std::nullopt;
+  if (!stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread) return current;
+  Context own;
+  const bool differs = kGet(stream, &own.handle) == CUDA_SUCCESS && own.handle != current.handle;
+  return differs && own.identify() ? own : current;
 }
 
 Device describe(uint64_t context, cudaStream_t stream) {
@@ -126,10 +133,10 @@ bool cuda_allows(cudaError_t result, const char* call) {
 const Device& current_device(cudaStream_t stream) {
   struct Devices : OncePer<std::pair<uint64_t, uint64_t>, Device> {};
   require_runtime();
-  const uint64_t current = current_context();
-  const uint64_t of_stream = context_of(stream).value_or(current);
-  return singleton<Devices>().get({current, of_stream}, [&] {
-    return describe(current, of_stream == current ? nullptr : stream);
+  const Context current = current_context();
+  const uint64_t of_stream = context_of(stream, current).id;
+  return singleton<Devices>().get({current.id, of_stream}, [&] {
+    return describe(current.id, of_stream == current.id ? nullptr : stream);
   });
 }
 

@@ -64,7 +64,12 @@ CUresult context_id(CUcontext /*context*/, unsigned long long* id) {
   return CUDA_SUCCESS;
 }
 
-CUresult context_of(CUstream /*stream*/, CUcontext* /*context*/) { return CUDA_SUCCESS; }
+CUresult current_context(CUcontext* context) {
+  *context = reinterpret_cast<CUcontext>(&current);
+  return CUDA_SUCCESS;
+}
+
+CUresult context_of(CUstream /*stream*/, CUcontext* context) { return current_context(context); }
 
 }  // namespace
 
@@ -153,6 +158,7 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function
       {"cuTensorMapEncodeTiled", reinterpret_cast<void*>(encode_tiled)},
       {"cuStreamGetCtx", reinterpret_cast<void*>(context_of)},
       {"cuLaunchKernelEx", reinterpret_cast<void*>(launch_kernel)},
+      {"cuCtxGetCurrent", reinterpret_cast<void*>(current_context)},
       {"cuCtxGetId", reinterpret_cast<void*>(context_id)}};
   // The others are called only when the library is unloaded.
   *function =
