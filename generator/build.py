@@ -21,7 +21,7 @@ from .sources import Source, globbed_folders, written_sources
 from .toolchain import PACKAGES_NEEDED, Toolchain, cure, titles
 
 API_HEADER = CHECKOUT / "library/include/tilewright/tilewright.h"
-UNTUNED = Source("library/runtime/untuned.cpp")
+UNTUNED = Source("library/runtime/algorithms/tiled/untuned.cpp")
 TUNED_FOR = (90, (13, 0))  # The architecture and the release of CUDA.
 
 
@@ -167,4 +167,10 @@ def _objects(sources: Iterable[Source]) -> str:
     return " $\n    ".join(f"$obj/{_ninja_path(source.name)}.o" for source in sources)
 
 
-JINJA.filters.update(path=_ninja_path, shell=_shell_words, objects=_objects)
+def _folder_objects(sources: Iterable[Source]) -> str:
+    return " ".join(sorted({f"$obj/{_ninja_path(source.folder)}.o" for source in sources}))
+
+
+JINJA.filters.update(
+    path=_ninja_path, shell=_shell_words, objects=_objects, folder_objects=_folder_objects
+)

@@ -18,7 +18,7 @@ SPANS = {
     "column": "TW_PER_COLUMN",
     "matrix": "TW_PER_ELEMENT",
 }
-MOST_INPUTS = 8  # As in library/kernels/epilogue/extras.hpp.
+MOST_INPUTS = 8  # As in library/kernels/epilogue/arguments.hpp.
 LONGEST_NAME = 40  # It becomes a part of files' names.
 # Patterns match in any letter case, and C++ reserves double underscores.
 _NAME = re.compile(r"[a-z](_?[a-z0-9])*")

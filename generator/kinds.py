@@ -45,7 +45,7 @@ class Kind:
         return cls(model.resolved(epilogues))
 
     def is_served_by(self, kernel: Description) -> bool:
-        """The rule of Signature in library/runtime/fit.hpp."""
+        """The rule of Signature in library/runtime/algorithms/tiled/can_implement.hpp."""
         wanted, name = self.model, kernel.name
         return (
             (name.types, name.grouped) == (wanted.types, wanted.grouped)

@@ -8,7 +8,7 @@ from .description import Family
 from .families import FAMILIES
 from .layout import CHECKOUT
 
-# Every .c, .cpp and .cu file in these folders is compiled, so a new one needs no list.
+# Every .c, .cpp and .cu file in and below these folders is compiled, so a new one needs no list.
 FOLDERS = {
     "runtime": ("library/runtime",),
     "util": ("library/util",),
@@ -44,6 +44,10 @@ class Source:
         return self.name.endswith("/main.cpp")
 
     @property
+    def folder(self) -> str:
+        return str(Path(self.name).parent)
+
+    @property
     def stem(self) -> str:
         return Path(self.name).stem
 
@@ -54,18 +58,23 @@ class Source:
 
 def written_sources(used: Iterable[Family]) -> dict[str, list[Source]]:
     """The sources that people wrote, by their part in the build."""
-    names = {part: _glob(folders, RULES) for part, folders in FOLDERS.items()}
+    names = {part: _glob(_with_subfolders(folders), RULES) for part, folders in FOLDERS.items()}
     names |= {part: _glob(folders, ASSET_SUFFIXES) for part, folders in ASSET_FOLDERS.items()}
     linked = _of_families(used)
-    names["runtime"] |= {*HELPER_KERNELS, *linked}
     names["unused_families"] = _of_families(FAMILIES.values()) - linked
+    names["runtime"] = (names["runtime"] - names["unused_families"]) | {*HELPER_KERNELS, *linked}
     return {part: list(map(Source, sorted(found))) for part, found in names.items()}
 
 
 def globbed_folders() -> list[Path]:
-    groups = (FOLDERS | ASSET_FOLDERS).values()
+    groups = [*map(_with_subfolders, FOLDERS.values()), *ASSET_FOLDERS.values()]
     paths = (CHECKOUT / folder for folders in groups for folder in folders)
     return [path for path in paths if path.is_dir()]
+
+
+def _with_subfolders(folders: Iterable[str]) -> list[str]:
+    found = (path for folder in folders for path in sorted((CHECKOUT / folder).glob("**")))
+    return [str(path.relative_to(CHECKOUT)) for path in found if path.is_dir()]
 
 
 def _glob(folders: Iterable[str], suffixes: Collection[str]) -> set[str]:

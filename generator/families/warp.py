@@ -93,7 +93,7 @@ class Design:
         return ADDRESS_REGISTERS + name.gated * GATE_REGISTERS + name.grouped * GROUP_REGISTERS
 
     @property
-    def piece_columns(self) -> int:
+    def fragment_columns(self) -> int:
         """An element holds its sums, C or a standard input, and a formula's inputs all at once."""
         held = self.products + 1 + sum(form != "scalar" for form in self.name.epilogue_inputs)
         rows = VECTOR_BYTES // self.sum_bytes
@@ -306,11 +306,11 @@ def derive(design: Design, target: Target) -> Description:
             "b_pitch": b.pitch,
             "b_swizzle": b.swizzle,
             "b_bytes": b.size,
-            "patch_columns": patch.columns,
-            "patch_bytes": patch.size,
+            "staging_columns": patch.columns,
+            "staging_bytes": patch.size,
             "asynchronous": design.asynchronous,
             "blocks_per_sm": blocks,
-            "piece_columns": design.piece_columns,
+            "fragment_columns": design.fragment_columns,
         },
         wrappers=(instruction,),
         aliases={"Instruction": f"instructions::{instruction.name}"},
@@ -343,6 +343,7 @@ def family(
         derive=describe,
         sources=(
             "runtime/families/warp.cpp",
+            "runtime/families/warp_cost.cpp",
             "runtime/families/repack.cpp",
             "kernels/helpers/repack.cu",
         ),

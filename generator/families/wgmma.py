@@ -284,7 +284,7 @@ def derive(name: KernelName, target: Target) -> Description:
         blocks_per_sm=1,
         policy={
             "depth": stage_depth(name),
-            "in_runs": adds_in_runs(name),
+            "promotes": adds_in_runs(name),
             "rows_in_registers": transposes_rows(name),
             "a_swizzle": a.swizzle,
             "a_boxes": a.boxes,
@@ -293,7 +293,7 @@ def derive(name: KernelName, target: Target) -> Description:
             "b_boxes": b.boxes,
             "b_bytes": b.size,
             "scale_bytes": scales,
-            "ring_bytes": ring.size,
+            "pipeline_bytes": ring.size,
             "most_stages": ring.most_stages,
             "swap": name.swap,
             "narrowest_instruction": widths[-1],
@@ -331,7 +331,7 @@ SM90 = Family(
     derive=derive,
     sources=(
         "runtime/families/wgmma.cpp",
-        "runtime/families/wgmma_pace.cpp",
+        "runtime/families/wgmma_cost.cpp",
         "runtime/families/tensor_map.cpp",
         "runtime/families/repack.cpp",
         "kernels/helpers/repack.cu",

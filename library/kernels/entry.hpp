@@ -5,7 +5,7 @@
 
 namespace tilewright {
 
-struct Family;  // The host half of a family, in runtime/family.hpp.
+struct Family;  // The host half of a family, in runtime/families/family.hpp.
 
 struct KernelEntry {
   tw_kernel description;

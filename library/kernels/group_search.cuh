@@ -1,7 +1,7 @@
 // Finds the tiles of a grouped product. A warp looks at 32 groups at a time.
 #pragma once
 
-#include "kernels/groups.hpp"
+#include "kernels/scheduler/groups.hpp"
 
 namespace tilewright {
 

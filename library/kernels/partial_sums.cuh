@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/arguments.hpp"
-#include "kernels/scheduler.hpp"
+#include "kernels/scheduler/schedule.hpp"
 
 namespace tilewright {
 

@@ -7,7 +7,7 @@
 #include <numbers>
 #include <ranges>
 
-#include "device/every_operand.hpp"
+#include "device/support/every_operand.hpp"
 #include "testbed/device_test.hpp"
 #include "testbed/testbed.hpp"
 #include "testbed/variants.hpp"

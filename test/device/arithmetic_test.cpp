@@ -6,7 +6,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "device/with_variants.hpp"
+#include "device/support/with_variants.hpp"
 #include "testbed/testbed.hpp"
 #include "tilewright/util/fill.hpp"
 #include "tilewright/util/norms.hpp"

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "testbed/case_parts.hpp"
+#include "testbed/cases/case_parts.hpp"
 #include "testbed/device_test.hpp"
 #include "testbed/testbed.hpp"
 #include "testbed/variants.hpp"

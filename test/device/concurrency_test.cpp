@@ -7,10 +7,10 @@
 #include <future>
 #include <latch>
 
-#include "device/late_copy.hpp"
-#include "device/occupier.hpp"
-#include "device/support.hpp"
-#include "device/with_variants.hpp"
+#include "device/support/late_copy.hpp"
+#include "device/support/occupier.hpp"
+#include "device/support/support.hpp"
+#include "device/support/with_variants.hpp"
 #include "testbed/testbed.hpp"
 #include "tilewright/util/fill.hpp"
 

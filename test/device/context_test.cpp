@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <future>
 
-#include "device/support.hpp"
+#include "device/support/support.hpp"
 #include "testbed/device_test.hpp"
 #include "testbed/new_process.hpp"
 #include "testbed/testbed.hpp"

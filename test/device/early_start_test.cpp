@@ -1,8 +1,8 @@
 // A product may start before the last kernel of its stream ends, but must then touch no memory.
 
-#include "device/late_copy.hpp"
-#include "device/support.hpp"
-#include "device/with_variants.hpp"
+#include "device/support/late_copy.hpp"
+#include "device/support/support.hpp"
+#include "device/support/with_variants.hpp"
 #include "testbed/testbed.hpp"
 
 namespace tilewright::test {

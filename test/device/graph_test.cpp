@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <future>
 
-#include "device/support.hpp"
-#include "device/with_variants.hpp"
+#include "device/support/support.hpp"
+#include "device/support/with_variants.hpp"
 #include "testbed/new_process.hpp"
 #include "testbed/testbed.hpp"
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <utility>
 
-#include "testbed/case_parts.hpp"
+#include "testbed/cases/case_parts.hpp"
 #include "testbed/device_test.hpp"
 #include "testbed/testbed.hpp"
 #include "testbed/variants.hpp"

@@ -6,8 +6,8 @@
 
 #include <thread>
 
-#include "device/support.hpp"
-#include "device/with_variants.hpp"
+#include "device/support/support.hpp"
+#include "device/support/with_variants.hpp"
 #include "testbed/new_process.hpp"
 #include "testbed/shared_library.hpp"
 #include "tilewright/util/fill.hpp"

@@ -1,7 +1,7 @@
 // The random differential test: any product on any kernel, beside the reference.
 
 #include "testbed/device_test.hpp"
-#include "testbed/random_run.hpp"
+#include "testbed/random/random_run.hpp"
 #include "tilewright/util/cuda_error.hpp"
 
 namespace tilewright::test {

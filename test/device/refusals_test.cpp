@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "device/with_variants.hpp"
+#include "device/support/with_variants.hpp"
 #include "testbed/testbed.hpp"
 
 namespace tilewright::test {

@@ -1,7 +1,7 @@
 // Sizes, strides and addresses that GEMM libraries get wrong.
 
-#include "device/support.hpp"
-#include "device/with_variants.hpp"
+#include "device/support/support.hpp"
+#include "device/support/with_variants.hpp"
 #include "testbed/testbed.hpp"
 #include "tilewright/util/fill.hpp"
 #include "tilewright/util/reference.hpp"

@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-#include "device/support.hpp"
+#include "device/support/support.hpp"
 #include "testbed/device_test.hpp"
 #include "tilewright/util/fill.hpp"
 #include "tilewright/util/reference.hpp"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "device/with_variants.hpp"
+#include "device/support/with_variants.hpp"
 #include "testbed/testbed.hpp"
 #include "tilewright/util/fill.hpp"
 

@@ -1,8 +1,8 @@
 // Epilogues, gates, block scales and groups, in calls that leave the plan to the library.
 
 #include "testbed/variants.hpp"
-#include "device/support.hpp"
-#include "testbed/case_parts.hpp"
+#include "device/support/support.hpp"
+#include "testbed/cases/case_parts.hpp"
 #include "testbed/device_test.hpp"
 #include "testbed/testbed.hpp"
 

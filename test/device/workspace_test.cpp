@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "device/support.hpp"
-#include "device/with_variants.hpp"
+#include "device/support/support.hpp"
+#include "device/support/with_variants.hpp"
 #include "testbed/testbed.hpp"
 
 namespace tilewright::test {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <complex>
 
-#include "device/support.hpp"
+#include "device/support/support.hpp"
 #include "testbed/device_test.hpp"
 #include "testbed/testbed.hpp"
 

@@ -89,7 +89,9 @@ FAULTS = {
         """,
     ),
     "clear_starts_before_the_last_kernel_ends": Fault(
-        "kernels/helpers/reduce.cu", "await_previous_kernel();"
+        "kernels/helpers/reduce.cu",
+        "(const ClearParams params) {\n  await_previous_kernel();",
+        "(const ClearParams params) {",
     ),
     "repack_has_32_bit_offsets": Fault(
         "kernels/helpers/repack.cu",
@@ -102,17 +104,17 @@ FAULTS = {
         ": uint32_t(elements * element);",
     ),
     "runtime_does_not_clear_counters": Fault(
-        "runtime/execute.cpp",
+        "runtime/algorithms/tiled/execute.cpp",
         "= plan.split_scratch.arrivals_bytes)",
         "= 0 * plan.split_scratch.arrivals_bytes)",
     ),
     "runtime_keeps_a_stale_panel": Fault(
-        "runtime/execute.cpp",
+        "runtime/algorithms/tiled/execute.cpp",
         "held = operand == source_;",
         "held = operand.rows == source_.rows && operand.columns == source_.columns;",
     ),
     "runtime_does_not_flip_scales": Fault(
-        "runtime/problem.cpp",
-        "std::swap(extras.inputs[epilogue::kScaleOfA], extras.inputs[epilogue::kScaleOfB]);",
+        "runtime/problem/problem.cpp",
+        "std::swap(inputs[epilogue::kScaleOfA], inputs[epilogue::kScaleOfB]);",
     ),
 }

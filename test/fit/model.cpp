@@ -20,7 +20,7 @@ const Lineup& lineup_of(const Trial& trial, const Problem& problem) {
       .first->second;
 }
 
-Trial with_plan(Trial trial, const Strategy& plan, float cycles) {
+Trial with_plan(Trial trial, const TiledPlan& plan, float cycles) {
   const Registry all = built_kernels();
   trial.kernel = static_cast<int32_t>(std::ranges::find(all, plan.entry) - all.begin());
   trial.width = plan.blocking.tile_width;
@@ -32,7 +32,7 @@ Trial with_plan(Trial trial, const Strategy& plan, float cycles) {
   return trial;
 }
 
-Strategy strategy_of(const Trial& trial) {
+TiledPlan strategy_of(const Trial& trial) {
   return {.entry = built_kernels()[trial.kernel],
           .split = {trial.split, trial.count},
           .blocking = {trial.width, {trial.cluster_m, trial.cluster_n, 1}}};
@@ -50,10 +50,10 @@ FIT_API void fit_estimate(Trial* trials, size_t count) {
   const Trial* admitted = nullptr;
   for (Trial& trial : std::span(trials, count)) {
     if (!admitted || admitted->shape() != trial.shape()) {
-      problem = admit(trial.product(), Purpose::kPlanning);
+      problem = validate(trial.product(), Purpose::kPlanning);
       admitted = &trial;
     }
-    const Strategy plan = strategy_of(trial);
+    const TiledPlan plan = strategy_of(trial);
     const tw_kernel& kernel = plan.entry->description;
     const Panel panel = PanelChooser(problem).choose(kernel);
     const Tiling tiling = tiling_of(kernel, plan.blocking, panel, problem.k());
@@ -67,11 +67,11 @@ FIT_API void fit_estimate(Trial* trials, size_t count) {
 FIT_API size_t fit_weigh(const Trial* wishes, size_t count, Trial* found, size_t room) {
   size_t used = 0;
   for (const Trial& wish : std::span(wishes, count)) {
-    const Problem problem = admit(wish.product(), Purpose::kPlanning);
+    const Problem problem = validate(wish.product(), Purpose::kPlanning);
     std::vector<Candidate> weighed;
-    at_the_door([&] {  // A wish that is refused adds nothing.
-      select(problem, admit(wish.plan(), problem, built_kernels()), gpu(), lineup_of(wish, problem),
-             &weighed);
+    at_api_boundary([&] {  // A wish that is refused adds nothing.
+      select(problem, validate(wish.plan(), problem, built_kernels()), gpu(),
+             lineup_of(wish, problem), &weighed);
     });
     for (const Candidate& one : weighed) {
       if (used < room) found[used++] = with_plan(wish, one.plan, one.cycles.total);
@@ -83,7 +83,7 @@ FIT_API size_t fit_weigh(const Trial* wishes, size_t count, Trial* found, size_t
 // Fills in the selector's own choice.
 FIT_API void fit_choose(Trial* trials, size_t count) {
   for (Trial& trial : std::span(trials, count)) {
-    const Problem problem = admit(trial.product(), Purpose::kPlanning);
+    const Problem problem = validate(trial.product(), Purpose::kPlanning);
     trial = with_plan(trial, select(problem, {}, gpu(), lineup_of(trial, problem)), 0);
   }
 }

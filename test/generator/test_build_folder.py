@@ -37,7 +37,7 @@ def put(path):
         "compile_commands.json",
         "emitted/registry.cpp",
         ".ninja_log",
-        "obj/runtime.o",
+        "obj/library/runtime/api.o",
         "reference/index.html",
         "examples/model",
     ],

@@ -100,7 +100,7 @@ def test_the_example_of_the_docs_is_what_they_say(write):
 
 
 def test_the_most_inputs_are_those_that_kernels_have_room_for():
-    header = (CHECKOUT / "library/kernels/epilogue/extras.hpp").read_text()
+    header = (CHECKOUT / "library/kernels/epilogue/arguments.hpp").read_text()
     room = int(re.search(r"kMostInputs = (\d+)", header)[1])
 
     def summing(count):

@@ -102,7 +102,7 @@ def programs(tmp_path_factory):
         return top / f"{name}.o"
 
     under_test = sources("library/runtime/**/*", "test/sanitized/launches")
-    testbed = [path for path in sources("test/testbed/*") if "_lists" not in path.name]
+    testbed = [path for path in sources("test/testbed/**/*") if "_lists" not in path.name]
     tests = [path for path in sources("test/sanitized/*") if path not in under_test]
     with ThreadPoolExecutor(CORES) as pool:
         sanitized = {

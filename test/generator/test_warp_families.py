@@ -74,8 +74,10 @@ def test_every_accepted_kernel_fits_its_oldest_gpu(family):
             assert policy["a_bytes"] % 128 == policy["b_bytes"] % 128 == 0
             stage = products * policy["a_bytes"] + policy["b_bytes"]
             assert kernel.stages * stage <= kernel.shared_bytes
-            assert policy["patch_bytes"] >= products * policy["patch_columns"] * m // warps.m * 4
-            assert kernel.threads // 32 * policy["patch_bytes"] <= kernel.shared_bytes
+            assert (
+                policy["staging_bytes"] >= products * policy["staging_columns"] * m // warps.m * 4
+            )
+            assert kernel.threads // 32 * policy["staging_bytes"] <= kernel.shared_bytes
             assert kernel.blocks_per_sm * kernel.shared_bytes <= target.shared_bytes
             accepted += 1
     assert accepted > 20
@@ -123,7 +125,7 @@ def test_an_emulated_instruction_leaves_registers_to_its_emulation():
 
 def test_the_epilogue_takes_fewer_columns_where_shared_memory_is_short():
     name = "sm50_simt_f32_f32_f32_nn_96x256x8"
-    assert [describe(name, number).policy["patch_columns"] for number in (50, 90)] == [8, 16]
+    assert [describe(name, number).policy["staging_columns"] for number in (50, 90)] == [8, 16]
 
 
 def test_a_gate_has_half_of_a_tiles_rows():
@@ -138,7 +140,7 @@ def test_a_gate_has_half_of_a_tiles_rows():
 def test_a_formula_with_more_inputs_takes_smaller_pieces(forms, columns):
     own = Epilogue("own", tuple(Input(f"x{i}", form) for i, form in enumerate(forms)))
     name = KernelName.parse(f"{F16}_128x128x32_epi_own").resolved({"own": own})
-    assert FAMILIES[name.family].describe(name, TARGETS[90]).policy["piece_columns"] == columns
+    assert FAMILIES[name.family].describe(name, TARGETS[90]).policy["fragment_columns"] == columns
 
 
 def test_an_epilogue_is_left_its_registers():

@@ -34,7 +34,7 @@ def test_the_instruction_takes_the_types_of_its_rows_first(text, instruction, la
 
 
 @pytest.mark.parametrize(
-    ("text", "in_runs", "defers"),
+    ("text", "promotes", "defers"),
     [
         ("e4m3_f32_bf16_tn_128x192x128", True, False),
         ("e4m3_f32_bf16_tn_128x192x128_fastacc", False, True),
@@ -44,9 +44,9 @@ def test_the_instruction_takes_the_types_of_its_rows_first(text, instruction, la
         ("s8_s32_s8_tn_128x256x128", False, True),
     ],
 )
-def test_runs_take_registers_that_could_have_held_results(text, in_runs, defers):
+def test_runs_take_registers_that_could_have_held_results(text, promotes, defers):
     policy = describe(text).policy
-    assert (policy["in_runs"], policy["defer_stores"]) == (in_runs, defers)
+    assert (policy["promotes"], policy["defer_stores"]) == (promotes, defers)
 
 
 def test_a_stage_of_tf32x3_holds_both_parts():

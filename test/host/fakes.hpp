@@ -9,9 +9,9 @@
 
 #include "kernels/warp/params.hpp"
 #include "kernels/wgmma/params.hpp"
-#include "runtime/device.hpp"
-#include "runtime/error.hpp"
-#include "runtime/select.hpp"
+#include "runtime/heuristics/select.hpp"
+#include "runtime/launch/device.hpp"
+#include "runtime/support/error.hpp"
 #include "tilewright/tilewright.hpp"
 
 namespace tilewright::test::fake {
@@ -164,19 +164,19 @@ inline Gemm with_scratch(size_t bytes, Gemm args) {
   return args;
 }
 
-inline Problem problem_of(const Gemm& args) { return admit(args, Purpose::kPlanning); }
+inline Problem problem_of(const Gemm& args) { return validate(args, Purpose::kPlanning); }
 
 // For any library and GPU.
-inline Strategy select_among(Registry library, const Problem& problem, const Strategy& wanted,
-                             const Device& device = h100(),
-                             std::vector<Candidate>* weighed = nullptr) {
+inline TiledPlan select_among(Registry library, const Problem& problem, const TiledPlan& wanted,
+                              const Device& device = h100(),
+                              std::vector<Candidate>* weighed = nullptr) {
   return select(problem, wanted, device, Lineup(Lineup::Kind(problem), device, library), weighed);
 }
 
 // What a caller would be told, as "TW_NO_KERNEL: the message"; or "TW_SUCCESS".
 template <class Call>
 std::string outcome_of(Call attempt) {
-  const tw_status status = at_the_door(attempt);
+  const tw_status status = at_api_boundary(attempt);
   return tw_status_name(status) + (status == TW_SUCCESS ? "" : concat(": ", tw_last_error()));
 }
 

@@ -10,8 +10,8 @@
 #include "profiler/tuning_file.hpp"
 #include "profiler/values.hpp"
 #include "support.hpp"
-#include "testbed/dice.hpp"
 #include "testbed/environment.hpp"
+#include "testbed/random/dice.hpp"
 
 namespace tilewright::profiler {
 namespace {

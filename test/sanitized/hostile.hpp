@@ -1,7 +1,7 @@
 // Turns a valid call into one that no careful program would make.
 #pragma once
 
-#include "testbed/dice.hpp"
+#include "testbed/random/dice.hpp"
 
 namespace tilewright::test {
 

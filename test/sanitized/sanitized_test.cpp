@@ -10,8 +10,8 @@
 #include "sanitized/launches.hpp"
 #include "sanitized/made_up_gpus.hpp"
 #include "testbed/environment.hpp"
-#include "testbed/random_cases.hpp"
-#include "testbed/random_run.hpp"
+#include "testbed/random/random_cases.hpp"
+#include "testbed/random/random_run.hpp"
 #include "testbed/watchdog.hpp"
 
 namespace tilewright::test {

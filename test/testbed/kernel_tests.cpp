@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "testbed/case_lists.hpp"
+#include "testbed/cases/case_lists.hpp"
 #include "testbed/device_test.hpp"
 #include "testbed/testbed.hpp"
 #include "testbed/variants.hpp"

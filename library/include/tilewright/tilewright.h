@@ -60,6 +60,28 @@ typedef enum tw_type TW_INT32 {
   TW_CF64 = 15         /**< A complex number of two f64. */
 } tw_type;
 
+/** What the bits of an element mean. */
+typedef enum tw_encoding TW_INT32 {
+  TW_FLOAT = 1,   /**< A sign, an exponent and a fraction. */
+  TW_COMPLEX = 2, /**< Two floats, the real part first. */
+  TW_SIGNED = 3,  /**< An integer in two's complement. */
+  TW_UNSIGNED = 4 /**< An integer from 0 up. A bit is one. */
+} tw_encoding;
+
+/** An element type's properties. The library owns it. */
+typedef struct tw_type_info {
+  size_t size;           /**< The size of this struct in the library. */
+  const char* name;      /**< Such as "bf16". */
+  int32_t bits;          /**< That an element takes in memory. */
+  tw_encoding encoding;  /**< What they mean. */
+  int32_t exponent_bits; /**< Of a float, or of each part of a complex number; otherwise 0. */
+  int32_t fraction_bits; /**< Likewise. For tf32, those that are multiplied. */
+  int32_t has_infinity;  /**< 0 for a float: only all ones are NaN, and conversion saturates. */
+  tw_type accumulator;   /**< The default for inputs of this type. */
+  tw_type output;        /**< D's default type for such inputs. */
+  tw_type scalar;        /**< Of alpha and beta where D has this type; 0 if D cannot have it. */
+} tw_type_info;
+
 /** How all four matrices lie in memory. */
 typedef enum tw_order TW_INT32 {
   TW_COLUMN_MAJOR = 0, /**< Columns are contiguous. */
@@ -204,6 +226,22 @@ typedef struct tw_values {
       ld; /**< Values from one line of a matrix, token or 128 features to the next; 0: packed. */
   int64_t k_stride; /**< Values from one 128 of k to the next; 0: 1. */
 } tw_values;
+
+/** What an auxiliary tensor does. */
+typedef enum tw_effect TW_INT32 {
+  TW_MULTIPLIES = 1, /**< A tw_values that scales something. It is f32 by default. */
+  TW_ADDS = 2,       /**< A tw_values that is added. It needs a span and, if a vector, a type. */
+  TW_RECEIVES = 3    /**< A `float*` that the call writes. */
+} tw_effect;
+
+/** An optional tensor of tw_gemm_args, so that a client can treat them all in one loop. */
+typedef struct tw_role {
+  size_t size;      /**< The size of this struct in the library. */
+  const char* name; /**< Of its field, such as "bias". */
+  size_t offset;    /**< Of that field, in bytes. */
+  tw_effect effect; /**< It also gives the field's type. */
+  uint32_t spans;   /**< Bit s is set if it may have the tw_span s. */
+} tw_role;
 
 /** What is applied to each element after the bias. All of them keep NaN. */
 typedef enum tw_activation TW_INT32 {
@@ -378,6 +416,13 @@ typedef enum tw_split TW_INT32 {
   TW_SPLIT_CLUSTER = 5   /**< Up to 8 parts meet in a cluster's shared memory: no scratch. */
 } tw_split;
 
+/** The way in which a call computes its result. */
+typedef enum tw_algorithm TW_INT32 {
+  TW_ALGORITHM_AUTO = 0,  /**< Chosen for you. */
+  TW_ALGORITHM_TILED = 1, /**< A kernel multiplies tile by tile, after repacking if it must. */
+  TW_ALGORITHM_SCALE = 2  /**< There is nothing to multiply, so D = epilogue(beta * C). */
+} tw_algorithm;
+
 /** How a product is run. Start from `{sizeof(tw_plan)}`; whatever stays zero is chosen for you. */
 typedef struct tw_plan {
   size_t size;             /**< sizeof(tw_plan). */
@@ -389,6 +434,8 @@ typedef struct tw_plan {
   size_t workspace_bytes; /**< The scratch memory that it uses. Only tw_select() sets this. */
   int32_t tile_width;     /**< Narrows the kernel's tile, to a multiple of `least_tile`'s side. */
   tw_shape cluster; /**< Sides are powers of two, along the kernel's m and n; at most 8 blocks. */
+  tw_algorithm algorithm; /**< Has no effect where there is nothing to multiply. */
+  int32_t reserved;       /**< Must be 0. */
 } tw_plan;
 
 /** Chooses a plan and queues the product on `args->stream`. */
@@ -454,11 +501,23 @@ TW_API const tw_epilogue* tw_epilogue_find(const char* name);
 /** Whether the kernel runs on the current GPU and, unless `args` is null, serves that product. */
 TW_API tw_status tw_kernel_check(const tw_kernel* kernel, const tw_gemm_args* args);
 
+/** Whether the kernel has the types, layout and variants that the product needs. Needs no GPU. */
+TW_API tw_status tw_kernel_serves(const tw_kernel* kernel, const tw_gemm_args* args);
+
+/** The product's signature, as a filter spells it: "bf16_f32_bf16_tn_epi_fused". Needs no GPU.
+ *
+ * It is in column-major terms. The text is valid until this thread's next tw_signature().
+ */
+TW_API tw_status tw_signature(const tw_gemm_args* args, const char** text);
+
 /** Why this thread's last failing call failed. Valid until its next failing call; never null. */
 TW_API const char* tw_last_error(void);
 
 /** The name of a status, such as "TW_NO_KERNEL"; never null. */
 TW_API const char* tw_status_name(tw_status status);
+
+/** The name of an algorithm, such as "tiled"; null if it is not one. */
+TW_API const char* tw_algorithm_name(tw_algorithm algorithm);
 
 /** The name of a way to split k, such as "serial"; null if it is not one. */
 TW_API const char* tw_split_name(tw_split split);
@@ -477,6 +536,12 @@ TW_API const char* tw_type_name(tw_type type);
 
 /** The bits that an element takes in memory; 0 if it is not a type. */
 TW_API int32_t tw_type_bits(tw_type type);
+
+/** A type's properties; null if it is not one. The types are numbered from 1 with no gaps. */
+TW_API const tw_type_info* tw_type_describe(tw_type type);
+
+/** An optional tensor, in the order of tw_gemm_args; or null past the last. */
+TW_API const tw_role* tw_role_at(size_t index);
 
 /** The library's version, as "major.minor.patch". */
 TW_API const char* tw_version(void);

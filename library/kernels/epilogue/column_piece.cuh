@@ -27,9 +27,9 @@ class ColumnPiece {
 
   // The first `rows` of the first `columns` lie in D, and there is at least one of each. `c` has a
   // value for each element, of which only those are read, if any.
-  __device__ ColumnPiece(const Extras& extras, const Combination& combination, Place first,
-                         int rows, const Storage* c, int columns = kColumns)
-      : extras_(extras),
+  __device__ ColumnPiece(const Arguments& epilogue_args, const Combination& combination,
+                         Place first, int rows, const Storage* c, int columns = kColumns)
+      : epilogue_args_(epilogue_args),
         combination_(combination),
         first_(first),
         rows_(rows),
@@ -75,7 +75,7 @@ class ColumnPiece {
   template <int kSlot, class Op>
   __device__ void combine(float (&x)[kSize], Op op, int /*first*/ = 0) const {
     constexpr Form kForm = Epilogue::form_of(kSlot);
-    const Input& input = extras_.inputs[kSlot];
+    const Input& input = epilogue_args_.inputs[kSlot];
     if constexpr (kForm == Form::kScalar) {
       combine_with<1, 1>(input, load_scalar(input, first_.batch), x, op);
     } else if constexpr (kForm == Form::kMatrix) {
@@ -110,7 +110,7 @@ class ColumnPiece {
     for (int i = 0; i < kSize; ++i) x[i] = op(x[i], values[i / kRows % kWide * kHigh + i % kHigh]);
   }
 
-  const Extras& extras_;
+  const Arguments& epilogue_args_;
   const Combination& combination_;
   Place first_;
   int rows_;

@@ -1,7 +1,7 @@
 // Applies an epilogue from a manifest. standard.cuh says what a piece is.
 #pragma once
 
-#include "kernels/epilogue/extras.hpp"
+#include "kernels/epilogue/arguments.hpp"
 #include "kernels/epilogue/runs.cuh"
 
 namespace tilewright::epilogue {
@@ -21,7 +21,7 @@ class Formula {
     return span == TW_PER_ELEMENT ? Form::kMatrix : Form::kVector;
   }
 
-  __device__ explicit Formula(const Extras& /*extras*/) {}
+  __device__ explicit Formula(const Arguments& /*epilogue_args*/) {}
 
   template <class Piece>
   __device__ __forceinline__ void apply(Piece& piece, float (&products)[1][Piece::kSize]) const {
@@ -40,7 +40,7 @@ class Formula {
         run[i] = Definition::evaluate(run[i], inputs);
       }
     };
-    in_runs<kRun>(
+    promotes<kRun>(
         piece, x, [&](float one, int i) { run[i] = one; }, evaluate,
         [&](float& one, int i) { one = run[i]; });
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/elements.cuh"
-#include "kernels/epilogue/extras.hpp"
+#include "kernels/epilogue/arguments.hpp"
 
 namespace tilewright::epilogue {
 

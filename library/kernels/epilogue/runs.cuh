@@ -9,8 +9,8 @@ namespace tilewright::epilogue {
 // For each run that is used, calls `before(x[first + i], i)` for its elements, `work(first)`, and
 // then `after(x[first + i], i)`. Only `work` is shared.
 template <int kRun, class Piece, class Before, class Work, class After>
-__device__ __forceinline__ void in_runs(const Piece& piece, float (&x)[Piece::kSize], Before before,
-                                        Work work, After after) {
+__device__ __forceinline__ void promotes(const Piece& piece, float (&x)[Piece::kSize],
+                                         Before before, Work work, After after) {
   constexpr int kRuns = Piece::kSize / kRun;
 #pragma unroll 1
   for (int run = 0; run < kRuns; ++run) {

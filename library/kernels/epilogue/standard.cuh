@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/epilogue/activations.cuh"
-#include "kernels/epilogue/extras.hpp"
+#include "kernels/epilogue/arguments.hpp"
 #include "kernels/epilogue/runs.cuh"
 
 namespace tilewright::epilogue {
@@ -32,7 +32,7 @@ class Standard {
     return slot == kScaleOfD ? Form::kScalar : Form::kVector;
   }
 
-  __device__ explicit Standard(const Extras& extras) : extras_(extras) {}
+  __device__ explicit Standard(const Arguments& epilogue_args) : epilogue_args_(epilogue_args) {}
 
   // `products` come as alpha times their sums, the gate's last. The first becomes the result.
   template <class Piece>
@@ -45,44 +45,44 @@ class Standard {
 #pragma unroll
       for (int i = 0; i < Piece::kSize; ++i) x[i] = __fmul_rn(x[i], products[1][i]);
     }
-    if (!extras_.after_activation) return;
-    if (extras_.amax) find_largest(piece, x);
+    if (!epilogue_args_.after_activation) return;
+    if (epilogue_args_.amax) find_largest(piece, x);
     multiply_by<kScaleOfD>(piece, x);
   }
 
   // A whole warp calls this after its last piece.
   __device__ void finish() {
-    if (!extras_.amax) return;
+    if (!epilogue_args_.amax) return;
     // The bits of magnitudes have their order, with NaN above infinity.
     uint32_t bits = __float_as_uint(fabsf(largest_));
 #pragma unroll 1
     for (int apart = 1; apart < 32; apart *= 2) bits = max(bits, __shfl_xor_sync(~0U, bits, apart));
     if (threadIdx.x % 32 == 0 && bits != 0) {
-      atomicMax(reinterpret_cast<uint32_t*>(extras_.amax), bits);
+      atomicMax(reinterpret_cast<uint32_t*>(epilogue_args_.amax), bits);
     }
   }
 
  private:
   template <int kSlot, class Piece>
   __device__ void multiply_by(Piece& piece, float (&x)[Piece::kSize]) const {
-    if (!extras_.inputs[kSlot].exists()) return;
+    if (!epilogue_args_.inputs[kSlot].exists()) return;
     piece.template combine<kSlot>(x, [](float one, float scale) { return __fmul_rn(one, scale); });
   }
 
   template <int kScale, int kAdded, class Piece>
   __device__ void scale_and_add(Piece& piece, float (&x)[Piece::kSize]) const {
-    if (extras_.before_bias) {
+    if (epilogue_args_.before_bias) {
       if (piece.multiplies()) {
         multiply_by<kScale>(piece, x);
         multiply_by<kScaleOfB>(piece, x);
       }
       if constexpr (!kHasGate) piece.add_c(x);
     }
-    if (!extras_.inputs[kAdded].exists()) return;
+    if (!epilogue_args_.inputs[kAdded].exists()) return;
     piece.template combine<kAdded>(x, [](float one, float bias) { return __fadd_rn(one, bias); });
   }
 
-  // These are too short to gain from in_runs(), whose branches cost as much as fetching them does.
+  // These are too short to gain from promotes(), whose branches cost as much as fetching them does.
   template <class Piece>
   __device__ __forceinline__ void activate(const Piece& piece, float (&x)[Piece::kSize]) const {
     const auto with = [&](auto function) __attribute__((always_inline)) {
@@ -93,17 +93,17 @@ class Standard {
         for (int i = first; i < first + Piece::kLongRun; ++i) x[i] = function(x[i]);
       }
     };
-    const tw_activation activation = extras_.activation;
+    const tw_activation activation = epilogue_args_.activation;
     if (activation == TW_GELU_TANH)
       return with([](float one) { return gelu_tanh<Piece::kResultBits <= 16>(one); });
     if (activation == TW_GELU) return with([](float one) { return gelu(one); });
     if (activation == TW_SILU) return with([](float one) { return silu(one); });
     if (activation == TW_ACTIVATION_NONE) return;
 #pragma unroll
-    for (float& one : x) one = larger(one, extras_.clamp_low);  // It is 0 for ReLU.
+    for (float& one : x) one = larger(one, epilogue_args_.clamp_low);  // It is 0 for ReLU.
     if (activation == TW_RELU) return;
 #pragma unroll
-    for (float& one : x) one = smaller(one, extras_.clamp_high);
+    for (float& one : x) one = smaller(one, epilogue_args_.clamp_high);
   }
 
   template <class Piece>
@@ -115,11 +115,11 @@ class Standard {
         if (piece.inside(first, i)) largest_ = larger(largest_, fabsf(run[i]));
       }
     };
-    in_runs<Piece::kShortRun>(
+    promotes<Piece::kShortRun>(
         piece, x, [&](float one, int i) { run[i] = one; }, look_at_run, nullptr);
   }
 
-  const Extras& extras_;
+  const Arguments& epilogue_args_;
   float largest_ = 0;
 };
 

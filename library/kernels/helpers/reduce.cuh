@@ -85,7 +85,7 @@ __device__ void reduce_with(const EpilogueReduceParams& params) {
   using Combination = LinearCombination<kAccumulator, kOutput>;
   using Storage = typename Combination::Storage;
   using Sum = typename Combination::Sum;
-  Epilogue epilogue(params.extras);
+  Epilogue epilogue(params.epilogue_args);
   for_each_run<Sum, Epilogue::kProducts>(params, [&](epilogue::Place first, const auto& runs) {
     if (params.groups.ends) {
       first.batch = params.groups.group_of(static_cast<int>(first.column));
@@ -94,7 +94,7 @@ __device__ void reduce_with(const EpilogueReduceParams& params) {
     const Combination combination(params.output);
     Storage* d = params.output.d.at<Storage>(first.row, first.column, first.batch);
     epilogue::ColumnPiece<Epilogue, Combination, kReduceRows>(
-        params.extras, combination, first,
+        params.epilogue_args, combination, first,
         static_cast<int>(lesser<int64_t>(params.m - first.row, kReduceRows)),
         params.output.c.at<Storage>(first.row, first.column, first.batch))
         .finish(

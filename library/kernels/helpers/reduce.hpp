@@ -3,8 +3,8 @@
 
 #include "kernels/arguments.hpp"
 #include "kernels/arithmetic.hpp"
-#include "kernels/epilogue/extras.hpp"
-#include "kernels/groups.hpp"
+#include "kernels/epilogue/arguments.hpp"
+#include "kernels/scheduler/groups.hpp"
 #include "tilewright/tilewright.h"
 
 namespace tilewright::helpers {
@@ -47,7 +47,7 @@ struct ReduceParams {
 };
 
 struct EpilogueReduceParams : ReduceParams {
-  epilogue::Extras extras;
+  epilogue::Arguments epilogue_args;
 };
 
 // For plain products. A kernel with an epilogue names its own.

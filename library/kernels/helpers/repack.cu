@@ -1,6 +1,6 @@
 #include "kernels/dependent_launch.cuh"
 #include "kernels/helpers/repack.hpp"
-#include "kernels/tf32_parts.hpp"
+#include "kernels/transform/tf32_split.hpp"
 #include "kernels/unaligned_vectors.cuh"
 
 namespace tilewright::helpers {
@@ -12,7 +12,7 @@ __device__ void write(const RepackJob& job, int64_t index, uint4 vector) {
     to[index] = vector;
     return;
   }
-  constexpr int kVectorsInRun = kPartsInRun / 4;
+  constexpr int kVectorsInRun = kSplitInterleave / 4;
   const Tf32Parts x = tf32_parts_of(vector.x);
   const Tf32Parts y = tf32_parts_of(vector.y);
   const Tf32Parts z = tf32_parts_of(vector.z);

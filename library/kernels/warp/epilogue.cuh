@@ -19,12 +19,12 @@ class Epilogue {
       drain(params, task, sums, patch,
             [](const auto& runs, const Target& target) { store_results(runs, target); });
     } else {
-      Functor functor(params.extras);
+      Functor functor(params.epilogue_args);
       drain(params, task, sums, patch, [&](const auto& runs, const Target& target) {
         if constexpr (T::kKernel.epilogue == &epilogue::kFused) {
-          if (!params.extras.any) return store_results(runs, target);
+          if (!params.epilogue_args.any) return store_results(runs, target);
         }
-        store_pieces(runs, target, params.extras, functor);
+        store_pieces(runs, target, params.epilogue_args, functor);
       });
       functor.finish();
     }
@@ -135,10 +135,10 @@ class Epilogue {
   // what lies along m. A run that starts in D lies wholly in it.
   template <class LaneRuns>
   static __device__ void store_pieces(const LaneRuns& runs, const Target& target,
-                                      const epilogue::Extras& extras, Functor& functor) {
+                                      const epilogue::Arguments& epilogue_args, Functor& functor) {
     constexpr Deal kDeal = LaneRuns::deal();
     constexpr int kWidth = kDeal.piece;
-    constexpr int kLines = lesser(kDeal.line_count(), int{T::kPolicy.piece_columns});
+    constexpr int kLines = lesser(kDeal.line_count(), int{T::kPolicy.fragment_columns});
     static_assert(kDeal.line_count() % kLines == 0);
     using Piece = epilogue::ColumnPiece<Functor, Combination, kWidth, kLines, kDeal.across()>;
 #pragma unroll 1
@@ -167,8 +167,8 @@ class Epilogue {
 
       const auto [row, column] = runs.place(run(0));
       Run<Storage, kWidth> results[kLines] = {};
-      Piece(extras, target.combine, {target.first.m + row, target.first.n + column, target.batch},
-            kWidth, c, columns)
+      Piece(epilogue_args, target.combine,
+            {target.first.m + row, target.first.n + column, target.batch}, kWidth, c, columns)
           .finish(
               functor,
               [&](int product, int i) { return sums[product][i / kWidth].values[i % kWidth]; },

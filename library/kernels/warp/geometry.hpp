@@ -31,7 +31,7 @@ struct Geometry {
         simt ? Position{8, 4} : Position{kernel.instruction.m, kernel.instruction.n};
     return {
         {{holding, true, a, m / kernel.warps.m, {step.m, depth}},
-         {holding, false, b, n / kernel.warps.n, {step.n, depth}, policy.patch_columns / step.n},
+         {holding, false, b, n / kernel.warps.n, {step.n, depth}, policy.staging_columns / step.n},
          kernel.accumulator == TW_F16},
         Deal::of(a, kernel.threads),
         Deal::of(b, kernel.threads)};

@@ -29,7 +29,7 @@ class Kernel {
 
       // Worked out again, because the mainloop has no registers to spare for it.
       task = agenda.task(opaque(index));
-      const uint32_t patch = shared + this_thread() / kLanes * T::kPolicy.patch_bytes;
+      const uint32_t patch = shared + this_thread() / kLanes * T::kPolicy.staging_bytes;
       typename T::Sums sums;
       product.finish(sums, patch);
       add_slices(sums, shared);
@@ -44,7 +44,7 @@ class Kernel {
 
  private:
   using T = Traits<Config>;
-  static_assert(T::kKernel.threads / kLanes * T::kPolicy.patch_bytes <= T::kKernel.shared_bytes);
+  static_assert(T::kKernel.threads / kLanes * T::kPolicy.staging_bytes <= T::kKernel.shared_bytes);
 
   // The warps of the first slice.
   struct Team {

@@ -3,9 +3,9 @@
 
 #include "kernels/arguments.hpp"
 #include "kernels/entry.hpp"
-#include "kernels/epilogue/extras.hpp"
-#include "kernels/groups.hpp"
-#include "kernels/scheduler.hpp"
+#include "kernels/epilogue/arguments.hpp"
+#include "kernels/scheduler/groups.hpp"
+#include "kernels/scheduler/schedule.hpp"
 
 namespace tilewright::warp {
 
@@ -17,11 +17,11 @@ struct Policy {
   int b_pitch;
   int b_swizzle;
   int b_bytes;
-  int patch_columns;  // Of the shared memory through which a warp's sums leave.
-  int patch_bytes;
+  int staging_columns;  // Of the shared memory through which a warp's sums leave.
+  int staging_bytes;
   bool asynchronous;  // Loads are by cp.async, and not through registers.
   int blocks_per_sm;
-  int piece_columns = 1;  // The most that a lane gives an epilogue's functor at once.
+  int fragment_columns = 1;  // The most that a lane gives an epilogue's functor at once.
 };
 
 struct Params {
@@ -37,7 +37,7 @@ struct Params {
 
 // Those of a kernel with an epilogue or with groups. Any other reads only the first part.
 struct VariantParams : Params {
-  epilogue::Extras extras;
+  epilogue::Arguments epilogue_args;
   Groups groups;
   GroupTiling group_tiling{0, Divisor(), 0, 0};
   uint32_t most_group_tiles = 0;

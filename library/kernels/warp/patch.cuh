@@ -97,7 +97,7 @@ class Patch {
 
  private:
   static constexpr int kPitch = kExtent.m + kVector;  // Padded, to spread the lanes over the banks.
-  static_assert(T::kProducts * kColumns * kPitch * sizeof(Sum) <= T::kPolicy.patch_bytes);
+  static_assert(T::kProducts * kColumns * kPitch * sizeof(Sum) <= T::kPolicy.staging_bytes);
 };
 
 }  // namespace tilewright::warp

@@ -11,7 +11,7 @@ namespace tilewright::wgmma {
 template <class T>
 struct ScaleLayout {
   static constexpr int kRuns = T::kTileK / BlockScales::kSide;
-  static constexpr int kSpan = T::kSwap ? T::kResultColumns : kSlabM;  // It lies in one block.
+  static constexpr int kSpan = T::kSwap ? T::kResultColumns : kMmaM;  // It lies in one block.
   static constexpr int kSpans = T::kTileM / kSpan;
   static constexpr int kRunBytes = 4 * (T::kTileN + round_up(kSpans, 2));
   static_assert(BlockScales::kSide % kSpan == 0 && kSpans <= 32);

@@ -33,7 +33,7 @@ class Consumer {
                                            Meanwhile meanwhile, AtLast at_last) {
     const int columns = T::kSwap ? room.m : room.n;
     int left = steps;
-    if constexpr (T::kPolicy.in_runs) {
+    if constexpr (T::kPolicy.promotes) {
 #pragma unroll
       for (Sum& sum : sums) sum = 0;
     }
@@ -45,7 +45,7 @@ class Consumer {
         sit_out(left, pause);
       } else {
         with_narrowest(columns, typename T::Instructions{}, [&](auto instruction) {
-          if constexpr (T::kPolicy.in_runs) {
+          if constexpr (T::kPolicy.promotes) {
             add_steps_in_runs<decltype(instruction)>(sums, left, pause);
           } else {
 #pragma unroll 1
@@ -142,7 +142,7 @@ class Consumer {
   __device__ void add_steps_in_runs(Sums& sums, int& left, int pause) {
     constexpr Run kRun{kInstructionK, T::kKernel.arithmetic == TW_ARITHMETIC_TF32X3};
     constexpr int kRuns = T::kSlabs * T::kPolicy.depth / kRun.depth();
-    constexpr int kRunSums = kSlabM * Instruction::kWidth / kGroupThreads;
+    constexpr int kRunSums = kMmaM * Instruction::kWidth / kGroupThreads;
     Sum of_run[kRunSums] = {};
     RunScales<T, Instruction::kWidth> scales;
     const auto add_run_to = [&](int slab, bool ends_step) {

@@ -98,7 +98,7 @@ class Epilogue {
   // The sides of what is stored of a chunk. Either may be 0 or less.
   [[nodiscard]] __device__ Position room_in(const Corner& corner, uint32_t chunk) const {
     const Position end = T::end_of(params_, corner);
-    const Position most = T::in_d({kSlabM, width_of(chunk)});
+    const Position most = T::in_d({kMmaM, width_of(chunk)});
     return {lesser(end.m - corner.at.m, most.m), lesser(end.n - corner.at.n, most.n)};
   }
 

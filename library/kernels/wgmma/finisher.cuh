@@ -75,7 +75,7 @@ class Finisher {
       if (has_c()) add_c(combination, x);
     };
     if constexpr (T::kHasEpilogue) {
-      typename T::Arithmetic arithmetic(params_.extras);
+      typename T::Arithmetic arithmetic(params_.epilogue_args);
       PartPiece piece(params_, vectors_, part, room, stored, combination.multiplies(), add_any_c);
       arithmetic.apply(piece, products);
       arithmetic.finish();
@@ -97,7 +97,7 @@ class Finisher {
 
   [[nodiscard]] __device__ bool has_extras() const {
     if constexpr (T::kHasEpilogue) {
-      return params_.extras.any;
+      return params_.epilogue_args.any;
     } else {
       return false;
     }

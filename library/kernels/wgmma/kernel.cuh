@@ -108,18 +108,18 @@ class Kernel {
     };
     // Only after the last load: blocks that start early crowd onto the SMs that we leave idle,
     // which cost 11% when 80 blocks streamed weights.
-    const auto admit = [] {
+    const auto validate = [] {
       await_previous_kernel();
       admit_next_kernel();
     };
     for_each_work(params, shared, prepare, begin, [&](const Work& work, const auto& job) {
       producer.load(work, job);
       if (Reducer<T>::uses_ring(params)) {
-        admit();  // Such a block seldom has a second tile.
+        validate();  // Such a block seldom has a second tile.
         Reducer<T>::lend_ring();
       }
     });
-    admit();
+    validate();
     producer.finish();
   }
 

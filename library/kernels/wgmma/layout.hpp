@@ -4,12 +4,12 @@
 #include <cstdint>
 
 #include "kernels/arithmetic.hpp"
-#include "kernels/tf32_parts.hpp"
+#include "kernels/transform/tf32_split.hpp"
 
 namespace tilewright::wgmma {
 
 constexpr int kGroupThreads = 128;  // A warpgroup.
-constexpr int kSlabM = 64;          // The rows that one instruction sums.
+constexpr int kMmaM = 64;           // The rows that one instruction sums.
 constexpr int kSwizzleRepeat = 1024;
 
 // Lines of a matrix, cut into panels that are `swizzle` bytes wide. A panel has a row for each
@@ -105,7 +105,7 @@ struct Run {
   [[nodiscard]] constexpr Product product(int index) const {
     if (!of_tf32_parts) return {index * instruction_k, index * instruction_k};
     const int high = index % 2 * instruction_k;
-    const int low = high + kPartsInRun;
+    const int low = high + kSplitInterleave;
     return {index / 2 == 0 ? low : high, index / 2 == 1 ? low : high};
   }
 };
@@ -142,7 +142,7 @@ struct Fragments {
   // From the address of a thread's first read. Flipping a bit commutes with the swizzle.
   [[nodiscard]] constexpr uint32_t moved(uint32_t first, int slab, int k, int read) const {
     const uint32_t within = tile.panels().offset(read % 2 * 32, read / 2 * 4);
-    return (first ^ within) + tile.plain_offset(slab * kSlabM, k);
+    return (first ^ within) + tile.plain_offset(slab * kMmaM, k);
   }
 };
 

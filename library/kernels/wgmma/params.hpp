@@ -5,20 +5,20 @@
 
 #include "kernels/arguments.hpp"
 #include "kernels/entry.hpp"
-#include "kernels/epilogue/extras.hpp"
-#include "kernels/groups.hpp"
-#include "kernels/scheduler.hpp"
+#include "kernels/epilogue/arguments.hpp"
+#include "kernels/scheduler/groups.hpp"
+#include "kernels/scheduler/schedule.hpp"
 #include "kernels/wgmma/cluster.hpp"
 
 namespace tilewright::wgmma {
 
 // Fetched into L2 while the previous kernel ends. More gained nothing.
-constexpr int kEarlySteps = 4;
+constexpr int kPrefetchedKTiles = 4;
 
 // Derived in generator/families/wgmma.py.
 struct Policy {
-  int depth;     // Elements along k in a stage. Each tf32 part is one, as is each byte of bits.
-  bool in_runs;  // The tensor cores sum only a short run of k, which is then added in f32.
+  int depth;      // Elements along k in a stage. Each tf32 part is one, as is each byte of bits.
+  bool promotes;  // The tensor cores sum only a short run of k, which is then added in f32.
   bool rows_in_registers;  // The operand of the instruction's rows passes through them.
   int a_swizzle;           // Bytes in a row of a panel.
   int a_boxes;             // TMA instructions with which a block loads its share of a panel.
@@ -27,7 +27,7 @@ struct Policy {
   int b_boxes;
   int b_bytes;
   int scale_bytes;  // Room at the end of a stage, for block scales.
-  int ring_bytes;
+  int pipeline_bytes;
   int most_stages;            // Where a call needs only a part of each.
   bool swap;                  // B feeds the instruction's 64 rows.
   int narrowest_instruction;  // Its columns.
@@ -114,7 +114,7 @@ struct Params {
 
 // Each kernel takes only as much as it needs, because a launch is slower for more.
 struct FusedParams : Params {
-  epilogue::Extras extras;
+  epilogue::Arguments epilogue_args;
 };
 
 constexpr int kTokenPortions = 8;

@@ -52,7 +52,7 @@ class PartPiece {
   __device__ __forceinline__ void combine(float (&x)[kCount], Op op, int first = 0) const {
     using epilogue::Form;
     constexpr Form kForm = T::Arithmetic::form_of(kSlot);
-    const epilogue::Input& input = params_.extras.inputs[kSlot];
+    const epilogue::Input& input = params_.epilogue_args.inputs[kSlot];
     const auto with = [&](auto value_at) {
 #pragma unroll
       for (int i = 0; i < kCount; ++i) {

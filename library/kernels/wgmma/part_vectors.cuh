@@ -32,11 +32,11 @@ class PartVectors {
 
   // Asks the L2 cache for the part's matrices, and for its other inputs too unless they are loaded.
   static __device__ void prefetch(const FusedParams& params, const Corner& part, bool are_loaded) {
-    constexpr Position kSides = T::in_d({T::kResultSlabs * kSlabM, T::kResultColumns});
+    constexpr Position kSides = T::in_d({T::kResultSlabs * kMmaM, T::kResultColumns});
     constexpr int kInLine = 32;
     const auto thread = static_cast<int>(this_thread() % kGroupThreads);
     for_each_input([&](auto slot) {
-      const epilogue::Input& input = params.extras.inputs[slot];
+      const epilogue::Input& input = params.epilogue_args.inputs[slot];
       const auto ask_for = [&](Position offset) {
         const Position place = nearest_in_d(params, part.at + offset);
         const int64_t index = input.index(place.m, place.n, part.batch);
@@ -61,7 +61,7 @@ class PartVectors {
         T::in_d(part.at) + Position{place_of_sum(thread, 0).m, static_cast<int>(thread % 32 * 2)};
     for_each_input([&](auto slot) {
       constexpr Form kForm = Arithmetic::form_of(slot);
-      const epilogue::Input& input = params.extras.inputs[slot];
+      const epilogue::Input& input = params.epilogue_args.inputs[slot];
       if (kForm == Form::kMatrix || !input.exists()) return;
       if constexpr (kForm == Form::kScalar) {
         loaded_[slot].bits[0] = epilogue::load_scalar(input, part.batch).bits[0];

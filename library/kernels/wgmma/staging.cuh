@@ -49,7 +49,7 @@ class Staging {
     }
     tma::commit_stores();
     if (mapped < params_.output.m && mapped < chunk.at.m + T::kChunkM) {
-      copy_by_threads<true>(params_.output.d, chunk, T::in_d({kSlabM, width}), mapped, from);
+      copy_by_threads<true>(params_.output.d, chunk, T::in_d({kMmaM, width}), mapped, from);
     }
   }
 
@@ -132,10 +132,10 @@ class Staging {
                                   int first_row, uint32_t buffer) const {
     constexpr int kInFlight = T::kChunkN % 16 == 0 ? 8 : 4;
     const uint32_t thread = this_thread();
-    const int row = static_cast<int>(thread % kSlabM);
+    const int row = static_cast<int>(thread % kMmaM);
     if (row >= size.m || chunk.at.m + row < first_row || chunk.at.m + row >= params_.output.m)
       return;
-    const int first = static_cast<int>(thread / kSlabM % 2);
+    const int first = static_cast<int>(thread / kMmaM % 2);
     auto* global = view.at<Storage>(chunk.at.m + row, chunk.at.n + first, chunk.batch);
 #pragma unroll 1
     for (int left = lesser(size.n, T::end_of(params_, chunk).n - chunk.at.n) - first; left > 0;

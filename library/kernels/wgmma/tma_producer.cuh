@@ -50,7 +50,7 @@ class TmaProducer {
     if (elect_one()) feed.prefetch_maps();
     const int turns = params_.loading[operand_].turns;
     const int reader = of_a() ? first.tile.cluster.n : first.tile.cluster.m;
-    const int end = lesser(lesser(2 * turns, +kEarlySteps), first.steps);
+    const int end = lesser(lesser(2 * turns, +kPrefetchedKTiles), first.steps);
     with_operand([&](auto operand) {
 #pragma unroll 1
       for (int step = reader & (turns - 1); step < end; step += turns) {

@@ -63,9 +63,9 @@ struct Traits {
   // Each consumer warpgroup sums a part of the tile: some slabs, one under another.
   static constexpr int kConsumers = kKernel.warps.m * kKernel.warps.n / 4;
   static constexpr int kConsumersM = (kSwap ? kKernel.warps.n : kKernel.warps.m) / 4;
-  static constexpr int kSlabs = (kSwap ? kTileN : kTileM) / (kConsumersM * kSlabM);
+  static constexpr int kSlabs = (kSwap ? kTileN : kTileM) / (kConsumersM * kMmaM);
   static constexpr int kSlabN = kSwap ? kKernel.instruction.m : kKernel.instruction.n;
-  static constexpr int kSlabSums = kSlabM * kSlabN / kGroupThreads;
+  static constexpr int kSlabSums = kMmaM * kSlabN / kGroupThreads;
   static constexpr int kSums = kSlabs * kSlabSums;
   using Sum = SumOf<kKernel.accumulator>;
   using Sums = Sum[kSums];
@@ -77,7 +77,7 @@ struct Traits {
 
   // In a stage, from the consumer's part.
   static constexpr int first_row_of(int slab) {
-    return slab % kResultSlabs * kSlabM + slab / kResultSlabs * (kTileM / 2);
+    return slab % kResultSlabs * kMmaM + slab / kResultSlabs * (kTileM / 2);
   }
 
   // Results leave in chunks: some columns of one slab.
@@ -104,12 +104,12 @@ struct Traits {
   // Of the first thread's, among the instruction's rows and columns. It must be a multiple of 4.
   static constexpr Position place_of_result(uint32_t result) {
     constexpr uint32_t kInSlab = kResults / kResultSlabs;
-    return {static_cast<int>(result / kInSlab * kSlabM), static_cast<int>(result % kInSlab * 2)};
+    return {static_cast<int>(result / kInSlab * kMmaM), static_cast<int>(result % kInSlab * 2)};
   }
 
   // In D, from the consumer's part.
   static constexpr Position place_of_chunk(uint32_t chunk) {
-    return in_d({static_cast<int>(chunk / kChunksInSlab * kSlabM),
+    return in_d({static_cast<int>(chunk / kChunksInSlab * kMmaM),
                  static_cast<int>(chunk % kChunksInSlab * kChunkWidth)});
   }
 
@@ -122,7 +122,7 @@ struct Traits {
   // Shared memory holds the stages, two staging buffers for each consumer, the barriers, and the
   // queue of a grouped kernel.
   static constexpr int kChunkBytes = kChunkM * kChunkN * sizeof(typename Result::Storage);
-  static constexpr int kStagingStart = kPolicy.ring_bytes;
+  static constexpr int kStagingStart = kPolicy.pipeline_bytes;
   static constexpr int kRingBarriersStart = kStagingStart + 2 * kConsumers * kChunkBytes;
   static constexpr int kStagingBarriersStart = kRingBarriersStart + 2 * kMostStages * 8;
   static constexpr int kQueueStart = kStagingBarriersStart + 2 * kConsumers * 8;
@@ -179,7 +179,7 @@ struct Traits {
 
   // Where a consumer's part lies in the tile.
   static constexpr Position part_of(int consumer) {
-    return in_d({consumer % kConsumersM * kResultSlabs * kSlabM, consumer / kConsumersM * kSlabN});
+    return in_d({consumer % kConsumersM * kResultSlabs * kMmaM, consumer / kConsumersM * kSlabN});
   }
 
   // The sides of what lies within both D and the plan's tile, from a consumer's part on.

@@ -1,7 +1,7 @@
 // Aligned copies of operands, for the families that need them.
 #pragma once
 
-#include "runtime/family.hpp"
+#include "runtime/families/family.hpp"
 
 namespace tilewright {
 

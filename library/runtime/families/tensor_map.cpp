@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "runtime/driver.hpp"
+#include "runtime/launch/driver.hpp"
 
 namespace tilewright::wgmma {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "kernels/wgmma/layout.hpp"
 #include "kernels/wgmma/params.hpp"
-#include "runtime/matrix.hpp"
+#include "runtime/problem/matrix.hpp"
 
 namespace tilewright::wgmma {
 

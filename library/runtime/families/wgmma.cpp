@@ -5,17 +5,11 @@
 #include "kernels/wgmma/params.hpp"
 #include "runtime/families/repack.hpp"
 #include "runtime/families/tensor_map.hpp"
-#include "runtime/families/wgmma_pace.hpp"
+#include "runtime/families/wgmma_cost.hpp"
 #include "runtime/families/wgmma_stages.hpp"
 
 namespace tilewright::wgmma {
 namespace {
-
-// Whatever its types, an instruction takes a cycle for every two of its columns.
-float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
-  const float products = kernel.arithmetic == TW_ARITHMETIC_TF32X3 ? 3 : 1;
-  return static_cast<float>(2 * kSlabM * kernel.instruction.k) / products;
-}
 
 bool splits_in_cluster(const KernelEntry& entry) { return policy_of(entry).splits_in_cluster; }
 
@@ -28,7 +22,7 @@ Matrix as_stored(Matrix operand) {
     }
     operand.type = TW_U8;
   }
-  if (operand.split) operand.columns = 2 * round_up<int64_t>(operand.columns, kPartsInRun);
+  if (operand.split) operand.columns = 2 * round_up<int64_t>(operand.columns, kSplitInterleave);
   return operand;
 }
 
@@ -62,7 +56,7 @@ Loading plan_loads(OperandMaps& maps, const Matrix& operand, const OperandTile& 
   const Portion of_inner = portion(inner, 1);
   return {.use = encode_for(usual, 0),
           .last_start = last_start,
-          .turns = static_cast<int>(std::bit_floor<unsigned>(lesser(readers, kEarlySteps))),
+          .turns = static_cast<int>(std::bit_floor<unsigned>(lesser(readers, kPrefetchedKTiles))),
           .inner = of_inner,
           .last = last.bytes == inner.bytes ? of_inner : portion(last, 2)};
 }
@@ -122,7 +116,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
   const Policy& policy = policy_of(entry);
   constexpr GroupTiling kNoGroups{};
   const GroupTiling groups =
-      problem.grouped ? group_tiling(tiling, policy.swap ? kSlabM : policy.instruction_step)
+      problem.grouped ? group_tiling(tiling, policy.swap ? kMmaM : policy.instruction_step)
                       : kNoGroups;
   Grid grid = grid_of(entry, tiling.blocks(), schedule);
   grid.persistent = true;
@@ -139,7 +133,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
                       .b_source = problem.b.source(),
                       .k = static_cast<int>(problem.k()),
                       .lines_are_words = problem.operands_are_made_of(kWordBytes)},
-                     problem.extras};
+                     problem.epilogue_args};
   const OperandTile a_tile = tile_of_a(kernel, policy);
   const OperandTile b_tile = tile_of_b(kernel, policy);
   const Division of_a{rows, policy.a_boxes * tiling.cluster.n, static_cast<int>(tiling.along_n)};
@@ -167,7 +161,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
 }  // namespace
 
 const Family kFamily{.products_per_cycle = products_per_cycle,
-                     .pace = pace,
+                     .tile_cost = tile_cost,
                      .splits_in_cluster = splits_in_cluster,
                      .launch = launch,
                      .repack = repack};

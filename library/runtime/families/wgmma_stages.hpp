@@ -5,7 +5,7 @@
 
 #include "kernels/wgmma/layout.hpp"
 #include "kernels/wgmma/params.hpp"
-#include "runtime/tiling.hpp"
+#include "runtime/algorithms/tiled/tiling.hpp"
 
 namespace tilewright::wgmma {
 
@@ -38,7 +38,7 @@ inline Stages stages_of(const KernelEntry& entry, const Problem& problem, const 
   // What wgmma reads beyond the last stage must still be the block's own memory.
   const int reach = std::max(policy.a_bytes, a + policy.b_bytes);
   const int bytes = a + b + policy.scale_bytes;
-  const int last_start = std::min(policy.ring_bytes - bytes, kernel.shared_bytes - reach);
+  const int last_start = std::min(policy.pipeline_bytes - bytes, kernel.shared_bytes - reach);
   return {std::min(last_start / bytes + 1, policy.most_stages), bytes, a};
 }
 

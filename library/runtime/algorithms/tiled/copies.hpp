@@ -1,0 +1,40 @@
+// Which operands a kernel cannot read where they lie, and what it reads instead. An operand here
+// has k along its columns: it is A, or the transpose of B.
+#pragma once
+
+#include "runtime/problem/matrix.hpp"
+
+namespace tilewright {
+
+// A kernel that serves any layout reads only lines that run along k.
+inline bool needs_transposing(const Matrix& operand, const tw_kernel& kernel) {
+  return kernel.any_layout != 0 && !operand.row_major;
+}
+
+inline bool splits_operands(const tw_kernel& kernel) {
+  return kernel.arithmetic == TW_ARITHMETIC_TF32X3;
+}
+
+// TMA loads whole bytes, so the bits beyond k in a line's last one must first be cleared.
+inline bool needs_masking(const Matrix& operand, const tw_kernel& kernel) {
+  return operand.type == TW_B1 && kernel.math == TW_MATH_WGMMA && operand.columns % 8 != 0;
+}
+
+inline bool needs_copy(const Matrix& operand, const tw_kernel& kernel) {
+  return !operand.aligned_to(kernel.alignment) || needs_transposing(operand, kernel) ||
+         splits_operands(kernel) || needs_masking(operand, kernel);
+}
+
+// Whether the two need the same copies, whatever the operands.
+inline bool read_alike(const tw_kernel& one, const tw_kernel& other) {
+  return one.alignment == other.alignment && one.any_layout == other.any_layout &&
+         splits_operands(one) == splits_operands(other) &&
+         (one.a_type != TW_B1 || one.math == other.math);
+}
+
+// The layout of the copy at `data`.
+Matrix packed(const Matrix& operand, const tw_kernel& kernel, std::byte* data);
+
+size_t copy_bytes(const Matrix& operand, const tw_kernel& kernel);
+
+}  // namespace tilewright

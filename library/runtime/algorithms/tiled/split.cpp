@@ -1,0 +1,53 @@
+#include "runtime/algorithms/tiled/split.hpp"
+
+#include <algorithm>
+
+namespace tilewright {
+namespace {
+
+constexpr int64_t kMostSlices = 1 << 16;
+
+}  // namespace
+
+Split feasible(Split split, const Tiling& tiling) {
+  const int64_t tiles = tiling.tiles();
+  int64_t count = std::min<int64_t>(split.count, kMostSlices);
+  if (split.mode == TW_SPLIT_STREAM) {
+    count = std::min(count, tiles * tiling.k_tiles);
+    // A stream numbers the steps of up to two tiles for each share.
+    if (std::min(tiles, 2 * count) * tiling.k_tiles > kMostWork) count = 1;
+  } else {
+    count = std::min(count, tiling.k_tiles);
+    if (count * tiles > kMostWork) count = kMostWork / tiles;
+  }
+  return count > 1 ? Split{split.mode, static_cast<int>(count)} : Split{TW_SPLIT_NONE, 1};
+}
+
+SplitScratch scratch_of(Split split, const tw_kernel& kernel, const Panel& panel,
+                        const Tiling& tiling) {
+  if (split.mode == TW_SPLIT_NONE || split.mode == TW_SPLIT_CLUSTER) return {};
+  if (split.mode == TW_SPLIT_PARALLEL) {
+    const int running_totals = panel.k_ranges > 1 ? 1 : 0;
+    return {.sums_bytes = (split.count + running_totals) * slice_bytes(panel, kernel)};
+  }
+  const size_t bytes = sum_bytes(kernel.accumulator);
+  const bool streams = split.mode == TW_SPLIT_STREAM;
+  const size_t tiles =
+      streams ? std::min<int64_t>(tiling.tiles(), 2 * split.count - 1) : tiling.tiles();
+  const size_t slots = streams ? tiles + split.count - 1 : tiles * split.count;
+  const size_t blocks = tiling.blocks();
+  return {.sums_bytes = slots * blocks * kernel.tile.m * kernel.tile.n * bytes,
+          .arrivals_bytes = tiles * blocks * kMostTeams * sizeof(uint32_t)};
+}
+
+size_t slice_bytes(const Panel& panel, const tw_kernel& kernel) {
+  const size_t matrix = parallel_sums(panel.m, panel.n, nullptr).batch_stride;
+  return matrix * panel.batches * sum_bytes(kernel.accumulator);
+}
+
+Strided parallel_sums(int64_t m, int64_t n, std::byte* data) {
+  const auto ld = round_up<int64_t>(m, 8);  // Whole sectors of the cache.
+  return {data, ld, ld * n};
+}
+
+}  // namespace tilewright

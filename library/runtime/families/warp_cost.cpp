@@ -1,0 +1,112 @@
+#include "runtime/families/warp_cost.hpp"
+
+#include <algorithm>
+
+#include "kernels/warp/params.hpp"
+#include "runtime/heuristics/cost.hpp"
+
+namespace tilewright::warp {
+namespace {
+
+// Taken from a few timings on an H100, and not fitted.
+constexpr float kSimtContention = 0.9;  // Its reads take issue slots from its arithmetic.
+constexpr float kF64Contention = 0.1;
+constexpr float kContention = 0.5;
+constexpr float kLoneWait = 100;  // These two are cycles.
+constexpr float kLoadLatency = 1300;
+
+// The peaks that NVIDIA gives for an SM, in multiply-adds for each cycle.
+struct Peaks {
+  int capability;  // And later ones, up to the next row.
+  float f32;
+  float f64;
+  float tensor_f16;  // With f32 sums. Other widths of input scale from it.
+  float tensor_f64;
+};
+
+// Hopper's mma reaches five eighths of the peak, which is for wgmma.
+constexpr auto kPeaks = std::to_array<Peaks>({
+    {0, 128, 4, 0, 0},
+    {60, 64, 32, 0, 0},
+    {61, 128, 4, 0, 0},
+    {70, 64, 32, 512, 0},
+    {75, 64, 2, 256, 0},
+    {80, 64, 32, 1024, 64},
+    {86, 128, 2, 256, 2},
+    {90, 128, 64, 1280, 128},
+    {100, 128, 64, 1024, 64},
+    {103, 128, 2, 256, 2},
+});
+
+// Real ones, for each cycle of an SM.
+float peak_of(const tw_kernel& kernel, const Device& device) {
+  const Peaks& peaks = *std::find_if(kPeaks.rbegin(), kPeaks.rend(), [&](const Peaks& row) {
+    return row.capability <= device.capability;
+  });
+  const auto [m, n, k] = kernel.instruction;
+  const bool is_double = kernel.accumulator == TW_F64 || kernel.accumulator == TW_CF64;
+  if (kernel.math == TW_MATH_SIMT) return is_double ? peaks.f64 : peaks.f32 * real(k);
+  if (is_double) return std::min(peaks.tensor_f64, real(8 * m));
+
+  // From sm_80, an instruction that takes less than 16 x 32 bytes of A leaves the unit partly idle.
+  const int bits = facts_of(kernel.a_type).bits;
+  const float used = device.capability < 80 ? 1 : real(m * k * bits) / (16 * 256);
+  return peaks.tensor_f16 * 16 / real(bits) * std::clamp(used, 0.25F, 1.0F);
+}
+
+// A step takes the longer of its arithmetic and its traffic with shared memory, and a share of the
+// other. Small parts of a tile therefore multiply more slowly than large ones.
+float step_cycles(const tw_kernel& kernel, const Device& device) {
+  const auto [m, n, k] = kernel.tile;
+  const bool is_simt = kernel.math == TW_MATH_SIMT;
+  const int bits = facts_of(kernel.a_type).bits;
+  const bool is_complex = kernel.accumulator == TW_CF32 || kernel.accumulator == TW_CF64;
+  const float arithmetic = real(m * n * k * (is_complex ? 4 : 1)) / peak_of(kernel, device);
+  const int elements = (m * (kernel.warps.n + 1) + n * (kernel.warps.m + 1)) * k;
+  const float traffic = real(elements * bits) / (8 * 128) * (is_simt ? 2 : 1);
+  const float contention = is_simt ? kSimtContention : bits >= 64 ? kF64Contention : kContention;
+  return std::max(arithmetic, traffic) + contention * std::min(arithmetic, traffic);
+}
+
+}  // namespace
+
+float products_per_cycle(const tw_kernel& kernel, const Device& device) {
+  const auto [m, n, k] = kernel.tile;
+  return real(m * n * k) / step_cycles(kernel, device);
+}
+
+TileCost tile_cost(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
+                   const Device& device) {
+  const tw_kernel& kernel = entry.description;
+  const int blocks_per_sm = static_cast<const Policy*>(entry.policy)->blocks_per_sm;
+
+  // Blocks that share an SM fill each other's waits, for barriers and for loads. Under an SM limit
+  // there is only one for each.
+  const int most = problem.resources.sm_limit == 0 ? blocks_per_sm : 1;
+  const auto blocks = static_cast<int>(
+      std::clamp<int64_t>(ceil_div<int64_t>(tiling.tiles(), device.sm_count), 1, most));
+  const float step = std::max(step_cycles(kernel, device) + (blocks < 2 ? kLoneWait : 0),
+                              kLoadLatency / real(blocks * std::max(kernel.stages - 1, 1)));
+  const int results = kernel.tile.m / problem.products() * kernel.tile.n;
+  const float store = 1000 + real(problem.d.bytes(results)) / 16;
+  const auto reads = [&](int side) {
+    return Reads{real(problem.a.bytes(side * kernel.tile.k)) / 128, Reads::kAllDiffer};
+  };
+  return {.multiply = step,
+          .load_alone = 0,
+          .a = reads(kernel.tile.m),
+          .b = reads(kernel.tile.n),
+          .rows_of_zeros = 0,
+          .writes = 0,
+          .power = 0,
+          .start = kLoadLatency,
+          .between = kLoadLatency,
+          .store = store,
+          .store_seen = 1 / real(blocks_per_sm),
+          .store_sums = 0,
+          .store_parts = 1,
+          .shares_sm = true,
+          .blocks_on_sm = blocks};
+}
+
+}  // namespace tilewright::warp

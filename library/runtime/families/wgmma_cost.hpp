@@ -1,0 +1,13 @@
+// The wgmma family's part of the cost model.
+#pragma once
+
+#include "runtime/families/family.hpp"
+
+namespace tilewright::wgmma {
+
+float products_per_cycle(const tw_kernel& kernel, const Device& device);
+
+TileCost tile_cost(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
+                   const Device& device);
+
+}  // namespace tilewright::wgmma

@@ -1,0 +1,96 @@
+#include "runtime/heuristics/candidates.hpp"
+
+#include <algorithm>
+#include <string_view>
+#include <tuple>
+
+#include "runtime/heuristics/cost.hpp"
+
+namespace tilewright {
+namespace {
+
+// Kernels for which this is equal round their sums alike. The greatest is likely the fastest.
+auto rounding_of(const tw_kernel& kernel) {
+  const int sliced_depth = kernel.warps.k > 1 ? kernel.tile.k : 0;
+  return std::tuple(kernel.math, kernel.arithmetic, kernel.instruction.k, -kernel.warps.k,
+                    sliced_depth);
+}
+
+void keep_one_rounding(std::vector<const KernelEntry*>& kernels) {
+  if (kernels.empty() || kernels[0]->description.accumulator == TW_S32) return;  // They are exact.
+  const auto rounding = [](const KernelEntry* entry) { return rounding_of(entry->description); };
+  const auto kept = rounding(std::ranges::max(kernels, {}, rounding));
+  std::erase_if(kernels, [&](const KernelEntry* entry) { return rounding(entry) != kept; });
+}
+
+// A fused kernel serves plain products too, but adds nothing beside its plain twin.
+void drop_fused_twins(std::vector<const KernelEntry*>& kernels) {
+  const std::vector<const KernelEntry*> all = kernels;
+  std::erase_if(kernels, [&](const KernelEntry* entry) {
+    const std::string_view name = entry->description.name;
+    const std::string_view plain = name.substr(0, name.find("_epi_"));
+    return plain != name && std::ranges::any_of(all, [&](const KernelEntry* other) {
+             return plain == other->description.name;
+           });
+  });
+}
+
+std::vector<const KernelEntry*> kernels_for(Lineup::Kind kind, const Device& device,
+                                            Registry registry) {
+  std::vector<const KernelEntry*> kernels;
+  for (const KernelEntry* entry : registry) {
+    const tw_kernel& kernel = entry->description;
+    if (!kind.signature.is_of(kernel) || !runs_on(kernel, device)) continue;
+    if (kernels.empty() || std::string_view(kernels.back()->description.name) != kernel.name) {
+      kernels.push_back(entry);
+    } else if (runs_better(kernel, kernels.back()->description, device)) {
+      kernels.back() = entry;
+    }
+  }
+  drop_fused_twins(kernels);
+  if (kind.batch_invariant) keep_one_rounding(kernels);  // First, so that no limit changes it.
+  std::erase_if(kernels, [&](const KernelEntry* entry) {
+    return blocks_in(entry->description.cluster) > kind.largest_cluster;
+  });
+  return kernels;
+}
+
+// Of the first ones.
+Outlines outlines_of(Registry entries, const Device& device) {
+  Outlines outlines{};
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    const KernelEntry& entry = *entries[std::min(lane, entries.size() - 1)];
+    const tw_kernel& kernel = entry.description;
+    const bool narrows_m = kernel.least_tile.m < kernel.tile.m;
+    outlines.rows[lane] = real(narrows_m ? kernel.tile.n : kernel.tile.m);
+    outlines.widest[lane] = real(narrows_m ? kernel.tile.m : kernel.tile.n);
+    outlines.depth[lane] = real(kernel.tile.k);
+    outlines.products_per_cycle[lane] = entry.family->products_per_cycle(kernel, device);
+    outlines.narrows[lane] = width_of(kernel.tile, kernel) != 0;
+    outlines.narrows_m[lane] = narrows_m;
+    outlines.loads_vectors[lane] = kernel.alignment >= kVectorBytes;
+    outlines.in_use[lane] = lane < entries.size();
+  }
+  return outlines;
+}
+
+}  // namespace
+
+Lineup::Kind::Kind(const Problem& problem)
+    : signature(problem),
+      batch_invariant(problem.batch_invariant),
+      largest_cluster(problem.resources.sm_limit == 0
+                          ? kLargestCluster
+                          : std::min<int64_t>(problem.resources.sm_limit, kLargestCluster)) {}
+
+Lineup::Lineup(Kind kind, const Device& device, Registry registry)
+    : Lineup(kernels_for(kind, device, registry), device) {}
+
+Lineup::Lineup(std::vector<const KernelEntry*> entries, const Device& device)
+    : kernels(std::move(entries)) {
+  for (size_t i = 0; i < kernels.size(); i += kLanes) {
+    outlines.push_back(outlines_of(Registry(kernels).subspan(i), device));
+  }
+}
+
+}  // namespace tilewright

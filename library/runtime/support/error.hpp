@@ -1,0 +1,57 @@
+// Failures are thrown inside the library, and become a status and a message at the door.
+#pragma once
+
+#include <new>
+#include <sstream>
+#include <string>
+
+#include "runtime/support/thread_text.hpp"
+#include "tilewright/tilewright.h"
+
+namespace tilewright {
+
+struct Failure {
+  tw_status status;
+  std::string message;
+};
+
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());  // The program's own locale might group digits.
+  (text << ... << parts);
+  return text.str();
+}
+
+template <class... Parts>
+[[noreturn]] void fail(tw_status status, const Parts&... parts) {
+  throw Failure{status, concat(parts...)};
+}
+
+template <class... Parts>
+void require(bool holds, const Parts&... parts) {
+  if (!holds) fail(TW_INVALID_ARGUMENT, parts...);
+}
+
+inline void require_count(const char* name, int64_t value) {
+  require(value >= 0, name, " is ", value, ", and must not be negative");
+}
+
+// What tw_last_error() returns to this thread.
+ThreadText& last_error();
+
+template <class Call>
+tw_status at_api_boundary(Call call) noexcept {
+  try {
+    call();
+    return TW_SUCCESS;
+  } catch (const Failure& failure) {
+    last_error().keep(failure.message);
+    return failure.status;
+  } catch (const std::bad_alloc&) {
+    last_error().keep("out of memory");
+    return TW_OUT_OF_MEMORY;
+  }
+}
+
+}  // namespace tilewright
