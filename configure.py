@@ -8,6 +8,6 @@ if __name__ == "__main__":
         sys.exit("error: configure.py needs Python 3.10 or later")
     sys.dont_write_bytecode = True  # --list and --build-dir leave the checkout as it is.
 
-    from generator.cli import main
+    from generator.cli.main import main
 
     sys.exit(main())

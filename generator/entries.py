@@ -9,13 +9,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .description import require
-from .epilogues import Epilogue, define_epilogue
+from .epilogues.definition import Epilogue, define_epilogue
 from .errors import ConfigureError
 from .families import family_named
+from .filters.stock import stock_kernels
 from .input_files import read_bytes, require_no_utf16
-from .names import KernelName, Shape, Types
-from .stock import stock_kernels
+from .kernel.description import require
+from .kernel.names import KernelName, Shape, Types
 
 MOST_KERNELS = 20_000
 MOST_MANIFEST_BYTES = 200 * MOST_KERNELS  # Python would take minutes just to parse a runaway file.

@@ -3,8 +3,8 @@
 import codecs
 from pathlib import Path
 
-from .description import require
 from .errors import ConfigureError
+from .kernel.description import require
 
 MEGABYTE = 1_000_000
 

@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .catalogue import Catalogue, read_catalogue
-from .elements import BITS
-from .emit import render
+from .emission.emit import render
 from .entries import Entry
 from .families import FAMILIES
+from .filters.catalogue import Catalogue, read_catalogue
+from .filters.selection import select
+from .kernel.names import KernelName
+from .kernel.targets import TARGETS
 from .layout import CHECKOUT
-from .names import KernelName
-from .selection import select
-from .targets import TARGETS
+from .schema.elements import BITS
 
 PAGE = CHECKOUT / "docs/kernels.md"
 

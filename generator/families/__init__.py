@@ -1,7 +1,7 @@
 """The kernel families, from the plainest to the fastest."""
 
-from ..description import Family
 from ..errors import ConfigureError
+from ..kernel.description import Family
 from . import wgmma
 from .warp_families import WARP_FAMILIES
 

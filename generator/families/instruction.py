@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ..elements import BITS
-from ..names import Shape
-from ..targets import Target
+from ..kernel.names import Shape
+from ..kernel.targets import Target
+from ..schema.elements import BITS
 
 LANES = 32
 REAL_PART = {"cf32": "f32", "cf64": "f64"}

@@ -3,10 +3,10 @@
 from itertools import product
 from typing import NamedTuple
 
-from ..description import Description, Family, require, round_up
-from ..elements import BITS, size_in_bytes, stored_bytes
-from ..names import KernelName, Shape, Types
-from ..targets import Target
+from ..kernel.description import Description, Family, require, round_up
+from ..kernel.names import KernelName, Shape, Types
+from ..kernel.targets import Target
+from ..schema.elements import BITS, size_in_bytes, stored_bytes
 from .wgmma_consumers import (
     ADDRESS_REGISTERS,
     BLOCK_SIDE,

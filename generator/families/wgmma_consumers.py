@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ..description import require
-from ..elements import size_in_bytes
-from ..names import KernelName, Shape
+from ..kernel.description import require
+from ..kernel.names import KernelName, Shape
+from ..schema.elements import size_in_bytes
 
 INSTRUCTION_M = 64
 MOST_INSTRUCTION_N = 256

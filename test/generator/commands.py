@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from generator.layout import CHECKOUT
-from generator.toolchain import find_ninja, gpus_present
+from generator.tools.toolchain import find_ninja, gpus_present
 
 SIMT = "sm50_simt_f32_f32_f32_nn_32x32x8"
 WGMMA = "sm90_wgmma_bf16_f32_bf16_tn_64x24x64"

@@ -17,7 +17,7 @@ from commands import (  # noqa: E402
     output_of,
 )
 
-from generator.toolchain import find_ninja, gpus_present  # noqa: E402
+from generator.tools.toolchain import find_ninja, gpus_present  # noqa: E402
 
 # Taken out of the environment, so that the programs that tests start are not sharded again.
 SHARDS = int(os.environ.pop("GTEST_TOTAL_SHARDS", 1))

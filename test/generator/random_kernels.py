@@ -11,15 +11,15 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 
-from generator.catalogue import read_catalogue
-from generator.description import Family
-from generator.elements import BITS
-from generator.epilogues import Epilogue
+from generator.cli.options import parse_architecture
+from generator.epilogues.definition import Epilogue
 from generator.errors import ConfigureError
 from generator.families import FAMILIES
-from generator.names import LAYOUTS, KernelName, Shape
-from generator.options import parse_architecture
-from generator.targets import Target
+from generator.filters.catalogue import read_catalogue
+from generator.kernel.description import Family
+from generator.kernel.names import LAYOUTS, KernelName, Shape
+from generator.kernel.targets import Target
+from generator.schema.elements import BITS
 
 TRIES = 300  # At sizes for one kind of kernel, so that kinds with strict rules are not rare.
 COUNTS = [*range(1, 512), *range(512, 16385, 8)]  # Among which limits are sought.

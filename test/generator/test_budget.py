@@ -13,12 +13,12 @@ from typing import NamedTuple
 import pytest
 from commands import ninja, output_of, run
 
-from generator.catalogue import read_catalogue
-from generator.elements import BITS
+from generator.filters.catalogue import read_catalogue
+from generator.filters.selection import select
+from generator.kernel.targets import TARGETS
 from generator.layout import CHECKOUT
-from generator.selection import select
-from generator.targets import TARGETS
-from generator.toolchain import find_toolchain
+from generator.schema.elements import BITS
+from generator.tools.toolchain import find_toolchain
 
 pytestmark = pytest.mark.upkeep
 

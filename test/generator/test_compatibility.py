@@ -8,12 +8,12 @@ import pytest
 from commands import HAS_GPU, configure, ninja, output_of, run
 from test_tuning import listed
 
-from generator.catalogue import read_catalogue
+from generator.cli.options import parse_options
 from generator.entries import read_manifest
+from generator.filters.catalogue import read_catalogue
+from generator.filters.tuning import read_tuning
 from generator.layout import CHECKOUT
-from generator.options import parse_options
-from generator.toolchain import find_toolchain
-from generator.tuning import read_tuning
+from generator.tools.toolchain import find_toolchain
 
 KEPT = CHECKOUT / "test/compatibility"
 HEADERS = {"as an old binary": KEPT / "include", "recompiled": CHECKOUT / "library/include"}

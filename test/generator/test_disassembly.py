@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from commands import configure, ninja, output_of, run
 
-from generator.catalogue import read_catalogue
 from generator.families import FAMILIES
+from generator.filters.catalogue import read_catalogue
 from generator.overview import precision_of
 
 CUDA_12 = os.environ.get("CUDA12_HOME")

@@ -20,7 +20,7 @@ from commands import (
 )
 
 from generator.layout import CHECKOUT
-from generator.toolchain import find_toolchain
+from generator.tools.toolchain import find_toolchain
 
 INCLUDE = CHECKOUT / "library/include"
 CALL_SECOND_BUILD = """

@@ -17,15 +17,15 @@ from random_kernels import Lottery
 from test_formulas import FORMULAS, INPUTS, WORDS
 from test_tuning import TEXT as TUNING
 
-from generator.catalogue import Catalogue, read_catalogue
-from generator.epilogues import define_epilogue
+from generator.epilogues.definition import define_epilogue
 from generator.errors import ConfigureError
 from generator.families import FAMILIES
-from generator.names import ARITHMETICS, LAYOUTS, KernelName, Shape
-from generator.patterns import Pattern, patterns_of_file
-from generator.selection import select
-from generator.targets import TARGETS
-from generator.tuning import read_tuning
+from generator.filters.catalogue import Catalogue, read_catalogue
+from generator.filters.patterns import Pattern, patterns_of_file
+from generator.filters.selection import select
+from generator.filters.tuning import read_tuning
+from generator.kernel.names import ARITHMETICS, LAYOUTS, KernelName, Shape
+from generator.kernel.targets import TARGETS
 
 hypothesis = pytest.importorskip("hypothesis")
 given, st = hypothesis.given, pytest.importorskip("hypothesis.strategies")

@@ -9,7 +9,7 @@ import pytest
 from commands import compiled, needs_gpu, output_of, run
 
 from generator.layout import CHECKOUT
-from generator.toolchain import find_toolchain, gpus_present
+from generator.tools.toolchain import find_toolchain, gpus_present
 
 README = (CHECKOUT / "README.md").read_text()
 

@@ -7,7 +7,7 @@ import pytest
 from commands import configure, output_of, run
 
 from generator.layout import CHECKOUT
-from generator.toolchain import find_toolchain
+from generator.tools.toolchain import find_toolchain
 
 pytestmark = pytest.mark.upkeep
 
@@ -111,7 +111,7 @@ def programs(tmp_path_factory):
         }
         plain = [
             pool.submit(compile_as_one, "tests", testbed + tests, "-Og"),
-            pool.submit(compile_as_one, "util", sources("library/util/*")),
+            pool.submit(compile_as_one, "util", sources("library/util/**/*")),
             pool.submit(compile_as_one, "registry", [registry]),
         ]
     for name, options in SANITIZERS.items():

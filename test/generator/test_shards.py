@@ -11,7 +11,9 @@ from commands import NO_GPU, output_of, run
 from generator.layout import CHECKOUT
 
 PROGRAM = Path(os.environ.get("TILEWRIGHT_TESTS", CHECKOUT / "build/bin/tilewright-tests"))
-FILES = [Path(__file__).with_name(name) for name in ("test_names.py", "test_filters.py")]
+FILES = [
+    Path(__file__).parent / "catalogue" / name for name in ("test_names.py", "test_filters.py")
+]
 
 
 def shard(index, total):

@@ -6,8 +6,8 @@ import sys
 import pytest
 from commands import SIMT, configure, ninja, output_of, refusal, run
 
+from generator.cli.goals import DEFAULT_SUITE, SUITES
 from generator.families import FAMILIES
-from generator.goals import DEFAULT_SUITE, SUITES
 from generator.layout import CHECKOUT
 
 CI = CHECKOUT / ".ci/run"

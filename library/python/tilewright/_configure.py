@@ -10,6 +10,6 @@ def main() -> int:
     sys.path.insert(0, str(SOURCE))
     sys.argv.insert(1, "--build-dir=build")  # One that the user gives comes later, and counts.
 
-    from generator.cli import main
+    from generator.cli.main import main
 
     return main()

@@ -13,7 +13,7 @@ def main() -> None:
     sys.path[0] = sys.argv[1]
 
     from generator.errors import ConfigureError
-    from generator.toolchain import find_toolchain
+    from generator.tools.toolchain import find_toolchain
 
     try:
         toolchain = find_toolchain()

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "host/throws.hpp"
-#include "util/epilogue.hpp"
-#include "util/scalars.hpp"
+#include "util/reference/epilogue.hpp"
+#include "util/reference/scalars.hpp"
 
 namespace tilewright::test {
 namespace {

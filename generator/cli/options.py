@@ -1,0 +1,276 @@
+"""The command line."""
+
+import argparse
+import re
+import shlex
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import NoReturn
+
+from ..errors import ConfigureError
+from ..kernel.description import require
+from ..kernel.targets import PTX_SUFFIX, TARGETS, Target
+from ..layout import CHECKOUT, Layout
+from ..tools.paths import ABOVE_SOURCES, IN_COMPILER_ARGUMENTS, check_path, check_tool_path
+from ..tools.toolchain import gpus_present
+from .goals import DEFAULT_GOAL, DEFAULT_SUITE, GOALS, SUITES, parts_wanted
+
+DEFAULT_ARCHITECTURE = 90
+NATIVE = "native"
+DEFAULT_PREFIX = "/usr/local"
+
+EXAMPLES = """examples:
+  %(prog)s --list --kernels '*'
+  %(prog)s --setup --build library --kernels bf16_f32_bf16_tn
+  %(prog)s --build --arch 70,80,89+ptx --cuda /usr/local/cuda-12.9
+  %(prog)s --build --tuned mine.json
+  %(prog)s --setup --test --kernels-file test/smoke.kernels"""
+
+
+@dataclass(frozen=True)
+class Options:
+    targets: list[Target]
+    targets_source: str  # Why these, for the summary.
+    kernels: list[str]
+    exclude: list[str]
+    kernels_files: list[Path]
+    manifests: list[Path]
+    tuned: Path | None
+    test_level: int
+    layout: Layout
+    prefix: Path
+    cuda: Path | None
+    launcher: list[str]
+    list_only: bool
+    setup: bool
+    goals: list[str]  # The Ninja targets that --build and --test ask for.
+    parts: set[str]  # The optional parts that those, and the targets of --setup, would build.
+
+    @property
+    def input_files(self) -> list[Path]:
+        return [*self.manifests, *self.kernels_files, *filter(None, [self.tuned])]
+
+    @property
+    def links_sources(self) -> bool:
+        """Whether compilers see the checkout through links, so that no command holds its path.
+
+        A cache hits only where paths read the same, and some paths would break the compilers.
+        """
+        return bool(self.launcher) or not IN_COMPILER_ARGUMENTS.allows(CHECKOUT)
+
+    def check_paths(self) -> None:
+        """Refuses those that can be listed from, but not built with."""
+        check_path("the checkout", CHECKOUT, ABOVE_SOURCES)
+        check_path("--build-dir", self.layout.build_dir, ABOVE_SOURCES)
+        check_path("--prefix", self.prefix)
+        check_tool_path("--cuda", self.cuda)
+        for path in self.input_files:
+            check_path("an input file", path)
+            require(
+                path.is_file(),
+                f"{path} is a pipe or a device, and Ninja must read it again. Save it to a file.",
+            )
+
+    def to_repeat(self) -> list[str]:
+        """The arguments that configure the same build again, from build.ninja's folder."""
+        from_top = self.layout.from_top
+        return [
+            "--arch=" + ",".join(map(str, self.targets)),
+            *(f"--kernels={_one_line(globs)}" for globs in self.kernels),
+            *(f"--exclude={_one_line(globs)}" for globs in self.exclude),
+            *(f"--kernels-file={from_top(path)}" for path in self.kernels_files),
+            *(f"--manifest={from_top(path)}" for path in self.manifests),
+            *([f"--tuned={from_top(self.tuned)}"] if self.tuned else []),
+            f"--test-level={self.test_level}",
+            *(["--build-dir=."] if self.layout.build_dir else []),
+            f"--prefix={self.prefix}",
+            *([f"--cuda={self.cuda}"] if self.cuda else []),
+            *([f"--launcher={shlex.join(self.launcher)}"] if self.launcher else []),
+        ]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ConfigureError(f"{message} (see --help; quote patterns so the shell leaves them be)")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        description="Generates a CUDA GEMM library that holds only the kernels you choose.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # So that a new flag breaks no script.
+    )
+    choose = parser.add_argument_group("choosing kernels (each of these may be repeated)")
+    for flag, metavar, text in (
+        ("--arch", "80,89+ptx", "GPU architectures, or native; default: the GPUs present, or 90"),
+        ("--kernels", "GLOBS", "patterns, names or kinds, with commas; default: the default set"),
+        ("--exclude", "GLOBS", "patterns to leave out"),
+        ("--kernels-file", "FILE", "patterns in a file, one a line; # starts a comment"),
+        ("--manifest", "FILE", "a manifest of your own, added to generator/manifest.py"),
+    ):
+        choose.add_argument(flag, metavar=metavar, action="append", default=[], help=text)
+
+    build = parser.add_argument_group("shaping the build")
+    build.add_argument(
+        "--tuned",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="build the kernels and choices of tilewright-profiler --tune; --kernels adds more",
+    )
+    build.add_argument(
+        "--test-level",
+        type=int,
+        choices=(0, 1, 2),
+        default=1,
+        help="run the generated tests up to: 0 quick, 1 edges (default), 2 large",
+    )
+    build.add_argument("--build-dir", metavar="DIR", help="write everything under DIR")
+    build.add_argument(
+        "--prefix",
+        metavar="DIR",
+        default=DEFAULT_PREFIX,
+        help="where 'ninja install' puts things; default: %(default)s",
+    )
+    build.add_argument(
+        "--cuda", metavar="DIR", help="the CUDA toolkit; architectures under 75 need CUDA 12"
+    )
+    build.add_argument("--launcher", metavar="COMMAND", help="run compilers through it: ccache")
+
+    actions = parser.add_argument_group("actions")
+    actions.add_argument(
+        "--list", action="store_true", help="only print the chosen kernels; needs no compiler"
+    )
+    for flag, metavar, text in (
+        ("--setup", "TARGET", "install what is missing for these, and for --build and --test"),
+        ("--build", "TARGET", f"build these: {', '.join(GOALS)}; default: {DEFAULT_GOAL}"),
+        ("--test", "SUITE", f"build and run these: {', '.join(SUITES)}; default: {DEFAULT_SUITE}"),
+    ):
+        actions.add_argument(
+            flag, metavar=metavar, nargs="*", action="append", default=[], help=text
+        )
+    actions.add_argument(
+        "--cmake-dir",
+        action="version",
+        version=str(CHECKOUT / "library/cmake").replace("%", "%%"),
+        help="only print the folder of the CMake function that builds a trimmed library",
+    )
+    return parser
+
+
+def parse_options(arguments: Sequence[str] | None = None) -> Options:
+    given = _parser().parse_args(arguments)
+    require(
+        not (given.list and (given.setup or given.build or given.test)),
+        "--list writes nothing, so it does not go with --setup, --build or --test",
+    )
+    require(given.build_dir != "", "--build-dir is empty")
+    require(given.prefix != "", "--prefix is empty")
+    require(given.cuda != "", "--cuda is empty")
+    require("" not in given.tuned, "--tuned is empty")
+    require(len(given.tuned) <= 1, "--tuned takes one file; give the profiler all the workloads")
+    build_dir = _path(given.build_dir) if given.build_dir else None
+    targets, source = _targets(given.arch)
+    goals = _goals(given.build, given.test)
+    return Options(
+        targets=_each_once(targets),
+        targets_source=source,
+        kernels=given.kernels,
+        exclude=given.exclude,
+        kernels_files=list(dict.fromkeys(map(_path, given.kernels_file))),
+        manifests=list(dict.fromkeys(map(_path, given.manifest))),
+        tuned=_path(given.tuned[0]) if given.tuned else None,
+        test_level=given.test_level,
+        layout=Layout(build_dir),
+        prefix=_path(given.prefix),
+        cuda=_path(given.cuda) if given.cuda else None,
+        launcher=_launcher(given.launcher or ""),
+        list_only=given.list,
+        setup=bool(given.setup),
+        goals=goals,
+        parts=parts_wanted(goals + _known_goals("--setup", chain(*given.setup))),
+    )
+
+
+def parse_architecture(text: str) -> Target:
+    """Takes 90, 90a, sm_90 and 9.0 alike, each with or without +ptx."""
+    spelled = text.strip().lower()
+    code = re.sub(r"^sm_?|\.(?=\da?$)", "", spelled.removesuffix(PTX_SUFFIX))
+    for target in TARGETS.values():
+        if code in (str(target.number), target.code):
+            return replace(target, ptx=spelled.endswith(PTX_SUFFIX))
+    known = " ".join(map(str, [*sorted(TARGETS), NATIVE]))
+    raise ConfigureError(
+        f"unknown architecture '{text}'; --arch takes {known}, each alone or as in 89{PTX_SUFFIX}"
+    )
+
+
+def _each_once(targets: list[Target]) -> list[Target]:
+    """In order. One that is given both with PTX and without has it."""
+    ordered = sorted(targets, key=lambda target: (target.number, target.ptx))
+    return list({target.number: target for target in ordered}.values())
+
+
+def _targets(values: list[str]) -> tuple[list[Target], str]:
+    if values:
+        texts = [each for text in ",".join(values).split(",") for each in _expand_native(text)]
+        return list(map(parse_architecture, texts)), "from --arch"
+    if present := gpus_present():
+        return [parse_architecture(str(number)) for number in present], "the GPUs present"
+    return [TARGETS[DEFAULT_ARCHITECTURE]], "no GPU found; --arch chooses another"
+
+
+def _expand_native(text: str) -> list[str]:
+    """As for nvcc and CMake, `native` stands for the GPUs present."""
+    spelled = text.strip().lower()
+    if spelled.removesuffix(PTX_SUFFIX) != NATIVE:
+        return [text]
+    present = gpus_present()
+    require(bool(present), f"--arch {NATIVE}: found no GPU. Name its architecture, as in --arch 90")
+    return [spelled.replace(NATIVE, str(number)) for number in present]
+
+
+def _goals(builds: list[list[str]], tests: list[list[str]]) -> list[str]:
+    """Each list has the words that follow one --build or --test."""
+    goals = _known_goals("--build", (goal for words in builds for goal in words or [DEFAULT_GOAL]))
+    for suite in (suite for words in tests for suite in words or [DEFAULT_SUITE]):
+        require(suite in SUITES, f"unknown suite '{suite}'; --test takes {', '.join(SUITES)}")
+        goals.append(SUITES[suite])
+    return list(dict.fromkeys(goals))
+
+
+def _known_goals(flag: str, words: Iterable[str]) -> list[str]:
+    goals = list(words)
+    for goal in goals:
+        require(goal in GOALS, f"unknown target '{goal}'; {flag} takes {', '.join(GOALS)}")
+    return goals
+
+
+def _launcher(command: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise ConfigureError(f"--launcher: {error}") from error
+    if not words:
+        return []
+    program = shutil.which(words[0])
+    if not program:
+        raise ConfigureError(f"--launcher: there is no program '{words[0]}'")
+    return [str(Path(program).absolute()), *words[1:]]
+
+
+def _path(text: str) -> Path:
+    try:
+        path = Path(text).expanduser()
+        # A pipe, such as /dev/stdin, resolves to a name that cannot be opened.
+        return path.absolute() if path.is_fifo() else path.resolve()
+    except RuntimeError as error:
+        raise ConfigureError(f"{text}: {error}") from error
+
+
+def _one_line(globs: str) -> str:
+    return " ".join(globs.split())

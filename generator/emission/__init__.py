@@ -1,0 +1,1 @@
+"""Writes the emitted sources and build.ninja."""

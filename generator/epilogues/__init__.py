@@ -1,0 +1,1 @@
+"""Epilogues, and the formulas that a manifest defines them with."""

@@ -1,0 +1,1 @@
+"""Chooses the kernels of a build from the catalogue."""

@@ -1,0 +1,95 @@
+"""Kinds of product: a kernel's name without all that only decides its speed."""
+
+import fnmatch
+import itertools
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from ..epilogues.definition import Epilogue
+from ..errors import ConfigureError
+from ..families import FAMILIES
+from ..kernel.description import Description, require
+from ..kernel.names import ARITHMETICS, LAYOUTS, KernelName, Shape, Types
+from ..kernel.targets import Target
+from .stock import STOCK_TILES, in_stock_tiles
+
+GRAMMAR = "<input>_<accumulator>_<output>_<layout>[_<arithmetic>][_grouped][_epi_<name>]"
+PERMISSIONS = ("fastacc", "tf32x3")  # A kernel without the arithmetic serves such a call too.
+
+_KIND = re.compile(
+    rf"(\w+?)_([a-z]{{2}})(?:_({'|'.join(ARITHMETICS)}))?(_grouped)?(?:_epi_(\w+))?", re.ASCII
+)
+
+
+@dataclass(frozen=True)
+class Kind:
+    model: KernelName  # It has no family and no tile.
+
+    @classmethod
+    def parse(cls, text: str, epilogues: Mapping[str, Epilogue]) -> "Kind":
+        found = _KIND.fullmatch(text)
+        if not found:
+            raise ConfigureError(f"it is no kernel's name, nor a kind, which reads {GRAMMAR}")
+        types, layout, arithmetic, grouped, epilogue = found.groups()
+        model = KernelName(
+            "",
+            Types.parse(types),
+            layout,
+            Shape(0, 0),
+            arithmetic=arithmetic,
+            grouped=bool(grouped),
+            epilogue=epilogue,
+        )
+        return cls(model.resolved(epilogues))
+
+    def is_served_by(self, kernel: Description) -> bool:
+        """The rule of Signature in library/runtime/algorithms/tiled/can_implement.hpp."""
+        wanted, name = self.model, kernel.name
+        return (
+            (name.types, name.grouped) == (wanted.types, wanted.grouped)
+            and (kernel.any_layout or name.layout == wanted.layout)
+            and (
+                name.arithmetic == wanted.arithmetic
+                or (name.arithmetic is None and wanted.arithmetic in PERMISSIONS)
+            )
+            and name.epilogue in (wanted.epilogue, wanted.epilogue or "fused")
+        )
+
+    def stock(self, target: Target) -> list[KernelName]:
+        """The stock tiles of the fastest family that can serve it."""
+        models = [self.model]
+        if self.model.arithmetic in PERMISSIONS:
+            models.append(replace(self.model, arithmetic=None))
+        offers = [
+            (model, family)
+            for model in models
+            for family in reversed(FAMILIES.values())
+            if family.math in STOCK_TILES and family.builds_for(target) and family.offers(model)
+        ]
+        require(bool(offers), f"no family for {target} has its types and arithmetic")
+        fault = ""
+        for (model, family), layout in itertools.product(offers, (self.model.layout, "tn")):
+            kernels = []
+            for name in in_stock_tiles(replace(model, layout=layout), family):
+                try:
+                    kernels.append(family.describe(name, target))
+                except ConfigureError as error:
+                    fault = f"{name} is impossible: {error}"
+            if serving := [kernel.name for kernel in kernels if self.is_served_by(kernel)]:
+                return serving
+        raise ConfigureError(fault)
+
+
+def kinds_starting_like(text: str, targets: Sequence[Target]) -> list[str]:
+    """The kinds to offer for types whose layout is missing or a glob, such as f64_f64_f64_*."""
+    parts = text.split("_", maxsplit=3)
+    layout_glob = parts[3] if len(parts) > 3 and parts[3] else "*"
+    found = []
+    for layout in fnmatch.filter(LAYOUTS, layout_glob):
+        kind = f"{'_'.join(parts[:3]).rstrip('*')}_{layout}"
+        with suppress(ConfigureError):
+            if all(Kind.parse(kind, {}).stock(target) for target in targets):
+                found.append(kind)
+    return found

@@ -1,0 +1,1 @@
+"""What a kernel is: its name, its target, and the description that its family derives."""

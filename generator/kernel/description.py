@@ -1,0 +1,109 @@
+"""What a family derives from a kernel's name, and what a family must provide."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ..errors import ConfigureError
+from .names import KernelName, Shape, Types
+from .targets import TARGETS, Target
+
+
+class Wrapper(Protocol):
+    """An instruction that needs an emitted header, because its operand list varies.
+
+    Its family gives it whatever other fields its template reads, where it is called `wrapper`.
+    """
+
+    @property
+    def name(self) -> str:
+        """Of the header, and of the struct in tilewright::instructions."""
+
+    @property
+    def template(self) -> str:
+        """A file in templates/."""
+
+
+@dataclass(frozen=True)
+class Description:
+    """A kernel for one target. It is emitted as a tw_kernel and the family's own policy."""
+
+    name: KernelName
+    target: Target
+    warps: Shape  # Its k is the number of slices.
+    instruction: Shape
+    stages: int
+    threads: int
+    shared_bytes: int
+    alignment: int
+    blocks_per_sm: int
+    policy: dict[str, int | bool | str]  # The fields of the family's C++ Policy, in their order.
+    wrappers: tuple[Wrapper, ...] = ()
+    headers: tuple[str, ...] = ()  # Under library/; included after the kernel's own.
+    aliases: dict[str, str] = field(default_factory=dict)  # C++ types that the kernel is given.
+    any_layout: bool = False  # The other layouts reach it through a transposing repack.
+    least_tile: Shape | None = None  # If a plan may narrow the tile.
+    most_cluster: Shape | None = None  # If a plan may choose the cluster.
+
+
+@dataclass(frozen=True)
+class Family:
+    math: str
+    oldest: int
+    newest: int | None  # None: it builds for every later architecture too.
+    types: tuple[Types, ...]
+    derive: Callable[[KernelName, Target], Description]
+    sources: tuple[str, ...]  # Under library/; linked only if a kernel of this family is.
+    kernel: str = ""  # Its C++ namespace and its folder in library/kernels, if they are not `math`.
+    host: str = "kFamily"  # Its host half, in that namespace.
+    arithmetics: tuple[str, ...] = ()  # Those that it has, beside the default.
+    has_slices: bool = False
+
+    @property
+    def namespace(self) -> str:
+        return self.kernel or self.math
+
+    @property
+    def name(self) -> str:
+        return f"sm{self.oldest}_{self.math}"
+
+    def builds_for(self, target: Target) -> bool:
+        return self.oldest <= target.number <= (self.newest or target.number)
+
+    def offers(self, name: KernelName) -> bool:
+        """Whether it has the types and the arithmetic of this kernel, of whichever family."""
+        return name.types in self.types and name.arithmetic in (None, *self.arithmetics)
+
+    def embeds_ptx(self, target: Target) -> bool:
+        """PTX is of use only if later architectures have the family's instructions too."""
+        return target.ptx and self.newest is None
+
+    def describe(self, name: KernelName, target: Target) -> Description:
+        """Raises ConfigureError, with the arithmetic, if the kernel is impossible."""
+        if name.types not in self.types:
+            known = " ".join(map(str, self.types))
+            raise ConfigureError(f"{self.name} has no types {name.types}; it has {known}")
+        require(
+            name.arithmetic in (None, *self.arithmetics),
+            f"{self.name} has no variant '{name.arithmetic}'",
+        )
+        require(name.slices == 1 or self.has_slices, f"{self.name} cannot slice k among its warps")
+        return self.derive(name, target)
+
+    def fault_of(self, name: KernelName) -> str | None:
+        """Why the kernel fits no GPU at all, if it does not."""
+        targets = filter(self.builds_for, TARGETS.values())
+        try:
+            self.describe(name, max(targets, key=lambda target: target.shared_bytes))
+        except ConfigureError as error:
+            return str(error)
+        return None
+
+
+def require(holds: bool, reason: str) -> None:
+    if not holds:
+        raise ConfigureError(reason)
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple

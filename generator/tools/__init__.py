@@ -1,0 +1,1 @@
+"""Finds, checks and installs the compilers and packages that a build needs."""

@@ -1,0 +1,147 @@
+// What becomes of an element's sum, as docs/epilogues.md says, on the host and on the device alike.
+#pragma once
+
+#include <cstdint>
+
+#include "tilewright/util/compare.hpp"
+#include "util/matrix/elements.hpp"
+#include "util/matrix/places.hpp"
+#include "util/reference/estimate.hpp"
+#include "util/reference/formula.hpp"
+
+namespace tilewright::util {
+
+// A scale, a bias or a named input. A step is 0 along a side that it does not span.
+struct Values {
+  const void* data;
+  tw_type type;  // TW_TYPE_DEFAULT if the call has none.
+  float value;   // Stands in for null data.
+  int64_t row_step, column_step, batch_step;
+
+  [[nodiscard]] constexpr bool exist() const { return type != TW_TYPE_DEFAULT; }
+
+  [[nodiscard]] constexpr int64_t index_of(const Place& at) const {
+    return at.row * row_step + at.column * column_step + at.batch * batch_step;
+  }
+};
+
+TILEWRIGHT_OUT_OF_LINE double value_of(Values values, Place at) {
+  if (values.data == nullptr) return values.value;
+  if (values.type == TW_F32) return static_cast<const float*>(values.data)[values.index_of(at)];
+  const Bits word = load_word(16, values.data, values.index_of(at));
+  return values.type == TW_F16 ? decode(TW_F16, word, 0) : decode(TW_BF16, word, 0);
+}
+
+// The scales of A, or of B transposed: k runs along the columns.
+struct BlockScales {
+  static constexpr int kDepth = 128;
+
+  Values values;
+  int rows;  // That share one.
+
+  [[nodiscard]] constexpr Place block_of(const Place& at) const {
+    return {at.row / rows, at.column / kDepth, at.batch};
+  }
+};
+
+// One of the products of a call: the only one, or that of the gate.
+struct Branch {
+  BlockScales a_blocks, b_blocks;
+  Values scales[2];  // In the order in which they are applied.
+  Values bias;
+};
+
+struct Epilogue {
+  bool applies;  // Or else an element is alpha * sum + beta * c, rounded.
+  int branch_count;
+  Branch branches[2];  // The second is the gate's.
+  float alpha, beta;
+  tw_activation activation;
+  double activation_error;
+  float clamp_low, clamp_high;
+  Values d_scale;
+  Formula formula;
+  Values inputs[Formula::kMostInputs];
+};
+
+struct Scalars;
+
+// The call with the gate's weights, scale and bias in place of the others.
+tw_gemm_args gate_product(tw_gemm_args args);
+
+Epilogue epilogue_of(const tw_gemm_args& args, const Scalars& scalars);
+
+__host__ __device__ inline Estimate combined(Operation operation, const Estimate& x,
+                                             const Values& values, const Place& at) {
+  return values.exist() ? apply(operation, x, exactly(value_of(values, at))) : x;
+}
+
+__host__ __device__ inline Estimate before_activation(const Epilogue& epilogue,
+                                                      const Branch& branch, const Estimate& sum,
+                                                      double c, const Place& at) {
+  Estimate x = apply(Operation::kMul, exactly(epilogue.alpha), sum);
+  for (const Values& scale : branch.scales) x = combined(Operation::kMul, x, scale, at);
+  if (epilogue.beta != 0) x = apply(Operation::kAdd, x, within(0, epilogue.beta * c));
+  return combined(Operation::kAdd, x, branch.bias, at);
+}
+
+__host__ __device__ inline Estimate activated(const Epilogue& epilogue, const Estimate& x) {
+  const tw_activation activation = epilogue.activation;
+  if (activation == TW_ACTIVATION_NONE) return x;
+  if (activation == TW_CLAMP) {
+    return clamped(x, exactly(epilogue.clamp_low), exactly(epilogue.clamp_high));
+  }
+  const Operation of_gelu = activation == TW_GELU ? Operation::kGelu : Operation::kGeluTanh;
+  const Operation smooth = activation == TW_SILU ? Operation::kSilu : of_gelu;
+  return apply(activation == TW_RELU ? Operation::kRelu : smooth, x, {}, epilogue.activation_error);
+}
+
+struct Finished {
+  Estimate magnitude;  // What amax sees.
+  Estimate result;     // Before it is rounded to D's type.
+};
+
+// `sum_of(i)` gives the sum of branch number i. With groups, `at.batch` is the group.
+template <class SumOf>
+__host__ __device__ Finished finish_element(const Epilogue& epilogue, const SumOf& sum_of, double c,
+                                            const Place& at) {
+  Estimate x{};
+  for (int i = epilogue.branch_count - 1; i >= 0; --i) {
+    const Estimate own = before_activation(epilogue, epilogue.branches[i], sum_of(i), c, at);
+    x = i == epilogue.branch_count - 1 ? activated(epilogue, own) : apply(Operation::kMul, x, own);
+  }
+  if (epilogue.formula.length != 0) {
+    x = evaluate(epilogue.formula, x,
+                 [&](int index) { return exactly(value_of(epilogue.inputs[index], at)); });
+  }
+  return {apply(Operation::kAbs, x), combined(Operation::kMul, x, epilogue.d_scale, at)};
+}
+
+// An integer sum wraps, and is then rounded to f32.
+__host__ __device__ inline Estimate of_integer_sum(double sum) {
+  return exactly(static_cast<float>(static_cast<int32_t>(static_cast<int64_t>(sum))));
+}
+
+// A result in e5m2 saturates, although the type has infinities.
+__host__ __device__ inline double saturated(tw_type output, double result) {
+  const double most = range_of(output == TW_E4M3 ? TW_E4M3 : TW_E5M2).most;
+  return is_fp8(output) && fabs(result) > most ? copysign(most, result) : result;
+}
+
+TILEWRIGHT_OUT_OF_LINE double as_stored(tw_type output, double result) {
+  return round_to(output, saturated(output, result));
+}
+
+__host__ __device__ inline Comparison compare_result(double got, const Estimate& result,
+                                                     tw_type output, const Place& at) {
+  const double low = as_stored(output, result.low);
+  const double high = as_stored(output, result.high);
+  if (low <= got && got <= high) return {};
+  if (result.may_be_nan && (is_integer(output) ? got == 0 : std::isnan(got))) return {};
+  const double expected = low == high ? low : saturated(output, result.value);
+  const double bound = low < high ? fabs((got < low ? low : high) - expected) : 0;
+  const Mismatch wrong{at.batch, at.row, at.column, got, expected, bound, false};
+  return {1, wrong, wrong, {}};
+}
+
+}  // namespace tilewright::util
