@@ -87,7 +87,8 @@ def configure(build: Path) -> tuple[list[str], Path]:
     flags += [
         f"-isystem{folder}" for folder in (nanobind.include_dir(), sysconfig.get_path("include"))
     ]
-    return [*flags, f"-I{build / 'emitted'}"], nvcc.parent.parent
+    flags += [f"-I{build / folder}" for folder in ("emitted", "emitted/include")]
+    return flags, nvcc.parent.parent
 
 
 def run(command: Command) -> bool:

@@ -14,6 +14,7 @@ from ..cli.options import Options
 from ..filters.selection import Selection
 from ..kernel.description import Description, require
 from ..layout import CHECKOUT
+from ..schema.cpp import PUBLIC_TABLE
 from ..tools.paths import check_tool_path
 from ..tools.toolchain import PACKAGES_NEEDED, Toolchain, cure, titles
 from .emit import JINJA, REGISTRY, TUNING, kernel_path, reducer_path, render, unit_test_path
@@ -104,6 +105,7 @@ class Build:
             ],
             must_be_fast=self._must_be_fast,
             tables=tables,
+            type_table=PUBLIC_TABLE,
             unit_tests=list(map(Source, dict.fromkeys(map(unit_test_path, kernels)))),
             sources=sources,
             suites=SUITES,

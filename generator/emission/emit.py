@@ -10,6 +10,7 @@ from ..errors import ConfigureError
 from ..filters.selection import Instance, Selection
 from ..kernel.description import Description
 from ..layout import CHECKOUT
+from ..schema.cpp import render_schema
 from .reducers import Reducer, reducer_of, reducers_in_use
 
 REGISTRY = "emitted/registry.cpp"
@@ -39,7 +40,7 @@ def unit_test_path(kernel: Description) -> str:
 
 def render_sources(instances: list[Instance]) -> dict[str, str]:
     """The text of every emitted source, by its path from build.ninja's folder."""
-    files = {REGISTRY: render("registry.cpp.in", kernels=instances)}
+    files = {REGISTRY: render("registry.cpp.in", kernels=instances)} | render_schema()
     for kernel, family in instances:
         files[kernel_path(kernel)] = render(
             "kernel.cu.in", kernel=kernel, family=family, reducer=reducer_of(kernel)

@@ -15,16 +15,16 @@ def write_outputs(top: Path, files: dict[str, str]) -> None:
     known = set(ledger.read_text(encoding="utf-8").splitlines()) if ledger.exists() else set()
     current = {name for name in files if name.startswith("emitted/")}
     # The ledger grows first and shrinks last, so an interrupted run orphans nothing.
-    _write_changed(top, {LEDGER: _lines(known | current), **files})
+    write_changed(top, {LEDGER: _lines(known | current), **files})
     for name in known - current:
         (top / name).unlink(missing_ok=True)
     for folder in {(top / name).parent for name in known - current}:
         if folder.is_dir() and not any(folder.iterdir()):
             folder.rmdir()
-    _write_changed(top, {LEDGER: _lines(current)})
+    write_changed(top, {LEDGER: _lines(current)})
 
 
-def _write_changed(top: Path, files: dict[str, str]) -> None:
+def write_changed(top: Path, files: dict[str, str]) -> None:
     """All are staged before any is renamed into place, so a full disk changes nothing."""
     contents = {top / name: text.encode(errors="surrogateescape") for name, text in files.items()}
     changed = [

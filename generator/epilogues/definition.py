@@ -9,8 +9,6 @@ from ..errors import ConfigureError
 from .formula_cpp import expression, variable
 from .formulas import ACCUMULATOR, ARITIES, parse_formula
 
-# An epilogue is f32 arithmetic, which would lose some of these.
-WIDER_THAN_F32 = ("f64", "cf32", "cf64", "s32")
 # Each form of an input, and its tw_span.
 SPANS = {
     "scalar": "TW_PER_TENSOR",

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from ..kernel.names import Shape
 from ..kernel.targets import Target
 from ..schema.elements import BITS
+from ..schema.tables import FP8
 
 LANES = 32
-REAL_PART = {"cf32": "f32", "cf64": "f64"}
 VOLTA = Shape(16, 16, 4)  # What m8n8k4 does in a whole warp: each 8 lanes have their own product.
 
 
@@ -94,7 +94,7 @@ class Instruction(NamedTuple):
             return target.number >= 80
         if self.a == "b1":
             return target.number >= (100 if self.bit_product == "and" else 90)
-        if self.a in ("e4m3", "e5m2"):
+        if self.a in FP8:
             return 90 <= target.number < 120
         return BITS[self.a] == 4 and target.number >= 90
 

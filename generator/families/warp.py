@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ..kernel.description import Description, Family, require, round_up
 from ..kernel.names import KernelName, Shape, Types
 from ..kernel.targets import Target
-from ..schema.elements import BITS, size_in_bytes, stored_bytes
-from .instruction import LANES, REAL_PART, Instruction
+from ..schema.elements import BITS, real_part, size_in_bytes, stored_bytes
+from .instruction import LANES, Instruction
 
 SIMT_LANES = Shape(8, 4)
 WARP_COUNTS = (4, 8, 2, 1, 16)  # In order of preference.
@@ -319,14 +319,14 @@ def derive(design: Design, target: Target) -> Description:
 
 
 def family(
-    math: str, oldest: int, rows: dict[tuple[int, int, int], list[str]], *arithmetics: str
+    math: str, oldest: int, rows: dict[tuple[int, int, int], tuple[Types, ...]], *arithmetics: str
 ) -> Family:
     """`rows` gives, for each shape of instruction, the types that are multiplied in it."""
-    shapes = {Types.parse(text): Shape(*shape) for shape, texts in rows.items() for text in texts}
+    shapes = {types: Shape(*shape) for shape, row in rows.items() for types in row}
 
     def describe(name: KernelName, target: Target) -> Description:
         shape = shapes[name.types]
-        a, b, accumulator = (REAL_PART.get(one, one) for one in name.types[:3])
+        a, b, accumulator = map(real_part, name.types[:3])
         if shape.k == 1:
             a = b = accumulator
         bit_product = "and" if name.arithmetic == "and" else "xor"

@@ -1,16 +1,15 @@
 """Hopper kernels: a TMA producer feeds wgmma consumer warpgroups through a ring of stages."""
 
-from itertools import product
 from typing import NamedTuple
 
-from ..kernel.description import Description, Family, require, round_up
-from ..kernel.names import KernelName, Shape, Types
+from ..kernel.description import Description, Family, require, round_up, types_of
+from ..kernel.names import KernelName, Shape
 from ..kernel.targets import Target
 from ..schema.elements import BITS, size_in_bytes, stored_bytes
+from ..schema.tables import FP8, INT8
 from .wgmma_consumers import (
     ADDRESS_REGISTERS,
     BLOCK_SIDE,
-    FP8,
     INSTRUCTION_M,
     MOST_INSTRUCTION_N,
     READS_IN_FLIGHT,
@@ -41,8 +40,6 @@ ENOUGH_STAGES = 4  # With fewer, a stage is worth more than large staging buffer
 RUN_BYTES = 128  # Of a line: what the tensor cores sum before it is added in f32.
 WIDTH_SPAN = 64  # A tile that is narrowed by less than this also takes narrower instructions.
 QUEUE_BYTES = 128  # Through which a grouped kernel's tiles reach its warps.
-INT8 = ("s8", "u8")
-FLOATS = ("bf16", "f16", "f32")
 
 
 class Wrapper(NamedTuple):
@@ -164,12 +161,8 @@ def check_name(name: KernelName) -> None:
         + ("tn" if element == "b1" else "tn, which serves the others too"),
     )
     require(
-        element != "b1" or (name.arithmetic == "and" and not name.unaligned),
+        element != "b1" or not name.unaligned,
         "wgmma multiplies b1 only in the variant and, and never unaligned",
-    )
-    require(
-        element != "f32" or name.arithmetic == "tf32x3",
-        "wgmma multiplies f32 only in the variant tf32x3",
     )
     require(
         not (name.unaligned and name.arithmetic == "tf32x3"),
@@ -321,13 +314,12 @@ SM90 = Family(
     oldest=90,
     newest=90,
     types=(
-        *(Types(half, half, "f32", d) for half in ("bf16", "f16") for d in (half, "f32", *FP8)),
-        *(Types(word, word, "f32", "f32") for word in ("tf32", "f32")),
-        *(Types(a, b, "f32", d) for a, b, d in product(FP8, FP8, (*FLOATS, *FP8))),
-        *(Types(a, b, "s32", d) for a, b, d in product(INT8, INT8, ("s32", *INT8, *FLOATS))),
-        Types("b1", "b1", "s32", "s32"),
+        *(types for one in ("bf16", "f16", "tf32", "f32", "b1") for types in types_of(one)),
+        *types_of(*FP8),
+        *types_of(*INT8),
     ),
     arithmetics=("fastacc", "tf32x3", "and", "blockscale"),
+    only_with_arithmetic=("f32", "b1"),
     derive=derive,
     sources=(
         "runtime/families/wgmma.cpp",

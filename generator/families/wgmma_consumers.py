@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ..kernel.description import require
 from ..kernel.names import KernelName, Shape
 from ..schema.elements import size_in_bytes
+from ..schema.tables import FP8
 
 INSTRUCTION_M = 64
 MOST_INSTRUCTION_N = 256
@@ -15,7 +16,6 @@ INSTRUCTION_REGISTERS = 26  # And what one instruction needs beside its own.
 REGISTERS_OF_A_LANE = 512  # An SM's, for each thread of a warpgroup.
 BLOCK_SIDE = 128  # Of the weights that share a scale.
 STANDARD_FORMS = {"fused": ("scalar", *3 * ["row"]), "gated": ("scalar", *5 * ["row"])}
-FP8 = ("e4m3", "e5m2")
 
 
 class Registers(NamedTuple):

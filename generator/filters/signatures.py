@@ -11,12 +11,13 @@ from ..epilogues.definition import Epilogue
 from ..errors import ConfigureError
 from ..families import FAMILIES
 from ..kernel.description import Description, require
-from ..kernel.names import ARITHMETICS, LAYOUTS, KernelName, Shape, Types
+from ..kernel.names import LAYOUTS, KernelName, Shape, Types
+from ..kernel.serving import serves
 from ..kernel.targets import Target
+from ..schema.tables import ARITHMETICS
 from .stock import STOCK_TILES, in_stock_tiles
 
 GRAMMAR = "<input>_<accumulator>_<output>_<layout>[_<arithmetic>][_grouped][_epi_<name>]"
-PERMISSIONS = ("fastacc", "tf32x3")  # A kernel without the arithmetic serves such a call too.
 
 _KIND = re.compile(
     rf"(\w+?)_([a-z]{{2}})(?:_({'|'.join(ARITHMETICS)}))?(_grouped)?(?:_epi_(\w+))?", re.ASCII
@@ -45,22 +46,12 @@ class Kind:
         return cls(model.resolved(epilogues))
 
     def is_served_by(self, kernel: Description) -> bool:
-        """The rule of Signature in library/runtime/algorithms/tiled/can_implement.hpp."""
-        wanted, name = self.model, kernel.name
-        return (
-            (name.types, name.grouped) == (wanted.types, wanted.grouped)
-            and (kernel.any_layout or name.layout == wanted.layout)
-            and (
-                name.arithmetic == wanted.arithmetic
-                or (name.arithmetic is None and wanted.arithmetic in PERMISSIONS)
-            )
-            and name.epilogue in (wanted.epilogue, wanted.epilogue or "fused")
-        )
+        return serves(kernel, self.model)
 
     def stock(self, target: Target) -> list[KernelName]:
         """The stock tiles of the fastest family that can serve it."""
         models = [self.model]
-        if self.model.arithmetic in PERMISSIONS:
+        if self.model.method.is_permission:
             models.append(replace(self.model, arithmetic=None))
         offers = [
             (model, family)

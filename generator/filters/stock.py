@@ -19,15 +19,9 @@ STOCK_TILES = {
 
 def stock_kernels(epilogue: Epilogue, types: Types, layout: str) -> list[KernelName]:
     """In each family that has the types, the stock tiles that are possible with them."""
-    families = [
-        family
-        for family in FAMILIES.values()
-        if family.math in STOCK_TILES
-        and types in family.types
-        and not (family.math == "wgmma" and types.a == "f32")  # It has those only as tf32x3.
-    ]
-    require(bool(families), f"no family has the types {types}")
     model = KernelName("", types, layout, Shape(0, 0), epilogue=epilogue.name, definition=epilogue)
+    families = [one for one in FAMILIES.values() if one.math in STOCK_TILES and one.offers(model)]
+    require(bool(families), f"no family has the types {types}")
     found = []
     for family in reversed(families):
         names = in_stock_tiles(model, family)

@@ -10,7 +10,8 @@ from typing import NamedTuple, NoReturn
 from ..errors import ConfigureError
 from ..input_files import MEGABYTE, read_bytes
 from ..kernel.description import Description, require
-from ..kernel.names import ARITHMETICS, LAYOUTS, KernelName
+from ..kernel.names import LAYOUTS, KernelName
+from ..kernel.serving import arithmetics_served, epilogues_served
 from .patterns import Pattern
 
 FORMAT = "tilewright-tuning"
@@ -279,6 +280,8 @@ def _problem(problem: _Value, kernel: KernelName) -> Problem:
     m, n, k = (problem.field(side).count(most=LARGEST_INT64) for side in "mnk")
     unaligned = {one.word(("a", "b", "d")) for one in problem.field("unaligned", []).elements()}
     groups = (1, MOST_GROUPS) if kernel.grouped else (0, 0)
+    arithmetics = [one or "default" for one in arithmetics_served(kernel.arithmetic, kernel.types)]
+    epilogues = [one or "none" for one in epilogues_served(kernel.epilogue)]
     return Problem(
         m=m,
         n=n,
@@ -288,21 +291,8 @@ def _problem(problem: _Value, kernel: KernelName) -> Problem:
         batches=problem.field("batches", 1).count(most=LARGEST_INT64),
         reads_c=problem.field("reads_c", default=False).flag(),
         unaligned=tuple(sorted(unaligned)),
-        arithmetic=problem.field("arithmetic", "default").word(_arithmetics_served_by(kernel)),
+        arithmetic=problem.field("arithmetic", "default").word(arithmetics),
         batching=problem.field("batching", "strided").word(BATCHINGS),
         groups=problem.field("groups", 0).count(*groups),
-        epilogue=problem.field("epilogue", "none").word(_epilogues_served_by(kernel)),
+        epilogue=problem.field("epilogue", "none").word(epilogues),
     )
-
-
-def _arithmetics_served_by(kernel: KernelName) -> list[str]:
-    """A call that only permits a faster arithmetic may run on a kernel without it."""
-    if kernel.arithmetic:
-        return [kernel.arithmetic]
-    suited = (name for name, inputs in ARITHMETICS.items() if kernel.types.a in inputs)
-    return ["default", *(name for name in suited if name not in ("and", "blockscale"))]
-
-
-def _epilogues_served_by(kernel: KernelName) -> list[str]:
-    """Every step of the fused one can be left out."""
-    return ["none", "fused"] if kernel.epilogue == "fused" else [kernel.epilogue or "none"]

@@ -1,10 +1,13 @@
 """What a family derives from a kernel's name, and what a family must provide."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from ..errors import ConfigureError
+from ..schema.elements import precision_with
+from ..schema.tables import ARITHMETICS, OUTPUTS
 from .names import KernelName, Shape, Types
 from .targets import TARGETS, Target
 
@@ -57,6 +60,7 @@ class Family:
     kernel: str = ""  # Its C++ namespace and its folder in library/kernels, if they are not `math`.
     host: str = "kFamily"  # Its host half, in that namespace.
     arithmetics: tuple[str, ...] = ()  # Those that it has, beside the default.
+    only_with_arithmetic: tuple[str, ...] = ()  # Inputs that it has only in one of those.
     has_slices: bool = False
 
     @property
@@ -72,7 +76,12 @@ class Family:
 
     def offers(self, name: KernelName) -> bool:
         """Whether it has the types and the arithmetic of this kernel, of whichever family."""
-        return name.types in self.types and name.arithmetic in (None, *self.arithmetics)
+        return name.types in self.types and name.arithmetic in self.arithmetics_for(name.types)
+
+    def arithmetics_for(self, types: Types) -> list[str | None]:
+        """None stands for the default."""
+        suited = [one for one in self.arithmetics if {*types.inputs} <= {*ARITHMETICS[one].inputs}]
+        return [*suited] if {*types.inputs} & {*self.only_with_arithmetic} else [None, *suited]
 
     def embeds_ptx(self, target: Target) -> bool:
         """PTX is of use only if later architectures have the family's instructions too."""
@@ -81,12 +90,21 @@ class Family:
     def describe(self, name: KernelName, target: Target) -> Description:
         """Raises ConfigureError, with the arithmetic, if the kernel is impossible."""
         if name.types not in self.types:
-            known = " ".join(map(str, self.types))
-            raise ConfigureError(f"{self.name} has no types {name.types}; it has {known}")
+            outputs = [one.output for one in self.types if one.precision == name.types.precision]
+            known = " ".join(outputs or dict.fromkeys(one.precision for one in self.types))
+            raise ConfigureError(
+                f"{self.name} has no types {name.types}; "
+                + (f"{name.types.precision} has the outputs" if outputs else "it multiplies")
+                + f" {known}"
+            )
         require(
             name.arithmetic in (None, *self.arithmetics),
             f"{self.name} has no variant '{name.arithmetic}'",
         )
+        if name.arithmetic not in (needed := self.arithmetics_for(name.types)):
+            raise ConfigureError(
+                f"{self.math} multiplies {name.types.a} only in the variant {needed[0]}"
+            )
         require(name.slices == 1 or self.has_slices, f"{self.name} cannot slice k among its warps")
         return self.derive(name, target)
 
@@ -98,6 +116,17 @@ class Family:
         except ConfigureError as error:
             return str(error)
         return None
+
+
+def types_of(*inputs: str, accumulator: str | None = None) -> tuple[Types, ...]:
+    """Every mix of these inputs with every output that the schema gives their accumulator."""
+    precision = precision_with(inputs[0])
+    assert precision, f"{inputs[0]} is not among the inputs of PRECISIONS, in the schema"
+    accumulator = accumulator or precision.accumulators[0]
+    return tuple(
+        Types(a, b, accumulator, output)
+        for a, b, output in itertools.product(inputs, inputs, OUTPUTS[accumulator])
+    )
 
 
 def require(holds: bool, reason: str) -> None:

@@ -5,19 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ..epilogues.definition import STANDARD, WIDER_THAN_F32, Epilogue
+from ..epilogues.definition import STANDARD, Epilogue
 from ..errors import ConfigureError
-from ..schema.elements import BITS
+from ..schema.rows import Arithmetic
+from ..schema.tables import ARITHMETICS, DEFAULT_ARITHMETIC, ELEMENTS
 
 LAYOUTS = ("nn", "nt", "tn", "tt")
 GRAMMAR = "sm<arch>_<math>_<input>_<accumulator>_<output>_<layout>_<M>x<N>x<K>[_<variant>...]"
-# Each arithmetic, and the inputs for which it has a meaning.
-ARITHMETICS = {
-    "fastacc": ("e4m3", "e5m2"),
-    "tf32x3": ("f32",),
-    "and": ("b1",),
-    "blockscale": ("e4m3", "e5m2"),
-}
 VARIANTS = (
     f"c<M>x<N>, slice<count>, swap, unaligned, {' or '.join(ARITHMETICS)}, "
     "grouped, stages<count>, warps<count>, epi_<name>"
@@ -50,9 +44,18 @@ class Types(NamedTuple):
     accumulator: str
     output: str
 
-    def __str__(self) -> str:
+    @property
+    def inputs(self) -> tuple[str, str]:
+        return self.a, self.b
+
+    @property
+    def precision(self) -> str:
+        """What is multiplied and how it is accumulated, whatever the output."""
         inputs = self.a if self.a == self.b else f"{self.a}x{self.b}"
-        return f"{inputs}_{self.accumulator}_{self.output}"
+        return f"{inputs}_{self.accumulator}"
+
+    def __str__(self) -> str:
+        return f"{self.precision}_{self.output}"
 
     @classmethod
     def parse(cls, text: str) -> "Types":
@@ -64,8 +67,9 @@ class Types(NamedTuple):
         a, joined, b = parts[0].partition("x")
         types = cls(a, b if joined else a, parts[1], parts[2])
         for element in types:
-            if element not in BITS:
-                raise ConfigureError(f"unknown type '{element}'; the types are {' '.join(BITS)}")
+            if element not in ELEMENTS:
+                known = " ".join(ELEMENTS)
+                raise ConfigureError(f"unknown type '{element}'; the types are {known}")
         return types
 
 
@@ -94,7 +98,7 @@ class KernelName:
             raise ConfigureError(
                 f"unknown layout '{self.layout}'; the layouts are {' '.join(LAYOUTS)}"
             )
-        if self.epilogue is not None and self.types.output in WIDER_THAN_F32:
+        if self.epilogue is not None and not ELEMENTS[self.types.output].fits_f32:
             raise ConfigureError(
                 f"an epilogue is f32 arithmetic, so epi_{self.epilogue} cannot have "
                 f"the {self.types.output} output of {self.types}"
@@ -105,11 +109,16 @@ class KernelName:
             raise ConfigureError(
                 f"unknown arithmetic '{self.arithmetic}'; it is one of {' '.join(ARITHMETICS)}"
             )
-        inputs = ARITHMETICS[self.arithmetic]
+        inputs = self.method.inputs
         if self.types.a not in inputs or self.types.b not in inputs:
             raise ConfigureError(
                 f"{self.arithmetic} is for {' and '.join(inputs)} inputs, not for {self.types}"
             )
+
+    @property
+    def method(self) -> Arithmetic:
+        """The schema's row for its arithmetic."""
+        return ARITHMETICS[self.arithmetic] if self.arithmetic else DEFAULT_ARITHMETIC
 
     @property
     def gated(self) -> bool:

@@ -1,22 +1,9 @@
-"""Element types, as kernel names spell them."""
+"""What follows from the schema for one element type."""
 
-BITS = {
-    "f64": 64,
-    "f32": 32,
-    "tf32": 32,
-    "f16": 16,
-    "bf16": 16,
-    "e4m3": 8,
-    "e5m2": 8,
-    "s32": 32,
-    "s8": 8,
-    "u8": 8,
-    "s4": 4,
-    "u4": 4,
-    "b1": 1,
-    "cf32": 64,
-    "cf64": 128,
-}
+from .rows import Precision
+from .tables import ELEMENTS, OUTPUTS, PRECISIONS
+
+BITS = {name: element.bits for name, element in ELEMENTS.items()}
 
 
 def size_in_bytes(element: str, count: int = 1) -> int:
@@ -26,3 +13,19 @@ def size_in_bytes(element: str, count: int = 1) -> int:
 def stored_bytes(element: str) -> int:
     """Of the least that can be addressed: an element, or a byte of smaller ones."""
     return max(size_in_bytes(element), 1)
+
+
+def real_part(element: str) -> str:
+    return element.removeprefix("c") if ELEMENTS[element].encoding == "complex" else element
+
+
+def precision_with(element: str) -> Precision | None:
+    """None if A and B cannot have this type."""
+    return next((row for row in PRECISIONS if element in row.inputs), None)
+
+
+def scalar_type(output: str) -> str | None:
+    """Of alpha, beta and the epilogue's arithmetic. None if D cannot have this type."""
+    if not any(output in outputs for outputs in OUTPUTS.values()):
+        return None
+    return "f32" if ELEMENTS[output].fits_f32 else output

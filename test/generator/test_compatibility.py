@@ -5,8 +5,8 @@ import json
 import re
 
 import pytest
+from catalogue.test_tuning import listed
 from commands import HAS_GPU, configure, ninja, output_of, run
-from test_tuning import listed
 
 from generator.cli.options import parse_options
 from generator.entries import read_manifest

@@ -13,9 +13,9 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from catalogue.test_formulas import FORMULAS, INPUTS, WORDS
+from catalogue.test_tuning import TEXT as TUNING
 from random_kernels import Lottery
-from test_formulas import FORMULAS, INPUTS, WORDS
-from test_tuning import TEXT as TUNING
 
 from generator.epilogues.definition import define_epilogue
 from generator.errors import ConfigureError
@@ -24,8 +24,9 @@ from generator.filters.catalogue import Catalogue, read_catalogue
 from generator.filters.patterns import Pattern, patterns_of_file
 from generator.filters.selection import select
 from generator.filters.tuning import read_tuning
-from generator.kernel.names import ARITHMETICS, LAYOUTS, KernelName, Shape
+from generator.kernel.names import LAYOUTS, KernelName, Shape
 from generator.kernel.targets import TARGETS
+from generator.schema.tables import ARITHMETICS
 
 hypothesis = pytest.importorskip("hypothesis")
 given, st = hypothesis.given, pytest.importorskip("hypothesis.strategies")
@@ -56,7 +57,7 @@ def names(draw):
     """Any that can be spelled, whether or not its family accepts it."""
     family = draw(families)
     types = draw(st.sampled_from(family.types))
-    arithmetics = [one for one, inputs in ARITHMETICS.items() if types.a in inputs]
+    arithmetics = [one for one, row in ARITHMETICS.items() if types.a in row.inputs]
     name = KernelName(
         family.name,
         types,

@@ -1,76 +1,37 @@
 #include "runtime/problem/precision.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <initializer_list>
 #include <iomanip>
+#include <utility>
 
-#include "runtime/problem/types.hpp"
 #include "runtime/support/error.hpp"
 
 namespace tilewright {
 namespace {
 
-// `given` is the field whose type, `reason`, leaves only these choices.
-void require_among(const char* name, tw_type type, std::initializer_list<tw_type> choices,
-                   const char* given, tw_type reason) {
-  if (std::ranges::find(choices, type) != choices.end()) return;
+// Such as "f32, f16 or bf16", where `last_separator` is " or ".
+std::string names_in(TypeSet types, const char* last_separator) {
   std::string names;
-  for (const tw_type& choice : choices) {
-    if (!names.empty()) names += &choice + 1 == choices.end() ? " or " : ", ";
-    names += tw_type_name(choice);
+  for (size_t number = 0; number < kTypes.size(); ++number) {
+    if (!types.has(static_cast<tw_type>(number))) continue;
+    if (!names.empty()) names += types.bits >> number == 1 ? last_separator : ", ";
+    names += kTypes.at(number).name;
   }
-  fail(TW_UNSUPPORTED, name, " is ", tw_type_name(type), ", and must be ", names, " where ", given,
-       " is ", tw_type_name(reason));
+  return names;
 }
 
-void require_partner(tw_type a, tw_type b) {
-  const auto among = [&](std::initializer_list<tw_type> choices) {
-    require_among("b.type", b, choices, "a.type", a);
-  };
-  if (a == TW_E4M3 || a == TW_E5M2) return among({TW_E4M3, TW_E5M2});
-  if (a == TW_S8 || a == TW_U8) return among({TW_S8, TW_U8});
-  if (a == TW_S4 || a == TW_U4) return among({TW_S4, TW_U4});
-  among({a});
-}
-
-void require_accumulator(tw_type input, tw_type accumulator) {
-  const auto among = [&](std::initializer_list<tw_type> choices) {
-    require_among("accumulator", accumulator, choices, "a.type", input);
-  };
-  input == TW_F16 ? among({TW_F32, TW_F16}) : among({facts_of(input).accumulator});
-}
-
-void require_output(const Precision& precision) {
-  const tw_type input = precision.a;
-  const tw_type sums = precision.accumulator;
-  if (sums == TW_F16) return require_among("d.type", precision.output, {sums}, "accumulator", sums);
-  const auto among = [&](std::initializer_list<tw_type> choices) {
-    require_among("d.type", precision.output, choices, "a.type", input);
-  };
-  if (input == TW_F16 || input == TW_BF16) return among({input, TW_F32, TW_E4M3, TW_E5M2});
-  if (input == TW_E4M3 || input == TW_E5M2) {
-    return among({TW_BF16, TW_F16, TW_F32, TW_E4M3, TW_E5M2});
-  }
-  if (sums == TW_S32 && input != TW_B1) {
-    return among({TW_S32, TW_S8, TW_U8, TW_BF16, TW_F16, TW_F32});
-  }
-  among({sums});
+void require_among(const char* name, tw_type type, TypeSet choices, tw_type input) {
+  if (choices.has(type)) return;
+  fail(TW_UNSUPPORTED, name, " is ", tw_type_name(type), ", and must be ",
+       names_in(choices, " or "), " where a.type is ", tw_type_name(input));
 }
 
 void require_arithmetic(tw_type input, tw_arithmetic arithmetic) {
-  const auto suits = [&](bool holds, const char* inputs) {
-    require(holds, "arithmetic is ", tw_arithmetic_name(arithmetic), ", which is for ", inputs,
-            ", and a.type is ", tw_type_name(input));
-  };
-  switch (arithmetic) {
-    case TW_ARITHMETIC_DEFAULT: return;
-    case TW_ARITHMETIC_BLOCKSCALE:
-    case TW_ARITHMETIC_FASTACC: return suits(input == TW_E4M3 || input == TW_E5M2, "e4m3 and e5m2");
-    case TW_ARITHMETIC_TF32X3: return suits(input == TW_F32, "f32");
-    case TW_ARITHMETIC_AND: return suits(input == TW_B1, "b1");
-  }
-  fail(TW_INVALID_ARGUMENT, "arithmetic is ", arithmetic, ", which is not one of its values");
+  const ArithmeticFacts facts = facts_of(arithmetic);
+  if (facts.takes(input)) return;
+  require(facts.name != nullptr, "arithmetic is ", arithmetic, ", which is not one of its values");
+  fail(TW_INVALID_ARGUMENT, "arithmetic is ", facts.name, ", which is for ",
+       names_in(facts.inputs, " and "), ", and a.type is ", tw_type_name(input));
 }
 
 }  // namespace
@@ -83,17 +44,20 @@ tw_type validate_type(const char* name, tw_type type, tw_type otherwise) {
 }
 
 Precision validate_precision(const tw_gemm_args& args) {
-  const tw_type input = validate_type("a.type", args.a.type, TW_TYPE_DEFAULT);
-  const Precision precision{
-      .a = input,
-      .b = validate_type("b.type", args.b.type, input),
-      .accumulator = validate_type("accumulator", args.accumulator, facts_of(input).accumulator),
-      .output = validate_type("d.type", args.d.type, facts_of(input).output)};
-  if (input == TW_S32) fail(TW_UNSUPPORTED, "a.type is s32, which only sums and results can be");
-  require_partner(input, precision.b);
-  require_accumulator(input, precision.accumulator);
-  require_output(precision);
-  require_arithmetic(input, args.arithmetic);
+  const Precision precision = precision_with_defaults(args);
+  const auto [a, b, accumulator, output] = precision;
+  for (const auto& [name, type] :
+       {std::pair("a.type", a), {"b.type", b}, {"accumulator", accumulator}, {"d.type", output}}) {
+    validate_type(name, type, TW_TYPE_DEFAULT);
+  }
+  if (kPairings.at(a).partners.bits == 0) {
+    fail(TW_UNSUPPORTED, "a.type is ", tw_type_name(a),
+         ", which only accumulators and results can be");
+  }
+  require_among("b.type", b, kPairings.at(a).partners, a);
+  require_among("accumulator", accumulator, kPairings.at(a).accumulators, a);
+  require_among("d.type", output, kPairings.at(accumulator).outputs, a);
+  require_arithmetic(a, args.arithmetic);
   return precision;
 }
 

@@ -9,8 +9,7 @@ const tw_type_info* tw_type_describe(tw_type type) {
 }
 
 const char* tw_arithmetic_name(tw_arithmetic arithmetic) {
-  constexpr std::array kNames{"default", "fastacc", "tf32x3", "and", "blockscale"};
-  return arithmetic >= 0 && arithmetic < std::ssize(kNames) ? kNames.at(arithmetic) : nullptr;
+  return tilewright::facts_of(arithmetic).name;
 }
 
 const char* tw_activation_name(tw_activation activation) {

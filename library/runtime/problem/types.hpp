@@ -1,41 +1,80 @@
-// Facts about element types.
+// The schema in C++: element types, which of them go together, and the arithmetics. The rows are in
+// generator/schema/tables.py. Everything here is inline, so the Python module can use it too.
 #pragma once
 
 #include <array>
+#include <cstdint>
 
 #include "tilewright/tilewright.h"
 
 namespace tilewright {
 
-// In the order of tw_type.
-inline constexpr auto kTypes = std::to_array<tw_type_info>({
-    {},
-    {sizeof(tw_type_info), "f64", 64, TW_FLOAT, 11, 52, 1, TW_F64, TW_F64, TW_F64},
-    {sizeof(tw_type_info), "f32", 32, TW_FLOAT, 8, 23, 1, TW_F32, TW_F32, TW_F32},
-    {sizeof(tw_type_info), "tf32", 32, TW_FLOAT, 8, 10, 1, TW_F32, TW_F32, TW_TYPE_DEFAULT},
-    {sizeof(tw_type_info), "f16", 16, TW_FLOAT, 5, 10, 1, TW_F32, TW_F16, TW_F32},
-    {sizeof(tw_type_info), "bf16", 16, TW_FLOAT, 8, 7, 1, TW_F32, TW_BF16, TW_F32},
-    {sizeof(tw_type_info), "e4m3", 8, TW_FLOAT, 4, 3, 0, TW_F32, TW_BF16, TW_F32},
-    {sizeof(tw_type_info), "e5m2", 8, TW_FLOAT, 5, 2, 1, TW_F32, TW_BF16, TW_F32},
-    {sizeof(tw_type_info), "s32", 32, TW_SIGNED, 0, 0, 0, TW_S32, TW_S32, TW_S32},
-    {sizeof(tw_type_info), "s8", 8, TW_SIGNED, 0, 0, 0, TW_S32, TW_S32, TW_F32},
-    {sizeof(tw_type_info), "u8", 8, TW_UNSIGNED, 0, 0, 0, TW_S32, TW_S32, TW_F32},
-    {sizeof(tw_type_info), "s4", 4, TW_SIGNED, 0, 0, 0, TW_S32, TW_S32, TW_TYPE_DEFAULT},
-    {sizeof(tw_type_info), "u4", 4, TW_UNSIGNED, 0, 0, 0, TW_S32, TW_S32, TW_TYPE_DEFAULT},
-    {sizeof(tw_type_info), "b1", 1, TW_UNSIGNED, 0, 0, 0, TW_S32, TW_S32, TW_TYPE_DEFAULT},
-    {sizeof(tw_type_info), "cf32", 64, TW_COMPLEX, 8, 23, 1, TW_CF32, TW_CF32, TW_CF32},
-    {sizeof(tw_type_info), "cf64", 128, TW_COMPLEX, 11, 52, 1, TW_CF64, TW_CF64, TW_CF64},
-});
+struct TypeSet {
+  static constexpr TypeSet of(auto... types) { return {((uint64_t{1} << types) | ... | 0)}; }
 
+  [[nodiscard]] constexpr bool has(tw_type type) const {
+    return type >= 0 && type < 64 && (bits >> type & 1) != 0;
+  }
+
+  uint64_t bits;
+};
+
+// The types that may go with a type. A set is empty where the type cannot play that part.
+struct Pairings {
+  TypeSet partners;      // Of B, where A has this type.
+  TypeSet accumulators;  // Where A has this type.
+  TypeSet outputs;       // Where the accumulator has this type.
+};
+
+struct ArithmeticFacts {
+  [[nodiscard]] constexpr bool takes(tw_type input) const { return inputs.has(input); }
+
+  const char* name;
+  bool is_permission;  // A kernel without it serves the call too.
+  int terms;           // Stored terms for each element of an operand.
+  int products;        // Tensor-core products for each product of two elements.
+  TypeSet inputs;
+};
+
+struct OldestGpu {
+  tw_type a, b, accumulator;
+  tw_arithmetic arithmetic;
+  int capability;
+};
+
+}  // namespace tilewright
+
+// kTypes and kPairings, by tw_type; kArithmetics, by tw_arithmetic; and kOldestGpus.
+#include "schema.hpp"
+
+namespace tilewright {
+
+// For a value that is not one of the enum's, these two give a row of zeros, whose name is null.
 constexpr const tw_type_info& facts_of(tw_type type) {
   return kTypes[type >= 0 && type < std::ssize(kTypes) ? type : TW_TYPE_DEFAULT];
 }
 
-constexpr bool is_complex(tw_type type) { return type == TW_CF32 || type == TW_CF64; }
+constexpr ArithmeticFacts facts_of(tw_arithmetic arithmetic) {
+  return arithmetic >= 0 && arithmetic < std::ssize(kArithmetics) ? kArithmetics[arithmetic]
+                                                                  : ArithmeticFacts{};
+}
 
-// Of one of the partial sums of a split k. Those of f16 are kept as f32.
+constexpr bool is_complex(tw_type type) { return facts_of(type).encoding == TW_COMPLEX; }
+
+// Of one partial sum of a split-K. Those of f16 accumulators are kept as f32.
 constexpr int sum_bytes(tw_type accumulator) {
   return facts_of(facts_of(accumulator).scalar).bits / 8;
+}
+
+// The compute capability of the oldest kernel family that can serve such a call; 0 if none can.
+constexpr int oldest_gpu_for(tw_type a, tw_type b, tw_type accumulator, tw_arithmetic arithmetic) {
+  for (const OldestGpu& row : kOldestGpus) {
+    if (row.a == a && row.b == b && row.accumulator == accumulator &&
+        row.arithmetic == arithmetic) {
+      return row.capability;
+    }
+  }
+  return 0;
 }
 
 }  // namespace tilewright

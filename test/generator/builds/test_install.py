@@ -72,8 +72,9 @@ def files_under(folder):
     return {path.relative_to(folder) for path in folder.rglob("*")}
 
 
-def test_every_header_is_installed(prefix):
-    assert files_under(prefix / "include") == files_under(CHECKOUT / "library/include")
+def test_every_header_is_installed(prefix, build_dir):
+    headers = files_under(CHECKOUT / "library/include") | files_under(build_dir / "emitted/include")
+    assert files_under(prefix / "include") == headers
 
 
 def test_the_installed_headers_need_nothing_from_the_checkout(prefix):

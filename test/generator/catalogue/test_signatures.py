@@ -117,7 +117,7 @@ def test_a_kind_can_be_excluded():
         ("wgmma", "nor a kind, which reads <input>"),
         ("bf17_f32_bf16_tn", "unknown type 'bf17'"),
         ("bf16_f32_bf16_tx", "unknown layout 'tx'"),
-        ("bf16_f32_f16_tn", "no family for sm_90a has its types"),
+        ("bf16_f32_f64_tn", "no family for sm_90a has its types"),
         ("bf16_f32_bf16_tn_epi_mine", "unknown epilogue 'mine'"),
         ("s4_s32_s32_nn", "only with k contiguous"),
     ],
