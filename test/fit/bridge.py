@@ -10,8 +10,8 @@ import numpy as np
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 RUNTIME = CHECKOUT / "library/runtime"
-FITTED = ("cost.cpp", "rough_cost.cpp", "short_list.cpp", "families/wgmma_pace.cpp")
-CONSTANT = re.compile(r"^constexpr float (k\w+) = ([\d.e-]+);", re.MULTILINE)
+DATA_FILE = RUNTIME / "heuristics/h100.inc"
+CONSTANT = re.compile(r"^    \.(\w+) = ([\d.e-]+),$", re.MULTILINE)
 LAYOUTS = ("nn", "nt", "tn", "tt")
 SPLITS = ("auto", "none", "serial", "parallel", "stream", "cluster")
 AUTOMATIC, PEER, PEER_IN_F16 = -1, -2, -3
@@ -25,19 +25,17 @@ TRIAL = np.dtype(
 
 def build(folder):
     """`folder` holds a build's products. Only the kernels are taken from it."""
-    library, runtime = CHECKOUT / "library", RUNTIME
-    parts = []
-    for path in (*sorted(runtime.glob("*.cpp")), *sorted(runtime.glob("families/*.cpp"))):
-        text = path.read_text()
-        if str(path.relative_to(runtime)) in FITTED:
-            text = CONSTANT.sub(
-                r'__attribute__((used)) float \1 asm("\1") = \2; asm(".globl \1");', text
-            )
-        parts.append(text)
-    (folder / "fit_runtime.cpp").write_text("\n".join(parts))
+    library, overlay = CHECKOUT / "library", folder / "fit_include"
+    header = overlay / "runtime/heuristics/fitted.hpp"
+    header.parent.mkdir(parents=True, exist_ok=True)
+    constant = "inline constexpr FittedConstants kFitted"
+    variable = 'inline FittedConstants kFitted asm("fitted_constants")'
+    header.write_text((RUNTIME / "heuristics/fitted.hpp").read_text().replace(constant, variable))
+    sources = sorted(RUNTIME.glob("**/*.cpp"))
+    (folder / "fit_runtime.cpp").write_text("".join(f'#include "{path}"\n' for path in sources))
     cuda = Path(shutil.which("nvcc")).resolve().parents[1]
     flags = ["-std=c++20", "-fPIC", "-DTILEWRIGHT_HAS_CUBLASLT", "-DFMT_HEADER_ONLY"]
-    flags += [f"-I{path}" for path in (library, library / "include", CHECKOUT / "test")]
+    flags += [f"-I{path}" for path in (overlay, library, library / "include", CHECKOUT / "test")]
     flags += [f"-I{cuda}/include", f"-I{cuda}/include/cccl"]
     clients = [*(CHECKOUT / "test/fit").glob("*.cpp")]
     clients += [library / f"profiler/{stem}.cpp" for stem in ("cublaslt", "graph", "peer_forms")]
@@ -74,8 +72,18 @@ class Runtime:
             for i in range(self.library.tw_kernel_count())
         ]
 
-    def constant(self, name):
-        return ctypes.c_float.in_dll(self.library, name)
+    def constants(self):
+        """By their names, such as "wgmma.load_latency". Setting a value changes the model."""
+        names = [
+            f"{group}.{name}"
+            for group, body in re.findall(
+                r"^\.(\w+) = \{(.*?)\}", DATA_FILE.read_text(), re.M | re.S
+            )
+            for name, _ in CONSTANT.findall(body)
+        ]
+        values = (ctypes.c_float * len(names)).in_dll(self.library, "fitted_constants")
+        size = ctypes.sizeof(ctypes.c_float)
+        return {name: ctypes.c_float.from_buffer(values, i * size) for i, name in enumerate(names)}
 
     def estimate(self, trials):
         return self._update(self.library.fit_estimate, trials)["microseconds"]
@@ -83,9 +91,9 @@ class Runtime:
     def choose(self, shapes):
         return self._update(self.library.fit_choose, shapes)
 
-    def weigh(self, wishes):
+    def list_estimates(self, wishes):
         found = np.zeros(64 * len(wishes), TRIAL)
-        return found[: self.library.fit_weigh(*_span(wishes), *_span(found))]
+        return found[: self.library.fit_list_estimates(*_span(wishes), *_span(found))]
 
     def time(self, trials):
         timed = trials.copy()

@@ -1,4 +1,4 @@
-"""Fits the selector's constants to the timings of sweep.py, and writes them into the sources."""
+"""Fits the selector's constants to the timings of sweep.py, and writes their data file."""
 
 import argparse
 from pathlib import Path
@@ -6,13 +6,18 @@ from pathlib import Path
 import bridge
 import cma
 import numpy as np
-from bridge import AUTOMATIC, CONSTANT, PEER, PLAN, RUNTIME, SHAPE
+from bridge import AUTOMATIC, CONSTANT, DATA_FILE, PEER, PLAN, SHAPE
 from scipy.optimize import minimize
 
-FULL_MODEL = ("cost.cpp", "families/wgmma_pace.cpp")
-ROUGH_MODEL = ("rough_cost.cpp", "short_list.cpp")
-# Short turns do not reach the power limit, and no trial reads C or adds its sums in runs.
-HELD = {"kPowerPerCacheRead", "kPerSharedRead", "kReadingC", "kPerRun"}
+FULL_MODEL = ("grid.", "wgmma.")
+COARSE_MODEL = ("coarse.",)
+# Short turns do not reach the power limit, and no trial reads C or promotes its accumulators.
+HELD = {
+    "grid.power_per_cache_read",
+    "wgmma.per_shared_read",
+    "grid.reading_c",
+    "wgmma.per_promotion",
+}
 TURN_OVERHEAD = 4.5  # Microseconds that a turn takes beside its launches.
 DOUBT = 0.012  # Plans whose estimates are about this close may each be chosen.
 NUDGE = 0.02  # Of a constant's logarithm, to find the slopes.
@@ -89,9 +94,9 @@ class Sweep:
         )
 
 
-def names_in(sources):
-    texts = ((RUNTIME / source).read_text() for source in sources)
-    return [name for text in texts for name, _ in CONSTANT.findall(text) if name not in HELD]
+def constants_of(runtime, model):
+    named = runtime.constants().items()
+    return [constant for name, constant in named if name.startswith(model) and name not in HELD]
 
 
 def assign(constants, logarithms):
@@ -116,7 +121,7 @@ def best_step(sweep, weight_of_choices, estimates, slopes, caution):
 
 
 def fit_full_model(runtime, sweep, weight_of_choices, rounds):
-    constants = [runtime.constant(name) for name in names_in(FULL_MODEL)]
+    constants = constants_of(runtime, FULL_MODEL)
 
     def estimates_at(point):
         assign(constants, point)
@@ -137,9 +142,9 @@ def fit_full_model(runtime, sweep, weight_of_choices, rounds):
         print(sweep.report(estimates_at(point)), flush=True)
 
 
-def fit_rough_model(runtime, sweep, rounds):
+def fit_coarse_model(runtime, sweep, rounds):
     """It should lead to the plans that the full model finds fast, and that were."""
-    constants = [runtime.constant(name) for name in names_in(ROUGH_MODEL)]
+    constants = constants_of(runtime, COARSE_MODEL)
     shapes = sweep.trials[sweep.starts]
     weights = sweep.weights * np.where(sweep.best > sweep.peer - 0.1, 4, 1)
     estimates = np.log(runtime.estimate(sweep.trials))
@@ -159,17 +164,18 @@ def fit_rough_model(runtime, sweep, rounds):
     search = cma.CMAEvolutionStrategy(start, 0.15, {"seed": 1, "verbose": -9, "bounds": bounds})
     search.optimize(loss, iterations=rounds)
     best = min(start, search.result.xbest, key=loss)
-    print(f"the rough model's loss: from {loss(start):.4f} to {loss(best):.4f}")
+    print(f"the coarse model's loss: from {loss(start):.4f} to {loss(best):.4f}")
     assign(constants, best)
 
 
 def write_constants(runtime):
-    def line(match):
-        value = np.format_float_positional(runtime.constant(match[1]).value, 3, False, False, "-")
-        return f"constexpr float {match[1]} = {value};"
+    constants = iter(runtime.constants().values())
 
-    for source in bridge.FITTED:
-        (RUNTIME / source).write_text(CONSTANT.sub(line, (RUNTIME / source).read_text()))
+    def line(match):
+        value = np.format_float_positional(next(constants).value, 3, False, False, "-")
+        return f"    .{match[1]} = {value},"
+
+    DATA_FILE.write_text(CONSTANT.sub(line, DATA_FILE.read_text()))
 
 
 if __name__ == "__main__":
@@ -188,5 +194,5 @@ if __name__ == "__main__":
         print(sweep.report(np.log(runtime.estimate(sweep.trials))))
         fit_full_model(runtime, sweep, 0, options.rounds[0])
         fit_full_model(runtime, sweep, 0.5, options.rounds[1])
-        fit_rough_model(runtime, sweep, options.rounds[2])
+        fit_coarse_model(runtime, sweep, options.rounds[2])
         write_constants(runtime)

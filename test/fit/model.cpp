@@ -14,9 +14,9 @@ Device& gpu() {
   return device;
 }
 
-const Lineup& lineup_of(const Trial& trial, const Problem& problem) {
-  static std::map<int32_t, Lineup> lineups;
-  return lineups.try_emplace(trial.layout, Lineup::Kind(problem), gpu(), built_kernels())
+const Candidates& candidates_of(const Trial& trial, const Problem& problem) {
+  static std::map<int32_t, Candidates> by_layout;
+  return by_layout.try_emplace(trial.layout, Candidates::Key(problem), gpu(), built_kernels())
       .first->second;
 }
 
@@ -32,7 +32,7 @@ Trial with_plan(Trial trial, const TiledPlan& plan, float cycles) {
   return trial;
 }
 
-TiledPlan strategy_of(const Trial& trial) {
+TiledPlan plan_of(const Trial& trial) {
   return {.entry = built_kernels()[trial.kernel],
           .split = {trial.split, trial.count},
           .blocking = {trial.width, {trial.cluster_m, trial.cluster_n, 1}}};
@@ -47,13 +47,13 @@ FIT_API void fit_set_clusters_of_four(int count) { gpu().clusters[4] = count; }
 // The plans must be complete.
 FIT_API void fit_estimate(Trial* trials, size_t count) {
   Problem problem{};
-  const Trial* admitted = nullptr;
+  const Trial* validated = nullptr;
   for (Trial& trial : std::span(trials, count)) {
-    if (!admitted || admitted->shape() != trial.shape()) {
+    if (!validated || validated->shape() != trial.shape()) {
       problem = validate(trial.product(), Purpose::kPlanning);
-      admitted = &trial;
+      validated = &trial;
     }
-    const TiledPlan plan = strategy_of(trial);
+    const TiledPlan plan = plan_of(trial);
     const tw_kernel& kernel = plan.entry->description;
     const Panel panel = PanelChooser(problem).choose(kernel);
     const Tiling tiling = tiling_of(kernel, plan.blocking, panel, problem.k());
@@ -64,16 +64,16 @@ FIT_API void fit_estimate(Trial* trials, size_t count) {
 }
 
 // Lists the plans that the selector weighs for each wish, at most `room`. Returns how many.
-FIT_API size_t fit_weigh(const Trial* wishes, size_t count, Trial* found, size_t room) {
+FIT_API size_t fit_list_estimates(const Trial* wishes, size_t count, Trial* found, size_t room) {
   size_t used = 0;
   for (const Trial& wish : std::span(wishes, count)) {
     const Problem problem = validate(wish.product(), Purpose::kPlanning);
-    std::vector<Candidate> weighed;
+    std::vector<EstimatedPlan> estimated;
     at_api_boundary([&] {  // A wish that is refused adds nothing.
       select(problem, validate(wish.plan(), problem, built_kernels()), gpu(),
-             lineup_of(wish, problem), &weighed);
+             candidates_of(wish, problem), &estimated);
     });
-    for (const Candidate& one : weighed) {
+    for (const EstimatedPlan& one : estimated) {
       if (used < room) found[used++] = with_plan(wish, one.plan, one.cycles.total);
     }
   }
@@ -84,7 +84,7 @@ FIT_API size_t fit_weigh(const Trial* wishes, size_t count, Trial* found, size_t
 FIT_API void fit_choose(Trial* trials, size_t count) {
   for (Trial& trial : std::span(trials, count)) {
     const Problem problem = validate(trial.product(), Purpose::kPlanning);
-    trial = with_plan(trial, select(problem, {}, gpu(), lineup_of(trial, problem)), 0);
+    trial = with_plan(trial, select(problem, {}, gpu(), candidates_of(trial, problem)).plan, 0);
   }
 }
 

@@ -48,7 +48,7 @@ def plans_for(shape):
     for kernel in kernels:
         wishes += [(kernel, 0, 1, 1, cluster, count) for count in range(2, 9)]
         wishes += [(kernel, 0, 1, 1, parallel, count) for count in (0, *SLICES)]
-    found = runtime.weigh(trials_of(shape, wishes))
+    found = runtime.list_estimates(trials_of(shape, wishes))
     found = found[np.unique(found[PLAN], return_index=True)[1]]
     found = found[np.argsort(found["microseconds"])]
     found = found[found["microseconds"] < 1.5 * found["microseconds"][0] + 1]

@@ -169,8 +169,10 @@ inline Problem problem_of(const Gemm& args) { return validate(args, Purpose::kPl
 // For any library and GPU.
 inline TiledPlan select_among(Registry library, const Problem& problem, const TiledPlan& wanted,
                               const Device& device = h100(),
-                              std::vector<Candidate>* weighed = nullptr) {
-  return select(problem, wanted, device, Lineup(Lineup::Kind(problem), device, library), weighed);
+                              std::vector<EstimatedPlan>* estimated = nullptr) {
+  return select(problem, wanted, device, Candidates(Candidates::Key(problem), device, library),
+                estimated)
+      .plan;
 }
 
 // What a caller would be told, as "TW_NO_KERNEL: the message"; or "TW_SUCCESS".

@@ -157,6 +157,7 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function
   const std::map<std::string_view, void*> functions = {
       {"cuTensorMapEncodeTiled", reinterpret_cast<void*>(encode_tiled)},
       {"cuStreamGetCtx", reinterpret_cast<void*>(context_of)},
+      {"cuStreamSynchronize", reinterpret_cast<void*>(+[](CUstream) { return CUDA_SUCCESS; })},
       {"cuLaunchKernelEx", reinterpret_cast<void*>(launch_kernel)},
       {"cuCtxGetCurrent", reinterpret_cast<void*>(current_context)},
       {"cuCtxGetId", reinterpret_cast<void*>(context_id)}};

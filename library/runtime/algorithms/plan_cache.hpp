@@ -3,34 +3,34 @@
 
 #include <array>
 #include <mutex>
-#include <optional>
 
-#include "runtime/algorithms/tiled/plan.hpp"
-#include "runtime/launch/device.hpp"
+#include "runtime/algorithms/algorithm.hpp"
 
 namespace tilewright {
 
 // The problem without all that no plan depends on: the stream, conjugation, the values of the
-// scalars, the epilogue's inputs, and of the addresses everything but their alignment. It cannot be
-// launched. Its scratch memory is what the device can give.
-Problem essence_of(const Problem& problem, const Device& device);
+// scalars, the epilogue's arguments, and of the addresses everything but their alignment. Its
+// scratch memory is what the device can give. Algorithms plan for the key and never see the
+// problem, so a cached plan is always the one that they would make afresh.
+Problem plan_key(const Problem& problem, const Device& device);
 
-// Of one device. A plan may be forgotten at any time.
-class RecentPlans {
+// Direct-mapped, and of one device. A plan may be forgotten at any time.
+class PlanCache {
  public:
-  [[nodiscard]] std::optional<TiledPlan> find(const Problem& essence) const;
-  void keep(const Problem& essence, const TiledPlan& plan);
-
   static constexpr int kSlotBits = 8;
+
+  // Null if it is not there.
+  [[nodiscard]] SharedPlan find(const Problem& key) const;
+  void keep(const Problem& key, SharedPlan plan);
 
  private:
   struct Slot {
-    Problem essence;
-    TiledPlan plan;
+    SharedPlan plan;
+    Problem key{};
   };
 
   mutable std::mutex mutex_;
-  std::array<std::optional<Slot>, 1 << kSlotBits> slots_;
+  std::array<Slot, 1 << kSlotBits> slots_;
 };
 
 }  // namespace tilewright

@@ -1,76 +1,86 @@
 #include "runtime/algorithms/planner.hpp"
 
-#include <algorithm>
-#include <memory>
+#include <array>
+#include <optional>
+#include <utility>
 
 #include "runtime/algorithms/plan_cache.hpp"
-#include "runtime/algorithms/tiled/tuned.hpp"
 #include "runtime/memory/pool.hpp"
+#include "runtime/problem/describe.hpp"
+#include "runtime/support/error.hpp"
 #include "runtime/support/once.hpp"
 #include "runtime/support/singleton.hpp"
 
 namespace tilewright {
 namespace {
 
-// What is remembered of one partition of a GPU.
-struct PlanCache {
-  OncePer<Lineup::Kind, Lineup> candidates;
-  RecentPlans recent;
-};
+constexpr std::array kAlgorithms{&kTiledAlgorithm, &kScaleAlgorithm};
 
 PlanCache& cache_of(const Device& device) {
   struct Caches : OncePer<Device::Partition, std::unique_ptr<PlanCache>> {};
   return *singleton<Caches>().get(device.partition(), std::make_unique<PlanCache>);
 }
 
-const Lineup& lineup_for(const Problem& problem, const Device& device) {
-  const Lineup::Kind kind(problem);
-  return cache_of(device).candidates.get(kind,
-                                         [&] { return Lineup(kind, device, built_kernels()); });
-}
-
-Choice choose_within_cap(const Problem& essence, const TiledPlan& wanted, const Device& device,
-                         bool with_reasons) {
-  const auto tuned = wanted.is_automatic(essence) ? tuned_plan(essence, device) : std::nullopt;
-  Choice choice{.plan = {}, .tuned = tuned.has_value()};
-  choice.plan = select(essence, tuned.value_or(wanted), device, lineup_for(essence, device),
-                       with_reasons ? &choice.weighed : nullptr);
-  return choice;
-}
-
 // A call takes more than the pool keeps only if that is faster even in a program that synchronises
 // after every call, and so has the rest mapped anew each time.
-Choice choose_anew(const Problem& essence, const TiledPlan& wanted, const Device& device,
-                   bool with_reasons) {
-  Choice choice = choose_within_cap(essence, wanted, device, with_reasons);
-  if (!essence.resources.is_pooled || choice.plan.scratch_bytes() <= kPoolBytes) return choice;
+SharedPlan plan_afresh(const Problem& key, const PlanRequest& request, const Device& device,
+                       std::string* reasons) {
+  SharedPlan large = fastest_plan(kAlgorithms, key, request, device, reasons);
+  if (!key.resources.is_pooled || large->scratch_bytes() <= kPoolBytes) return large;
 
-  Problem within_pool = essence;
+  Problem within_pool = key;
   within_pool.resources.scratch_cap = kPoolBytes;
-  const auto microseconds = [&](const Choice& one) {
-    const Estimate cycles = std::ranges::min(one.weighed, {}, &Candidate::rank).cycles;
-    return cycles.total / device.cycles_per_microsecond +
-           microseconds_to_map(one.plan.scratch_bytes());
+  std::string its_reasons;
+  SharedPlan small =
+      fastest_plan(kAlgorithms, within_pool, request, device, reasons ? &its_reasons : nullptr);
+  const auto microseconds = [&](const SharedPlan& plan) {
+    return plan->cycles() / device.cycles_per_microsecond +
+           microseconds_to_map(plan->scratch_bytes());
   };
-  return std::ranges::min(choose_within_cap(essence, wanted, device, true),
-                          choose_within_cap(within_pool, wanted, device, true), {}, microseconds);
+  if (microseconds(large) <= microseconds(small)) return large;
+  if (reasons) *reasons = its_reasons;
+  return small;
 }
 
 }  // namespace
 
-TiledPlan choose(const Problem& problem, const TiledPlan& wanted, const Device& device) {
-  const Problem essence = essence_of(problem, device);
-  if (!wanted.is_automatic(essence)) return choose_anew(essence, wanted, device, false).plan;
-
-  RecentPlans& recent = cache_of(device).recent;
-  if (const std::optional<TiledPlan> plan = recent.find(essence)) return *plan;
-  const TiledPlan plan = choose_anew(essence, wanted, device, false).plan;
-  recent.keep(essence, plan);
-  return plan;
+SharedPlan fastest_plan(std::span<const Algorithm* const> algorithms, const Problem& problem,
+                        const PlanRequest& request, const Device& device, std::string* reasons) {
+  SharedPlan best;
+  std::optional<Failure> refusal;
+  for (const Algorithm* algorithm : algorithms) {
+    if (request.algorithm != TW_ALGORITHM_AUTO && request.algorithm != algorithm->id) continue;
+    if (!algorithm->supports(problem)) continue;
+    try {
+      std::string text;
+      SharedPlan plan = algorithm->plan(problem, request, device, reasons ? &text : nullptr);
+      if (best && best->cycles() <= plan->cycles()) continue;
+      best = std::move(plan);
+      if (reasons) *reasons = concat(tw_algorithm_name(algorithm->id), ", ", text);
+    } catch (const Failure& failure) {
+      if (!refusal) refusal = failure;
+    }
+  }
+  if (best) return best;
+  if (refusal) fail(refusal->status, refusal->message);
+  fail(TW_UNSUPPORTED, "algorithm is ", tw_algorithm_name(request.algorithm),
+       ", which does not support ", describe(problem));
 }
 
-Choice choose_with_reasons(const Problem& problem, const TiledPlan& wanted, const Device& device) {
-  return choose_anew(essence_of(problem, device), wanted, device, true);
+SharedPlan plan_call(const Problem& problem, const PlanRequest& request, const Device& device,
+                     std::string* explanation) {
+  const Problem key = plan_key(problem, device);
+  if (explanation) {
+    SharedPlan plan = plan_afresh(key, request, device, explanation);
+    *explanation = concat(describe(problem), ": ", *explanation);
+    return plan;
+  }
+  if (!request.is_automatic(key)) return plan_afresh(key, request, device, nullptr);
+
+  PlanCache& cache = cache_of(device);
+  SharedPlan plan = cache.find(key);
+  if (!plan) cache.keep(key, plan = plan_afresh(key, request, device, nullptr));
+  return plan;
 }
 
 }  // namespace tilewright

@@ -1,12 +1,18 @@
-// The plan for a call: a recent one, a tuned one, or the selector's among the built kernels.
+// Finds the plan for a call: a cached one, or else the fastest that any algorithm offers.
 #pragma once
 
-#include "runtime/api/explain.hpp"
+#include <span>
+
+#include "runtime/algorithms/algorithm.hpp"
 
 namespace tilewright {
 
-// Both keep what `wanted` has chosen, and come to the same plan.
-TiledPlan choose(const Problem& problem, const TiledPlan& wanted, const Device& device);
-Choice choose_with_reasons(const Problem& problem, const TiledPlan& wanted, const Device& device);
+// With an `explanation` to write, it plans afresh. That comes to the same plan as the cache holds.
+SharedPlan plan_call(const Problem& problem, const PlanRequest& request, const Device& device,
+                     std::string* explanation = nullptr);
+
+// If every algorithm that supports the problem refuses it, this fails with the first one's reason.
+SharedPlan fastest_plan(std::span<const Algorithm* const> algorithms, const Problem& problem,
+                        const PlanRequest& request, const Device& device, std::string* reasons);
 
 }  // namespace tilewright

@@ -1,16 +1,16 @@
-// The API's products: validate, normalise, select, launch.
+// The API's products: validate, plan, allocate, run.
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
 #include <string_view>
 
+#include "runtime/algorithms/helper_kernels.hpp"
 #include "runtime/algorithms/planner.hpp"
-#include "runtime/algorithms/tiled/execute.hpp"
-#include "runtime/api/explain.hpp"
 #include "runtime/api/record.hpp"
 #include "runtime/api/sized_struct.hpp"
 #include "runtime/memory/scratch.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/singleton.hpp"
 
 namespace tilewright {
 namespace {
@@ -29,23 +29,23 @@ bool logs() {
   return kLogs;
 }
 
-TiledPlan choose_to_launch(const Problem& problem, const TiledPlan& wanted, const Device& device) {
-  if (logs()) {
-    const Choice choice = choose_with_reasons(problem, wanted, device);
-    std::fputs(concat("tilewright: ", explain(problem, choice, device)).c_str(), stderr);
-  }
-  return choose(problem, wanted, device);
+SharedPlan plan_and_log(const Problem& problem, const PlanRequest& request, const Device& device) {
+  if (!logs() || !problem.multiplies()) return plan_call(problem, request, device);
+  std::string explanation;
+  SharedPlan plan = plan_call(problem, request, device, &explanation);
+  std::fputs(concat("tilewright: ", explanation).c_str(), stderr);
+  return plan;
 }
 
 // The plan for when `bytes` of scratch memory were not to be had.
-TiledPlan choose_with_less(size_t bytes, const Failure& shortage, Problem problem,
-                           const TiledPlan& wanted, const Device& device) {
+SharedPlan plan_with_less(size_t bytes, const Failure& shortage, Problem problem,
+                          const PlanRequest& request, const Device& device) {
   std::string reason;
   // A large stride comes first, because a failed allocation takes milliseconds.
   for (const size_t less : {bytes / 8, bytes / 2, bytes - 1}) {
     problem.resources.scratch_limit = less;
     try {
-      return choose_to_launch(problem, wanted, device);
+      return plan_and_log(problem, request, device);
     } catch (const Failure& refusal) {
       reason = refusal.message;
     }
@@ -54,19 +54,40 @@ TiledPlan choose_with_less(size_t bytes, const Failure& shortage, Problem proble
 }
 
 // Where memory is short, it falls back on plans that need less, and at last on one that needs none.
-void choose_and_multiply(const Problem& problem, const TiledPlan& wanted, const Device& device) {
-  TiledPlan plan = choose_to_launch(problem, wanted, device);
+void plan_and_run(const Problem& problem, const PlanRequest& request, const Queue& queue) {
+  const Device& device = *queue.device;
+  SharedPlan plan = plan_and_log(problem, request, device);
   std::optional<Scratch> scratch;
   while (!scratch) {
     try {
-      scratch.emplace(plan.scratch_bytes(), problem.resources, device);
+      scratch.emplace(plan->scratch_bytes(), problem.resources, device);
     } catch (const Failure& failure) {
       if (failure.status != TW_OUT_OF_MEMORY) throw;
-      plan = choose_with_less(plan.scratch_bytes(), failure, problem, wanted, device);
+      plan = plan_with_less(plan->scratch_bytes(), failure, problem, request, device);
     }
   }
-  multiply(problem, plan, scratch->data(), device);
+  plan->run(problem, Arena(scratch->data()), queue);
 }
+
+// A call that is only to be planned.
+class Question {
+ public:
+  Question(const tw_gemm_args* args, const tw_plan* wanted)
+      : problem_(validate(read_sized("args", args), Purpose::kPlanning)),
+        request_(validate_request(read_sized("wanted", wanted ? wanted : &kAutomatic), problem_,
+                                  built_kernels())) {}
+
+  tw_plan answer(std::string* explanation) const {
+    // A problem with nothing to multiply is planned even where there is no GPU.
+    const Device& device =
+        problem_.multiplies() ? current_device(problem_.resources.stream) : singleton<Device>();
+    return plan_call(problem_, request_, device, explanation)->publish(problem_);
+  }
+
+ private:
+  Problem problem_;
+  PlanRequest request_;
+};
 
 }  // namespace
 }  // namespace tilewright
@@ -77,27 +98,18 @@ tw_status tw_gemm(const tw_gemm_args* args) { return tw_launch(args, &kAutomatic
 
 tw_status tw_select(const tw_gemm_args* args, const tw_plan* wanted, tw_plan* chosen) {
   return at_api_boundary([&] {
-    const Problem problem = validate(read_sized("args", args), Purpose::kPlanning);
-    const TiledPlan kept =
-        validate(read_sized("wanted", wanted ? wanted : &kAutomatic), problem, built_kernels());
+    const Question question(args, wanted);
     validate_size("chosen", chosen);
-    const TiledPlan plan =
-        problem.multiplies() ? choose(problem, kept, current_device(args->stream)) : TiledPlan{};
-    write_sized("chosen", chosen, publish(plan, problem));
+    write_sized("chosen", chosen, question.answer(nullptr));
   });
 }
 
 tw_status tw_explain(const tw_gemm_args* args, const tw_plan* wanted, const char** text) {
   return at_api_boundary([&] {
-    const Problem problem = validate(read_sized("args", args), Purpose::kPlanning);
-    const TiledPlan kept =
-        validate(read_sized("wanted", wanted ? wanted : &kAutomatic), problem, built_kernels());
+    const Question question(args, wanted);
     require(text != nullptr, "text is null");
-    std::string explanation = "there is nothing to multiply\n";
-    if (problem.multiplies()) {
-      const Device& device = current_device(args->stream);
-      explanation = explain(problem, choose_with_reasons(problem, kept, device), device);
-    }
+    std::string explanation;
+    question.answer(&explanation);
     thread_local ThreadText kept_text;
     *text = kept_text.keep(explanation);
   });
@@ -107,16 +119,13 @@ tw_status tw_launch(const tw_gemm_args* args, const tw_plan* plan) {
   return at_api_boundary([&] {
     const tw_gemm_args whole = read_sized("args", args);
     const Problem problem = validate(whole, Purpose::kLaunching);
-    const TiledPlan wanted = validate(read_sized("plan", plan), problem, built_kernels());
+    const PlanRequest request =
+        validate_request(read_sized("plan", plan), problem, built_kernels());
     if (problem.d.empty() && !problem.clears_ungrouped) return;
-    const Device& device = current_device(whole.stream);
+    const Queue queue{&current_device(whole.stream), whole.stream, whole.sm_limit};
     free_scratch_of_ended_graphs();
-    if (problem.multiplies()) {
-      choose_and_multiply(problem, wanted, device);
-    } else if (!problem.d.empty()) {
-      scale(problem, device);
-    }
-    if (problem.clears_ungrouped) clear_ungrouped(problem, device);
+    if (!problem.d.empty()) plan_and_run(problem, request, queue);
+    if (problem.clears_ungrouped) clear_ungrouped(problem, queue);
     if (problem.multiplies()) record(whole, problem);
   });
 }

@@ -4,6 +4,7 @@
 #include "runtime/algorithms/planner.hpp"
 #include "runtime/algorithms/tiled/can_implement.hpp"
 #include "runtime/api/sized_struct.hpp"
+#include "runtime/problem/describe.hpp"
 #include "runtime/problem/roles.hpp"
 #include "runtime/problem/validate_epilogue.hpp"
 #include "runtime/support/error.hpp"
@@ -65,7 +66,9 @@ tw_status tw_kernel_check(const tw_kernel* kernel, const tw_gemm_args* args) {
     if (args) {
       const Problem problem = validate(read_sized("args", args), Purpose::kPlanning);
       require_serves(*kernel, problem);
-      if (problem.multiplies()) choose(problem, {&entry}, current_device(args->stream));
+      if (problem.multiplies()) {
+        plan_call(problem, {TW_ALGORITHM_TILED, {&entry}}, current_device(args->stream));
+      }
     }
     require_runs_on(*kernel, current_device());
   });

@@ -2,9 +2,11 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <system_error>
 
 #include "runtime/api/record_file.hpp"
+#include "runtime/problem/roles.hpp"
 #include "runtime/problem/validate_epilogue.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/singleton.hpp"
@@ -12,30 +14,16 @@
 namespace tilewright {
 namespace {
 
-// SPAN[:TYPE]. Only a bias's type is spelt out if it is f32, as its default depends on D's.
-std::string values_cell(const tw_values& values, bool with_f32) {
+// SPAN[:TYPE]. The type f32 is spelt out only where it is not the default.
+std::string cell_of(const Role& role, const tw_values& values) {
   if (!exists(values)) return "";
+  if (role.effect == TW_RECEIVES) return "true";
+  if (values.span == TW_PER_128X128) return "block";
+  if (values.span == TW_PER_1X128) return values.k_stride > 1 ? "block" : "block:k";
   const char* span = tw_span_name(span_of(values));
   const tw_type type = type_of(values);
-  return type == TW_F32 && !with_f32 ? span : concat(span, ':', tw_type_name(type));
-}
-
-std::string scale_cell(const tw_values& scale) {
-  if (scale.span == TW_PER_128X128) return "block";
-  if (scale.span == TW_PER_1X128) return scale.k_stride > 1 ? "block" : "block:k";
-  return values_cell(scale, /*with_f32=*/false);
-}
-
-// The cells from `bias` on. The sizes of groups are on the device, so only their count is known.
-std::string extras_of(const tw_gemm_args& args, const Problem& problem) {
-  const bool on_device = problem.alpha_on_device || problem.beta_on_device;
-  return concat(values_cell(args.bias, /*with_f32=*/true), ',',
-                args.activation == TW_ACTIVATION_NONE ? "" : tw_activation_name(args.activation),
-                ',', scale_cell(args.a_scale), ',', scale_cell(args.b_scale), ',',
-                scale_cell(args.d_scale), ',', args.amax ? "true" : "", ',',
-                on_device ? "device" : "", ',', problem.gated() ? "true" : "", ',',
-                problem.grouped ? std::to_string(args.groups.count) : "", ',',
-                args.epilogue ? args.epilogue : "");
+  return type == TW_F32 && role.effect == TW_MULTIPLIES ? span
+                                                        : concat(span, ':', tw_type_name(type));
 }
 
 // Absolute, because the program may change its directory later. Empty if nothing is recorded.
@@ -60,16 +48,38 @@ std::string row_of(const tw_gemm_args& args, const Problem& problem) {
     const bool padded = matrix.bytes(matrix.ld) > matrix.bytes(matrix.line_length());
     return padded ? std::to_string(matrix.ld) : "";
   };
-  const bool usual_sums = own.accumulator == facts_of(own.a.type).accumulator;
+  const bool usual_accumulator = own.accumulator == facts_of(own.a.type).accumulator;
   std::string type = tw_type_name(own.a.type);
   if (own.b.type != own.a.type) type.append("x").append(tw_type_name(own.b.type));
-  return concat(args.m, ',', args.n, ',', args.k, ',', type, ',', letter(own.a), letter(own.b), ',',
-                tw_type_name(own.d.type), ',', own.beta != 0 ? 1 : 0, ',',
-                args.order == TW_ROW_MAJOR ? "row" : "column", ',', own.batches(), ',', ld(own.a),
-                ',', ld(own.b), ',', ld(own.d), ',',
-                usual_sums ? "" : tw_type_name(own.accumulator), ',',
-                own.arithmetic == TW_ARITHMETIC_DEFAULT ? "" : tw_arithmetic_name(own.arithmetic),
-                ',', own.d.indirect ? "pointers" : "", ',', extras_of(args, problem));
+  std::map<std::string_view, std::string> cells{
+      {"m", std::to_string(args.m)},
+      {"n", std::to_string(args.n)},
+      {"k", std::to_string(args.k)},
+      {"type", type},
+      {"layout", {letter(own.a), letter(own.b)}},
+      {"output", tw_type_name(own.d.type)},
+      {"beta", own.beta != 0 ? "1" : "0"},
+      {"order", args.order == TW_ROW_MAJOR ? "row" : "column"},
+      {"batches", std::to_string(own.batches())},
+      {"lda", ld(own.a)},
+      {"ldb", ld(own.b)},
+      {"ldd", ld(own.d)},
+      {"accumulator", usual_accumulator ? "" : tw_type_name(own.accumulator)},
+      {"arithmetic",
+       own.arithmetic == TW_ARITHMETIC_DEFAULT ? "" : tw_arithmetic_name(own.arithmetic)},
+      {"batching", own.d.indirect ? "pointers" : ""},
+      {"activation",
+       args.activation == TW_ACTIVATION_NONE ? "" : tw_activation_name(args.activation)},
+      {"scalars", own.alpha_on_device || own.beta_on_device ? "device" : ""},
+      {"gate", own.gated() ? "true" : ""},
+      // The sizes of groups are on the device, so only their count is known.
+      {"groups", own.grouped ? std::to_string(args.groups.count) : ""},
+      {"epilogue", args.epilogue ? args.epilogue : ""}};
+  for (const Role& role : kRoles) cells[role.name] = cell_of(role, role.values_in(args));
+  std::string row;
+  for (const std::string_view column : recorded_columns()) row += cells[column] + ',';
+  row.pop_back();
+  return row;
 }
 
 void record(const tw_gemm_args& args, const Problem& problem) {

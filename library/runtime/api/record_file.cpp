@@ -9,17 +9,17 @@
 #include <cerrno>
 #include <memory>
 #include <system_error>
+#include <utility>
 
+#include "runtime/problem/roles.hpp"
 #include "runtime/support/error.hpp"
 
 namespace tilewright {
 namespace {
 
-constexpr std::string_view kHeader =
-    "m,n,k,type,layout,output,beta,order,batches,lda,ldb,ldd,accumulator,arithmetic,batching,"
-    "bias,activation,a_scale,b_scale,d_scale,amax,scalars,gate,groups,epilogue";
-// Earlier headers end before these. Such a file takes the rows that leave the rest empty.
-constexpr std::string_view kLaterColumns[] = {",accumulator", ",bias"};
+// Every file has these. One that lacks later columns takes the rows that leave those empty.
+constexpr std::string_view kFirstColumns =
+    "m,n,k,type,layout,output,beta,order,batches,lda,ldb,ldd";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::string empty_cells(std::string_view columns) {
@@ -33,6 +33,24 @@ void unlock_and_close(const int* descriptor) {
 }
 
 }  // namespace
+
+// Their order is a stored format, so the column of a new role comes last.
+std::vector<std::string_view> recorded_columns() {
+  std::vector<std::string_view> columns{
+      "m",        "n",       "k",          "type",    "layout",  "output",      "beta",
+      "order",    "batches", "lda",        "ldb",     "ldd",     "accumulator", "arithmetic",
+      "batching", "bias",    "activation", "a_scale", "b_scale", "d_scale",     "amax",
+      "scalars",  "gate",    "groups",     "epilogue"};
+  for (const Role& role : kRoles) {
+    if (std::ranges::find(columns, role.name) == columns.end()) columns.emplace_back(role.name);
+  }
+  return columns;
+}
+
+RecordFile::RecordFile(std::string path) : path_(std::move(path)) {
+  for (const std::string_view column : recorded_columns()) header_.append(column) += ',';
+  header_.pop_back();
+}
 
 void RecordFile::add(const std::string& row) {
   const std::scoped_lock lock(mutex_);
@@ -65,7 +83,7 @@ std::string RecordFile::read_new_lines(int descriptor) {
   check(TEMP_FAILURE_RETRY(pread(descriptor, text.data(), text.size(), read_to_)));
   if (read_to_ == 0 && (text.empty() || text == kByteOrderMark)) {
     lacking_ = "";
-    return concat(kHeader, '\n');
+    return concat(header_, '\n');
   }
 
   for (std::string_view rest = text; !rest.empty();) {
@@ -85,13 +103,10 @@ void RecordFile::note_line(std::string line, bool is_first) {
     return;
   }
   if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
-  const auto ends_before = [&](std::string_view column) {
-    return line == kHeader.substr(0, kHeader.find(column));
-  };
-  if (line != kHeader && std::ranges::none_of(kLaterColumns, ends_before)) {
-    refuse(concat("its line 1 is not ", kHeader));
+  if (!line.starts_with(kFirstColumns) || !(header_ + ',').starts_with(line + ',')) {
+    refuse(concat("its line 1 is not ", header_));
   }
-  lacking_ = kHeader.substr(line.size());
+  lacking_ = std::string_view(header_).substr(line.size());
 }
 
 void RecordFile::append(int descriptor, const std::string& text) const {

@@ -7,13 +7,15 @@
 #include <string>
 #include <string_view>
 #include <unordered_set>
-#include <utility>
+#include <vector>
 
 namespace tilewright {
 
+std::vector<std::string_view> recorded_columns();
+
 class RecordFile {
  public:
-  explicit RecordFile(std::string path) : path_(std::move(path)) {}
+  explicit RecordFile(std::string path);
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
@@ -30,6 +32,7 @@ class RecordFile {
   void check(ssize_t result) const;
 
   std::string path_;
+  std::string header_;
   std::mutex mutex_;
   std::unordered_set<std::string> rows_;  // With all of today's columns.
   std::string_view lacking_;              // The columns that the file lacks, each after a comma.

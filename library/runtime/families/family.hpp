@@ -1,4 +1,4 @@
-// The host half of a kernel family.
+// The host half of a kernel family: its launch, and its part of the cost model.
 #pragma once
 
 #include "kernels/entry.hpp"
@@ -8,7 +8,7 @@
 
 namespace tilewright {
 
-// A block's requests to the L2 cache for an operand, in one step.
+// A block's requests to the L2 cache for an operand, in one k-tile.
 struct Reads {
   static constexpr float kAllDiffer = 1e6;
 
@@ -18,20 +18,21 @@ struct Reads {
 
 // What one block of a kernel takes on one problem, in cycles of the GPU's highest clock.
 struct TileCost {
-  float multiply;    // A step's arithmetic.
-  float load_alone;  // A step's loads, if the other SMs are idle.
+  float multiply;    // A k-tile's arithmetic.
+  float load_alone;  // A k-tile's loads, if the other SMs are idle.
   Reads a;
   Reads b;
   float rows_of_zeros;  // That a tile's loads fill in beyond k.
   float writes;         // A tile's requests to the cache for D.
-  float power;          // What a step loses to a lower clock if all SMs work, apart from the reads.
-  float start;          // Until the first step, if the other SMs are idle.
-  float between;        // From a tile's last step to the next tile's first, apart from the stores.
-  float store;          // A tile's epilogue.
-  float store_seen;     // The share of it that the next tile waits for.
-  float store_sums;     // What a tile's sums take beyond that, in a parallel split.
-  int store_parts;      // Among how many blocks a cluster split can divide it.
-  bool shares_sm;       // The next kernel's block fits beside it.
+  float power;       // What a k-tile loses to a lower clock if all SMs work, apart from the reads.
+  float start;       // Until the first k-tile, if the other SMs are idle.
+  float between;     // From a tile's last k-tile to the next tile's first, apart from the stores.
+  float store;       // A tile's epilogue.
+  float store_seen;  // The share of it that the next tile waits for.
+  float
+      store_partials;  // What storing a tile's partial sums takes beyond that, in a parallel split.
+  int store_parts;     // Among how many blocks a cluster split can divide it.
+  bool shares_sm;      // The next kernel's block fits beside it.
 
   int blocks_on_sm = 1;  // That work side by side, at this tile_cost between them.
 };

@@ -4,23 +4,17 @@
 
 #include "kernels/warp/params.hpp"
 #include "runtime/heuristics/cost.hpp"
+#include "runtime/heuristics/fitted.hpp"
 
 namespace tilewright::warp {
 namespace {
-
-// Taken from a few timings on an H100, and not fitted.
-constexpr float kSimtContention = 0.9;  // Its reads take issue slots from its arithmetic.
-constexpr float kF64Contention = 0.1;
-constexpr float kContention = 0.5;
-constexpr float kLoneWait = 100;  // These two are cycles.
-constexpr float kLoadLatency = 1300;
 
 // The peaks that NVIDIA gives for an SM, in multiply-adds for each cycle.
 struct Peaks {
   int capability;  // And later ones, up to the next row.
   float f32;
   float f64;
-  float tensor_f16;  // With f32 sums. Other widths of input scale from it.
+  float tensor_f16;  // With f32 accumulators. Other widths of input scale from it.
   float tensor_f64;
 };
 
@@ -54,9 +48,9 @@ float peak_of(const tw_kernel& kernel, const Device& device) {
   return peaks.tensor_f16 * 16 / real(bits) * std::clamp(used, 0.25F, 1.0F);
 }
 
-// A step takes the longer of its arithmetic and its traffic with shared memory, and a share of the
-// other. Small parts of a tile therefore multiply more slowly than large ones.
-float step_cycles(const tw_kernel& kernel, const Device& device) {
+// A k-tile takes the longer of its arithmetic and its traffic with shared memory, and a share of
+// the other. Small parts of a tile therefore multiply more slowly than large ones.
+float k_tile_cycles(const tw_kernel& kernel, const Device& device) {
   const auto [m, n, k] = kernel.tile;
   const bool is_simt = kernel.math == TW_MATH_SIMT;
   const int bits = facts_of(kernel.a_type).bits;
@@ -64,7 +58,9 @@ float step_cycles(const tw_kernel& kernel, const Device& device) {
   const float arithmetic = real(m * n * k * (is_complex ? 4 : 1)) / peak_of(kernel, device);
   const int elements = (m * (kernel.warps.n + 1) + n * (kernel.warps.m + 1)) * k;
   const float traffic = real(elements * bits) / (8 * 128) * (is_simt ? 2 : 1);
-  const float contention = is_simt ? kSimtContention : bits >= 64 ? kF64Contention : kContention;
+  const float contention = is_simt      ? kWarpFit.simt_contention
+                           : bits >= 64 ? kWarpFit.f64_contention
+                                        : kWarpFit.contention;
   return std::max(arithmetic, traffic) + contention * std::min(arithmetic, traffic);
 }
 
@@ -72,7 +68,7 @@ float step_cycles(const tw_kernel& kernel, const Device& device) {
 
 float products_per_cycle(const tw_kernel& kernel, const Device& device) {
   const auto [m, n, k] = kernel.tile;
-  return real(m * n * k) / step_cycles(kernel, device);
+  return real(m * n * k) / k_tile_cycles(kernel, device);
 }
 
 TileCost tile_cost(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
@@ -85,25 +81,26 @@ TileCost tile_cost(const KernelEntry& entry, const Problem& problem, const Tilin
   const int most = problem.resources.sm_limit == 0 ? blocks_per_sm : 1;
   const auto blocks = static_cast<int>(
       std::clamp<int64_t>(ceil_div<int64_t>(tiling.tiles(), device.sm_count), 1, most));
-  const float step = std::max(step_cycles(kernel, device) + (blocks < 2 ? kLoneWait : 0),
-                              kLoadLatency / real(blocks * std::max(kernel.stages - 1, 1)));
+  const float k_tile =
+      std::max(k_tile_cycles(kernel, device) + (blocks < 2 ? kWarpFit.lone_wait : 0),
+               kWarpFit.load_latency / real(blocks * std::max(kernel.stages - 1, 1)));
   const int results = kernel.tile.m / problem.products() * kernel.tile.n;
   const float store = 1000 + real(problem.d.bytes(results)) / 16;
   const auto reads = [&](int side) {
     return Reads{real(problem.a.bytes(side * kernel.tile.k)) / 128, Reads::kAllDiffer};
   };
-  return {.multiply = step,
+  return {.multiply = k_tile,
           .load_alone = 0,
           .a = reads(kernel.tile.m),
           .b = reads(kernel.tile.n),
           .rows_of_zeros = 0,
           .writes = 0,
           .power = 0,
-          .start = kLoadLatency,
-          .between = kLoadLatency,
+          .start = kWarpFit.load_latency,
+          .between = kWarpFit.load_latency,
           .store = store,
           .store_seen = 1 / real(blocks_per_sm),
-          .store_sums = 0,
+          .store_partials = 0,
           .store_parts = 1,
           .shares_sm = true,
           .blocks_on_sm = blocks};

@@ -6,58 +6,10 @@
 #include "kernels/wgmma/layout.hpp"
 #include "kernels/wgmma/params.hpp"
 #include "runtime/families/wgmma_stages.hpp"
+#include "runtime/heuristics/fitted.hpp"
 
 namespace tilewright::wgmma {
 namespace {
-
-// In cycles, fitted on an H100 as docs/selector.md describes. A request is a row of a panel.
-constexpr float kPerRequestMade = 1.97;
-constexpr float kPerRequestReceived = 1.13;
-constexpr float kPerStepOfProducer = 203;
-constexpr float kLoadLatency = 1750;
-constexpr float kLatencyPerBlock = 13;  // Of a cluster: a stage is free once all have read it.
-constexpr float kStepPerBlock = 1.97;
-constexpr float kStepSharingBoth = 6.92;  // Operands, in a cluster.
-constexpr float kUnalignedStep = 823;
-constexpr float kUnalignedPerByte = 0.0512;
-constexpr float kCopiedStep = 113;
-constexpr float kCopiedPerByte = 0.0263;
-constexpr float kCopiedPerRow = 0.515;
-constexpr float kLeastInstruction = 20.5;
-constexpr float kPerStepOfConsumer = 40.1;
-constexpr float kPerSharedRead = 0.3;
-constexpr float kPerRun = 50;  // An estimate.
-constexpr float kPerConsumer = 434;
-constexpr float kPerSum = 9.74;
-constexpr float kPerReaderOfALine = 2.99;  // At the start, all ask for the same lines.
-constexpr float kBetweenTiles = 832;
-constexpr float kBetweenPerSum = 3.83;
-constexpr float kPerChunk = 433;
-constexpr float kPerStoreRequest = 0.42;
-constexpr float kPerUnalignedElement = 0.0267;
-constexpr float kPerPartialSum = 33.9;   // That a thread holds in a parallel split.
-constexpr float kPerSwappedSum = 0.389;  // That a block stores in one.
-
-// Factors.
-constexpr float kSharedWrites = 0.375;
-constexpr float kZerosRead = 0.569;     // Beside a row that is read.
-constexpr float kStraddling = 0.283;    // Added to a request that straddles cache lines.
-constexpr float kPartSectors = 0.429;   // And to one that may straddle sectors.
-constexpr float kNotMulticast = 0.915;  // Beside a request that is.
-constexpr float kPartSectorsRead = 0.232;
-constexpr float kStraddlingReceived = 0.311;
-constexpr float kPartSectorsReceived = 0.267;
-constexpr float kPartSectorsStored = 4.49;
-constexpr float kStraddlingWritten = 43.6;
-constexpr float kPartSectorsWritten = 51.8;
-constexpr float kStraddlingMerged = 3.03;  // Requests that straddle merge less.
-constexpr float kMergedInCluster = 2.29;   // So do a cluster's, whose blocks' tiles differ.
-constexpr float kUnalignedStore = 1.66;
-constexpr float kUnalignedSwappedStore = 2.07;
-constexpr float kDeferredStoreSeen = 0.597;
-constexpr float kFirstRequests = 0.316;   // Of a step's, those that the first step waits for.
-constexpr float kFirstByThreads = 0.887;  // The same, where threads load.
-constexpr float kBetweenPerStep = 0.748;  // A tile's last step ends before its stores begin.
 
 // The rows of panels that cover some lines.
 struct Rows {
@@ -87,13 +39,13 @@ Rows rows_of(int lines, int bytes, int width, uint64_t start_bits) {
 
 uint64_t start_bits(const Matrix& matrix) { return matrix.address() | matrix.bytes(matrix.ld); }
 
-// One block's loads of one operand in one step.
+// One block's loads of one operand in one k-tile.
 struct Loads {
   float bytes;
   float requests;
   float reads;
   float received;
-  float rows_of_zeros;  // Whole or in part, beyond k, in all the steps.
+  float rows_of_zeros;  // Whole or in part, beyond k, in all the k-tiles.
   float tiles;
   float readers_of_a_line;
   float fill;  // The share of the tiles that the operand covers.
@@ -126,9 +78,9 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const uint64_t starts = start_bits(read) | (k_major || side >= operand.rows ? 0 : bytes);
   const float share = 1 / static_cast<float>(sharers);
   const Rows rows = rows_of(lines, bytes, swizzle, starts);
-  const float made =
-      (sharers > 1 ? share : kNotMulticast) * rows.requests(kStraddling, kPartSectors);
-  // A panel that divides k has fewer steps than k has, and they end with a whole k-tile.
+  const float made = (sharers > 1 ? share : kWgmmaFit.not_multicast) *
+                     rows.requests(kWgmmaFit.straddling, kWgmmaFit.part_sectors);
+  // A panel that divides k covers only a range of it, which ends with a whole k-tile.
   const auto beyond_k =
       static_cast<int>(std::max<int64_t>(tiling.k_tiles * kernel.tile.k - operand.columns, 0));
   const auto panels = [&](int length) { return (operand.bytes(length) + swizzle - 1) >> shift; };
@@ -140,50 +92,51 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   return {
       .bytes = static_cast<float>(operand.bytes(box_side * parts * kernel.tile.k)),
       .requests = made,
-      .reads = share * rows.growth(0, kPartSectorsRead) * static_cast<float>(lines * bytes) /
-               kCacheLineBytes,
-      .received = rows.requests(kStraddlingReceived, kPartSectorsReceived),
+      .reads = share * rows.growth(0, kWgmmaFit.part_sectors_read) *
+               static_cast<float>(lines * bytes) / kCacheLineBytes,
+      .received = rows.requests(kWgmmaFit.straddling_received, kWgmmaFit.part_sectors_received),
       .rows_of_zeros = share * static_cast<float>(zeros),
       // Requests that are multicast, or for parts of sectors, are never merged.
       .tiles = sharers > 1 || rows.in_part_sectors > 0
                    ? Reads::kAllDiffer
                    : static_cast<float>(std::min<int64_t>(tiles * tiling.batches, sms)) *
-                         rows.growth(kStraddlingMerged, 0) *
-                         (tiling.blocks() > 1 ? kMergedInCluster : 1),
+                         rows.growth(kWgmmaFit.straddling_merged, 0) *
+                         (tiling.blocks() > 1 ? kWgmmaFit.merged_in_cluster : 1),
       .readers_of_a_line = std::min(static_cast<float>(readers), share * static_cast<float>(sms)) *
                            kCacheLineBytes / pitch,
       .fill = std::min(static_cast<float>(operand.rows) / static_cast<float>(tiles * within_side),
                        1.0F)};
 }
 
-// A step's loads, if the other SMs are idle.
+// A k-tile's loads, if the other SMs are idle.
 struct LoadTimes {
   float first;
   float later;
 };
 
 LoadTimes by_tma(const Loads& a, const Loads& b, int stages, tw_shape cluster) {
-  const float requests = std::max(kPerRequestMade * (a.requests + b.requests),
-                                  kPerRequestReceived * (a.received + b.received));
+  const float requests = std::max(kWgmmaFit.per_request_made * (a.requests + b.requests),
+                                  kWgmmaFit.per_request_received * (a.received + b.received));
   const auto others = static_cast<float>(blocks_in(cluster) - 1);
-  const float latency = kLoadLatency + kLatencyPerBlock * others;
-  const float step =
-      std::max({requests, kPerStepOfProducer, latency / static_cast<float>(stages - 1)});
-  const float synchronising =
-      kStepPerBlock * others + (cluster.m > 1 && cluster.n > 1 ? kStepSharingBoth : 0);
-  return {kFirstRequests * requests, step + synchronising};
+  const float latency = kWgmmaFit.load_latency + kWgmmaFit.latency_per_block * others;
+  const float k_tile = std::max(
+      {requests, kWgmmaFit.per_k_tile_of_producer, latency / static_cast<float>(stages - 1)});
+  const float synchronising = kWgmmaFit.k_tile_per_block * others +
+                              (cluster.m > 1 && cluster.n > 1 ? kWgmmaFit.k_tile_sharing_both : 0);
+  return {kWgmmaFit.first_requests * requests, k_tile + synchronising};
 }
 
 LoadTimes by_threads(const Loads& a, const Loads& b, bool copies_words) {
   const float bytes = a.bytes + b.bytes;
-  const float step = copies_words ? kCopiedStep + kCopiedPerByte * bytes +
-                                        kCopiedPerRow * (a.received + b.received)
-                                  : kUnalignedStep + kUnalignedPerByte * bytes;
-  return {kFirstByThreads * step, step};
+  const float k_tile = copies_words
+                           ? kWgmmaFit.copied_k_tile + kWgmmaFit.copied_per_byte * bytes +
+                                 kWgmmaFit.copied_per_row * (a.received + b.received)
+                           : kWgmmaFit.unaligned_k_tile + kWgmmaFit.unaligned_per_byte * bytes;
+  return {kWgmmaFit.first_by_threads * k_tile, k_tile};
 }
 
 struct Multiplying {
-  float step;
+  float k_tile;
   float reading;  // Of shared memory.
 };
 
@@ -198,18 +151,20 @@ Multiplying multiplying(const KernelEntry& entry, tw_shape tile, int consumers, 
   const float instructions = static_cast<float>(kernel.tile.m * kernel.tile.n * products) /
                              static_cast<float>(widest * kMmaM * kernel.instruction.k);
   // A narrow instruction waits for its operands, which shared memory gives at 128 bytes a cycle.
-  // Along the columns, each warp reads every token's block scale for each run.
+  // Along the columns, each warp reads every token's block scale in each promotion interval.
   const bool reads_scales = kernel.arithmetic == TW_ARITHMETIC_BLOCKSCALE && !policy.swap;
   const float reading = instructions * (kMmaM + (reads_scales ? 2 : 1) * width) / 4;
-  const float busy = std::max(instructions * width / 2, reading + kSharedWrites * loaded / 128);
-  // A consumer waits for each run and adds it up. Only other consumers can multiply meanwhile.
+  const float busy =
+      std::max(instructions * width / 2, reading + kWgmmaFit.shared_writes * loaded / 128);
+  // A consumer waits for each promotion interval to end, and adds it to its f32 accumulators. Only
+  // other consumers can multiply meanwhile.
   const Run run{kernel.instruction.k, splits_operands(kernel)};
-  const float adding =
-      policy.promotes ? instructions / static_cast<float>(run.products()) * (kPerRun + width / 2)
-                      : 0;
-  const float of_consumer =
-      (std::max(busy, instructions * kLeastInstruction) + adding) / static_cast<float>(consumers);
-  return {std::max(busy, of_consumer + kPerStepOfConsumer), reading};
+  const float adding = policy.promotes ? instructions / static_cast<float>(run.products()) *
+                                             (kWgmmaFit.per_promotion + width / 2)
+                                       : 0;
+  const float of_consumer = (std::max(busy, instructions * kWgmmaFit.least_instruction) + adding) /
+                            static_cast<float>(consumers);
+  return {std::max(busy, of_consumer + kWgmmaFit.per_k_tile_of_consumer), reading};
 }
 
 struct Storing {
@@ -226,13 +181,15 @@ Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consum
   const int chunks = ceil_div(rows, policy.chunk_m) * ceil_div(columns, policy.chunk_n);
   const Rows stored = rows_of(columns, static_cast<int>(d.bytes(rows)), policy.chunk_swizzle,
                               start_bits(d) | (tile.m < d.rows ? d.bytes(tile.m) : 0));
-  float cycles = kPerChunk * static_cast<float>(ceil_div(chunks, consumers)) +
-                 kPerStoreRequest * stored.requests(0, kPartSectorsStored);
+  float cycles = kWgmmaFit.per_chunk * static_cast<float>(ceil_div(chunks, consumers)) +
+                 kWgmmaFit.per_store_request * stored.requests(0, kWgmmaFit.part_sectors_stored);
   if (!d.aligned_to(kVectorBytes)) {
-    cycles = cycles * (policy.swap ? kUnalignedSwappedStore : kUnalignedStore) +
-             kPerUnalignedElement * elements / static_cast<float>(consumers);
+    cycles =
+        cycles * (policy.swap ? kWgmmaFit.unaligned_swapped_store : kWgmmaFit.unaligned_store) +
+        kWgmmaFit.per_unaligned_element * elements / static_cast<float>(consumers);
   }
-  return {cycles, stored.requests(kStraddlingWritten, kPartSectorsWritten), elements, chunks};
+  return {cycles, stored.requests(kWgmmaFit.straddling_written, kWgmmaFit.part_sectors_written),
+          elements, chunks};
 }
 
 }  // namespace
@@ -270,28 +227,33 @@ float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
   const auto [multiply, reading] = multiplying(entry, tiling.tile, consumers, a.bytes + b.bytes);
   const Storing store = storing(problem.d, policy, tiling.tile, consumers);
   const auto reads_of = [&](const Loads& loads) {
-    const float zeros = kZerosRead * loads.rows_of_zeros / static_cast<float>(tiling.k_tiles);
+    const float zeros =
+        kWgmmaFit.zeros_read * loads.rows_of_zeros / static_cast<float>(tiling.k_tiles);
     return Reads{loads.fill * loads.reads + zeros, loads.tiles};
   };
-  const auto sums_of_a_thread = static_cast<float>(kernel.tile.m * kernel.tile.n) /
-                                static_cast<float>(consumers * kGroupThreads);
-  return {.multiply = multiply,
-          .load_alone = loading.later,
-          .a = reads_of(a),
-          .b = reads_of(b),
-          .rows_of_zeros = uses_tma ? a.rows_of_zeros + b.rows_of_zeros : 0,
-          .writes = a.fill * b.fill * store.requests,
-          .power = kPerSharedRead * reading,
-          .start = kPerConsumer * static_cast<float>(consumers) + kPerSum * sums_of_a_thread +
-                   kPerReaderOfALine * std::max(a.readers_of_a_line, b.readers_of_a_line) +
-                   loading.first,
-          .between = kBetweenTiles + kBetweenPerSum * sums_of_a_thread + kBetweenPerStep * multiply,
-          .store = store.cycles,
-          .store_seen = policy.defer_stores ? kDeferredStoreSeen : 1,
-          .store_sums = kPerPartialSum * sums_of_a_thread +
-                        (policy.swap ? kPerSwappedSum * store.elements : 0),
-          .store_parts = store.chunks,
-          .shares_sm = uses_tma && consumers == 1 && 2 * kernel.shared_bytes < device.shared_bytes};
+  const auto accumulators_of_a_thread = static_cast<float>(kernel.tile.m * kernel.tile.n) /
+                                        static_cast<float>(consumers * kGroupThreads);
+  return {
+      .multiply = multiply,
+      .load_alone = loading.later,
+      .a = reads_of(a),
+      .b = reads_of(b),
+      .rows_of_zeros = uses_tma ? a.rows_of_zeros + b.rows_of_zeros : 0,
+      .writes = a.fill * b.fill * store.requests,
+      .power = kWgmmaFit.per_shared_read * reading,
+      .start = kWgmmaFit.per_consumer * static_cast<float>(consumers) +
+               kWgmmaFit.per_accumulator * accumulators_of_a_thread +
+               kWgmmaFit.per_reader_of_line * std::max(a.readers_of_a_line, b.readers_of_a_line) +
+               loading.first,
+      .between = kWgmmaFit.between_tiles +
+                 kWgmmaFit.between_per_accumulator * accumulators_of_a_thread +
+                 kWgmmaFit.between_per_k_tile * multiply,
+      .store = store.cycles,
+      .store_seen = policy.defer_stores ? kWgmmaFit.deferred_store_seen : 1,
+      .store_partials = kWgmmaFit.per_partial * accumulators_of_a_thread +
+                        (policy.swap ? kWgmmaFit.per_swapped_partial * store.elements : 0),
+      .store_parts = store.chunks,
+      .shares_sm = uses_tma && consumers == 1 && 2 * kernel.shared_bytes < device.shared_bytes};
 }
 
 }  // namespace tilewright::wgmma

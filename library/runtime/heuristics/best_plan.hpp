@@ -1,4 +1,4 @@
-// Keeps the best of the plans that a selector weighs, or says why there is none.
+// Keeps the best of the plans that the selector estimates, or says why there is none.
 #pragma once
 
 #include <utility>
@@ -8,49 +8,51 @@
 
 namespace tilewright {
 
-class Contest {
+class BestPlan {
  public:
-  Contest(const Problem& problem, std::vector<Candidate>* weighed)
-      : problem_(problem), weighed_(weighed) {}
+  BestPlan(const Problem& problem, std::vector<EstimatedPlan>* estimated)
+      : problem_(problem), estimated_(estimated) {}
 
   // Whether the call has the scratch memory for it. It also sets `over_cap`.
-  [[nodiscard]] bool admits(Candidate& candidate) {
+  [[nodiscard]] bool has_scratch_for(EstimatedPlan& candidate) {
     const size_t bytes = candidate.plan.scratch_bytes();
     candidate.over_cap = bytes > problem_.resources.scratch_cap;
     if (bytes <= problem_.resources.scratch_limit.value_or(SIZE_MAX)) return true;
-    if (!has_turned_away() || thrift(candidate) < thrift(thriftiest_)) thriftiest_ = candidate;
+    if (!has_rejected() || scratch_rank(candidate) < scratch_rank(least_rejected_))
+      least_rejected_ = candidate;
     return false;
   }
 
-  // For one that was admitted, and now has its estimate.
-  void enter(const Candidate& candidate) {
-    if (weighed_) weighed_->push_back(candidate);
+  // For one that the call has the scratch memory for, and that now has its estimate.
+  void consider(const EstimatedPlan& candidate) {
+    if (estimated_) estimated_->push_back(candidate);
     if (!best_.plan.entry || candidate.rank() < best_.rank()) best_ = candidate;
   }
 
-  // Its plan has no kernel until one is entered.
-  [[nodiscard]] const Candidate& best() const { return best_; }
+  // Its plan has no kernel until one has been considered.
+  [[nodiscard]] const EstimatedPlan& so_far() const { return best_; }
 
-  [[nodiscard]] bool has_turned_away() const { return thriftiest_.plan.entry != nullptr; }
+  [[nodiscard]] bool has_rejected() const { return least_rejected_.plan.entry != nullptr; }
 
-  [[nodiscard]] TiledPlan winner(const TiledPlan& wanted, const Device& device) const {
-    if (has_turned_away() &&
-        (!best_.plan.entry || thriftiest_.missing_parts < best_.missing_parts)) {
-      refuse_for_scratch(thriftiest_.plan, wanted, problem_);
+  [[nodiscard]] EstimatedPlan result(const TiledPlan& wanted, const Device& device) const {
+    if (has_rejected() &&
+        (!best_.plan.entry || least_rejected_.missing_parts < best_.missing_parts)) {
+      refuse_for_scratch(least_rejected_.plan, wanted, problem_);
     }
     if (!best_.plan.entry) refuse_for_kernels(wanted, problem_, device);
-    return best_.plan;
+    return best_;
   }
 
  private:
-  static std::pair<int, size_t> thrift(const Candidate& one) {
+  static std::pair<int, size_t> scratch_rank(const EstimatedPlan& one) {
     return {one.missing_parts, one.plan.scratch_bytes()};
   }
 
   const Problem& problem_;
-  std::vector<Candidate>* weighed_;
-  Candidate best_;
-  Candidate thriftiest_;  // Of those that were turned away.
+  std::vector<EstimatedPlan>* estimated_;
+  EstimatedPlan best_;
+  EstimatedPlan
+      least_rejected_;  // Of the plans with too much scratch memory, the one with the least.
 };
 
 }  // namespace tilewright

@@ -9,7 +9,8 @@
 namespace tilewright {
 namespace {
 
-// Kernels for which this is equal round their sums alike. The greatest is likely the fastest.
+// Kernels for which this is equal round their accumulators alike. The greatest is likely the
+// fastest.
 auto rounding_of(const tw_kernel& kernel) {
   const int sliced_depth = kernel.warps.k > 1 ? kernel.tile.k : 0;
   return std::tuple(kernel.math, kernel.arithmetic, kernel.instruction.k, -kernel.warps.k,
@@ -35,12 +36,12 @@ void drop_fused_twins(std::vector<const KernelEntry*>& kernels) {
   });
 }
 
-std::vector<const KernelEntry*> kernels_for(Lineup::Kind kind, const Device& device,
+std::vector<const KernelEntry*> kernels_for(Candidates::Key key, const Device& device,
                                             Registry registry) {
   std::vector<const KernelEntry*> kernels;
   for (const KernelEntry* entry : registry) {
     const tw_kernel& kernel = entry->description;
-    if (!kind.signature.is_of(kernel) || !runs_on(kernel, device)) continue;
+    if (!key.signature.is_of(kernel) || !runs_on(kernel, device)) continue;
     if (kernels.empty() || std::string_view(kernels.back()->description.name) != kernel.name) {
       kernels.push_back(entry);
     } else if (runs_better(kernel, kernels.back()->description, device)) {
@@ -48,48 +49,48 @@ std::vector<const KernelEntry*> kernels_for(Lineup::Kind kind, const Device& dev
     }
   }
   drop_fused_twins(kernels);
-  if (kind.batch_invariant) keep_one_rounding(kernels);  // First, so that no limit changes it.
+  if (key.batch_invariant) keep_one_rounding(kernels);  // First, so that no limit changes it.
   std::erase_if(kernels, [&](const KernelEntry* entry) {
-    return blocks_in(entry->description.cluster) > kind.largest_cluster;
+    return blocks_in(entry->description.cluster) > key.largest_cluster;
   });
   return kernels;
 }
 
 // Of the first ones.
-Outlines outlines_of(Registry entries, const Device& device) {
-  Outlines outlines{};
+TileShapes tile_shapes_of(Registry entries, const Device& device) {
+  TileShapes tile_shapes{};
   for (size_t lane = 0; lane < kLanes; ++lane) {
     const KernelEntry& entry = *entries[std::min(lane, entries.size() - 1)];
     const tw_kernel& kernel = entry.description;
     const bool narrows_m = kernel.least_tile.m < kernel.tile.m;
-    outlines.rows[lane] = real(narrows_m ? kernel.tile.n : kernel.tile.m);
-    outlines.widest[lane] = real(narrows_m ? kernel.tile.m : kernel.tile.n);
-    outlines.depth[lane] = real(kernel.tile.k);
-    outlines.products_per_cycle[lane] = entry.family->products_per_cycle(kernel, device);
-    outlines.narrows[lane] = width_of(kernel.tile, kernel) != 0;
-    outlines.narrows_m[lane] = narrows_m;
-    outlines.loads_vectors[lane] = kernel.alignment >= kVectorBytes;
-    outlines.in_use[lane] = lane < entries.size();
+    tile_shapes.rows[lane] = real(narrows_m ? kernel.tile.n : kernel.tile.m);
+    tile_shapes.widest[lane] = real(narrows_m ? kernel.tile.m : kernel.tile.n);
+    tile_shapes.depth[lane] = real(kernel.tile.k);
+    tile_shapes.products_per_cycle[lane] = entry.family->products_per_cycle(kernel, device);
+    tile_shapes.narrows[lane] = width_of(kernel.tile, kernel) != 0;
+    tile_shapes.narrows_m[lane] = narrows_m;
+    tile_shapes.loads_vectors[lane] = kernel.alignment >= kVectorBytes;
+    tile_shapes.in_use[lane] = lane < entries.size();
   }
-  return outlines;
+  return tile_shapes;
 }
 
 }  // namespace
 
-Lineup::Kind::Kind(const Problem& problem)
+Candidates::Key::Key(const Problem& problem)
     : signature(problem),
       batch_invariant(problem.batch_invariant),
       largest_cluster(problem.resources.sm_limit == 0
                           ? kLargestCluster
                           : std::min<int64_t>(problem.resources.sm_limit, kLargestCluster)) {}
 
-Lineup::Lineup(Kind kind, const Device& device, Registry registry)
-    : Lineup(kernels_for(kind, device, registry), device) {}
+Candidates::Candidates(Key key, const Device& device, Registry registry)
+    : Candidates(kernels_for(key, device, registry), device) {}
 
-Lineup::Lineup(std::vector<const KernelEntry*> entries, const Device& device)
+Candidates::Candidates(std::vector<const KernelEntry*> entries, const Device& device)
     : kernels(std::move(entries)) {
   for (size_t i = 0; i < kernels.size(); i += kLanes) {
-    outlines.push_back(outlines_of(Registry(kernels).subspan(i), device));
+    tile_shapes.push_back(tile_shapes_of(Registry(kernels).subspan(i), device));
   }
 }
 

@@ -1,4 +1,4 @@
-// The kernels that compete for a kind of problem. They are found and laid out once for all of it.
+// The kernels that can serve a signature. They are found once, and laid out for the prefilter.
 #pragma once
 
 #include <vector>
@@ -9,9 +9,9 @@
 
 namespace tilewright {
 
-// What the rough model first sees of some kernels, one in each lane. A lane beyond the last kernel
+// What the prefilter sees of some kernels, one in each lane. A lane beyond the last kernel
 // repeats it. A tile's columns lie along the side that may be narrowed.
-struct Outlines {
+struct TileShapes {
   Lanes rows;
   Lanes widest;
   Lanes depth;
@@ -22,22 +22,22 @@ struct Outlines {
   Mask in_use;
 };
 
-struct Lineup {
-  // Problems of one kind have the same lineup on a device.
-  struct Kind {
-    explicit Kind(const Problem& problem);
-    auto operator<=>(const Kind&) const = default;
+struct Candidates {
+  // Problems with the same key have the same candidates on a device.
+  struct Key {
+    explicit Key(const Problem& problem);
+    auto operator<=>(const Key&) const = default;
 
     Signature signature;
     bool batch_invariant;
     int64_t largest_cluster;  // That the SM limit allows.
   };
 
-  Lineup(Kind kind, const Device& device, Registry registry);
-  Lineup(std::vector<const KernelEntry*> entries, const Device& device);
+  Candidates(Key key, const Device& device, Registry registry);
+  Candidates(std::vector<const KernelEntry*> entries, const Device& device);
 
   std::vector<const KernelEntry*> kernels;
-  std::vector<Outlines> outlines;
+  std::vector<TileShapes> tile_shapes;
 };
 
 }  // namespace tilewright

@@ -20,28 +20,30 @@ struct Clusters {
 };
 
 // A kernel in those clusters, with a width of tile for each.
-struct Sketches {
+struct CoarseEstimates {
   Lanes cycles;
   Lanes widths;
 };
 
 // Of an operand, through the cache.
-struct RoughReading {
+struct CoarseReading {
   float cycles;  // For an element.
   float reach;   // Half of the requests merge where this many tiles differ.
 };
 
-class RoughModel {
+class CoarseModel {
  public:
-  RoughModel(const Problem& problem, const TiledPlan& wanted, const Device& device);
+  CoarseModel(const Problem& problem, const TiledPlan& wanted, const Device& device);
 
-  // Rougher still: it knows nothing of clusters. A lane without a kernel takes kNever.
-  [[nodiscard]] std::vector<Lanes> glance(const Lineup& lineup, PanelChooser& chooser) const;
+  // Coarser still: it knows nothing of clusters. A lane without a kernel takes kNever.
+  [[nodiscard]] std::vector<Lanes> prefilter(const Candidates& candidates,
+                                             PanelChooser& chooser) const;
 
   // With tiles that fill their last wave, and with fewer and wider ones, which suit a split.
   // Where the two are the same, the second take kNever.
-  [[nodiscard]] std::array<Sketches, 2> sketch(const KernelEntry& entry, const Panel& panel,
-                                               const Clusters& clusters) const;
+  [[nodiscard]] std::array<CoarseEstimates, 2> estimate(const KernelEntry& entry,
+                                                        const Panel& panel,
+                                                        const Clusters& clusters) const;
 
  private:
   const Problem& problem_;
@@ -49,8 +51,8 @@ class RoughModel {
   int wanted_width_;
   float places_;
   float per_split_;
-  RoughReading reads_of_a_;
-  RoughReading reads_of_b_;
+  CoarseReading reads_of_a_;
+  CoarseReading reads_of_b_;
   float cut_writes_;     // Cycles, times a cluster's side along m.
   bool copies_words_;    // Whether threads that load can do so without their registers.
   float per_unaligned_;  // For an element that they load.

@@ -11,9 +11,9 @@ namespace tilewright {
 struct Estimate {
   float launches;
   float repacking;
-  float blocks;   // The busiest block's steps and epilogues, if memory keeps up.
-  float meeting;  // To add the parts of a split k.
-  float memory;   // To read and write the matrices once, if the blocks keep up.
+  float blocks;     // The busiest block's k-tiles and epilogues, if memory keeps up.
+  float reduction;  // The split-K reduction.
+  float memory;     // To read and write the matrices once, if the blocks keep up.
   float total;
 };
 
@@ -34,18 +34,18 @@ class CostModel {
   // The split must be feasible.
   [[nodiscard]] Estimate estimate(Split split) const;
 
-  // No split of this kind can take less.
+  // No split in this mode can take less.
   [[nodiscard]] float floor(tw_split mode) const;
 
   [[nodiscard]] int blocks_on_sm() const { return tile_cost_.blocks_on_sm; }
 
  private:
-  // A step's requests that reach the cache, where k is in so many parts.
+  // A k-tile's requests that reach the cache, where k is in so many parts.
   [[nodiscard]] float cache_reads(float parts) const;
   // If this share of the SMs is at work.
-  [[nodiscard]] float step(float busy, float parts) const;
+  [[nodiscard]] float k_tile_time(float busy, float parts) const;
   [[nodiscard]] float waiting_for_room(Split split, float busy) const;
-  [[nodiscard]] float meeting(Split split, float waves) const;
+  [[nodiscard]] float reduction(Split split, float waves) const;
 
   const tw_kernel& kernel_;
   const Problem& problem_;
@@ -53,7 +53,7 @@ class CostModel {
   TileCost tile_cost_;
   int blocks_;  // In a cluster, without a split.
   float tiles_;
-  float steps_;
+  float k_tiles_;
   float panels_;
   float outputs_;          // Of a panel.
   float copied_;           // Bytes of a panel that are repacked.

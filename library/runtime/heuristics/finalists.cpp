@@ -4,24 +4,22 @@
 #include <numeric>
 
 #include "runtime/heuristics/cost.hpp"
+#include "runtime/heuristics/fitted.hpp"
 
 namespace tilewright {
 namespace {
 
-// The likeliest kernels at a glance are sketched in small clusters, and the likeliest of those in
-// large ones too.
-constexpr int kSketched = 6;
-constexpr int kSketchedInLarge = 3;
-
-// The rough model errs alike on a kernel's plans, so each that is taken sets the others back.
-constexpr float kRoughSetback = 1.04;
+// The prefilter's best kernels get a coarse estimate in small clusters, and the best of those get
+// one in large clusters too.
+constexpr int kPrefiltered = 6;
+constexpr int kTriedInLarge = 3;
 
 float least_of(Lanes lanes) {
   return std::min(std::min(lanes[0], lanes[1]), std::min(lanes[2], lanes[3]));
 }
 
-float best_of(const std::array<Sketches, 2>& sketches) {
-  return least_of(least(sketches[0].cycles, sketches[1].cycles));
+float best_of(const std::array<CoarseEstimates, 2>& estimates) {
+  return least_of(least(estimates[0].cycles, estimates[1].cycles));
 }
 
 // Replaces the least with kNever, and returns its place.
@@ -36,8 +34,8 @@ size_t take_least(std::vector<Lanes>& cycles) {
 
 }  // namespace
 
-ShortList::ShortList(const Problem& problem, const TiledPlan& wanted, const Device& device,
-                     const Lineup& lineup)
+Finalists::Finalists(const Problem& problem, const TiledPlan& wanted, const Device& device,
+                     const Candidates& candidates)
     : problem_(problem),
       wanted_(wanted),
       device_(device),
@@ -46,13 +44,13 @@ ShortList::ShortList(const Problem& problem, const TiledPlan& wanted, const Devi
       // Clusters of 4 x 2 gained nothing beside these.
       small_(with_places(Lanes{1, 2, 1, 2}, Lanes{1, 1, 2, 2})),
       large_(with_places(Lanes{4, 1, 8, 1}, Lanes{1, 4, 1, 8})),
-      kernels_(lineup.kernels),
-      glances_(model_.glance(lineup, panels_)),
+      kernels_(candidates.kernels),
+      prefiltered_(model_.prefilter(candidates, panels_)),
       waiting_(kernels_.size()) {
-  groups_.reserve(kSketched + kSketchedInLarge);
+  groups_.reserve(kPrefiltered + kTriedInLarge);
 }
 
-Clusters ShortList::with_places(Lanes m, Lanes n) const {
+Clusters Finalists::with_places(Lanes m, Lanes n) const {
   const int64_t limit = problem_.resources.sm_limit;
   // An SM limit means a shared GPU, where only pairs are sure to find room.
   const int largest =
@@ -65,20 +63,20 @@ Clusters ShortList::with_places(Lanes m, Lanes n) const {
   return clusters;
 }
 
-void ShortList::sketch_more() {
+void Finalists::estimate_more() {
   groups_.clear();
-  for (int i = 0; i < kSketched && waiting_ > 0; ++i, --waiting_) {
-    const KernelEntry& entry = *kernels_[take_least(glances_)];
+  for (int i = 0; i < kPrefiltered && waiting_ > 0; ++i, --waiting_) {
+    const KernelEntry& entry = *kernels_[take_least(prefiltered_)];
     const bool chooses = !has_fixed_cluster(entry.description) && wanted_.blocking.cluster.m == 0;
-    sketch(entry, chooses ? &small_ : nullptr);
+    estimate(entry, chooses ? &small_ : nullptr);
   }
   std::ranges::sort(groups_, {}, &Group::best);
-  for (size_t i = std::min<size_t>(groups_.size(), kSketchedInLarge); i-- > 0;) {
-    if (groups_[i].clusters) sketch(*groups_[i].entry, &large_);
+  for (size_t i = std::min<size_t>(groups_.size(), kTriedInLarge); i-- > 0;) {
+    if (groups_[i].clusters) estimate(*groups_[i].entry, &large_);
   }
 }
 
-void ShortList::sketch(const KernelEntry& entry, const Clusters* choices) {
+void Finalists::estimate(const KernelEntry& entry, const Clusters* choices) {
   const tw_kernel& kernel = entry.description;
   Clusters clusters{};
   if (choices) {
@@ -91,33 +89,33 @@ void ShortList::sketch(const KernelEntry& entry, const Clusters* choices) {
     const int64_t places = device_.resident_clusters(blocks_in(only), problem_.resources.sm_limit);
     clusters = {all_lanes(real(only.m)), all_lanes(real(only.n)), Lanes{real(places)}};
   }
-  const auto sketches = model_.sketch(entry, panels_.choose(kernel), clusters);
-  groups_.push_back({sketches, best_of(sketches), &entry, choices});
+  const auto estimates = model_.estimate(entry, panels_.choose(kernel), clusters);
+  groups_.push_back({estimates, best_of(estimates), &entry, choices});
 }
 
-std::optional<Entrant> ShortList::take() {
+std::optional<Finalist> Finalists::take() {
   const auto likeliest = [&] { return std::ranges::min_element(groups_, {}, &Group::best); };
   auto group = likeliest();
   for (; group == groups_.end() || group->best == kNever; group = likeliest()) {
     if (waiting_ == 0) return std::nullopt;
-    sketch_more();
+    estimate_more();
   }
-  auto& [sketches, best, entry, clusters] = *group;
+  auto& [estimates, best, entry, clusters] = *group;
   int place = 0;
-  while (sketches.at(place / kLanes).cycles[place % kLanes] != best) ++place;
-  auto& [cycles, widths] = sketches.at(place / kLanes);
+  while (estimates.at(place / kLanes).cycles[place % kLanes] != best) ++place;
+  auto& [cycles, widths] = estimates.at(place / kLanes);
   const int lane = place % kLanes;
   cycles[lane] = kNever;
-  for (Sketches& others : sketches) others.cycles *= kRoughSetback;
-  best = best_of(sketches);
+  for (CoarseEstimates& others : estimates) others.cycles *= kCoarseFit.setback;
+  best = best_of(estimates);
 
   const tw_kernel& kernel = entry->description;
   const auto side = [&](const Lanes& lanes) { return static_cast<int>(lanes[lane]); };
-  return Entrant{entry,
-                 panels_.choose(kernel),
-                 {.tile_width = width_of(kernel.tile, kernel) == 0 ? 0 : side(widths),
-                  .cluster = clusters ? tw_shape{side(clusters->m), side(clusters->n), 1}
-                                      : cluster_of(kernel, wanted_.blocking)}};
+  return Finalist{entry,
+                  panels_.choose(kernel),
+                  {.tile_width = width_of(kernel.tile, kernel) == 0 ? 0 : side(widths),
+                   .cluster = clusters ? tw_shape{side(clusters->m), side(clusters->n), 1}
+                                       : cluster_of(kernel, wanted_.blocking)}};
 }
 
 }  // namespace tilewright

@@ -1,5 +1,5 @@
-// Puts kernels, with their clusters and widths, in a rough order of speed. There are hundreds of
-// these, and the full model on all would take the host far longer than the launch.
+// Chooses the plans that deserve the full cost model. Kernels, clusters and widths make hundreds of
+// combinations, and the full model on all of them would take the host far longer than the launch.
 #pragma once
 
 #include <optional>
@@ -9,43 +9,43 @@
 
 namespace tilewright {
 
-struct Entrant {
+struct Finalist {
   const KernelEntry* entry;
   Panel panel;
   Blocking blocking;
 };
 
-class ShortList {
+class Finalists {
  public:
-  // Every entrant keeps what `wanted` has chosen.
-  ShortList(const Problem& problem, const TiledPlan& wanted, const Device& device,
-            const Lineup& lineup);
+  // Every finalist keeps what `wanted` has chosen.
+  Finalists(const Problem& problem, const TiledPlan& wanted, const Device& device,
+            const Candidates& candidates);
 
   // The likeliest of those that have not been taken.
-  std::optional<Entrant> take();
+  std::optional<Finalist> take();
 
  private:
   struct Group {
-    std::array<Sketches, 2> sketches;
+    std::array<CoarseEstimates, 2> estimates;
     float best;
     const KernelEntry* entry;
     const Clusters* clusters;  // Null if the cluster is the kernel's own, or the one wanted.
   };
 
-  void sketch_more();
+  void estimate_more();
   [[nodiscard]] Clusters with_places(Lanes m, Lanes n) const;
-  void sketch(const KernelEntry& entry, const Clusters* choices);
+  void estimate(const KernelEntry& entry, const Clusters* choices);
 
   const Problem& problem_;
   const TiledPlan& wanted_;
   const Device& device_;
-  RoughModel model_;
+  CoarseModel model_;
   PanelChooser panels_;
   Clusters small_;
   Clusters large_;
   Registry kernels_;
-  std::vector<Lanes> glances_;  // At the kernels, in their order; kNever once they are sketched.
-  size_t waiting_;              // To be sketched.
+  std::vector<Lanes> prefiltered_;  // By kernel; kNever once it has a coarse estimate.
+  size_t waiting_;                  // Kernels that have no coarse estimate yet.
   std::vector<Group> groups_;
 };
 

@@ -15,10 +15,10 @@ namespace {
 // Beyond this, the last wave's idle SMs cost less than any split.
 constexpr int64_t kMostWavesToSplit = 16;
 
-// Weighing more would gain little, and take the host longer than the launch.
-constexpr int kShortList = 6;
+// Estimating more would gain little, and take the host longer than the launch.
+constexpr int kFinalists = 6;
 
-// A parallel split is also weighed with one place in so many left idle.
+// A parallel split is also estimated with one place in so many left idle.
 constexpr int kPlacesPerIdle = 8;
 
 void choose_raster(TiledPlan& plan, const Problem& problem, const Device& device) {
@@ -51,36 +51,36 @@ void choose_raster(TiledPlan& plan, const Problem& problem, const Device& device
 // The fewest slices that make the longest as short as these places allow.
 int slices_for(int64_t places, const Tiling& tiling) {
   const auto most = static_cast<int>(std::max<int64_t>(places / tiling.tiles(), 2));
-  const auto steps = static_cast<int>(tiling.k_tiles);
-  return std::max(ceil_div(steps, ceil_div(steps, most)), 2);
+  const auto k_tiles = static_cast<int>(tiling.k_tiles);
+  return std::max(ceil_div(k_tiles, ceil_div(k_tiles, most)), 2);
 }
 
-// Enters the likeliest kernels in a contest, each with the splits that could win it.
+// Estimates each finalist with the splits of k that could make it the best plan.
 class Search {
  public:
   Search(const Problem& problem, const TiledPlan& wanted, const Device& device,
-         const Lineup& lineup, Contest& contest)
+         const Candidates& candidates, BestPlan& best)
       : problem_(problem),
         wanted_(wanted),
         device_(device),
-        contest_(contest),
-        short_list_(problem, wanted, device, lineup) {}
+        best_(best),
+        finalists_(problem, wanted, device, candidates) {}
 
-  void weigh_the_likeliest() {
-    for (int weighed = 0; weighed < kShortList || !satisfied(); ++weighed) {
-      const std::optional<Entrant> next = short_list_.take();
+  void estimate_finalists() {
+    for (int estimated = 0; estimated < kFinalists || !satisfied(); ++estimated) {
+      const std::optional<Finalist> next = finalists_.take();
       if (!next) return;
-      weigh(*next->entry, next->panel, next->blocking);
+      estimate(*next->entry, next->panel, next->blocking);
       // A split takes the least scratch memory with whole tiles, and no blocks that overhang D.
-      if (!satisfied() && contest_.has_turned_away())
-        weigh(*next->entry, next->panel, wanted_.blocking);
+      if (!satisfied() && best_.has_rejected())
+        estimate(*next->entry, next->panel, wanted_.blocking);
     }
   }
 
  private:
-  [[gnu::flatten]] void weigh(const KernelEntry& entry, const Panel& panel, Blocking blocking) {
+  [[gnu::flatten]] void estimate(const KernelEntry& entry, const Panel& panel, Blocking blocking) {
     const Tiling tiling = tiling_of(entry.description, blocking, panel, problem_.k());
-    Candidate candidate{wanted_};
+    EstimatedPlan candidate{wanted_};
     TiledPlan& plan = candidate.plan;
     plan.entry = &entry;
     plan.panel = panel;
@@ -90,17 +90,18 @@ class Search {
       plan.split = feasible(split, tiling);
       plan.split_scratch = scratch_of(plan.split, entry.description, plan.panel, tiling);
       candidate.missing_parts = std::max(forced_parts() - plan.split.count, 0);
-      if (!contest_.admits(candidate)) return;
+      if (!best_.has_scratch_for(candidate)) return;
       const int cluster = plan.split.mode == TW_SPLIT_CLUSTER ? plan.split.count : tiling.blocks();
       candidate.may_wait = problem_.resources.sm_limit != 0 && cluster > 2;
       candidate.cycles = model.estimate(plan.split);
-      contest_.enter(candidate);
+      best_.consider(candidate);
     };
     if (panel.k_ranges == 1) return for_each_split(entry, tiling, model, try_split);
     try_split({TW_SPLIT_PARALLEL, slices_of_a_range(entry.description, panel, tiling)});
   }
 
-  // As many as fill the GPU, if the copies leave room for their sums beside the running total.
+  // As many as fill the GPU, if the copies leave room for their partial sums beside the running
+  // total.
   [[nodiscard]] int slices_of_a_range(const tw_kernel& kernel, const Panel& panel,
                                       const Tiling& tiling) const {
     if (wanted_.split.count != 0) return wanted_.split.count;
@@ -117,7 +118,7 @@ class Search {
 
   // Whether only a faster plan could be better than the best so far.
   [[nodiscard]] bool satisfied() const {
-    const Candidate& best = contest_.best();
+    const EstimatedPlan& best = best_.so_far();
     return best.plan.entry && best.missing_parts == 0 && !best.over_cap && !best.may_wait;
   }
 
@@ -128,7 +129,7 @@ class Search {
     const auto [mode, count] = wanted_.split;
     const auto allows = [&](tw_split one) {
       return (mode == TW_SPLIT_AUTO || mode == one) &&
-             (!satisfied() || model.floor(one) < contest_.best().cycles.total);
+             (!satisfied() || model.floor(one) < best_.so_far().cycles.total);
     };
     const int64_t limit = problem_.resources.sm_limit;
     const int64_t resident = device_.resident_clusters(tiling.blocks(), limit);
@@ -166,40 +167,40 @@ class Search {
   const Problem& problem_;
   const TiledPlan& wanted_;
   const Device& device_;
-  Contest& contest_;
-  ShortList short_list_;
+  BestPlan& best_;
+  Finalists finalists_;
 };
 
-TiledPlan search(const Problem& problem, const TiledPlan& wanted, const Device& device,
-                 const Lineup& lineup, std::vector<Candidate>* weighed) {
-  Contest contest(problem, weighed);
+EstimatedPlan search(const Problem& problem, const TiledPlan& wanted, const Device& device,
+                     const Candidates& candidates, std::vector<EstimatedPlan>* estimated) {
+  BestPlan best(problem, estimated);
   if (problem.grouped) {
-    weigh_grouped(problem, wanted, device, lineup, contest);
+    estimate_grouped(problem, wanted, device, candidates, best);
   } else {
-    Search(problem, wanted, device, lineup, contest).weigh_the_likeliest();
+    Search(problem, wanted, device, candidates, best).estimate_finalists();
   }
-  TiledPlan plan = contest.winner(wanted, device);
-  choose_raster(plan, problem, device);
-  return plan;
+  EstimatedPlan chosen = best.result(wanted, device);
+  choose_raster(chosen.plan, problem, device);
+  return chosen;
 }
 
 }  // namespace
 
-TiledPlan select(const Problem& problem, const TiledPlan& wanted, const Device& device,
-                 const Lineup& lineup, std::vector<Candidate>* weighed) {
+EstimatedPlan select(const Problem& problem, const TiledPlan& wanted, const Device& device,
+                     const Candidates& candidates, std::vector<EstimatedPlan>* estimated) {
   if (problem.k() > kLongestSide) {
     fail(TW_UNSUPPORTED, "k is ", problem.k(), ", and the limit is ", kLongestSide);
   }
-  const auto search_among = [&](const Lineup& kernels) {
-    if (problem.gated()) return search(problem.stacked(), wanted, device, kernels, weighed);
-    return search(problem, wanted, device, kernels, weighed);
+  const auto search_among = [&](const Candidates& kernels) {
+    if (problem.gated()) return search(problem.stacked(), wanted, device, kernels, estimated);
+    return search(problem, wanted, device, kernels, estimated);
   };
-  if (!wanted.entry) return search_among(lineup);
+  if (!wanted.entry) return search_among(candidates);
 
   require_runs_on(wanted.entry->description, device);
   require_serves(wanted.entry->description, problem);
   require_room_for(cluster_of(wanted.entry->description, wanted.blocking), problem, device);
-  return search_among(Lineup({wanted.entry}, device));
+  return search_among(Candidates({wanted.entry}, device));
 }
 
 }  // namespace tilewright

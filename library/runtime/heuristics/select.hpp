@@ -1,4 +1,4 @@
-// Chooses how to run a problem. It touches no GPU, so it can be tested for any.
+// The selector chooses a tiled plan. It touches no GPU, so it can be tested for any.
 #pragma once
 
 #include <tuple>
@@ -10,9 +10,9 @@
 
 namespace tilewright {
 
-struct Candidate {
+struct EstimatedPlan {
   TiledPlan plan;
-  int missing_parts = 0;  // Of a forced split, for want of steps.
+  int missing_parts = 0;  // Of a forced split, for want of k-tiles.
   bool over_cap = false;  // Of scratch memory.
   bool may_wait = false;  // An SM limit means a shared GPU, where only pairs are sure to find room.
   Estimate cycles{};
@@ -23,9 +23,9 @@ struct Candidate {
   }
 };
 
-// Keeps what `wanted` has chosen, and chooses the rest. The problem must multiply something, and be
-// of the lineup's kind. Every plan that was weighed is added to `weighed`, unless that is null.
-TiledPlan select(const Problem& problem, const TiledPlan& wanted, const Device& device,
-                 const Lineup& lineup, std::vector<Candidate>* weighed = nullptr);
+// Keeps what `wanted` has chosen, and chooses the rest. The problem must multiply something, and
+// have the candidates' key. Every plan that is estimated is added to `estimated`, if there is one.
+EstimatedPlan select(const Problem& problem, const TiledPlan& wanted, const Device& device,
+                     const Candidates& candidates, std::vector<EstimatedPlan>* estimated = nullptr);
 
 }  // namespace tilewright

@@ -8,7 +8,7 @@ namespace {
 // Routers deal tokens unevenly, so most tokens are in groups that are larger than the mean.
 constexpr double kSkew = 1.5;
 
-// What the cost model weighs in its place: a batch of equal products.
+// What the cost model estimates in its place: a batch of equal products.
 Problem as_batch(const Problem& problem) {
   const int64_t groups = std::min(problem.a.batches, problem.n());
   const double mean = static_cast<double>(problem.n()) / static_cast<double>(groups);
@@ -32,11 +32,11 @@ int likely_width(const tw_kernel& kernel, int widest, int64_t tokens) {
 
 }  // namespace
 
-void weigh_grouped(const Problem& problem, const TiledPlan& wanted, const Device& device,
-                   const Lineup& lineup, Contest& contest) {
+void estimate_grouped(const Problem& problem, const TiledPlan& wanted, const Device& device,
+                      const Candidates& candidates, BestPlan& best) {
   const Problem batch = as_batch(problem);
   PanelChooser panels(problem);
-  const auto weigh = [&](Candidate& candidate) {
+  const auto estimate = [&](EstimatedPlan& candidate) {
     const TiledPlan& plan = candidate.plan;
     const tw_kernel& kernel = plan.entry->description;
     const Panel panel{plan.panel.m, std::min(batch.n(), plan.panel.n),
@@ -47,25 +47,25 @@ void weigh_grouped(const Problem& problem, const TiledPlan& wanted, const Device
     const Tiling tiling = tiling_of(kernel, likely, panel, problem.k());
     const CostModel model(*plan.entry, batch, panel, tiling, device);
     candidate.cycles = model.estimate(plan.split);
-    contest.enter(candidate);
+    best.consider(candidate);
   };
 
-  for (const KernelEntry* entry : lineup.kernels) {
+  for (const KernelEntry* entry : candidates.kernels) {
     const tw_kernel& kernel = entry->description;
-    Candidate candidate{wanted};
+    EstimatedPlan candidate{wanted};
     TiledPlan& plan = candidate.plan;
     plan.entry = entry;
     plan.panel = panels.choose(kernel);
-    if (!contest.admits(candidate)) continue;
+    if (!best.has_scratch_for(candidate)) continue;
     if (plan.blocking.tile_width == 0) plan.blocking.tile_width = width_of(kernel.tile, kernel);
     plan.blocking.cluster = cluster_of(kernel, wanted.blocking);
-    weigh(candidate);
+    estimate(candidate);
     // A pair shares the loads of its tokens, which pays only where they are the larger load.
     const bool gains = kernel.tile.n > kernel.tile.m && batch.n() > 2 * kernel.tile.n;
     if (gains && wanted.blocking.cluster.m == 0 && kernel.cluster.m < kernel.most_cluster.m &&
         device.resident_clusters(2, problem.resources.sm_limit) > 0) {
       plan.blocking.cluster.m = 2;
-      weigh(candidate);
+      estimate(candidate);
     }
   }
 }

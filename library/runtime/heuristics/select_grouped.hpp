@@ -5,8 +5,8 @@
 
 namespace tilewright {
 
-// Enters the lineup's plans in the contest. A gated problem must be stacked.
-void weigh_grouped(const Problem& problem, const TiledPlan& wanted, const Device& device,
-                   const Lineup& lineup, Contest& contest);
+// Gives `best` a plan for each candidate. A gated problem must be stacked.
+void estimate_grouped(const Problem& problem, const TiledPlan& wanted, const Device& device,
+                      const Candidates& candidates, BestPlan& best);
 
 }  // namespace tilewright

@@ -29,9 +29,9 @@ struct Matrix {
   int64_t batch_stride;
   bool constant = false;    // No work that is still queued writes it.
   bool conjugated = false;  // Its elements are, before they are multiplied. Never for real types.
-  bool split = false;       // Its lines hold runs of high and of low tf32 parts, in turn.
-  bool indirect = false;    // `data` is an array of a pointer for each batch, on the device.
-  int64_t offset = 0;       // Bytes from each of those pointers to the first element.
+  bool split = false;     // Each element is stored as several terms, which the repack interleaves.
+  bool indirect = false;  // `data` is an array of a pointer for each batch, on the device.
+  int64_t offset = 0;     // Bytes from each of those pointers to the first element.
 
   // A line is a contiguous column, or row. It starts on a whole byte.
   [[nodiscard]] int64_t line_length() const { return row_major ? columns : rows; }

@@ -18,15 +18,15 @@ void move(BlockScales& scales, int64_t lines, int64_t blocks, int64_t batches) {
   if (scales.data) scales.data += scales.index(lines, blocks, batches);
 }
 
-// A matrix lies in the order of D, and so already has the steps of the flipped problem.
-void flip_vectors(epilogue::Arguments& epilogue_args, const tw_epilogue& kind) {
+// A matrix lies in the order of D, and so already has the strides of the flipped problem.
+void flip_vectors(epilogue::Arguments& epilogue_args, const tw_epilogue& definition) {
   auto& inputs = epilogue_args.inputs;
   for (size_t slot = 0; slot < epilogue::kMostInputs; ++slot) {
-    if (slot < kind.input_count && kind.inputs[slot].span == TW_PER_ELEMENT) continue;
+    if (slot < definition.input_count && definition.inputs[slot].span == TW_PER_ELEMENT) continue;
     epilogue::Input& input = inputs[slot];
     input.step_n = std::exchange(input.step_m, static_cast<int>(input.step_n));
   }
-  if (kind.formula) return;
+  if (definition.formula) return;
   std::swap(inputs[epilogue::kScaleOfA], inputs[epilogue::kScaleOfB]);
 }
 
@@ -59,6 +59,8 @@ Problem Problem::part(Range rows, Range columns, Range batch) const {
 
 Problem Problem::along_k(Range range) const {
   Problem result = *this;
+  result.has_earlier_k = range.start > 0;
+  result.has_later_k = range.start + range.count < k();
   result.a = a.block({0, m()}, range, {0, a.batches});
   result.b = b.block(range, {0, n()}, {0, b.batches});
   if (gated()) result.gate = gate.block({0, m()}, range, {0, gate.batches});

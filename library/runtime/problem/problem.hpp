@@ -62,6 +62,10 @@ struct Problem {
   BlockScales gate_blocks{};
   epilogue::Arguments epilogue_args{};
 
+  // Set in a range of k. All ranges add to a running total, and only the last writes D.
+  bool has_earlier_k = false;
+  bool has_later_k = false;
+
   [[nodiscard]] int64_t m() const { return d.rows; }
   [[nodiscard]] int64_t n() const { return d.columns; }
   [[nodiscard]] int64_t k() const { return a.columns; }

@@ -1,4 +1,4 @@
-// The checks at the door.
+// Checks a call's arguments, and makes a Problem of them.
 #include <algorithm>
 #include <utility>
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "kernels/arithmetic.hpp"
 #include "runtime/problem/overlap.hpp"
+#include "runtime/problem/roles.hpp"
 #include "runtime/support/error.hpp"
 
 namespace tilewright {
@@ -20,6 +22,26 @@ bool has_blocks(const tw_values& values) {
 std::string spelled(tw_span span) {
   if (span == TW_SPAN_DEFAULT) return "not set";
   return tw_span_name(span) ? concat("per ", tw_span_name(span)) : concat(span);
+}
+
+// Such as "tensor, row or block".
+std::string spans_of(const Role& role) {
+  std::vector<const char*> names;
+  for (const tw_span span : {TW_PER_TENSOR, TW_PER_ROW, TW_PER_COLUMN, TW_PER_ELEMENT}) {
+    if (role.allows(span)) names.push_back(tw_span_name(span));
+  }
+  if (role.allows(TW_PER_1X128)) names.push_back("block");
+  std::string text = names[0];
+  for (size_t i = 1; i < names.size(); ++i) {
+    text += concat(i + 1 < names.size() ? ", " : " or ", names[i]);
+  }
+  return text;
+}
+
+bool has_tensor_at(EpilogueStage stage, const tw_gemm_args& args) {
+  return std::ranges::any_of(kRoles, [&](const Role& role) {
+    return role.stage == stage && exists(role.values_in(args));
+  });
 }
 
 // A matrix has a stride of 1. If the scales have none, it holds only those of the first block of k.
@@ -42,12 +64,11 @@ class EpilogueReader {
   // The first field that only the standard epilogue has, if the call sets any.
   [[nodiscard]] const char* standard_field() const {
     if (args_.gate.weights != TW_OPERAND_NONE) return "gate";
-    if (exists(args_.a_scale) && !has_blocks(args_.a_scale)) return "a_scale";
-    if (exists(args_.b_scale) && !has_blocks(args_.b_scale)) return "b_scale";
-    if (exists(args_.bias)) return "bias";
-    if (args_.activation != TW_ACTIVATION_NONE) return "activation";
-    if (exists(args_.d_scale)) return "d_scale";
-    return args_.amax ? "amax" : nullptr;
+    for (const Role& role : kRoles) {
+      const tw_values given = role.values_in(args_);
+      if (exists(given) && !(has_blocks(given) && role.allows(given.span))) return role.name;
+    }
+    return args_.activation != TW_ACTIVATION_NONE ? "activation" : nullptr;
   }
 
   void read_block_scales() {
@@ -74,16 +95,15 @@ class EpilogueReader {
 
   void read_standard() {
     read_activation();
-    if (problem_.multiplies() && problem_.arithmetic != TW_ARITHMETIC_BLOCKSCALE) {
-      read_scale(epilogue::kScaleOfA, "a_scale", args_.a_scale, TW_PER_ROW);
-      read_scale(epilogue::kScaleOfB, "b_scale", args_.b_scale, TW_PER_COLUMN);
+    const bool scales_product =
+        problem_.multiplies() && problem_.arithmetic != TW_ARITHMETIC_BLOCKSCALE;
+    for (const Role& role : kRoles) {
+      if (role.output) {
+        read_output(role);
+      } else if (scales_product || role.stage != EpilogueStage::kProduct) {
+        read_input(role, role.slot, role.name, role.values_in(args_));
+      }
     }
-    read_scale(epilogue::kScaleOfD, "d_scale", args_.d_scale, TW_PER_TENSOR);
-    read_bias(epilogue::kBias, "bias", args_.bias);
-    require(reinterpret_cast<uintptr_t>(args_.amax) % sizeof(float) == 0,
-            "amax is not aligned to a float");
-    require_apart(problem_.d, "amax", vector_at(args_.amax, TW_F32));
-    epilogue_args_.amax = args_.amax;
     if (args_.gate.weights != TW_OPERAND_NONE) read_gate();
   }
 
@@ -123,21 +143,24 @@ class EpilogueReader {
             ", and must be at most clamp_high, ", args_.clamp_high);
   }
 
-  void read_scale(epilogue::Slot slot, const char* name, const tw_values& given, tw_span finest) {
+  // The gate's tensors have the roles of those beside them, but slots and names of their own.
+  void read_input(const Role& role, epilogue::Slot slot, const char* name, const tw_values& given) {
     if (!exists(given)) return;
-    const tw_span span = span_of(given);
-    if (span != TW_PER_TENSOR && span != finest) {
-      fail(TW_INVALID_ARGUMENT, name, ".span is ", spelled(span), ", and must be per tensor",
-           finest == TW_PER_TENSOR ? "" : concat(", ", tw_span_name(finest), " or block"));
+    const bool has_defaults = role.effect == TW_MULTIPLIES;
+    const tw_span span = has_defaults ? span_of(given) : given.span;
+    if (!role.allows(span) || has_blocks(given)) {
+      fail(TW_INVALID_ARGUMENT, name, ".span is ", spelled(span), ", and must be per ",
+           spans_of(role));
     }
-    epilogue_args_.inputs[slot] = input(name, given, span, true);
+    epilogue_args_.inputs[slot] = input(name, given, span, has_defaults || span == TW_PER_TENSOR);
   }
 
-  void read_bias(epilogue::Slot slot, const char* name, const tw_values& given) {
-    if (!exists(given)) return;
-    require(given.span >= TW_PER_TENSOR && given.span <= TW_PER_COLUMN, name, ".span is ",
-            spelled(given.span), ", and must be per row, column or tensor");
-    epilogue_args_.inputs[slot] = input(name, given, given.span, given.span == TW_PER_TENSOR);
+  void read_output(const Role& role) {
+    void* data = const_cast<void*>(role.values_in(args_).data);
+    require(reinterpret_cast<uintptr_t>(data) % sizeof(float) == 0, role.name,
+            " is not aligned to a float");
+    require_apart(problem_.d, role.name, vector_at(data, TW_F32));
+    epilogue_args_.*role.output = static_cast<float*>(data);
   }
 
   void read_gate() {
@@ -151,8 +174,8 @@ class EpilogueReader {
       other.data = data;
       return other;
     };
-    read_bias(epilogue::kBiasOfGate, "gate.bias",
-              beside("gate.bias", args_.gate.bias, "bias", args_.bias));
+    read_input(role_in(epilogue::kBias), epilogue::kBiasOfGate, "gate.bias",
+               beside("gate.bias", args_.gate.bias, "bias", args_.bias));
     if (!problem_.multiplies()) return;
 
     const tw_values scale = beside("gate.scale", args_.gate.scale, of_a ? "a_scale" : "b_scale",
@@ -160,7 +183,8 @@ class EpilogueReader {
     if (problem_.arithmetic == TW_ARITHMETIC_BLOCKSCALE) {
       problem_.gate_blocks = block_scales("gate.scale", scale);
     } else {
-      read_scale(epilogue::kScaleOfGate, "gate.scale", scale, of_a ? TW_PER_ROW : TW_PER_COLUMN);
+      read_input(role_in(of_a ? epilogue::kScaleOfA : epilogue::kScaleOfB), epilogue::kScaleOfGate,
+                 "gate.scale", scale);
     }
   }
 
@@ -208,7 +232,7 @@ class EpilogueReader {
     return problem_.grouped ? problem_.groups.count : problem_.batches();
   }
 
-  // A step along a matrix's lines is put in `step_m`, which is where flipping leaves it.
+  // The stride along a matrix's lines is put in `step_m`, which is where flipping leaves it.
   [[nodiscard]] Input input(const char* name, const tw_values& given, tw_span span,
                             bool is_f32_by_default) const {
     const tw_type type = check(name, given, is_f32_by_default);
@@ -296,8 +320,8 @@ void validate_epilogue(Problem& problem, const tw_gemm_args& args, Purpose purpo
           "clamp_low or clamp_high is set, but activation is not TW_CLAMP");
   require(args.epilogue || args.input_count == 0, "there are inputs, but epilogue is null");
   problem.epilogue_args.before_bias =
-      problem.beta != 0 || exists(args.a_scale) || exists(args.b_scale);
-  problem.epilogue_args.after_activation = args.amax || exists(args.d_scale);
+      problem.beta != 0 || has_tensor_at(EpilogueStage::kProduct, args);
+  problem.epilogue_args.after_activation = has_tensor_at(EpilogueStage::kAfterActivation, args);
   const char* field = reader.standard_field();
   if (!field && !args.epilogue) return;
 

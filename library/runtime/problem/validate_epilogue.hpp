@@ -1,4 +1,4 @@
-// The checks at the door of a call's epilogue, scales, gate and groups.
+// Checks a call's epilogue, scales and gate.
 #pragma once
 
 #include "runtime/problem/problem.hpp"

@@ -1,4 +1,4 @@
-// Failures are thrown inside the library, and become a status and a message at the door.
+// Failures are thrown inside the library, and become a status and a message at the API boundary.
 #pragma once
 
 #include <new>

@@ -19,7 +19,7 @@ State& singleton() {
     std::atexit([] {
       if (is_unloading()) delete kState;
     });
-    return new State;
+    return new State();
   }();
   return *kState;
 }

@@ -37,8 +37,8 @@ Gemm call_with(tw_type input, tw_arithmetic arithmetic = TW_ARITHMETIC_DEFAULT) 
   return args;
 }
 
-Library lineup_of(const Gemm& args, const Library& library, const Device& device = h100()) {
-  return Lineup(Lineup::Kind(problem_of(args)), device, library).kernels;
+Library candidates_of(const Gemm& args, const Library& library, const Device& device = h100()) {
+  return Candidates(Candidates::Key(problem_of(args)), device, library).kernels;
 }
 
 std::string selecting(const Gemm& args, const Library& library, const Device& device = h100(),
@@ -50,8 +50,8 @@ TEST(Matching, ALessExactKernelServesOnlyACallThatAllowsIt) {
   const KernelEntry exact = variant(kWide, "exact", TW_E4M3);
   const KernelEntry fast = variant(kWide, "fast", TW_E4M3, TW_ARITHMETIC_FASTACC);
   const Library both = {&exact, &fast};
-  EXPECT_EQ(lineup_of(call_with(TW_E4M3), both), Library{&exact});
-  EXPECT_EQ(lineup_of(call_with(TW_E4M3, TW_ARITHMETIC_FASTACC), both), both);
+  EXPECT_EQ(candidates_of(call_with(TW_E4M3), both), Library{&exact});
+  EXPECT_EQ(candidates_of(call_with(TW_E4M3, TW_ARITHMETIC_FASTACC), both), both);
   EXPECT_THAT(selecting(call_with(TW_E4M3), both, h100(), &fast),
               fails_with(TW_UNSUPPORTED, "arithmetic is default, and that of fast is fastacc"));
 }
@@ -60,8 +60,8 @@ TEST(Matching, AndAndXorNeverStandForEachOther) {
   const KernelEntry differ = variant(kSimt, "xor", TW_B1);
   const KernelEntry both = variant(kSimt, "and", TW_B1, TW_ARITHMETIC_AND);
   const Gemm args = call_with(TW_B1, TW_ARITHMETIC_AND);
-  EXPECT_EQ(lineup_of(call_with(TW_B1), {&both, &differ}), Library{&differ});
-  EXPECT_EQ(lineup_of(args, {&both, &differ}), Library{&both});
+  EXPECT_EQ(candidates_of(call_with(TW_B1), {&both, &differ}), Library{&differ});
+  EXPECT_EQ(candidates_of(args, {&both, &differ}), Library{&both});
   EXPECT_THAT(selecting(args, {&differ}), fails_with(TW_NO_KERNEL, "--kernels b1_s32_s32_tn_and"));
 }
 
@@ -105,7 +105,7 @@ TEST(Matching, PtxRunsOnLaterGpusAndTheNewestBuildIsTaken) {
   const KernelEntry only_80 = built_for(80, false);
   const KernelEntry ptx_86 = built_for(86, true);
   const auto taken_on = [&](int capability) {
-    return lineup_of(call(8, 8, 8), {&ptx_70, &only_80, &ptx_86}, small_gpu(capability));
+    return candidates_of(call(8, 8, 8), {&ptx_70, &only_80, &ptx_86}, small_gpu(capability));
   };
   EXPECT_EQ(taken_on(61), Library{});
   EXPECT_EQ(taken_on(75), Library{&ptx_70});
@@ -128,7 +128,7 @@ TEST(Matching, BatchInvarianceKeepsKernelsThatRoundAlike) {
     change(other.description);
     Gemm args = call_with(input, arithmetic);
     args.determinism = TW_BATCH_INVARIANT;
-    return lineup_of(args, {&one, &other}).size();
+    return candidates_of(args, {&one, &other}).size();
   };
   const auto slice = [](tw_kernel& kernel) { kernel.warps.k = 2; };
   EXPECT_EQ(kept_of(TW_F16, {}, [](tw_kernel&) {}), 2U);

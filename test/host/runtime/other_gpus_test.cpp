@@ -73,7 +73,7 @@ constexpr std::array kBuild = {&kFp8,      &kLarge80, &kLarge89, &kLittle80,
                                &kLittle89, &kPlain,   &kWide};
 
 TiledPlan plan_on(const Device& device, const Gemm& args) {
-  return select_among(kBuild, essence_of(problem_of(args), device), {}, device);
+  return select_among(kBuild, plan_key(problem_of(args), device), {}, device);
 }
 
 TEST(OtherGpus, ALargeProductTakesTheLargeTileThatWasBuiltForTheGpu) {
@@ -142,7 +142,7 @@ TEST(OtherGpus, AStreamHasAShareForEachBlockThatAnSmHolds) {
   TiledPlan streamed;
   streamed.split.mode = TW_SPLIT_STREAM;
   const auto shares = [&](const Gemm& args) {
-    return select(problem_of(args), streamed, a100(), Lineup({&kernel}, a100())).split.count;
+    return select(problem_of(args), streamed, a100(), Candidates({&kernel}, a100())).split.count;
   };
   EXPECT_EQ(shares(call(4096, 4096, 4096)), 3 * a100().sm_count);
   EXPECT_EQ(shares(call(512, 512, 4096)), a100().sm_count);

@@ -177,9 +177,9 @@ TEST(Panels, AnEighthOfATileIsTheLeastWhereKStaysWhole) {
 
 TEST(Panels, AnEstimateCountsEveryRangeOfK) {
   const auto cycles = [](int64_t k) {
-    std::vector<Candidate> weighed;
-    select_among(std::array{&kSmall}, problem_of(call(3, 5, k)), {}, h100(), &weighed);
-    return std::ranges::min(weighed, {}, &Candidate::rank).cycles.total;
+    std::vector<EstimatedPlan> estimated;
+    select_among(std::array{&kSmall}, problem_of(call(3, 5, k)), {}, h100(), &estimated);
+    return std::ranges::min(estimated, {}, &EstimatedPlan::rank).cycles.total;
   };
   EXPECT_NEAR(cycles((1 << 30) - 1) / cycles((1 << 28) - 1), 4, 0.1);
 }

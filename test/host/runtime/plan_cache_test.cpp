@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "host/fakes.hpp"
+#include "runtime/algorithms/tiled/kernel_plan.hpp"
 #include "runtime/heuristics/select.hpp"
 
 namespace tilewright::test {
@@ -16,20 +17,24 @@ namespace {
 using namespace fake;
 using Change = std::function<void(Gemm&)>;
 
-Problem essence_after(const Change& change) {
+SharedPlan plan_taking(int cycles) {
+  return std::make_shared<KernelPlan>(TiledPlan{}, real(cycles));
+}
+
+Problem key_after(const Change& change) {
   Gemm args = call(512, 512, 512, 2);
   change(args);
-  return essence_of(problem_of(args), h100());
+  return plan_key(problem_of(args), h100());
 }
 
 // Whether the plan of the unchanged call is found for the changed one.
 bool is_found_after(const Change& change) {
-  const auto recent = std::make_unique<RecentPlans>();
-  recent->keep(essence_after([](Gemm&) {}), {.entry = &kWide});
-  return recent->find(essence_after(change)).has_value();
+  const auto cache = std::make_unique<PlanCache>();
+  cache->keep(key_after([](Gemm&) {}), plan_taking(1));
+  return cache->find(key_after(change)) != nullptr;
 }
 
-TEST(RecentPlans, ServeOtherMemoryStreamsAndScalars) {
+TEST(PlanCache, ServesOtherMemoryStreamsAndScalars) {
   EXPECT_TRUE(is_found_after([](Gemm& args) {
     args.a.data = pointer((uintptr_t{5} << 56) + 128);
     args.d.data = pointer(uintptr_t{6} << 56);
@@ -38,7 +43,7 @@ TEST(RecentPlans, ServeOtherMemoryStreamsAndScalars) {
   }));
 }
 
-TEST(RecentPlans, ServeNoCallThatMightNeedAnotherPlan) {
+TEST(PlanCache, ServesNoCallThatMightNeedAnotherPlan) {
   const std::vector<Change> changes = {
       [](Gemm& args) { args.k = 504; },
       [](Gemm& args) { args.batch_count = 1; },
@@ -57,28 +62,28 @@ TEST(RecentPlans, ServeNoCallThatMightNeedAnotherPlan) {
   for (size_t i = 0; i < changes.size(); ++i) EXPECT_FALSE(is_found_after(changes[i])) << i;
 }
 
-TEST(RecentPlans, ThoseThatShareASlotAreNotConfused) {
-  constexpr int kSlots = 1 << RecentPlans::kSlotBits;
-  const auto recent = std::make_unique<RecentPlans>();
-  const auto essence = [](int i) { return essence_of(problem_of(call(64 * i, 16, 4096)), h100()); };
-  for (int i = 1; i <= 4 * kSlots; ++i) recent->keep(essence(i), {.band_width = i});
+TEST(PlanCache, PlansThatShareASlotAreNotConfused) {
+  constexpr int kSlots = 1 << PlanCache::kSlotBits;
+  const auto cache = std::make_unique<PlanCache>();
+  const auto key = [](int i) { return plan_key(problem_of(call(64 * i, 16, 4096)), h100()); };
+  for (int i = 1; i <= 4 * kSlots; ++i) cache->keep(key(i), plan_taking(i));
   int found = 0;
   for (int i = 1; i <= 4 * kSlots; ++i) {
-    const std::optional<TiledPlan> plan = recent->find(essence(i));
+    const SharedPlan plan = cache->find(key(i));
     if (!plan) continue;
-    EXPECT_EQ(plan->band_width, i);
+    EXPECT_EQ(plan->cycles(), real(i));
     ++found;
   }
   EXPECT_GT(found, kSlots * 3 / 4);
 }
 
-TEST(RecentPlans, AnEssenceHasTheEstimatesOfItsProblem) {
+TEST(PlanCache, AKeyHasTheEstimatesOfItsProblem) {
   constexpr std::array kLibrary = {&kPliant, &kWide, &kDirect, &kSimt};
   const auto estimates = [&](const Problem& problem) {
-    std::vector<Candidate> weighed;
-    select_among(kLibrary, problem, {}, h100(), &weighed);
-    std::vector<float> totals(weighed.size());
-    std::ranges::transform(weighed, totals.begin(),
+    std::vector<EstimatedPlan> estimated;
+    select_among(kLibrary, problem, {}, h100(), &estimated);
+    std::vector<float> totals(estimated.size());
+    std::ranges::transform(estimated, totals.begin(),
                            [](const auto& one) { return one.cycles.total; });
     return totals;
   };
@@ -87,8 +92,7 @@ TEST(RecentPlans, AnEssenceHasTheEstimatesOfItsProblem) {
     args.a.data = pointer((uintptr_t{1} << 56) + offset);
     args.d.data = pointer((uintptr_t{4} << 56) + offset);
     args.beta = tw_real(0.5);
-    EXPECT_EQ(estimates(essence_of(problem_of(args), h100())), estimates(problem_of(args)))
-        << offset;
+    EXPECT_EQ(estimates(plan_key(problem_of(args), h100())), estimates(problem_of(args))) << offset;
   }
 }
 

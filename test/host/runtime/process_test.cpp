@@ -25,8 +25,9 @@ TEST(Process, AnExitHandlerGetsStatusesAndMessages) {
     std::exit(EXIT_SUCCESS);
   };
   testing::GTEST_FLAG(death_test_style) = "threadsafe";
-  const std::string once = concat("0 1 ", tw_version(), " m is -1, and must not be negative; ",
-                                  "there is nothing to multiply\n");
+  const std::string once =
+      concat("0 1 ", tw_version(), " m is -1, and must not be negative; ",
+             "0x0x0, as bf16_f32_bf16_tn: scale, because there is nothing to multiply\n");
   EXPECT_EXIT(call_and_exit(), testing::ExitedWithCode(EXIT_SUCCESS), testing::Eq(once + once));
 }
 

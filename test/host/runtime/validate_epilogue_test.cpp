@@ -90,7 +90,7 @@ struct Layer : Gemm {
     input_count = named.size();
   }
 
-  [[nodiscard]] Problem admitted() const { return validate(*this, Purpose::kLaunching, kLibrary); }
+  [[nodiscard]] Problem validated() const { return validate(*this, Purpose::kLaunching, kLibrary); }
 
   [[nodiscard]] std::string outcome(Purpose purpose = Purpose::kLaunching) const {
     return outcome_of([&] { validate(*this, purpose, kLibrary); });
@@ -113,7 +113,7 @@ class AdmitExtras : public testing::TestWithParam<tw_order> {
  protected:
   using Change = std::function<void(Layer&)>;
 
-  // What the tests of refusals spoil. It must be admitted as it is.
+  // What the tests of refusals spoil. It must be validated as it is.
   void start_from(Change valid) {
     valid_ = std::move(valid);
     ASSERT_EQ(outcome_with([](Layer&) {}), "TW_SUCCESS");
@@ -146,7 +146,7 @@ INSTANTIATE_TEST_SUITE_P(Orders, AdmitExtras, testing::Values(TW_COLUMN_MAJOR, T
                          [](const auto& one) { return one.param ? "RowMajor" : "ColumnMajor"; });
 
 TEST_P(AdmitExtras, LeavesAPlainProductPlain) {
-  const Problem problem = Layer(GetParam()).admitted();
+  const Problem problem = Layer(GetParam()).validated();
   EXPECT_EQ(problem.epilogue, nullptr);
   EXPECT_EQ(problem.epilogue_args, epilogue::Arguments{});
   EXPECT_FALSE(problem.grouped);
@@ -164,8 +164,8 @@ TEST_P(AdmitExtras, TakesAnyOneStandardFieldForTheFusedEpilogueAndNamesItWhereTh
   for (const auto& [name, set] : fields) {
     Layer layer(GetParam());
     set(layer);
-    EXPECT_EQ(layer.admitted().epilogue, &epilogue::kFused) << name;
-    EXPECT_TRUE(layer.admitted().epilogue_args.any) << name;
+    EXPECT_EQ(layer.validated().epilogue, &epilogue::kFused) << name;
+    EXPECT_TRUE(layer.validated().epilogue_args.any) << name;
     start_from(set);
     expect_invalid(name + " is set, but an epilogue from", &Layer::add_own);
     for (const tw_type type : {TW_F64, TW_CF32, TW_CF64, TW_S8}) {
@@ -185,7 +185,7 @@ TEST_P(AdmitExtras, PutsEachStandardValueOnItsSide) {
   layer.clamp_low = -1;
   layer.clamp_high = 6;
   layer.amax = place<float>(12);
-  const Problem problem = layer.admitted();
+  const Problem problem = layer.validated();
   const auto read = [&](epilogue::Slot slot) {
     return value_for(problem.epilogue_args.inputs[slot], 7, 5, 2);
   };
@@ -205,7 +205,7 @@ TEST_P(AdmitExtras, TakesABiasForEachTokenOrForAll) {
   Layer layer(GetParam());
   for (const auto& [span, index] : {std::pair(layer.per_token(), 5), {TW_PER_TENSOR, 0}}) {
     layer.bias = values_at(3, span);
-    EXPECT_EQ(value_for(layer.admitted().epilogue_args.inputs[epilogue::kBias], 7, 5, 0),
+    EXPECT_EQ(value_for(layer.validated().epilogue_args.inputs[epilogue::kBias], 7, 5, 0),
               place(3, 4 * index));
   }
 }
@@ -261,7 +261,7 @@ TEST_P(AdmitExtras, ReadsNoScalesOrWeightsWhereNothingIsMultiplied) {
     layer.k = has_depth ? kDepth : 0;
     layer.alpha = tw_real(has_depth ? 0 : 1);
     layer.a_scale.data = layer.b_scale.data = layer.gate.scale = layer.gate.data = nullptr;
-    const Problem problem = layer.admitted();
+    const Problem problem = layer.validated();
     for (const auto slot : {epilogue::kScaleOfA, epilogue::kScaleOfB, epilogue::kScaleOfGate}) {
       EXPECT_FALSE(problem.epilogue_args.inputs[slot].exists());
     }
@@ -274,7 +274,7 @@ TEST_P(AdmitExtras, LaysAGateOutLikeTheWeightsAndPlansThemStacked) {
   layer.weights().ld = 512;
   layer.weights().batch_stride = 512 * kFeatures;
   layer.add_gate();
-  const Problem problem = layer.admitted();
+  const Problem problem = layer.validated();
   Matrix expected = problem.a;
   expected.data = place<std::byte>(5);
   EXPECT_EQ(problem.a.data, layer.weights().data);
@@ -283,7 +283,7 @@ TEST_P(AdmitExtras, LaysAGateOutLikeTheWeightsAndPlansThemStacked) {
   EXPECT_EQ(problem.stacked().m(), 2 * kFeatures);
   EXPECT_TRUE(problem.stacked().a.aligned_to(16));
   layer.gate.data = place(5, 2);
-  EXPECT_FALSE(layer.admitted().stacked().a.aligned_to(16));
+  EXPECT_FALSE(layer.validated().stacked().a.aligned_to(16));
 }
 
 TEST_P(AdmitExtras, NamesABadGate) {
@@ -311,7 +311,7 @@ TEST_P(AdmitExtras, NamesABadGate) {
 TEST_P(AdmitExtras, FindsBlockScalesAlongKOrAlongTheTokens) {
   Layer layer(GetParam(), 3);
   layer.add_blocks();
-  Problem problem = layer.admitted();
+  Problem problem = layer.validated();
   EXPECT_EQ(problem.arithmetic, TW_ARITHMETIC_BLOCKSCALE);
   EXPECT_EQ(problem.epilogue, nullptr);
   EXPECT_EQ(scale_for(problem.a_blocks, 2, 3, 1), place<float>(1) + 1000 + 2 * 4 + 3);
@@ -320,7 +320,7 @@ TEST_P(AdmitExtras, FindsBlockScalesAlongKOrAlongTheTokens) {
   layer.weights_scale().ld = 6;
   layer.tokens_scale().k_stride = 24;
   layer.add_gate();
-  problem = layer.admitted();
+  problem = layer.validated();
   EXPECT_EQ(scale_for(problem.a_blocks, 2, 3, 1), place<float>(1) + 1000 + 2 * 6 + 3);
   EXPECT_EQ(scale_for(problem.gate_blocks, 2, 3, 1), place<float>(6) + 1000 + 2 * 6 + 3);
   EXPECT_EQ(scale_for(problem.b_blocks, 7, 3, 1), place<float>(2) + 2000 + 7 + 3 * 24);
@@ -351,7 +351,7 @@ TEST_P(AdmitExtras, GivesTheWeightsAndTheValuesABatchForEachGroup) {
   layer.add_standard();
   layer.add_gate();
   layer.add_groups();
-  const Problem problem = layer.admitted();
+  const Problem problem = layer.validated();
   EXPECT_EQ(problem.groups, (Groups{layer.groups.ends, 8, 0}));
   EXPECT_FALSE(problem.may_split());
   for (const Matrix& matrix : {problem.a, problem.gate}) {
@@ -363,7 +363,7 @@ TEST_P(AdmitExtras, GivesTheWeightsAndTheValuesABatchForEachGroup) {
   EXPECT_EQ(value_for(problem.epilogue_args.inputs[epilogue::kBias], 7, 5, 6), place(3, 2 * 18007));
 
   layer.groups = {layer.weights_side(), 0, nullptr};
-  EXPECT_TRUE(layer.admitted().d.empty());
+  EXPECT_TRUE(layer.validated().d.empty());
 }
 
 TEST_P(AdmitExtras, NamesBadGroups) {
@@ -393,7 +393,7 @@ TEST_P(AdmitExtras, PutsNamedInputsInTheManifestsOrderAndOnTheCallersSides) {
   Layer layer(GetParam(), 3);
   layer.add_own();
   layer.named[1].values.ld = 400;
-  const Problem problem = layer.admitted();
+  const Problem problem = layer.validated();
   const auto& inputs = problem.epilogue_args.inputs;
   const auto [row, column] = layer.by_row() ? std::pair(5, 7) : std::pair(7, 5);
   EXPECT_EQ(problem.epilogue, &kOwn);
@@ -403,7 +403,7 @@ TEST_P(AdmitExtras, PutsNamedInputsInTheManifestsOrderAndOnTheCallersSides) {
   EXPECT_EQ(inputs[3], (Input{nullptr, 0, 0, 0, TW_F32, 30}));
 
   layer.named[0] = {"cap", values_at(12, TW_SPAN_DEFAULT, TW_TYPE_DEFAULT, 1), 0};
-  EXPECT_EQ(value_for(layer.admitted().epilogue_args.inputs[3], 7, 5, 2), place(12, 4 * 2));
+  EXPECT_EQ(value_for(layer.validated().epilogue_args.inputs[3], 7, 5, 2), place(12, 4 * 2));
 }
 
 TEST_P(AdmitExtras, NamesABadNamedInput) {
@@ -494,14 +494,14 @@ TEST_P(AdmitExtras, TakesScalarsFromTheDevice) {
   Layer layer(GetParam());
   layer.alpha = tw_on_device(place(1));
   layer.beta = tw_on_device(place(2));
-  const Problem problem = layer.admitted();
+  const Problem problem = layer.validated();
   EXPECT_EQ(problem.epilogue, nullptr);
   EXPECT_TRUE(problem.multiplies());
   EXPECT_EQ(problem.c.data, layer.c.data);
   EXPECT_EQ(problem.output().alpha_on_device, place(1));
   EXPECT_EQ(problem.output().beta_on_device, place(2));
   layer.k = 0;  // A NaN in alpha must not reach D.
-  EXPECT_EQ(layer.admitted().output().alpha_on_device, nullptr);
+  EXPECT_EQ(layer.validated().output().alpha_on_device, nullptr);
 }
 
 TEST_P(AdmitExtras, NamesABadScalarOnTheDevice) {
@@ -525,7 +525,7 @@ std::vector<Problem> full_problems(tw_order order) {
   blocks.add_gate();
   Layer own(order, 3);
   own.add_own();
-  return {standard.admitted(), blocks.admitted(), own.admitted()};
+  return {standard.validated(), blocks.validated(), own.validated()};
 }
 
 TEST_P(AdmitExtras, FlipsBackToTheSameProblem) {
@@ -564,7 +564,7 @@ TEST_P(AdmitExtras, GivesAPartItsGroupsAndItsFirstToken) {
   layer.add_gate();
   layer.add_groups();
   const Problem part =
-      layer.admitted().part({128, 256}, {8, 12}, {0, 8}).part({0, 128}, {3, 4}, {0, 8});
+      layer.validated().part({128, 256}, {8, 12}, {0, 8}).part({0, 128}, {3, 4}, {0, 8});
   EXPECT_EQ(part.groups, (Groups{layer.groups.ends, 8, 11}));
   EXPECT_EQ(std::pair(part.a.batches, part.gate.batches), std::pair(8L, 8L));
   EXPECT_EQ(part.gate.data, place(5, 2 * 128 * kDepth));

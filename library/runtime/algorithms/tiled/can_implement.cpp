@@ -6,6 +6,7 @@
 
 #include "runtime/algorithms/tiled/split.hpp"
 #include "runtime/families/family.hpp"
+#include "runtime/problem/describe.hpp"
 #include "runtime/support/error.hpp"
 
 namespace tilewright {
@@ -89,25 +90,6 @@ void require_room_for(tw_shape cluster, const Problem& problem, const Device& de
   if (device.resident_clusters(blocks_in(cluster), limit) > 0) return;
   fail(TW_UNSUPPORTED, "the plan's cluster takes ", blocks_in(cluster), " SMs, and ",
        limit != 0 ? concat("sm_limit is ", limit) : "this GPU has no room for one");
-}
-
-std::string types_of(const Problem& problem) {
-  std::string inputs = tw_type_name(problem.a.type);
-  if (problem.b.type != problem.a.type) inputs += concat('x', tw_type_name(problem.b.type));
-  return concat(inputs, '_', tw_type_name(problem.accumulator), '_', tw_type_name(problem.d.type));
-}
-
-std::string signature_of(const Problem& problem) {
-  const auto letter = [](const Matrix& operand) { return operand.row_major ? 't' : 'n'; };
-  return concat(types_of(problem), '_', letter(problem.a), letter(problem.b));
-}
-
-std::string variants_of(const Problem& problem) {
-  const bool is_needed =
-      problem.arithmetic == TW_ARITHMETIC_AND || problem.arithmetic == TW_ARITHMETIC_BLOCKSCALE;
-  return concat(is_needed ? concat('_', tw_arithmetic_name(problem.arithmetic)) : "",
-                problem.grouped ? "_grouped" : "",
-                problem.epilogue ? concat("_epi_", problem.epilogue->name) : "");
 }
 
 }  // namespace tilewright

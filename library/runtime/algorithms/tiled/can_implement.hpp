@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <string>
 
 #include "kernels/entry.hpp"
 #include "runtime/launch/device.hpp"
@@ -75,12 +74,5 @@ bool can_split_in_cluster(const KernelEntry& entry, int size, const Problem& pro
 void require_runs_on(const tw_kernel& kernel, const Device& device);
 void require_serves(const tw_kernel& kernel, const Problem& problem);
 void require_room_for(tw_shape cluster, const Problem& problem, const Device& device);
-
-// Parts of a kernel's name that the problem fixes, such as "bf16_f32_bf16" and "bf16_f32_bf16_tn".
-std::string types_of(const Problem& problem);
-std::string signature_of(const Problem& problem);
-
-// The variants that it cannot do without, such as "_grouped_epi_fused".
-std::string variants_of(const Problem& problem);
 
 }  // namespace tilewright

@@ -1,7 +1,6 @@
 #include "runtime/algorithms/tiled/plan.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "runtime/launch/device.hpp"
 #include "runtime/support/error.hpp"
@@ -87,15 +86,15 @@ TiledPlan validate(const tw_plan& given, const Problem& problem, Registry regist
 
 tw_plan publish(const TiledPlan& plan, const Problem& problem) {
   return {.size = sizeof(tw_plan),
-          .kernel = plan.entry ? &plan.entry->description : nullptr,
-          .split = plan.entry ? plan.split.mode : TW_SPLIT_NONE,
-          .split_count = plan.entry ? plan.split.count : 1,
+          .kernel = &plan.entry->description,
+          .split = plan.split.mode,
+          .split_count = plan.split.count,
           .raster = other_side(plan.raster, problem),
           .band_width = plan.band_width,
           .workspace_bytes = plan.scratch_bytes(),
           .tile_width = plan.blocking.tile_width,
           .cluster = plan.blocking.cluster,
-          .algorithm = plan.entry ? TW_ALGORITHM_TILED : TW_ALGORITHM_SCALE,
+          .algorithm = TW_ALGORITHM_TILED,
           .reserved = 0};
 }
 
@@ -108,7 +107,7 @@ Tiling tiling_of(const TiledPlan& plan, const Problem& problem) {
 
 Schedule schedule_of(const TiledPlan& plan, const Tiling& tiling) {
   const Split split =
-      feasible(plan.split, tiling);  // A last panel may have too few steps to share.
+      feasible(plan.split, tiling);  // A last panel may have too few k-tiles to share.
   const Raster raster({static_cast<int>(tiling.along_m), static_cast<int>(tiling.along_n)},
                       plan.raster == TW_RASTER_ALONG_M, plan.band_width);
   return {raster, static_cast<uint32_t>(tiling.batches), static_cast<uint32_t>(tiling.k_tiles),
@@ -116,13 +115,3 @@ Schedule schedule_of(const TiledPlan& plan, const Tiling& tiling) {
 }
 
 }  // namespace tilewright
-
-const char* tw_split_name(tw_split split) {
-  constexpr std::array kNames{"auto", "none", "serial", "parallel", "stream", "cluster"};
-  return split >= 0 && split < std::ssize(kNames) ? kNames.at(split) : nullptr;
-}
-
-const char* tw_algorithm_name(tw_algorithm algorithm) {
-  constexpr std::array kNames{"auto", "tiled", "scale"};
-  return algorithm >= 0 && algorithm < std::ssize(kNames) ? kNames.at(algorithm) : nullptr;
-}

@@ -1,4 +1,4 @@
-// How a problem is run, in the runtime's column-major terms.
+// The choices of the tiled algorithm, in the runtime's column-major terms.
 #pragma once
 
 #include "kernels/entry.hpp"
@@ -7,9 +7,9 @@
 
 namespace tilewright {
 
-// In a plan that is only wanted, zeros are still to be chosen.
+// In a request, zeros are still to be chosen.
 struct TiledPlan {
-  const KernelEntry* entry = nullptr;  // Stays null if there is nothing to multiply.
+  const KernelEntry* entry = nullptr;
   Split split{};
   tw_raster raster = TW_RASTER_AUTO;
   int band_width = 0;

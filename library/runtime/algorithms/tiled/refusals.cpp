@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/algorithms/tiled/can_implement.hpp"
+#include "runtime/problem/describe.hpp"
 #include "runtime/support/error.hpp"
 
 namespace tilewright {
@@ -87,16 +87,16 @@ void refuse_for_kernels(const TiledPlan& wanted, const Problem& problem, const D
          kLargestCluster, limit == 0 ? "" : " and at most sm_limit");
   }
   const std::string variants = variants_of(problem);
-  const std::string kind =
+  const std::string needed =
       concat(signature, variants.empty() ? "" : concat(" '", variants.substr(1), "'"), " kernel");
   if (const int oldest = oldest_gpu_for(problem); device.capability < oldest) {
-    fail(TW_NO_KERNEL, "a ", kind, " needs sm_", oldest, " or later, and this GPU is sm_",
+    fail(TW_NO_KERNEL, "a ", needed, " needs sm_", oldest, " or later, and this GPU is sm_",
          device.capability);
   }
   if (problem.arithmetic == TW_ARITHMETIC_BLOCKSCALE && device.capability != 90) {
     fail(TW_NO_KERNEL, "block scales need sm_90, and this GPU is sm_", device.capability);
   }
-  fail(TW_NO_KERNEL, "this library has no ", kind, " for sm_", device.capability,
+  fail(TW_NO_KERNEL, "this library has no ", needed, " for sm_", device.capability,
        limit == 0 ? "" : " whose clusters fit sm_limit", "; configure with --arch ",
        device.capability, " --kernels ", signature, variants);
 }

@@ -1,11 +1,14 @@
 // How tiles cover a problem.
 #pragma once
 
+#include <numeric>
+
+#include "kernels/arithmetic.hpp"
 #include "runtime/algorithms/tiled/panels.hpp"
 
 namespace tilewright {
 
-// What a plan may change in a kernel. Zeros leave it as it is, or in a wanted plan are to be
+// What a plan may change in a kernel. Zeros leave it as it is, or in a request are to be
 // chosen.
 struct Blocking {
   int tile_width = 0;
@@ -50,9 +53,27 @@ inline tw_shape cluster_of(const tw_kernel& kernel, Blocking blocking) {
 }
 
 // It ignores a width that makes more tiles than a schedule can number.
-Tiling tiling_of(const tw_kernel& kernel, Blocking blocking, const Panel& panel, int64_t k);
+inline Tiling tiling_of(const tw_kernel& kernel, Blocking blocking, const Panel& panel, int64_t k) {
+  // The selector does this for every kernel, and 64-bit division is slow.
+  const auto count = [](uint32_t side, uint32_t tile) { return ceil_div(side, tile); };
+  const tw_shape tile = tile_of(kernel, blocking.tile_width);
+  const tw_shape cluster = cluster_of(kernel, blocking);
+  const Tiling tiling{.tile = tile,
+                      .cluster = cluster,
+                      .along_m = count(panel.m, tile.m * cluster.m),
+                      .along_n = count(panel.n, tile.n * cluster.n),
+                      .batches = panel.batches,
+                      .k_tiles = count(panel.longest_k(k, kernel), tile.k)};
+  if (blocking.tile_width == 0 || tiling.tiles() <= kMostWork) return tiling;
+  return tiling_of(kernel, {.cluster = cluster}, panel, k);
+}
 
 // For a kernel that is fastest if its tiles hold a multiple of `unit` tokens.
-GroupTiling group_tiling(const Tiling& tiling, int unit);
+inline GroupTiling group_tiling(const Tiling& tiling, int unit) {
+  return {.along_m = static_cast<uint32_t>(tiling.along_m),
+          .width = Divisor(tiling.tile.n),
+          .unit = static_cast<uint32_t>(std::gcd(unit, tiling.tile.n)),
+          .band_width = static_cast<uint32_t>(tiling.band_width)};
+}
 
 }  // namespace tilewright

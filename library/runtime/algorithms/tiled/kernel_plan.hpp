@@ -1,0 +1,25 @@
+// One launch of a tiled kernel, with the helper kernel that its split of k needs.
+#pragma once
+
+#include "runtime/algorithms/algorithm.hpp"
+
+namespace tilewright {
+
+// It runs problems no larger than the plan's panel, whose operands the kernel can read in place.
+class KernelPlan final : public ExecutionPlan {
+ public:
+  KernelPlan(const TiledPlan& plan, float cycles)
+      : ExecutionPlan(plan.split_scratch.sums_bytes + plan.split_scratch.arrivals_bytes, cycles),
+        plan_(plan) {}
+
+  void run(const Problem& problem, Arena arena, const Queue& queue) const override;
+
+  [[nodiscard]] tw_plan publish(const Problem& problem) const override {
+    return tilewright::publish(plan_, problem);
+  }
+
+ private:
+  TiledPlan plan_;
+};
+
+}  // namespace tilewright

@@ -1,0 +1,46 @@
+// The tiled algorithm: one kernel from the manifest, run on panels if the problem needs them.
+#include "runtime/algorithms/tiled/explain.hpp"
+#include "runtime/algorithms/tiled/kernel_plan.hpp"
+#include "runtime/algorithms/tiled/panel_plan.hpp"
+#include "runtime/algorithms/tiled/tuned.hpp"
+#include "runtime/heuristics/select.hpp"
+#include "runtime/support/once.hpp"
+#include "runtime/support/singleton.hpp"
+
+namespace tilewright {
+namespace {
+
+const Candidates& candidates_for(const Problem& problem, const Device& device) {
+  struct Known : OncePer<std::pair<Device::Partition, Candidates::Key>, Candidates> {};
+  const Candidates::Key key(problem);
+  return singleton<Known>().get({device.partition(), key},
+                                [&] { return Candidates(key, device, built_kernels()); });
+}
+
+SharedPlan plan_tiled(const Problem& problem, const PlanRequest& request, const Device& device,
+                      std::string* reasons) {
+  const auto tuned =
+      request.tiled.is_automatic(problem) ? tuned_plan(problem, device) : std::nullopt;
+  std::vector<EstimatedPlan> estimated;
+  const EstimatedPlan best =
+      select(problem, tuned.value_or(request.tiled), device, candidates_for(problem, device),
+             reasons ? &estimated : nullptr);
+  if (reasons) *reasons = explain(best, estimated, tuned.has_value(), problem, device);
+
+  const Panel& panel = best.plan.panel;
+  SharedPlan of_panel = std::make_shared<KernelPlan>(best.plan, best.cycles.total);
+  const bool is_whole = panel.m == problem.products() * problem.m() && panel.n == problem.n() &&
+                        panel.batches == problem.a.batches;
+  if (is_whole && panel.scratch_bytes() == 0) return of_panel;
+  return std::make_shared<PanelPlan>(*best.plan.entry, panel, std::move(of_panel),
+                                     best.cycles.total);
+}
+
+}  // namespace
+
+const Algorithm kTiledAlgorithm{
+    .id = TW_ALGORITHM_TILED,
+    .supports = [](const Problem& problem) { return problem.multiplies(); },
+    .plan = plan_tiled};
+
+}  // namespace tilewright
