@@ -11,6 +11,7 @@ import numpy as np
 CHECKOUT = Path(__file__).resolve().parents[2]
 RUNTIME = CHECKOUT / "library/runtime"
 DATA_FILE = RUNTIME / "heuristics/h100.inc"
+GROUP = re.compile(r"^\.(\w+) = \{([^}]*)\}", re.MULTILINE)
 CONSTANT = re.compile(r"^    \.(\w+) = ([\d.e-]+),$", re.MULTILINE)
 LAYOUTS = ("nn", "nt", "tn", "tt")
 SPLITS = ("auto", "none", "serial", "parallel", "stream", "cluster")
@@ -36,6 +37,7 @@ def build(folder):
     cuda = Path(shutil.which("nvcc")).resolve().parents[1]
     flags = ["-std=c++20", "-fPIC", "-DTILEWRIGHT_HAS_CUBLASLT", "-DFMT_HEADER_ONLY"]
     flags += [f"-I{path}" for path in (overlay, library, library / "include", CHECKOUT / "test")]
+    flags += [f"-I{top}/emitted/include" for top in (folder, folder.parent)]
     flags += [f"-I{cuda}/include", f"-I{cuda}/include/cccl"]
     clients = [*(CHECKOUT / "test/fit").glob("*.cpp")]
     clients += [library / f"profiler/{stem}.cpp" for stem in ("cublaslt", "graph", "peer_forms")]
@@ -76,9 +78,7 @@ class Runtime:
         """By their names, such as "wgmma.load_latency". Setting a value changes the model."""
         names = [
             f"{group}.{name}"
-            for group, body in re.findall(
-                r"^\.(\w+) = \{(.*?)\}", DATA_FILE.read_text(), re.M | re.S
-            )
+            for group, body in GROUP.findall(DATA_FILE.read_text())
             for name, _ in CONSTANT.findall(body)
         ]
         values = (ctypes.c_float * len(names)).in_dll(self.library, "fitted_constants")

@@ -68,7 +68,7 @@ Loads loads_of(const Matrix& operand, const tw_kernel& kernel, const Reading& re
   const int within_side = static_cast<int>(std::min<int64_t>(side, operand.rows));
   const int within_k = static_cast<int>(std::min<int64_t>(kernel.tile.k, operand.columns));
   const Matrix& read = needs_copy(operand, kernel) ? packed(operand, kernel, nullptr) : operand;
-  const int parts = read.split ? 2 : 1;
+  const int parts = facts_of(kernel.arithmetic).terms;
   const bool k_major = read.row_major;
   const int lines = k_major ? within_side : within_k;
   const auto bytes = static_cast<int>(operand.bytes(k_major ? parts * within_k : within_side));
@@ -147,7 +147,7 @@ Multiplying multiplying(const KernelEntry& entry, tw_shape tile, int consumers, 
   const int spare = std::max(widest - (policy.swap ? tile.m : tile.n), 0);
   const auto width = static_cast<float>(
       std::max(widest - (spare & -policy.instruction_step), policy.narrowest_instruction));
-  const int products = splits_operands(kernel) ? 3 * tile.k : tile.k;
+  const int products = facts_of(kernel.arithmetic).products * tile.k;
   const float instructions = static_cast<float>(kernel.tile.m * kernel.tile.n * products) /
                              static_cast<float>(widest * kMmaM * kernel.instruction.k);
   // A narrow instruction waits for its operands, which shared memory gives at 128 bytes a cycle.
@@ -196,7 +196,7 @@ Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consum
 
 // Whatever its types, an instruction takes a cycle for every two of its columns.
 float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
-  const float products = kernel.arithmetic == TW_ARITHMETIC_TF32X3 ? 3 : 1;
+  const auto products = static_cast<float>(facts_of(kernel.arithmetic).products);
   return static_cast<float>(2 * kMmaM * kernel.instruction.k) / products;
 }
 

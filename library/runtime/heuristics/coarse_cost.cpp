@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/algorithms/tiled/copies.hpp"
 #include "runtime/heuristics/cost.hpp"
 #include "runtime/heuristics/fitted.hpp"
 
@@ -15,7 +14,7 @@ constexpr int kNarrowestSpread = 16;  // To give more SMs less than this gains n
 
 // Beside the 16-bit elements for which the constants were fitted.
 float size_of_elements(const Matrix& operand, const tw_kernel& kernel) {
-  return real(facts_of(operand.type).bits) / (splits_operands(kernel) ? 8 : 16);
+  return real(facts_of(operand.type).bits * facts_of(kernel.arithmetic).terms) / 16;
 }
 
 CoarseReading reads_of(const Matrix& operand) {

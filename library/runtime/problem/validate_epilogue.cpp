@@ -82,9 +82,8 @@ class EpilogueReader {
     require(has_blocks(args_.a_scale) && has_blocks(args_.b_scale) && of_a != of_b,
             "a_scale.span is ", spelled(of_a), " and b_scale.span is ", spelled(of_b),
             ", but block scales are per 1x128 of the tokens and per 128x128 of the weights");
-    const tw_type type = problem_.a.type;
-    require(type == TW_E4M3 || type == TW_E5M2,
-            "block scales are for e4m3 and e5m2, and a.type is ", tw_type_name(type));
+    require(facts_of(TW_ARITHMETIC_BLOCKSCALE).takes(problem_.a.type),
+            "block scales are for 8-bit floats, and a.type is ", tw_type_name(problem_.a.type));
     require_weights_in_a("the scale per 128x128",
                          of_a == TW_PER_128X128 ? TW_OPERAND_A : TW_OPERAND_B, args_.order);
     problem_.arithmetic = TW_ARITHMETIC_BLOCKSCALE;

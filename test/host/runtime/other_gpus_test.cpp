@@ -142,7 +142,8 @@ TEST(OtherGpus, AStreamHasAShareForEachBlockThatAnSmHolds) {
   TiledPlan streamed;
   streamed.split.mode = TW_SPLIT_STREAM;
   const auto shares = [&](const Gemm& args) {
-    return select(problem_of(args), streamed, a100(), Candidates({&kernel}, a100())).split.count;
+    return select(problem_of(args), streamed, a100(), Candidates({&kernel}, a100()))
+        .plan.split.count;
   };
   EXPECT_EQ(shares(call(4096, 4096, 4096)), 3 * a100().sm_count);
   EXPECT_EQ(shares(call(512, 512, 4096)), a100().sm_count);

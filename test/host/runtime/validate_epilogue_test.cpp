@@ -334,7 +334,8 @@ TEST_P(AdmitExtras, NamesBadBlockScales) {
   expect_invalid("a_scale.span is not set and b_scale.span", [](Layer& l) { l.a_scale = {}; });
   expect_invalid("a_scale.span is per 1x128 and b_scale.span is per 1x128",
                  [](Layer& l) { l.weights_scale().span = TW_PER_1X128; });
-  expect_invalid("block scales are for e4m3", [](Layer& l) { l.a.type = l.b.type = TW_BF16; });
+  expect_invalid("block scales are for 8-bit floats",
+                 [](Layer& l) { l.a.type = l.b.type = TW_BF16; });
   expect_invalid("a_scale.type must be f32", [](Layer& l) { l.a_scale.type = TW_BF16; });
   expect_invalid("b_scale.data is null", [](Layer& l) { l.b_scale.data = nullptr; });
   expect_invalid("a_scale.ld is -1", [](Layer& l) { l.a_scale.ld = -1; });

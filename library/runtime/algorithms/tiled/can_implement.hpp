@@ -38,11 +38,9 @@ class Signature {
     return kernel.any_layout != 0 || (kernel.op_a == op_a_ && kernel.op_b == op_b_);
   }
 
-  // Two of them only permit a kernel to be less exact.
   [[nodiscard]] bool allows(tw_arithmetic arithmetic) const {
-    const bool permits =
-        arithmetic_ == TW_ARITHMETIC_FASTACC || arithmetic_ == TW_ARITHMETIC_TF32X3;
-    return arithmetic == arithmetic_ || (arithmetic == TW_ARITHMETIC_DEFAULT && permits);
+    return arithmetic == arithmetic_ ||
+           (arithmetic == TW_ARITHMETIC_DEFAULT && facts_of(arithmetic_).is_permission);
   }
 
   // Every step of the fused epilogue can be left out.

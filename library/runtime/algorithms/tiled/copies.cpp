@@ -12,8 +12,9 @@ Matrix packed(const Matrix& operand, const tw_kernel& kernel, std::byte* data) {
   copy.split = splits_operands(kernel);
   copy.constant = copy.indirect = false;
   copy.offset = 0;
-  const int64_t length =
-      copy.split ? 2 * round_up<int64_t>(copy.line_length(), kSplitInterleave) : copy.line_length();
+  const int64_t length = copy.split ? facts_of(kernel.arithmetic).terms *
+                                          round_up<int64_t>(copy.line_length(), kSplitInterleave)
+                                    : copy.line_length();
   // Lines that start on a cache line are read fastest, but short ones would be mostly padding.
   const int64_t alignment = copy.bytes(length) > 512 ? kCacheLineBytes : kVectorBytes;
   copy.ld = round_up(length, 8 * alignment / facts_of(copy.type).bits);

@@ -11,8 +11,9 @@ inline bool needs_transposing(const Matrix& operand, const tw_kernel& kernel) {
   return kernel.any_layout != 0 && !operand.row_major;
 }
 
+// It reads each element as several terms of less precision.
 inline bool splits_operands(const tw_kernel& kernel) {
-  return kernel.arithmetic == TW_ARITHMETIC_TF32X3;
+  return facts_of(kernel.arithmetic).terms > 1;
 }
 
 // TMA loads whole bytes, so the bits beyond k in a line's last one must first be cleared.
@@ -28,7 +29,7 @@ inline bool needs_copy(const Matrix& operand, const tw_kernel& kernel) {
 // Whether the two need the same copies, whatever the operands.
 inline bool read_alike(const tw_kernel& one, const tw_kernel& other) {
   return one.alignment == other.alignment && one.any_layout == other.any_layout &&
-         splits_operands(one) == splits_operands(other) &&
+         facts_of(one.arithmetic).terms == facts_of(other.arithmetic).terms &&
          (one.a_type != TW_B1 || one.math == other.math);
 }
 

@@ -8,23 +8,13 @@
 namespace tilewright {
 namespace {
 
-// The first architecture that has an instruction for the product.
-int oldest_gpu_for(const Problem& problem) {
-  if (problem.arithmetic == TW_ARITHMETIC_BLOCKSCALE) return 90;
-  if (problem.arithmetic == TW_ARITHMETIC_AND) return 80;
-  if (problem.accumulator == TW_F16) return 60;
-  if (problem.a.type == TW_S8 && problem.b.type == TW_S8) return 61;
-  if (problem.accumulator == TW_S32) return 75;
-  if (problem.a.type == TW_TF32) return 80;
-  return tw_type_bits(problem.a.type) == 8 ? 89 : 50;
-}
-
 // The manifest cannot list every mix of types and variants.
 bool may_be_unlisted(const Problem& problem) {
-  const tw_type output = problem.d.type;
-  const bool is_float = output == TW_F32 || tw_type_bits(output) == 16;
+  const tw_type_info& output = facts_of(problem.d.type);
+  const bool converts =
+      output.encoding == TW_FLOAT && (problem.accumulator == TW_S32 || output.bits == 8);
   return problem.epilogue || problem.grouped || problem.arithmetic == TW_ARITHMETIC_BLOCKSCALE ||
-         (problem.accumulator == TW_S32 && is_float) || output == TW_E4M3 || output == TW_E5M2;
+         converts;
 }
 
 // Empty if the manifest has no kernel that reads the operands where they lie.
@@ -89,7 +79,9 @@ void refuse_for_kernels(const TiledPlan& wanted, const Problem& problem, const D
   const std::string variants = variants_of(problem);
   const std::string needed =
       concat(signature, variants.empty() ? "" : concat(" '", variants.substr(1), "'"), " kernel");
-  if (const int oldest = oldest_gpu_for(problem); device.capability < oldest) {
+  const int oldest =
+      oldest_gpu_for(problem.a.type, problem.b.type, problem.accumulator, problem.arithmetic);
+  if (device.capability < oldest) {
     fail(TW_NO_KERNEL, "a ", needed, " needs sm_", oldest, " or later, and this GPU is sm_",
          device.capability);
   }
