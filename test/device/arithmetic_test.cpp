@@ -74,7 +74,7 @@ double error_of(const tw_kernel* kernel, const Distribution& data) {
 
 // Terms of one sign make every truncation err the same way. It errs most where one large term comes
 // first, and the others lie just below the last bit that is kept.
-GROUP_TEST(kKindOfFloat, Arithmetic, L1_terms_of_one_sign_keep_the_worst_case_bound) {
+GROUP_TEST(kFloatPrecision, Arithmetic, L1_terms_of_one_sign_keep_the_worst_case_bound) {
   const Case product{.m = 24, .n = 24, .k = 8203, .data = Data::kReals};
   Testbed testbed;
   const Gemm args = testbed.prepare(kernel, product);
@@ -98,7 +98,7 @@ GROUP_TEST(kKindOfFloat, Arithmetic, L1_terms_of_one_sign_keep_the_worst_case_bo
 }
 
 // Tensor cores align terms as if a subnormal factor were normal, and so drop more of the others.
-GROUP_TEST(kKindOfFloat, Arithmetic, L1_subnormal_inputs_keep_the_worst_case_bound) {
+GROUP_TEST(kFloatPrecision, Arithmetic, L1_subnormal_inputs_keep_the_worst_case_bound) {
   const Case product{.m = 1, .n = 40, .k = 16, .data = Data::kReals};
   Testbed testbed;
   const Gemm args = testbed.prepare(kernel, product);

@@ -68,7 +68,7 @@ void expect_batch_invariance(Tokens side, const std::vector<const tw_kernel*>& c
   Testbed all;
   Testbed some;
   std::vector<tw_input> inputs;
-  for (const tw_kernel* kernel : one_of_each_kind(candidates)) {
+  for (const tw_kernel* kernel : one_of_each_signature(candidates)) {
     Gemm together = all.prepare(kernel, product);
     together.determinism = TW_BATCH_INVARIANT;
     together.run();
@@ -103,7 +103,7 @@ DEVICE_TEST(Automatic, L1_batch_invariance_with_epilogues_block_scales_and_group
 }
 
 // The kernel's types and arithmetic are served, and never with less precision than was asked for.
-KIND_TEST(Automatic, L1_every_type_is_served) {
+PRECISION_TEST(Automatic, L1_every_type_is_served) {
   Case by_pointers = Case{.m = 130, .n = 70, .k = 200, .batches = 5}.with_c().stored(kOdd);
   by_pointers.pointers = true;
   std::vector<Case> cases = {
@@ -133,7 +133,7 @@ KIND_TEST(Automatic, L1_every_type_is_served) {
 
 DEVICE_TEST(Automatic, L1_shapes_that_invite_a_split_are_right_with_any_scratch) {
   Testbed testbed;
-  for (const tw_kernel* kernel : one_of_each_kind(runnable_kernels())) {
+  for (const tw_kernel* kernel : one_of_each_signature(runnable_kernels())) {
     for (Case product :
          {Case{.m = 2048, .n = 8, .k = 4096}, Case{.m = 3, .n = 1000, .k = 3000, .beta = 1},
           Case{.m = 70, .n = 90, .k = 9001, .batches = 2}}) {

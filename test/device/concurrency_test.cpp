@@ -41,10 +41,10 @@ void run_batch_by_batch(Gemm args, const Plan& plan) {
   }
 }
 
-enum class Pace { kOneAtATime, kWithThePool, kWithOneWorkspace };
+enum class Queueing { kOneAtATime, kWithThePool, kWithOneWorkspace };
 
 // Each call reads what the last one wrote, and overwrites what the last one read.
-DeviceMatrix run_chain(const tw_kernel* kernel, const Case& link, Pace pace) {
+DeviceMatrix run_chain(const tw_kernel* kernel, const Case& link, Queueing queueing) {
   const Stream stream = make_stream();
   DeviceMatrix last({kernel->d_type, link.m, link.m});
   DeviceMatrix next(last.layout);
@@ -61,7 +61,7 @@ DeviceMatrix run_chain(const tw_kernel* kernel, const Case& link, Pace pace) {
   Gemm args = arguments_of(*kernel, link.stored(kPacked));
   args.stream = stream.get();
   util::device_memory::allocation<std::byte> workspace;
-  if (pace == Pace::kWithOneWorkspace) {
+  if (queueing == Queueing::kWithOneWorkspace) {
     workspace.reset(args.select(plan).workspace_bytes);
     args.workspace = workspace.get();
     args.workspace_bytes = workspace.bytes();
@@ -77,7 +77,7 @@ DeviceMatrix run_chain(const tw_kernel* kernel, const Case& link, Pace pace) {
     args.constant = weights_first ? TW_CONSTANT_A : TW_CONSTANT_B;
     if (call % 3 == 0) args.constant = TW_CONSTANT_NONE;
     args.run(plan);
-    if (pace == Pace::kOneAtATime) CHECK_CUDA(cudaStreamSynchronize(stream.get()));
+    if (queueing == Queueing::kOneAtATime) CHECK_CUDA(cudaStreamSynchronize(stream.get()));
     std::swap(last, next);
   }
   CHECK_CUDA(cudaStreamSynchronize(stream.get()));
@@ -151,10 +151,11 @@ SPLIT_TEST(Concurrency, L1_overlapped_launches_equal_serial_ones) {
     // The squares of alpha and beta add up to 1, which keeps the values in range.
     const Case link =
         in_parts(3, split, *kernel, {.m = size, .n = size, .k = size, .alpha = 0.8, .beta = 0.6});
-    const DeviceMatrix serial = run_chain(kernel, link, Pace::kOneAtATime);
+    const DeviceMatrix serial = run_chain(kernel, link, Queueing::kOneAtATime);
     ASSERT_TRUE(std::isfinite(util::download(serial.block(0, 0, 1, 1)).at(0, 0)));
-    EXPECT_TRUE(same_elements(run_chain(kernel, link, Pace::kWithThePool), serial)) << size;
-    EXPECT_TRUE(same_elements(run_chain(kernel, link, Pace::kWithOneWorkspace), serial)) << size;
+    EXPECT_TRUE(same_elements(run_chain(kernel, link, Queueing::kWithThePool), serial)) << size;
+    EXPECT_TRUE(same_elements(run_chain(kernel, link, Queueing::kWithOneWorkspace), serial))
+        << size;
   }
 }
 

@@ -27,7 +27,7 @@ std::vector<Use> uses_of(const Gemm& args, const Testbed& testbed) {
                            {"C", at(c.data, c.layout.bytes())},
                            {"D", at(d.data, d.layout.bytes())},
                            {"the workspace", at(args.workspace, args.workspace_bytes)}};
-  for (const util::Region& values : testbed.extras()) {
+  for (const util::Region& values : testbed.auxiliary_regions()) {
     uses.push_back({"value number " + std::to_string(uses.size()), values});
   }
   std::erase_if(uses, [](const Use& use) { return use.region.begin == nullptr; });

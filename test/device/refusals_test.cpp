@@ -62,7 +62,7 @@ DEVICE_TEST(Refusals, L1_a_kernel_refuses_a_product_or_gets_it_right) {
   turned.a.conjugated = true;
   const std::vector<const tw_kernel*> all = every_runnable_kernel();
   Testbed testbed;
-  for (const tw_kernel* model : one_of_each_kind(all)) {
+  for (const tw_kernel* model : one_of_each_signature(all)) {
     for (const Case& product : {plain, turned, with(all_steps(TW_RELU), in_batches(2, plain))}) {
       int served = 0;
       Gemm args = testbed.prepare(model, product);

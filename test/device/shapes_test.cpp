@@ -47,7 +47,7 @@ DEVICE_TEST(Shapes, L1_odd_sizes_in_every_layout) {
 }
 
 // What the library learnt from the aligned call must not be applied to the others.
-VARIANT_TEST(kKind, Shapes, L1_pointers_move_after_an_aligned_call) {
+VARIANT_TEST(kPrecision, Shapes, L1_pointers_move_after_an_aligned_call) {
   const Case aligned{.m = 256, .n = 384, .k = 128, .beta = 1, .automatic = true, .steps = steps};
   std::vector<Case> cases;
   for (const auto matrix : {&Case::a, &Case::b, &Case::c, &Case::d}) {
@@ -66,7 +66,7 @@ VARIANT_TEST(kKind, Shapes, L1_pointers_move_after_an_aligned_call) {
   }
 }
 
-VARIANT_TEST(kKind, Shapes, L1_corners_of_larger_buffers) {
+VARIANT_TEST(kPrecision, Shapes, L1_corners_of_larger_buffers) {
   constexpr Storage kCorner{.ld = 1024};
   Case product{.m = 512, .n = 512, .k = 512, .beta = 1, .steps = steps};
   product.inputs = {{.storage = kCorner}};

@@ -13,7 +13,7 @@ using util::Distribution;
 
 const Case kProduct{.m = 200, .n = 300, .k = 300};
 
-VARIANT_SPLIT_TEST(kKind, Values, L0_beta_0_does_not_read_c) {
+VARIANT_SPLIT_TEST(kPrecision, Values, L0_beta_0_does_not_read_c) {
   const Case product = in_parts(2, split, *kernel, with(steps, kProduct));
   Testbed testbed;
   for (const Storage& storage : {kAligned, kOdd}) {
@@ -25,7 +25,7 @@ VARIANT_SPLIT_TEST(kKind, Values, L0_beta_0_does_not_read_c) {
   }
 }
 
-VARIANT_TEST(kKind, Values, L0_nothing_to_multiply_scales_c) {
+VARIANT_TEST(kPrecision, Values, L0_nothing_to_multiply_scales_c) {
   Case product{
       .m = 201, .n = 35, .batches = 2, .beta = 2, .data = Data::kOnes, .steps = idle(steps)};
   product.steps.bias.constant = 1;
@@ -57,7 +57,7 @@ VARIANT_TEST(kFamily, Values, L0_empty_product_writes_nothing) {
   }
 }
 
-VARIANT_SPLIT_TEST(kKind, Values, L1_in_place_adds_c_once) {
+VARIANT_SPLIT_TEST(kPrecision, Values, L1_in_place_adds_c_once) {
   Testbed testbed;
   const int64_t k = kernel->accumulator == TW_F16 ? 2048 : 4096;  // f16 counts no further.
   const double half = tw_type_bits(kernel->d_type) == 8 ? 32 : static_cast<double>(k);
@@ -77,7 +77,7 @@ VARIANT_SPLIT_TEST(kKind, Values, L1_in_place_adds_c_once) {
 }
 
 // 4097 needs more bits than bf16 and f16 have. For integers, every split case shows as much.
-VARIANT_SPLIT_TEST(kKindOfFloat, Values, L1_partial_sums_keep_their_precision) {
+VARIANT_SPLIT_TEST(kFloatPrecision, Values, L1_partial_sums_keep_their_precision) {
   if (util::is_integer(kernel->a_type)) skip("these kernels multiply only integers");
   if (kernel->accumulator == TW_F16) skip("sums in f16 cannot reach 4097");
   const int64_t half = 2L * kernel->tile.k;
@@ -98,7 +98,7 @@ VARIANT_SPLIT_TEST(kKindOfFloat, Values, L1_partial_sums_keep_their_precision) {
 }
 
 // For s32, alpha is 1.
-KIND_SPLIT_TEST(Values, L1_alpha_and_beta_apply_once_to_the_whole_sum) {
+PRECISION_SPLIT_TEST(Values, L1_alpha_and_beta_apply_once_to_the_whole_sum) {
   const Case product{
       .m = 201, .n = 99, .k = 1024, .batches = 2, .alpha = 0.125, .beta = -2, .data = Data::kOnes};
   Testbed testbed;
@@ -112,7 +112,7 @@ KIND_SPLIT_TEST(Values, L1_alpha_and_beta_apply_once_to_the_whole_sum) {
   }
 }
 
-VARIANT_SPLIT_TEST(kKindOfFloat, Values, L1_nan_stays_in_its_row) {
+VARIANT_SPLIT_TEST(kFloatPrecision, Values, L1_nan_stays_in_its_row) {
   if (util::is_integer(kernel->a_type)) skip("these kernels multiply only integers");
   Case product = in_parts(2, split, *kernel, with(steps, kProduct));
   Testbed testbed;

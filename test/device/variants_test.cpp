@@ -10,7 +10,7 @@ namespace tilewright::test {
 namespace {
 
 std::vector<const tw_kernel*> each_variant() {
-  return one_of_each_kind(runnable_variants("kernel with variants", has_variants));
+  return one_of_each_signature(runnable_variants("kernel with variants", has_variants));
 }
 
 // All that can be on the device is. Each kernel takes what it can of it.

@@ -179,7 +179,7 @@ VARIANT_TEST(kFamily, Workspace, L1_a_forced_split_fails_for_lack_of_it) {
   }
 }
 
-KIND_TEST(Workspace, L1_none_is_needed_if_a_and_b_are_aligned) {
+PRECISION_TEST(Workspace, L1_none_is_needed_if_a_and_b_are_aligned) {
   if (needs_scratch(*kernel)) skip("this kernel always copies its operands");
   const bool needs_whole_bytes = kernel->a_type == TW_B1 && kernel->math == TW_MATH_WGMMA;
   const int64_t k = needs_whole_bytes ? 104 : 99;

@@ -129,7 +129,7 @@ tw_matrix deduced(const util::MatrixView& matrix) {
   }
 }
 
-KIND_TEST(CppWrapper, L0_deduces_types_and_throws) {
+PRECISION_TEST(CppWrapper, L0_deduces_types_and_throws) {
   Testbed testbed;
   const Gemm prepared = testbed.prepare(kernel, Case{.m = 72, .n = 40, .k = 24}.stored(kPacked));
   const auto [a, b, c, d] = testbed.operands();

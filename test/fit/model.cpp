@@ -63,7 +63,7 @@ FIT_API void fit_estimate(Trial* trials, size_t count) {
   }
 }
 
-// Lists the plans that the selector weighs for each wish, at most `room`. Returns how many.
+// Lists the plans that the selector estimates for each wish, at most `room`. Returns how many.
 FIT_API size_t fit_list_estimates(const Trial* wishes, size_t count, Trial* found, size_t room) {
   size_t used = 0;
   for (const Trial& wish : std::span(wishes, count)) {

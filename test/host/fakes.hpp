@@ -74,14 +74,14 @@ constexpr KernelEntry simt_kernel(const char* name, int target, tw_shape tile, i
 
 constexpr KernelEntry wgmma_kernel(const char* name, tw_shape tile, int cluster_m, int alignment,
                                    const wgmma::Policy* policy) {
-  constexpr int kRingBytes = 192 << 10;
+  constexpr int kPipelineBytes = 192 << 10;
   KernelEntry entry = simt_kernel(name, 90, tile, 225 << 10, nullptr);
   tw_kernel& kernel = entry.description;
   kernel.math = TW_MATH_WGMMA;
   kernel.cluster.m = kernel.most_cluster.m = cluster_m;
   kernel.warps = {tile.m / 16, 1, 1};
   kernel.instruction = {64, tile.n, 16};
-  kernel.stages = kRingBytes / (2 * tile.k * (tile.m + tile.n));
+  kernel.stages = kPipelineBytes / (2 * tile.k * (tile.m + tile.n));
   kernel.threads = 2 * tile.m + 128;
   kernel.alignment = alignment;
   entry.family = &wgmma::kFamily;

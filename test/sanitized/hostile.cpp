@@ -32,7 +32,7 @@ void move_apart(auto*&... matrices) {
    ...);
 }
 
-// Packed strides follow the sizes, so many such calls get past the door.
+// Packed strides follow the sizes, so many such calls pass validation.
 void make_huge(Gemm& args, Dice& dice) {
   move_apart(args.a.data, args.b.data, args.c.data, args.d.data);
   for (int64_t* side : {&args.m, &args.n, &args.k}) {

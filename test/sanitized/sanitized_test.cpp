@@ -25,7 +25,7 @@ class OnGpu : public testing::TestWithParam<int> {
 INSTANTIATE_TEST_SUITE_P(MadeUp, OnGpu, testing::Range<int>(0, kGpus.size()),
                          [](const auto& gpu) { return kGpus.at(gpu.param).name; });
 
-TEST_P(OnGpu, EveryStepOfEveryTileIsTakenOnce) {
+TEST_P(OnGpu, EveryKTileOfEveryTileIsTakenOnce) {
   run_random_cases([](Testbed& testbed, const Gemm& args, const Plan& plan) {
     const std::string fault = fault_in_launches(args, plan);
     if (fault.empty()) return testing::AssertionSuccess();

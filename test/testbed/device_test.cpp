@@ -58,14 +58,14 @@ std::string name_up_to(const tw_kernel& kernel, int parts) {
   return name.substr(0, end);
 }
 
-std::string kind_of(const tw_kernel& kernel) {
+std::string precision_of(const tw_kernel& kernel) {
   std::string types = name_up_to(kernel, 5);
   if (kernel.arithmetic == TW_ARITHMETIC_DEFAULT) return types;
   return types + "_" + tw_arithmetic_name(kernel.arithmetic);
 }
 
-std::string float_kind_of(const tw_kernel& kernel) {
-  return util::is_integer(kernel.a_type) ? "" : kind_of(kernel);
+std::string float_precision_of(const tw_kernel& kernel) {
+  return util::is_integer(kernel.a_type) ? "" : precision_of(kernel);
 }
 
 // A kernel's group; empty if it is in none.
@@ -97,7 +97,9 @@ const tw_kernel* representative(Grouping group_of, const std::string& group, tw_
 }
 
 Grouping grouping_of(Each each) {
-  return each == Each::kFamily ? family_of : each == Each::kKind ? kind_of : float_kind_of;
+  return each == Each::kFamily      ? family_of
+         : each == Each::kPrecision ? precision_of
+                                    : float_precision_of;
 }
 
 }  // namespace
@@ -153,27 +155,29 @@ std::string why_not_runnable(const tw_kernel* kernel) {
 }
 
 std::vector<const tw_kernel*> runnable_variants(
-    const std::string& kind, const std::function<bool(const tw_kernel&)>& wanted) {
+    const std::string& description, const std::function<bool(const tw_kernel&)>& wanted) {
   std::vector<const tw_kernel*> found = kernels();
   std::erase_if(found,
                 [&](const tw_kernel* k) { return !wanted(*k) || !why_not_runnable(k).empty(); });
-  if (found.empty()) skip("this build has no " + kind + " for this GPU");
+  if (found.empty()) skip("this build has no " + description + " for this GPU");
   return found;
 }
 
 std::vector<const tw_kernel*> runnable_kernels(
-    const std::string& kind, const std::function<bool(const tw_kernel&)>& wanted) {
+    const std::string& description, const std::function<bool(const tw_kernel&)>& wanted) {
   return runnable_variants(
-      kind, [&](const tw_kernel& k) { return serves_plain_products(k) && wanted(k); });
+      description, [&](const tw_kernel& k) { return serves_plain_products(k) && wanted(k); });
 }
 
-std::vector<const tw_kernel*> one_of_each_kind(const std::vector<const tw_kernel*>& candidates) {
+std::vector<const tw_kernel*> one_of_each_signature(
+    const std::vector<const tw_kernel*>& candidates) {
   std::set<std::string> seen;
   std::vector<const tw_kernel*> chosen;
   for (const tw_kernel* k : candidates) {
-    std::string kind = name_up_to(*k, 6).substr(family_of(*k).size());
-    kind.append(tw_arithmetic_name(k->arithmetic)).append(is_grouped(*k) ? " grouped " : " ");
-    if (seen.insert(kind + (has_epilogue(*k) ? k->epilogue->name : "")).second) chosen.push_back(k);
+    std::string signature = name_up_to(*k, 6).substr(family_of(*k).size());
+    signature.append(tw_arithmetic_name(k->arithmetic)).append(is_grouped(*k) ? " grouped " : " ");
+    if (seen.insert(signature + (has_epilogue(*k) ? k->epilogue->name : "")).second)
+      chosen.push_back(k);
   }
   return chosen;
 }

@@ -23,9 +23,9 @@ bool register_device_test(const std::string& suite, const std::string& name,
 
 // Groups of the build's kernels that serve plain products.
 enum class Each {
-  kFamily,      // Such as sm80_mma.
-  kKind,        // A family with one set of types and one arithmetic.
-  kKindOfFloat  // The same, without integers and bits.
+  kFamily,         // Such as sm80_mma.
+  kPrecision,      // A family with one set of types and one arithmetic.
+  kFloatPrecision  // The same, without integers and bits.
 };
 
 // Registers `body` once for each group, to be called with one of that group's kernels.
@@ -54,16 +54,17 @@ inline bool needs_scratch(const tw_kernel& kernel) {
 
 // The kernels that run on the current GPU and are `wanted`. Skips the test if there are none.
 std::vector<const tw_kernel*> runnable_variants(
-    const std::string& kind, const std::function<bool(const tw_kernel&)>& wanted);
+    const std::string& description, const std::function<bool(const tw_kernel&)>& wanted);
 
 // Those of them that serve plain products.
 std::vector<const tw_kernel*> runnable_kernels(
-    const std::string& kind = "kernel",
+    const std::string& description = "kernel",
     const std::function<bool(const tw_kernel&)>& wanted = [](const tw_kernel&) { return true; });
 
 // One for each set of types, layout and variants, which is all that an automatic case takes from
 // it.
-std::vector<const tw_kernel*> one_of_each_kind(const std::vector<const tw_kernel*>& candidates);
+std::vector<const tw_kernel*> one_of_each_signature(
+    const std::vector<const tw_kernel*>& candidates);
 
 // A description of the layout tn that names no kernel, for cases that the reference runs.
 // `epilogue` is "fused", "gated" or empty.
@@ -91,8 +92,8 @@ tw_kernel imagined_kernel(tw_type input, tw_type output, std::string_view epilog
 
 // The body sees `const tw_kernel* kernel`.
 #define FAMILY_TEST(suite, name) GROUP_TEST(kFamily, suite, name)
-#define KIND_TEST(suite, name) GROUP_TEST(kKind, suite, name)
+#define PRECISION_TEST(suite, name) GROUP_TEST(kPrecision, suite, name)
 
 // The body sees `const tw_kernel* kernel` and `tw_split split`.
 #define SPLIT_TEST(suite, name) GROUP_SPLIT_TEST(kFamily, suite, name)
-#define KIND_SPLIT_TEST(suite, name) GROUP_SPLIT_TEST(kKind, suite, name)
+#define PRECISION_SPLIT_TEST(suite, name) GROUP_SPLIT_TEST(kPrecision, suite, name)

@@ -151,10 +151,10 @@ Gemm Testbed::prepare(const tw_kernel* kernel, const Case& product) {
   args_.stream = stream_;
   place_matrices(*kernel);
   fill_matrices();
-  extras_.provide(args_, *kernel, case_);
+  auxiliary_.provide(args_, *kernel, case_);
 
   Gemm args = args_;
-  extras_.redirect(args, case_);
+  auxiliary_.redirect(args, case_);
   if (case_.workspace) {
     const auto whole = static_cast<double>(with_any_workspace(args).select(plan_).workspace_bytes);
     lend_workspace(args, static_cast<size_t>(whole * case_.workspace_share));
@@ -190,7 +190,7 @@ testing::AssertionResult Testbed::run(const tw_kernel* kernel, const Case& produ
 testing::AssertionResult Testbed::verify() {
   const util::Comparison comparison =
       util::compare_with_reference(args_, tolerance_of(args_, case_.data));
-  const std::string in_amax = extras_.fault_in_amax(args_, case_, comparison.amax);
+  const std::string in_amax = auxiliary_.fault_in_amax(args_, case_, comparison.amax);
   if (comparison.passed()) return judge(in_amax);
   return judge(util::to_string(comparison) + (in_amax.empty() ? "" : "; " + in_amax));
 }

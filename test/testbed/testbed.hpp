@@ -6,15 +6,15 @@
 #include <optional>
 #include <string>
 
+#include "testbed/auxiliary_tensors.hpp"
 #include "testbed/buffer.hpp"
 #include "testbed/case.hpp"
-#include "testbed/extras.hpp"
 
 namespace tilewright::test {
 
 class Testbed {
  public:
-  explicit Testbed(tw_stream stream = nullptr) : stream_(stream), extras_(stream) {}
+  explicit Testbed(tw_stream stream = nullptr) : stream_(stream), auxiliary_(stream) {}
 
   // Prepares, launches and verifies. For the main thread only, as it is watched.
   [[nodiscard]] testing::AssertionResult run(const tw_kernel* kernel, const Case& product);
@@ -44,7 +44,9 @@ class Testbed {
   [[nodiscard]] const util::Operands& operands() const { return operands_; }
 
   // The memory of everything else that the call reads, but for a gate's weights.
-  [[nodiscard]] const std::vector<util::Region>& extras() const { return extras_.regions(); }
+  [[nodiscard]] const std::vector<util::Region>& auxiliary_regions() const {
+    return auxiliary_.regions();
+  }
 
  private:
   // A matrix's memory, and that of the array of pointers to its batches.
@@ -62,7 +64,7 @@ class Testbed {
   tw_stream stream_;
   Operand a_, b_, c_, d_, gate_;
   Buffer workspace_;
-  Extras extras_;
+  AuxiliaryTensors auxiliary_;
   std::optional<util::MatrixView> lent_;
   Case case_;
   util::Operands operands_;

@@ -378,15 +378,15 @@ typedef struct tw_kernel {
   tw_math math;         /**< Its kind of instruction. */
   tw_type a_type;       /**< The type of A. */
   tw_type b_type;       /**< The type of B. */
-  tw_type accumulator;  /**< The type of the sums. */
+  tw_type accumulator;  /**< The type of the accumulators. */
   tw_type d_type;       /**< The type of C and D. */
   tw_op op_a;           /**< The first letter of its layout. */
   tw_op op_b;           /**< The second letter of its layout. */
-  tw_shape tile;        /**< What a block multiplies in one step. */
+  tw_shape tile;        /**< A block's tile of D, and the depth of a k-tile. */
   tw_shape cluster;     /**< Blocks that share their loads. */
   tw_shape warps;       /**< How a block's multiplying warps divide its tile. */
   tw_shape instruction; /**< What one instruction multiplies. */
-  int32_t stages;       /**< Steps that shared memory holds. */
+  int32_t stages;       /**< Pipeline stages: k-tiles in shared memory. */
   int32_t threads;      /**< Threads in a block. */
   int32_t shared_bytes; /**< Shared memory of a block. */
   int32_t alignment;    /**< A or B is repacked first unless aligned to this many bytes. */
@@ -412,7 +412,7 @@ typedef enum tw_split TW_INT32 {
   TW_SPLIT_NONE = 1,     /**< One block sums all of a tile's k. */
   TW_SPLIT_SERIAL = 2,   /**< The last block to finish its part of a tile adds the parts. */
   TW_SPLIT_PARALLEL = 3, /**< A second kernel adds the parts. */
-  TW_SPLIT_STREAM = 4,   /**< The steps of the last two waves of tiles are shared out evenly. */
+  TW_SPLIT_STREAM = 4,   /**< Stream-K: the last two waves' k-tiles are shared out evenly. */
   TW_SPLIT_CLUSTER = 5   /**< Up to 8 parts meet in a cluster's shared memory: no scratch. */
 } tw_split;
 
@@ -428,7 +428,7 @@ typedef struct tw_plan {
   size_t size;             /**< sizeof(tw_plan). */
   const tw_kernel* kernel; /**< Stays null in a chosen plan if there is nothing to multiply. */
   tw_split split;          /**< Becomes TW_SPLIT_NONE where there is only one part. */
-  int32_t split_count;    /**< Parts of k, or shares of a stream; lowered to the steps there are. */
+  int32_t split_count;    /**< Slices of k, or shares of stream-K; at most the k-tiles there are. */
   tw_raster raster;       /**< The direction of the bands. */
   int32_t band_width;     /**< Clusters across a band. */
   size_t workspace_bytes; /**< The scratch memory that it uses. Only tw_select() sets this. */

@@ -23,8 +23,8 @@ const std::string kOldHeader = "m,n,k,type,layout,output,beta,order,batches,lda,
 const std::string kPlainHeader = kOldHeader + ",accumulator,arithmetic,batching";
 const std::string kHeader =
     kPlainHeader + ",bias,activation,a_scale,b_scale,d_scale,amax,scalars,gate,groups,epilogue";
-const std::string kNoExtras = ",,,,,,,,,,";
-const std::string kPlainRow = "10,20,30,bf16,tn,bf16,0,column,1,,,,,," + kNoExtras;
+const std::string kNoEpilogueCells = ",,,,,,,,,,";
+const std::string kPlainRow = "10,20,30,bf16,tn,bf16,0,column,1,,,,,," + kNoEpilogueCells;
 
 Gemm plain_call() {
   Gemm args;
@@ -76,7 +76,8 @@ TEST_F(Record, KeepsTheCallersTerms) {
     args.beta = tw_real(beta);
     EXPECT_EQ(add(path_, args), "");
   }
-  EXPECT_EQ(text(), kHeader + "\n10,20,30,e4m3xe5m2,tn,f32,1,row,5,16,,24,,," + kNoExtras + "\n");
+  EXPECT_EQ(text(),
+            kHeader + "\n10,20,30,e4m3xe5m2,tn,f32,1,row,5,16,,24,,," + kNoEpilogueCells + "\n");
 }
 
 TEST_F(Record, NamesWhatElseSetsACallApart) {
@@ -94,12 +95,13 @@ TEST_F(Record, NamesWhatElseSetsACallApart) {
     args.batching = TW_BATCH_POINTERS;
     args.batch_count = 2;
   });
-  EXPECT_EQ(text(), kHeader + "\n10,20,30,f16,tn,f16,0,column,1,,,,f16,," + kNoExtras +
-                        "\n10,20,30,b1,tn,s32,0,column,1,,,,,and," + kNoExtras +
-                        "\n10,20,30,cf32,cr,cf32,0,column,2,,,,,,pointers" + kNoExtras + "\n");
+  EXPECT_EQ(text(), kHeader + "\n10,20,30,f16,tn,f16,0,column,1,,,,f16,," + kNoEpilogueCells +
+                        "\n10,20,30,b1,tn,s32,0,column,1,,,,,and," + kNoEpilogueCells +
+                        "\n10,20,30,cf32,cr,cf32,0,column,2,,,,,,pointers" + kNoEpilogueCells +
+                        "\n");
 }
 
-TEST_F(Record, NamesTheExtrasInTheCallersTerms) {
+TEST_F(Record, NamesTheEpilogueArgumentsInTheCallersTerms) {
   static float word = 0;  // Never read.
   Gemm fused = plain_call();
   fused.bias = {&word, TW_F32, TW_PER_COLUMN, 0, 0, 0};
@@ -126,7 +128,7 @@ TEST_F(Record, NamesTheExtrasInTheCallersTerms) {
                 "\n10,20,30,e4m3,nt,bf16,0,row,1,,,,,blockscale,,,,block:k,block,,,,true,7,\n");
 }
 
-TEST_F(Record, ContinuesAFileWithoutTheExtrasForPlainCalls) {
+TEST_F(Record, ContinuesAFileWithoutTheEpilogueArgumentsForPlainCalls) {
   folder_.write("calls.csv", kPlainHeader + "\n");
   Gemm args = plain_call();
   EXPECT_EQ(add(path_, args), "");
@@ -153,7 +155,7 @@ TEST_F(Record, ContinuesAFileThatAnEditorSaved) {
   Gemm other = plain_call();
   other.m = 1;
   EXPECT_EQ(add(path_, other), "");
-  EXPECT_EQ(text(), saved + "\n1,20,30,bf16,tn,bf16,0,column,1,,,,,," + kNoExtras + "\n");
+  EXPECT_EQ(text(), saved + "\n1,20,30,bf16,tn,bf16,0,column,1,,,,,," + kNoEpilogueCells + "\n");
 }
 
 TEST_F(Record, LeavesAnotherFileAlone) {

@@ -1,4 +1,4 @@
-// The door's checks of epilogues, scales, gates and groups, and where it puts their values.
+// The validation of epilogues, scales, gates and groups, and where it puts their values.
 
 #include <array>
 #include <cmath>
@@ -109,7 +109,7 @@ const float* scale_for(const BlockScales& scales, int64_t line, int64_t block, i
   return scales.data + line * scales.ld + block * scales.k_stride + batch * scales.batch_stride;
 }
 
-class AdmitExtras : public testing::TestWithParam<tw_order> {
+class ValidateEpilogue : public testing::TestWithParam<tw_order> {
  protected:
   using Change = std::function<void(Layer&)>;
 
@@ -142,10 +142,10 @@ class AdmitExtras : public testing::TestWithParam<tw_order> {
   Change valid_;
 };
 
-INSTANTIATE_TEST_SUITE_P(Orders, AdmitExtras, testing::Values(TW_COLUMN_MAJOR, TW_ROW_MAJOR),
+INSTANTIATE_TEST_SUITE_P(Orders, ValidateEpilogue, testing::Values(TW_COLUMN_MAJOR, TW_ROW_MAJOR),
                          [](const auto& one) { return one.param ? "RowMajor" : "ColumnMajor"; });
 
-TEST_P(AdmitExtras, LeavesAPlainProductPlain) {
+TEST_P(ValidateEpilogue, LeavesAPlainProductPlain) {
   const Problem problem = Layer(GetParam()).validated();
   EXPECT_EQ(problem.epilogue, nullptr);
   EXPECT_EQ(problem.epilogue_args, epilogue::Arguments{});
@@ -153,7 +153,7 @@ TEST_P(AdmitExtras, LeavesAPlainProductPlain) {
   EXPECT_TRUE(problem.may_split());
 }
 
-TEST_P(AdmitExtras, TakesAnyOneStandardFieldForTheFusedEpilogueAndNamesItWhereThatCannotBe) {
+TEST_P(ValidateEpilogue, TakesAnyOneStandardFieldForTheFusedEpilogueAndNamesItWhereThatCannotBe) {
   const std::pair<std::string, Change> fields[] = {
       {"a_scale", [](Layer& one) { one.a_scale.data = place(1); }},
       {"b_scale", [](Layer& one) { one.b_scale.data = place(1); }},
@@ -177,7 +177,7 @@ TEST_P(AdmitExtras, TakesAnyOneStandardFieldForTheFusedEpilogueAndNamesItWhereTh
   }
 }
 
-TEST_P(AdmitExtras, PutsEachStandardValueOnItsSide) {
+TEST_P(ValidateEpilogue, PutsEachStandardValueOnItsSide) {
   Layer layer(GetParam(), 3);
   layer.add_standard();
   layer.add_gate();
@@ -201,7 +201,7 @@ TEST_P(AdmitExtras, PutsEachStandardValueOnItsSide) {
             std::tuple(TW_CLAMP, -1, 6, layer.amax));
 }
 
-TEST_P(AdmitExtras, TakesABiasForEachTokenOrForAll) {
+TEST_P(ValidateEpilogue, TakesABiasForEachTokenOrForAll) {
   Layer layer(GetParam());
   for (const auto& [span, index] : {std::pair(layer.per_token(), 5), {TW_PER_TENSOR, 0}}) {
     layer.bias = values_at(3, span);
@@ -210,7 +210,7 @@ TEST_P(AdmitExtras, TakesABiasForEachTokenOrForAll) {
   }
 }
 
-TEST_P(AdmitExtras, NamesABadStandardField) {
+TEST_P(ValidateEpilogue, NamesABadStandardField) {
   start_from(&Layer::add_standard);
   expect_invalid("a_scale.span is per column", [](Layer& l) { l.a_scale.span = TW_PER_COLUMN; });
   expect_invalid("b_scale.span is per row", [](Layer& l) { l.b_scale.span = TW_PER_ROW; });
@@ -242,7 +242,7 @@ TEST_P(AdmitExtras, NamesABadStandardField) {
   }
 }
 
-TEST_P(AdmitExtras, PlansWithoutMemory) {
+TEST_P(ValidateEpilogue, PlansWithoutMemory) {
   Layer layer(GetParam());
   layer.add_standard();
   layer.add_groups();
@@ -253,7 +253,7 @@ TEST_P(AdmitExtras, PlansWithoutMemory) {
   EXPECT_TRUE(problem.epilogue_args.inputs[epilogue::kBiasOfGate].exists());
 }
 
-TEST_P(AdmitExtras, ReadsNoScalesOrWeightsWhereNothingIsMultiplied) {
+TEST_P(ValidateEpilogue, ReadsNoScalesOrWeightsWhereNothingIsMultiplied) {
   for (const bool has_depth : {false, true}) {
     Layer layer(GetParam());
     layer.add_standard();
@@ -269,7 +269,7 @@ TEST_P(AdmitExtras, ReadsNoScalesOrWeightsWhereNothingIsMultiplied) {
   }
 }
 
-TEST_P(AdmitExtras, LaysAGateOutLikeTheWeightsAndPlansThemStacked) {
+TEST_P(ValidateEpilogue, LaysAGateOutLikeTheWeightsAndPlansThemStacked) {
   Layer layer(GetParam(), 2);
   layer.weights().ld = 512;
   layer.weights().batch_stride = 512 * kFeatures;
@@ -286,7 +286,7 @@ TEST_P(AdmitExtras, LaysAGateOutLikeTheWeightsAndPlansThemStacked) {
   EXPECT_FALSE(layer.validated().stacked().a.aligned_to(16));
 }
 
-TEST_P(AdmitExtras, NamesABadGate) {
+TEST_P(ValidateEpilogue, NamesABadGate) {
   start_from([](Layer& l) {
     l.add_standard();
     l.add_gate();
@@ -308,7 +308,7 @@ TEST_P(AdmitExtras, NamesABadGate) {
   expect_invalid("gate is set, but an epilogue from", &Layer::add_own);
 }
 
-TEST_P(AdmitExtras, FindsBlockScalesAlongKOrAlongTheTokens) {
+TEST_P(ValidateEpilogue, FindsBlockScalesAlongKOrAlongTheTokens) {
   Layer layer(GetParam(), 3);
   layer.add_blocks();
   Problem problem = layer.validated();
@@ -327,7 +327,7 @@ TEST_P(AdmitExtras, FindsBlockScalesAlongKOrAlongTheTokens) {
   for (const Input& input : problem.epilogue_args.inputs) EXPECT_FALSE(input.exists());
 }
 
-TEST_P(AdmitExtras, NamesBadBlockScales) {
+TEST_P(ValidateEpilogue, NamesBadBlockScales) {
   start_from(&Layer::add_blocks);
   expect_unsupported("the scale per 128x128 puts the weights in " + tokens(),
                      [](Layer& l) { std::swap(l.a_scale, l.b_scale); });
@@ -347,7 +347,7 @@ TEST_P(AdmitExtras, NamesBadBlockScales) {
   EXPECT_EQ(outcome_with(&Layer::add_own), "TW_SUCCESS");
 }
 
-TEST_P(AdmitExtras, GivesTheWeightsAndTheValuesABatchForEachGroup) {
+TEST_P(ValidateEpilogue, GivesTheWeightsAndTheValuesABatchForEachGroup) {
   Layer layer(GetParam());
   layer.add_standard();
   layer.add_gate();
@@ -367,7 +367,7 @@ TEST_P(AdmitExtras, GivesTheWeightsAndTheValuesABatchForEachGroup) {
   EXPECT_TRUE(layer.validated().d.empty());
 }
 
-TEST_P(AdmitExtras, NamesBadGroups) {
+TEST_P(ValidateEpilogue, NamesBadGroups) {
   start_from(&Layer::add_groups);
   expect_unsupported("groups.weights puts the weights in " + tokens(),
                      [](Layer& l) { l.groups.weights = l.tokens_side(); });
@@ -390,7 +390,7 @@ TEST_P(AdmitExtras, NamesBadGroups) {
   });
 }
 
-TEST_P(AdmitExtras, PutsNamedInputsInTheManifestsOrderAndOnTheCallersSides) {
+TEST_P(ValidateEpilogue, PutsNamedInputsInTheManifestsOrderAndOnTheCallersSides) {
   Layer layer(GetParam(), 3);
   layer.add_own();
   layer.named[1].values.ld = 400;
@@ -407,7 +407,7 @@ TEST_P(AdmitExtras, PutsNamedInputsInTheManifestsOrderAndOnTheCallersSides) {
   EXPECT_EQ(value_for(layer.validated().epilogue_args.inputs[3], 7, 5, 2), place(12, 4 * 2));
 }
 
-TEST_P(AdmitExtras, NamesABadNamedInput) {
+TEST_P(ValidateEpilogue, NamesABadNamedInput) {
   start_from(&Layer::add_own);
   EXPECT_THAT(outcome_with([](Layer& l) { l.epilogue = "other"; }),
               fails_with(TW_NO_KERNEL, "no epilogue 'other'", "--kernels '*_epi_other'"));
@@ -428,7 +428,7 @@ TEST_P(AdmitExtras, NamesABadNamedInput) {
   expect_invalid("residual.ld is 383", [](Layer& l) { l.named[1].values.ld = kFeatures - 1; });
 }
 
-TEST_P(AdmitExtras, LetsANamedMatrixBeDButNotAPartOfIt) {
+TEST_P(ValidateEpilogue, LetsANamedMatrixBeDButNotAPartOfIt) {
   start_from([](Layer& l) {
     l.add_own();
     l.named[1].values.data = l.d.data;
@@ -440,7 +440,7 @@ TEST_P(AdmitExtras, LetsANamedMatrixBeDButNotAPartOfIt) {
 }
 
 // D has no padding, so `before` and `after` are the nearest places that are free.
-TEST_P(AdmitExtras, KeepsEverySmallValueOutOfD) {
+TEST_P(ValidateEpilogue, KeepsEverySmallValueOutOfD) {
   const auto expect_outside = [&](const std::string& name, int64_t bytes, auto move) {
     const auto to = [&](int64_t offset) {
       return [=](Layer& l) { move(l, static_cast<char*>(l.d.data) + offset); };
@@ -480,7 +480,7 @@ TEST_P(AdmitExtras, KeepsEverySmallValueOutOfD) {
   }
 }
 
-TEST_P(AdmitExtras, LetsBlockScalesLieInThePaddingOfD) {
+TEST_P(ValidateEpilogue, LetsBlockScalesLieInThePaddingOfD) {
   start_from([](Layer& l) {
     l.add_blocks();
     l.d.ld = kFeatures + 8;
@@ -491,7 +491,7 @@ TEST_P(AdmitExtras, LetsBlockScalesLieInThePaddingOfD) {
                  [](Layer& l) { ++l.tokens_scale().ld; });
 }
 
-TEST_P(AdmitExtras, TakesScalarsFromTheDevice) {
+TEST_P(ValidateEpilogue, TakesScalarsFromTheDevice) {
   Layer layer(GetParam());
   layer.alpha = tw_on_device(place(1));
   layer.beta = tw_on_device(place(2));
@@ -505,7 +505,7 @@ TEST_P(AdmitExtras, TakesScalarsFromTheDevice) {
   EXPECT_EQ(layer.validated().output().alpha_on_device, nullptr);
 }
 
-TEST_P(AdmitExtras, NamesABadScalarOnTheDevice) {
+TEST_P(ValidateEpilogue, NamesABadScalarOnTheDevice) {
   start_from([](Layer& l) { l.alpha = l.beta = tw_on_device(place(1, 4)); });
   expect_invalid("alpha.device is null", [](Layer& l) { l.alpha.device = nullptr; });
   expect_invalid("beta.device is not aligned", [](Layer& l) { l.beta.device = place(1, 2); });
@@ -529,14 +529,14 @@ std::vector<Problem> full_problems(tw_order order) {
   return {standard.validated(), blocks.validated(), own.validated()};
 }
 
-TEST_P(AdmitExtras, FlipsBackToTheSameProblem) {
+TEST_P(ValidateEpilogue, FlipsBackToTheSameProblem) {
   for (const Problem& problem : full_problems(GetParam())) {
     EXPECT_NE(flip(problem), problem);
     EXPECT_EQ(flip(flip(problem)), problem);
   }
 }
 
-TEST_P(AdmitExtras, GivesAPartTheValuesThatTheWholeHasThere) {
+TEST_P(ValidateEpilogue, GivesAPartTheValuesThatTheWholeHasThere) {
   for (const Problem& whole : full_problems(GetParam())) {
     const Problem part = whole.part({256, 128}, {8, 12}, {1, 2});
     for (int slot = 0; slot < epilogue::kMostInputs; ++slot) {
@@ -560,7 +560,7 @@ TEST_P(AdmitExtras, GivesAPartTheValuesThatTheWholeHasThere) {
   }
 }
 
-TEST_P(AdmitExtras, GivesAPartItsGroupsAndItsFirstToken) {
+TEST_P(ValidateEpilogue, GivesAPartItsGroupsAndItsFirstToken) {
   Layer layer(GetParam());
   layer.add_gate();
   layer.add_groups();

@@ -1,4 +1,4 @@
-// The checks at the door, and the one form that passes them.
+// The checks at the API boundary, and the one form that passes them.
 
 #include <cmath>
 
@@ -31,7 +31,7 @@ void set_beyond(Enum& field, Enum last) {
   field = static_cast<Enum>(last + 1);
 }
 
-TEST(Admit, NamesANegativeCount) {
+TEST(Validate, NamesANegativeCount) {
   expect_invalid("m is -1", [](Gemm& args) { args.m = -1; });
   expect_invalid("n is -1", [](Gemm& args) { args.n = -1; });
   expect_invalid("k is -1", [](Gemm& args) { args.k = -1; });
@@ -41,7 +41,7 @@ TEST(Admit, NamesANegativeCount) {
   expect_invalid("b.batch_stride is -1", [](Gemm& args) { args.b.batch_stride = -1; });
 }
 
-TEST(Admit, NamesAValueThatIsNotInItsEnum) {
+TEST(Validate, NamesAValueThatIsNotInItsEnum) {
   expect_invalid("order", [](Gemm& args) { set_beyond(args.order, TW_ROW_MAJOR); });
   expect_invalid("op_a", [](Gemm& args) { set_beyond(args.op_a, TW_OP_CONJUGATE); });
   expect_invalid("op_b", [](Gemm& args) { args.op_b = static_cast<tw_op>(-1); });
@@ -56,7 +56,7 @@ TEST(Admit, NamesAValueThatIsNotInItsEnum) {
   expect_invalid("beta.source", [](Gemm& args) { set_beyond(args.beta.source, TW_SCALAR_DEVICE); });
 }
 
-TEST(Admit, NamesAFieldThatWasHalfSet) {
+TEST(Validate, NamesAFieldThatWasHalfSet) {
   expect_invalid("a.type is required", [](Gemm& args) { args.a.type = TW_TYPE_DEFAULT; });
   expect_invalid("c.type must be", [](Gemm& args) { args.c.type = TW_F32; });
   expect_invalid("alpha has a value but no source", [](Gemm& args) { args.alpha.real = 2; });
@@ -66,7 +66,7 @@ TEST(Admit, NamesAFieldThatWasHalfSet) {
   expect_invalid("workspace is null", [](Gemm& args) { args = with_scratch(16, args); });
 }
 
-TEST(Admit, NamesAMatrixThatCannotBeThere) {
+TEST(Validate, NamesAMatrixThatCannotBeThere) {
   expect_invalid("a.ld is 29", [](Gemm& args) { args.a.ld = 29; });
   expect_invalid("c.ld is 9", [](Gemm& args) { args.c.ld = 9; });
   expect_invalid("b.data is null", [](Gemm& args) { args.b.data = nullptr; });
@@ -79,7 +79,7 @@ TEST(Admit, NamesAMatrixThatCannotBeThere) {
   });
 }
 
-TEST(Admit, KeepsDApartFromWhatIsRead) {
+TEST(Validate, KeepsDApartFromWhatIsRead) {
   expect_invalid("d shares an element with a", [](Gemm& args) { args.a.data = args.d.data; });
   expect_invalid("d shares an element with b", [](Gemm& args) { args.b.data = args.d.data; });
   expect_invalid("d shares an element with c",
@@ -96,7 +96,7 @@ TEST(Admit, KeepsDApartFromWhatIsRead) {
   EXPECT_EQ(launching(interleaved), "TW_SUCCESS");
 }
 
-TEST(Admit, KeepsTheWorkspaceApartFromTheMatrices) {
+TEST(Validate, KeepsTheWorkspaceApartFromTheMatrices) {
   const auto outcome_before = [](const void* matrix, size_t bytes) {
     Gemm args = valid_call();
     args.workspace = pointer(reinterpret_cast<uintptr_t>(matrix) - 64);
@@ -114,13 +114,13 @@ TEST(Admit, KeepsTheWorkspaceApartFromTheMatrices) {
   }
 }
 
-TEST(Admit, SpeaksOfARowMajorCallInItsOwnTerms) {
+TEST(Validate, SpeaksOfARowMajorCallInItsOwnTerms) {
   Gemm args = by_rows(valid_call());
   args.a.ld = 29;
   EXPECT_THAT(launching(args), fails_with(TW_INVALID_ARGUMENT, "a.ld is 29", "30 elements"));
 }
 
-TEST(Admit, AsksOnlyForTheMatricesThatAreUsed) {
+TEST(Validate, AsksOnlyForTheMatricesThatAreUsed) {
   Gemm args = call(10, 20, 30);
   args.c = {};
   EXPECT_EQ(launching(args), "TW_SUCCESS");
@@ -133,7 +133,7 @@ TEST(Admit, AsksOnlyForTheMatricesThatAreUsed) {
   EXPECT_EQ(launching(args), "TW_SUCCESS");
 }
 
-TEST(Admit, FillsInTheDefaults) {
+TEST(Validate, FillsInTheDefaults) {
   Gemm args;
   args.m = 10;
   args.n = 20;
@@ -150,7 +150,7 @@ TEST(Admit, FillsInTheDefaults) {
   EXPECT_EQ(problem_of(args).accumulator, TW_F64);
 }
 
-TEST(Admit, ScalarsAreWhatTheKernelWillSee) {
+TEST(Validate, ScalarsAreWhatTheKernelWillSee) {
   Gemm args = call(10, 20, 30);
   args.beta = tw_real(1e-60);
   EXPECT_EQ(problem_of(args).c.data, nullptr);
@@ -159,13 +159,13 @@ TEST(Admit, ScalarsAreWhatTheKernelWillSee) {
   EXPECT_FALSE(problem_of(args).multiplies());
 }
 
-TEST(Admit, AStrideThatIsNeverUsedDoesNotSpoilAlignment) {
+TEST(Validate, AStrideThatIsNeverUsedDoesNotSpoilAlignment) {
   const Problem problem = problem_of(call(2, 1, 33));
   EXPECT_FALSE(problem.a.aligned_to(16));
   EXPECT_TRUE(problem.b.aligned_to(16));
 }
 
-TEST(Admit, ScratchIsLimitedOnlyOnRequest) {
+TEST(Validate, ScratchIsLimitedOnlyOnRequest) {
   Gemm args = call(10, 20, 30);
   args.workspace = pointer(4096);
   args.workspace_bytes = 100;
@@ -215,7 +215,7 @@ TEST(Flip, ARasterKeepsTheCallersDirection) {
   EXPECT_EQ(publish(wanted, problem).raster, TW_RASTER_ALONG_M);
 }
 
-TEST(Admit, AnEmptyPlanIsAutomaticUnderBatchInvarianceToo) {
+TEST(Validate, AnEmptyPlanIsAutomaticUnderBatchInvarianceToo) {
   Gemm args = valid_call();
   args.determinism = TW_BATCH_INVARIANT;
   const Problem problem = problem_of(args);
@@ -225,7 +225,7 @@ TEST(Admit, AnEmptyPlanIsAutomaticUnderBatchInvarianceToo) {
   EXPECT_FALSE(validate(given, problem, {}).is_automatic(problem));
 }
 
-TEST(Admit, NamesWhatIsWrongWithAPlan) {
+TEST(Validate, NamesWhatIsWrongWithAPlan) {
   const auto expect_invalid_plan = [](const char* part, void (*spoil)(Plan&)) {
     Plan plan;
     spoil(plan);

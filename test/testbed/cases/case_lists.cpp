@@ -120,11 +120,11 @@ Cases edges_of_n(const Geometry& kernel) {
 }
 
 Cases edges_of_k(const Geometry& kernel) {
-  const int64_t step = kernel.tile.k;
-  const int64_t ring = kernel.stages * step;
+  const int64_t k_tile = kernel.tile.k;
+  const int64_t pipeline = kernel.stages * k_tile;
   Cases cases;
-  for (const int64_t k : Sizes{1, step - 1, step, step + 1, 2 * step, ring - step, ring, ring + 1,
-                               2 * ring, 2 * ring + step + 1}) {
+  for (const int64_t k : Sizes{1, k_tile - 1, k_tile, k_tile + 1, 2 * k_tile, pipeline - k_tile,
+                               pipeline, pipeline + 1, 2 * pipeline, 2 * pipeline + k_tile + 1}) {
     Case product = whole(kernel, 1, 1, 1);
     product.k = k;
     cases.push_back(product);
@@ -275,14 +275,14 @@ Cases rasters(const Geometry& kernel) {
   return cases;
 }
 
-// A block may store one tile during the first steps of its next, which can have too few of them.
+// A block may store one tile during the first k-tiles of its next, which can have too few of them.
 Cases many_tiles_a_block(const Geometry& kernel) {
   Cases cases;
-  for (const int64_t steps : Sizes{1, 2, 3, 4, 5, 9, kernel.stages, 2 * kernel.stages + 9}) {
-    add_both(cases, on_clusters(1, kernel, ragged(kernel, 3, 2, steps)));
+  for (const int64_t k_tiles : Sizes{1, 2, 3, 4, 5, 9, kernel.stages, 2 * kernel.stages + 9}) {
+    add_both(cases, on_clusters(1, kernel, ragged(kernel, 3, 2, k_tiles)));
   }
-  for (const int64_t steps : {1, 3, 10}) {
-    Case product = ragged(kernel, 4, 2, steps);
+  for (const int64_t k_tiles : {1, 3, 10}) {
+    Case product = ragged(kernel, 4, 2, k_tiles);
     product.sm_limit = 3 * cluster_size(kernel);  // The clusters get unequal shares.
     cases.push_back(product);
     cases.push_back(in_place(product.with_c()));
@@ -304,12 +304,12 @@ Cases splits(const Geometry& kernel) {
   std::swap(by_rows.m, by_rows.n);
   by_rows.order = TW_ROW_MAJOR;
   const Case one_element{.k = 3L * kernel.tile.k};
-  const Case deep = ragged(kernel, 3, 1, 2 * kernel.stages + 3);  // A half fills the ring.
+  const Case deep = ragged(kernel, 3, 1, 2 * kernel.stages + 3);  // A half fills the pipeline.
   return {whole(kernel, 1, 1, 4).split_in(2, kMode),
           in_workspace(product.with_c().split_in(3, kMode)),
           in_place(product.with_c().split_in(8, kMode)),
           on_reals(product.with_c().split_in(0, kMode)),
-          one_element.split_in(7, kMode),  // More parts than steps.
+          one_element.split_in(7, kMode),  // More parts than k-tiles.
           in_workspace(product.with_c().stored(kOdd).split_in(5, kMode)),
           in_workspace(batched.split_in(4, kMode)),
           in_place(by_rows.stored(kPacked).split_in(2, kMode)),

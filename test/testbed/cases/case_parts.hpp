@@ -16,18 +16,18 @@ inline bool repacks_odd_lines(const tw_kernel& kernel) {
   return kernel.alignment > std::max(tw_type_bits(kernel.a_type) / 8, 1);
 }
 
-// Whole clusters of tiles, and whole steps.
-inline Case whole(const Geometry& kernel, int64_t down, int64_t across, int64_t steps) {
+// Whole clusters of tiles, and whole k-tiles.
+inline Case whole(const Geometry& kernel, int64_t down, int64_t across, int64_t k_tiles) {
   return {.m = down * kernel.cluster.m * kernel.tile.m,
           .n = across * kernel.cluster.n * kernel.tile.n,
-          .k = steps * kernel.tile.k};
+          .k = k_tiles * kernel.tile.k};
 }
 
-// The same count of clusters and steps, with odd sizes. In the last cluster only one block has
+// The same count of clusters and k-tiles, with odd sizes. In the last cluster only one block has
 // work.
 inline Case ragged(const Geometry& kernel, int64_t down = 2, int64_t across = 2,
-                   int64_t steps = 3) {
-  Case product = whole(kernel, down - 1, across - 1, steps - 1);
+                   int64_t k_tiles = 3) {
+  Case product = whole(kernel, down - 1, across - 1, k_tiles - 1);
   product.m += kernel.tile.m - 3;
   product.n += kernel.tile.n / 2 | 1;
   product.k += kernel.tile.k / 2 | 1;
@@ -107,8 +107,8 @@ inline Cases tight(Cases cases) {
 }
 
 // Three batches, the second and third aligned only to their elements.
-inline Case by_pointers(const Geometry& kernel, int64_t steps = 2) {
-  Case product = ragged(kernel, 2, 1, steps).stored({.gap = 1});
+inline Case by_pointers(const Geometry& kernel, int64_t k_tiles = 2) {
+  Case product = ragged(kernel, 2, 1, k_tiles).stored({.gap = 1});
   product.batches = 3;
   product.pointers = true;
   return product;

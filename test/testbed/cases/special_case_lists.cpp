@@ -96,7 +96,7 @@ Cases junk_beyond_k(const Geometry& kernel) {
   return cases;
 }
 
-// In the last step, k ends in each slice in turn and leaves the later ones nothing.
+// In the last k-tile, k ends in each slice in turn and leaves the later ones nothing.
 Cases edges_of_slices(const Geometry& kernel) {
   const int slice = kernel.tile.k / kernel.described->warps.k;
   Cases cases;

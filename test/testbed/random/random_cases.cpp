@@ -48,8 +48,8 @@ Case draw_sizes(const tw_kernel& kernel, Dice& dice) {
     return draw_side(tile, fills_the_gpu ? 28 : dice.one_of({1, 2, 3, 5, 9}), dice);
   };
   Case product{.m = side(kernel.tile.m / rows_per_feature(kernel)), .n = side(kernel.tile.n)};
-  const int steps = fills_the_gpu ? 6 : dice.one_of({1, 2, 4, 9, 2 * kernel.stages + 1});
-  product.k = draw_side(kernel.tile.k, steps, dice);
+  const int k_tiles = fills_the_gpu ? 6 : dice.one_of({1, 2, 4, 9, 2 * kernel.stages + 1});
+  product.k = draw_side(kernel.tile.k, k_tiles, dice);
   if (!fills_the_gpu && dice.one_in(4)) product.batches = dice.one_in(40) ? 0 : 1 + dice.up_to(4);
   return product;
 }

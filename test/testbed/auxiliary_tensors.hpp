@@ -11,9 +11,9 @@
 
 namespace tilewright::test {
 
-class Extras {
+class AuxiliaryTensors {
  public:
-  explicit Extras(tw_stream stream) : stream_(stream) {}
+  explicit AuxiliaryTensors(tw_stream stream) : stream_(stream) {}
 
   // Queues the fills, and sets the fields of `args`, whose C is a copy of D if the case is in
   // place.

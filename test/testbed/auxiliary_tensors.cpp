@@ -1,4 +1,4 @@
-#include "testbed/extras.hpp"
+#include "testbed/auxiliary_tensors.hpp"
 
 #include <array>
 #include <cmath>
@@ -74,18 +74,19 @@ void set(const util::MatrixView& part, double value, tw_stream stream) {
 
 }  // namespace
 
-Buffer& Extras::next_buffer() {
+Buffer& AuxiliaryTensors::next_buffer() {
   if (buffers_.size() == regions_.size()) buffers_.emplace_back();
   return buffers_[regions_.size()];
 }
 
-void* Extras::hold(const void* from, size_t bytes, const Case& product) {
+void* AuxiliaryTensors::hold(const void* from, size_t bytes, const Case& product) {
   void* data = next_buffer().hold(from, bytes, product.tight, stream_);
   regions_.push_back({static_cast<std::byte*>(data), bytes});
   return data;
 }
 
-tw_values Extras::provide(const Values& values, tw_span span, Role role, const Case& product) {
+tw_values AuxiliaryTensors::provide(const Values& values, tw_span span, Role role,
+                                    const Case& product) {
   if (span == TW_SPAN_DEFAULT) return {};
   const util::Layout layout = layout_of(values, span, product);
   const util::MatrixView view =
@@ -107,7 +108,7 @@ tw_values Extras::provide(const Values& values, tw_span span, Role role, const C
   return described(view, span, values.storage);
 }
 
-void Extras::provide_steps(Gemm& args, const Case& product) {
+void AuxiliaryTensors::provide_steps(Gemm& args, const Case& product) {
   const Steps& steps = product.steps;
   const auto values_of = [&](const Values& values, Role role) {
     const bool of_weights = &values == &steps.weight_scale;
@@ -132,7 +133,7 @@ void Extras::provide_steps(Gemm& args, const Case& product) {
   if (steps.amax) args.amax = static_cast<float*>(hold(&*steps.amax, sizeof(float), product));
 }
 
-void Extras::provide_inputs(Gemm& args, const tw_epilogue& formula, const Case& product) {
+void AuxiliaryTensors::provide_inputs(Gemm& args, const tw_epilogue& formula, const Case& product) {
   const Inputs chosen = product.inputs.value_or(Inputs());
   inputs_.assign(formula.input_count, {});
   Values values = chosen.values;
@@ -158,7 +159,7 @@ void Extras::provide_inputs(Gemm& args, const tw_epilogue& formula, const Case& 
   args.input_count = inputs_.size();
 }
 
-void Extras::provide(Gemm& args, const tw_kernel& kernel, const Case& product) {
+void AuxiliaryTensors::provide(Gemm& args, const tw_kernel& kernel, const Case& product) {
   regions_.clear();
   inputs_.clear();
   provide_steps(args, product);
@@ -168,7 +169,8 @@ void Extras::provide(Gemm& args, const tw_kernel& kernel, const Case& product) {
       hold(product.ends.data(), product.ends.size() * sizeof(int32_t), product));
 }
 
-tw_scalar Extras::on_device(const tw_scalar& scalar, tw_type output, const Case& product) {
+tw_scalar AuxiliaryTensors::on_device(const tw_scalar& scalar, tw_type output,
+                                      const Case& product) {
   const auto holding = [&](auto part) {
     const std::array parts = {static_cast<decltype(part)>(scalar.real),
                               static_cast<decltype(part)>(scalar.imag)};
@@ -179,7 +181,7 @@ tw_scalar Extras::on_device(const tw_scalar& scalar, tw_type output, const Case&
   return util::part_of(output) == TW_F64 ? holding(double{}) : holding(float{});
 }
 
-void Extras::redirect(Gemm& args, const Case& product) {
+void AuxiliaryTensors::redirect(Gemm& args, const Case& product) {
   if (product.alpha_on_device) args.alpha = on_device(args.alpha, args.d.type, product);
   if (product.beta_on_device) args.beta = on_device(args.beta, args.d.type, product);
   if (!product.in_place) return;
@@ -191,8 +193,8 @@ void Extras::redirect(Gemm& args, const Case& product) {
   args.c.data = args.d.data;
 }
 
-std::string Extras::fault_in_amax(const Gemm& args, const Case& product,
-                                  const util::AmaxBounds& bounds) const {
+std::string AuxiliaryTensors::fault_in_amax(const Gemm& args, const Case& product,
+                                            const util::AmaxBounds& bounds) const {
   if (!product.steps.amax) return "";
   float after = 0;
   util::check_cuda(
