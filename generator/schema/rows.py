@@ -11,11 +11,17 @@ class Element(NamedTuple):
     exponent_bits: int = 0
     fraction_bits: int = 0
     has_infinity: bool = True  # Only a float can have one.
-    dlpack_code: int | None = None  # Where DLPack has a code of its own for the type.
+    # For a type that NumPy lacks: its name in PyTorch and ml_dtypes, and its DLPack code.
+    dtype: tuple[str, int] | None = None
 
     @property
     def is_integer(self) -> bool:
         return self.encoding in ("signed", "unsigned")
+
+    @property
+    def is_in_numpy(self) -> bool:
+        is_ieee = (self.exponent_bits, self.fraction_bits) in ((5, 10), (8, 23), (11, 52))
+        return self.bits >= 8 and (self.is_integer or is_ieee)
 
     @property
     def fits_f32(self) -> bool:

@@ -25,11 +25,6 @@ void require_valid(const Closeness& closeness) {
           "nonzero_floor must be finite, and not negative");
 }
 
-bool AmaxBounds::admit(float after, float before) const {
-  return !(after < 0) && rank_of(larger(least, before)) <= rank_of(after) &&
-         rank_of(after) <= rank_of(larger(most, before));
-}
-
 Comparison compare(const HostMatrix& got, const HostMatrix& expected, const Closeness& closeness) {
   require_valid(closeness);
   require_same_shape(got, expected);

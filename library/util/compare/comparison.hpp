@@ -53,20 +53,7 @@ __host__ __device__ inline Comparison compare_element(const Value& got, const Va
                     compare_part(got.imag, expected.imag, closeness, at, true));
 }
 
-// Magnitudes are in the order of these numbers, with NaN last.
-__host__ __device__ inline unsigned rank_of(float magnitude) {
-  return std::isnan(magnitude) ? 0x7fffffffU : reinterpreted<unsigned>(fabsf(magnitude));
-}
-
-__host__ __device__ inline float larger(float magnitude, float other) {
-  return rank_of(magnitude) < rank_of(other) ? other : magnitude;
-}
-
-__host__ __device__ inline void join(AmaxBounds& whole, const AmaxBounds& part) {
-  whole = {larger(whole.least, part.least), larger(whole.most, part.most)};
-}
-
-// It leaves `amax` alone.
+// Joins the mismatches alone.
 __host__ __device__ inline void join(Comparison& whole, const Comparison& part) {
   if (part.mismatches == 0) return;
   if (whole.mismatches == 0 || is_earlier(part.first, whole.first)) whole.first = part.first;

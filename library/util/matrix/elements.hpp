@@ -1,33 +1,17 @@
 // Elements whose type is known only at run time, read and written as doubles.
 #pragma once
 
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-#include <cuda_fp8.h>
-
-#include <cmath>
 #include <cstdint>
-#include <cstring>
 
 #include "tilewright/util/matrix.hpp"
+#include "util/matrix/encoding.hpp"
 #include "util/matrix/places.hpp"
 
 namespace tilewright::util {
 
-// A real element, or one part of a complex one, in the low bits.
-using Bits = uint64_t;
-
 struct Value {
   double real, imag;
 };
-
-template <class To, class From>
-__host__ __device__ To reinterpreted(From from) {
-  To to{};
-  std::memcpy(static_cast<void*>(&to), &from,
-              sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
-  return to;
-}
 
 // The word that holds number `index`.
 __host__ __device__ inline Bits load_word(int bits, const void* data, int64_t index) {
@@ -35,54 +19,6 @@ __host__ __device__ inline Bits load_word(int bits, const void* data, int64_t in
   if (bits == 32) return static_cast<const uint32_t*>(data)[index];
   if (bits == 16) return static_cast<const uint16_t*>(data)[index];
   return static_cast<const uint8_t*>(data)[index * bits >> 3];
-}
-
-// The value of number `index`, of a real type, from the word that holds it.
-__host__ __device__ inline double decode(tw_type type, Bits word, int64_t index) {
-  const auto byte = static_cast<uint8_t>(word);
-  const int nibble = byte >> (index & 1) * 4 & 15;
-  switch (type) {
-    case TW_F64: return reinterpreted<double>(word);
-    case TW_F16: return __half2float(reinterpreted<__half>(word));
-    case TW_BF16: return __bfloat162float(reinterpreted<__nv_bfloat16>(word));
-    case TW_E4M3: return __half2float(__nv_cvt_fp8_to_halfraw(byte, __NV_E4M3));
-    case TW_E5M2: return __half2float(__nv_cvt_fp8_to_halfraw(byte, __NV_E5M2));
-    case TW_S32: return static_cast<int32_t>(word);
-    case TW_S8: return static_cast<int8_t>(word);
-    case TW_U8: return byte;
-    case TW_S4: return nibble < 8 ? nibble : nibble - 16;
-    case TW_U4: return nibble;
-    case TW_B1: return byte >> (index & 7) & 1;
-    default: return reinterpreted<float>(word);
-  }
-}
-
-// As rounded() says. An integer's sign fills the bits above its own.
-__host__ __device__ inline Bits encode(tw_type type, double value) {
-  switch (type) {
-    case TW_F64: return reinterpreted<Bits>(value);
-    case TW_F32:
-    case TW_TF32: return reinterpreted<Bits>(static_cast<float>(value));
-    case TW_F16: return reinterpreted<Bits>(__double2half(value));
-    case TW_BF16: return reinterpreted<Bits>(__double2bfloat16(value));
-    case TW_E4M3: return __nv_cvt_double_to_fp8(value, __NV_SATFINITE, __NV_E4M3);
-    case TW_E5M2: return __nv_cvt_double_to_fp8(value, __NV_NOSAT, __NV_E5M2);
-    default: break;
-  }
-  const Range range = range_of(type);
-  if (std::isnan(value)) return 0;
-  return static_cast<int64_t>(rint(fmin(fmax(value, range.least), range.most)));
-}
-
-__host__ __device__ inline double round_to(tw_type type, double value) {
-  return decode(part_of(type), encode(part_of(type), value), 0);
-}
-
-// The nearest number with 10 bits of fraction; of two, the one further from zero.
-__host__ __device__ inline double round_to_tf32(double value) {
-  const auto bits = reinterpreted<uint32_t>(static_cast<float>(value));
-  if (std::isnan(value)) return value;
-  return reinterpreted<float>((bits + 0x1000) & ~0x1fffU);
 }
 
 __host__ __device__ inline double load_real(tw_type type, const void* data, int64_t index) {

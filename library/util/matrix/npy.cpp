@@ -20,7 +20,7 @@ tw_type saved_type(const HostMatrix& matrix) {
   const tw_type type = matrix.type;
   if (has_imag(matrix)) return part_of(type) == TW_F32 ? TW_CF32 : TW_CF64;
   if (elements_per_byte(type) > 1) return range_of(type).least < 0 ? TW_S8 : TW_U8;
-  return type == TW_TF32 || type == TW_BF16 || is_fp8(type) ? TW_F32 : type;
+  return is_integer(type) || type == TW_F16 || type == TW_F64 ? type : TW_F32;
 }
 
 std::string descriptor(const Layout& line) {

@@ -1,6 +1,7 @@
 #include "util/reference/epilogue.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
@@ -57,6 +58,16 @@ Branch branch_of(const tw_gemm_args& args, bool multiplies) {
   return branch;
 }
 
+bool writes_beside_d(const tw_gemm_args& args) {
+  for (size_t index = 0; const tw_role* role = tw_role_at(index); ++index) {
+    const void* data = nullptr;
+    std::memcpy(static_cast<void*>(&data), reinterpret_cast<const char*>(&args) + role->offset,
+                sizeof data);
+    if (role->effect == TW_RECEIVES && data != nullptr) return true;
+  }
+  return false;
+}
+
 void read_formula(Epilogue& epilogue, const tw_gemm_args& args) {
   const tw_epilogue* named = tw_epilogue_find(args.epilogue);
   if (named == nullptr || named->postfix == nullptr) {
@@ -98,15 +109,14 @@ Epilogue epilogue_of(const tw_gemm_args& args, const Scalars& scalars) {
   epilogue.d_scale = values_of(args.d_scale, args);
   if (args.epilogue != nullptr) read_formula(epilogue, args);
 
-  const Branch& first = epilogue.branches[0];
-  const bool has_values = first.scales[0].exist() || first.scales[1].exist() ||
-                          first.bias.exist() || epilogue.d_scale.exist();
+  bool has_values = false;
+  for_each_values(epilogue, [&](const Values& values) { has_values |= values.exist(); });
   const tw_type output = operands_of(args).d.layout.type;
   const bool is_short = args.activation == TW_GELU_TANH && tw_type_bits(output) <= 16;
   epilogue.activation_error = is_short ? kShortGeluError : kFunctionError;
   const bool converts = is_fp8(output) || is_integer(args.a.type) != is_integer(output);
   epilogue.applies = is_gated || has_values || converts || args.activation != TW_ACTIVATION_NONE ||
-                     args.amax != nullptr || args.epilogue != nullptr;
+                     writes_beside_d(args) || args.epilogue != nullptr;
   return epilogue;
 }
 

@@ -64,6 +64,17 @@ struct Epilogue {
   Values inputs[Formula::kMostInputs];
 };
 
+// Visits every scale, bias and named input that is indexed by a place in D.
+template <class Visit>
+void for_each_values(Epilogue& epilogue, const Visit& visit) {
+  for (Branch& branch : epilogue.branches) {
+    for (Values& scale : branch.scales) visit(scale);
+    visit(branch.bias);
+  }
+  visit(epilogue.d_scale);
+  for (Values& input : epilogue.inputs) visit(input);
+}
+
 struct Scalars;
 
 // The call with the gate's weights, scale and bias in place of the others.
@@ -97,7 +108,7 @@ __host__ __device__ inline Estimate activated(const Epilogue& epilogue, const Es
 }
 
 struct Finished {
-  Estimate magnitude;  // What amax sees.
+  Estimate magnitude;  // Before `d_scale`.
   Estimate result;     // Before it is rounded to D's type.
 };
 
@@ -122,10 +133,11 @@ __host__ __device__ inline Estimate of_integer_sum(double sum) {
   return exactly(static_cast<float>(static_cast<int32_t>(static_cast<int64_t>(sum))));
 }
 
-// A result in e5m2 saturates, although the type has infinities.
+// An fp8 result saturates, even if its type has infinities.
 __host__ __device__ inline double saturated(tw_type output, double result) {
-  const double most = range_of(output == TW_E4M3 ? TW_E4M3 : TW_E5M2).most;
-  return is_fp8(output) && fabs(result) > most ? copysign(most, result) : result;
+  if (!is_fp8(output)) return result;
+  const double most = range_of(output).most;
+  return fabs(result) > most ? copysign(most, result) : result;
 }
 
 TILEWRIGHT_OUT_OF_LINE double as_stored(tw_type output, double result) {

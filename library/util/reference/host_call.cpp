@@ -19,14 +19,11 @@ class HostCall {
     const int64_t batches = is_grouped() ? args.groups.count : operands_of(args).d.layout.batches;
     if (args.m == 0 || args.n == 0 || batches == 0) return;
     const Place last{args.m - 1, args.n - 1, batches - 1};
+    for_each_values(epilogue_, [&](Values& values) { bring(values, last); });
     for (Branch& branch : epilogue_.branches) {
-      for (Values& scale : branch.scales) bring(scale, last);
-      bring(branch.bias, last);
       bring(branch.a_blocks, {last.row, args.k - 1, last.batch});
       bring(branch.b_blocks, {last.column, args.k - 1, last.batch});
     }
-    bring(epilogue_.d_scale, last);
-    for (Values& input : epilogue_.inputs) bring(input, last);
   }
 
   [[nodiscard]] HostMatrix result_of(const Part& part) const {

@@ -50,12 +50,17 @@ constexpr tw_type input_of(const Problem& problem) { return problem.a[0].matrix.
 
 __device__ double size_of(const Value& value) { return fabs(value.real) + fabs(value.imag); }
 
+// Bits that were multiplied as signs give k, less twice the count of those that differ.
+__device__ double integer_sum(const Problem& problem, double sum) {
+  const Factor& a = problem.a[0];
+  return a.as_signs ? (static_cast<double>(a.matrix.layout.columns) - sum) / 2 : sum;
+}
+
 __device__ Expected of_integers(const Problem& problem, double sum, double c) {
   const tw_type output = problem.results[0].layout.type;
   const double alpha = problem.alpha.real;
   const double beta = problem.beta.real;
-  const Factor& a = problem.a[0];
-  if (a.as_signs) sum = (static_cast<double>(a.matrix.layout.columns) - sum) / 2;
+  sum = integer_sum(problem, sum);
   const double doubt = 4 * precision_of(TW_F32).roundoff * (fabs(alpha * sum) + fabs(beta * c));
   return {{0, scale_integers(output, alpha, sum, beta, c)}, {}, output == TW_S32 ? 0 : doubt};
 }
@@ -106,11 +111,24 @@ __device__ Finished through_epilogue(const Problem& problem, const Products& pro
                                      double c, const Place& at) {
   const auto sum_of = [&](int branch) {
     const auto [sum, magnitude] = products[branch][own];
-    if (is_integer(input_of(problem))) return of_integer_sum(sum.high);
+    if (is_integer(input_of(problem))) return of_integer_sum(integer_sum(problem, sum.high));
     const double doubt = problem.errors.relative * magnitude + problem.errors.absolute;
     return within(problem.tolerance == Tolerance::kExact || magnitude == 0 ? 0 : doubt, sum.high);
   };
   return finish_element(problem.epilogue, sum_of, c, at);
+}
+
+// Magnitudes are in the order of these numbers, with NaN last.
+__host__ __device__ unsigned rank_of(float magnitude) {
+  return std::isnan(magnitude) ? 0x7fffffffU : reinterpreted<unsigned>(fabsf(magnitude));
+}
+
+__host__ __device__ float larger(float magnitude, float other) {
+  return rank_of(magnitude) < rank_of(other) ? other : magnitude;
+}
+
+__host__ __device__ void raise_bounds(AmaxBounds& whole, const AmaxBounds& part) {
+  whole = {larger(whole.least, part.least), larger(whole.most, part.most)};
 }
 
 __device__ void raise_to(float& largest, float magnitude) {
@@ -137,8 +155,8 @@ __device__ void finish(const Problem& problem, int index, const Place& tile,
       finished = through_epilogue(problem, products, own, c.real, at);
       expected.real.high = saturated(d.layout.type, finished.result.value);
       const auto [value, low, high, may_be_nan] = finished.magnitude;
-      join(found.amax,
-           {problem.compare ? low : static_cast<float>(value), may_be_nan ? NAN : high});
+      raise_bounds(found.amax,
+                   {problem.compare ? low : static_cast<float>(value), may_be_nan ? NAN : high});
     } else {
       const Product imag = is_complex(input) ? products[0][own + kOwn / 2] : Product{};
       expected = expect(problem, products[0][own], imag, c);
@@ -253,11 +271,16 @@ void launch_and_gather(Problem problem, const std::vector<Part>& parts, tw_strea
                                                [&] { launch(problem, parts, stream); });
   for (size_t i = 0; i < found.size(); ++i) {
     join(outcomes[i / blocks], found[i]);
-    join(outcomes[i / blocks].amax, found[i].amax);
+    raise_bounds(outcomes[i / blocks].amax, found[i].amax);
   }
 }
 
 }  // namespace
+
+bool AmaxBounds::admit(float after, float before) const {
+  return !(after < 0) && rank_of(larger(least, before)) <= rank_of(after) &&
+         rank_of(after) <= rank_of(larger(most, before));
+}
 
 std::vector<Comparison> compare_with_reference(const tw_gemm_args& args,
                                                const std::vector<tw_matrix>& results,

@@ -17,8 +17,7 @@ constexpr bool is_zero(const Value& value) { return value.real == 0 && value.ima
 
 // It waits for the stream.
 inline Value scalar_on_device(const void* address, tw_type output, tw_stream stream) {
-  const bool is_own = part_of(output) == TW_F64 || output == TW_CF32 || output == TW_S32;
-  const Layout one{is_own ? output : TW_F32, 1, 1};
+  const Layout one{info_of(output).scalar, 1, 1};
   std::vector<std::byte> copy =
       fetched(static_cast<const std::byte*>(address), one.bytes(), stream);
   return load({copy.data(), one}, {});

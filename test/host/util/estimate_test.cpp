@@ -177,13 +177,13 @@ TEST(Estimate, ResultsAreJudgedInTheirType) {
 
 TEST(Estimate, AmaxIsOnlyRaisedAndNanIsItsTop) {
   const util::AmaxBounds bounds{2, 3};
-  EXPECT_TRUE(bounds.validate(2.5));
-  EXPECT_TRUE(bounds.validate(7, 7));
-  EXPECT_TRUE(bounds.validate(NAN, NAN));
-  for (const float wrong : {1.5F, 3.5F, -2.5F, NAN}) EXPECT_FALSE(bounds.validate(wrong)) << wrong;
-  EXPECT_FALSE(bounds.validate(2.5, 7));
-  EXPECT_TRUE((util::AmaxBounds{NAN, NAN}.validate(-NAN)));
-  EXPECT_FALSE((util::AmaxBounds{NAN, NAN}.validate(INFINITY)));
+  EXPECT_TRUE(bounds.admit(2.5));
+  EXPECT_TRUE(bounds.admit(7, 7));
+  EXPECT_TRUE(bounds.admit(NAN, NAN));
+  for (const float wrong : {1.5F, 3.5F, -2.5F, NAN}) EXPECT_FALSE(bounds.admit(wrong)) << wrong;
+  EXPECT_FALSE(bounds.admit(2.5, 7));
+  EXPECT_TRUE((util::AmaxBounds{NAN, NAN}.admit(-NAN)));
+  EXPECT_FALSE((util::AmaxBounds{NAN, NAN}.admit(INFINITY)));
 }
 
 }  // namespace

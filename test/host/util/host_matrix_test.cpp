@@ -62,7 +62,7 @@ TEST(HostMatrix, AnImaginaryPartMakesItComplex) {
 }
 
 TEST(Types, AgreeWithTheLibraryAndWithTheirOwnRounding) {
-  for (int number = TW_F64; number <= TW_CF64; ++number) {
+  for (int number = TW_F64; tw_type_name(static_cast<tw_type>(number)); ++number) {
     const auto type = static_cast<tw_type>(number);
     SCOPED_TRACE(tw_type_name(type));
     const auto [least, most] = util::range_of(type);
@@ -75,7 +75,7 @@ TEST(Types, AgreeWithTheLibraryAndWithTheirOwnRounding) {
     EXPECT_EQ(util::rounded(type, 1 + roundoff), 1);
     EXPECT_EQ(util::rounded(type, tiny / 2), 0);
     EXPECT_EQ(util::rounded(type, 2 * most),
-              util::is_integer(type) || type == TW_E4M3 ? most : INFINITY);
+              tw_type_describe(type)->has_infinity != 0 ? INFINITY : most);
   }
 }
 

@@ -73,7 +73,7 @@ double worst_relative_error(const tw_gemm_args& args);
  *
  * The reference is never stored, so it takes no memory. `args.c` must still hold what the product
  * read: after a product in place, point it at a copy, and likewise an input that is D.
- * `args.amax` is not read: judge it with Comparison::amax.
+ * What the call writes beside D is not read: the Comparison has bounds to judge it by.
  */
 Comparison compare_with_reference(const tw_gemm_args& args, Tolerance tolerance);
 
@@ -82,7 +82,7 @@ std::vector<Comparison> compare_with_reference(const tw_gemm_args& args,
                                                const std::vector<tw_matrix>& results,
                                                Tolerance tolerance);
 
-/** Queues the reference on `args.stream`, rounds it once into `args.d`, and raises `amax`. */
+/** Queues the reference on `args.stream`, and writes all that the call would. D is rounded once. */
 void reference_gemm(const tw_gemm_args& args);
 
 /** `alpha * a * b + beta * c` by three plain loops in long double. `c` is unused if beta is 0.
@@ -97,7 +97,7 @@ HostMatrix host_reference_gemm(std::complex<double> alpha, const HostMatrix& a, 
 
 /** The same for the product that `args` describes, with its epilogue.
  *
- * It downloads the operands, and uses neither D nor `amax`. Tokens that are in no group give NaN.
+ * It downloads the operands, and writes nothing on the device. Tokens in no group give NaN.
  */
 HostMatrix host_reference_gemm(const tw_gemm_args& args);
 

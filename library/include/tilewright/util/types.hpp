@@ -3,52 +3,63 @@
  */
 #pragma once
 
-#include <cfloat>
+#include <bit>
 #include <cstdint>
 
 #include "tilewright/tilewright.h"
+#include "tilewright/util/type_table.hpp"  // Emitted from the schema: info_of() and visit_type().
 
 namespace tilewright::util {
 
+/** `property(info_of(type))`, as a choice among constants, which is cheap in device code too. */
+template <class Property>
+constexpr auto property_of(tw_type type, Property /*property*/) {
+  return visit_type(type, [](auto constant) {
+    constexpr auto kValue = Property{}(info_of(decltype(constant)::value));
+    return kValue;
+  });
+}
+
 /** The bits that an element takes in memory, as tw_type_bits() gives them; 0 if it is no type. */
 constexpr int bits_of(tw_type type) {
-  switch (type) {
-    case TW_CF64: return 128;
-    case TW_F64:
-    case TW_CF32: return 64;
-    case TW_F32:
-    case TW_TF32:
-    case TW_S32: return 32;
-    case TW_F16:
-    case TW_BF16: return 16;
-    case TW_E4M3:
-    case TW_E5M2:
-    case TW_S8:
-    case TW_U8: return 8;
-    case TW_S4:
-    case TW_U4: return 4;
-    case TW_B1: return 1;
-    default: return 0;
-  }
+  return property_of(type, [](tw_type_info info) { return info.bits; });
 }
 
 /** The elements that share a byte: 8 of b1, 2 of s4 and u4, or else 1. */
 constexpr int elements_per_byte(tw_type type) {
-  return type == TW_B1 ? 8 : type == TW_S4 || type == TW_U4 ? 2 : 1;
+  return property_of(type,
+                     [](tw_type_info info) { return info.bits % 8 != 0 ? 8 / info.bits : 1; });
 }
 
 /** Whether it is cf32 or cf64. */
 constexpr bool is_complex(tw_type type) { return type == TW_CF32 || type == TW_CF64; }
 
 /** Whether it is an integer of any width, or a bit. */
-constexpr bool is_integer(tw_type type) { return type >= TW_S32 && type <= TW_B1; }
+constexpr bool is_integer(tw_type type) {
+  return property_of(type, [](tw_type_info info) {
+    return info.encoding == TW_SIGNED || info.encoding == TW_UNSIGNED;
+  });
+}
 
-/** Whether it is e4m3 or e5m2. */
-constexpr bool is_fp8(tw_type type) { return type == TW_E4M3 || type == TW_E5M2; }
+/** Whether it is a float of 8 bits. */
+constexpr bool is_fp8(tw_type type) {
+  return property_of(type,
+                     [](tw_type_info info) { return info.encoding == TW_FLOAT && info.bits == 8; });
+}
 
 /** The type of a complex element's two parts; any other type itself. */
 constexpr tw_type part_of(tw_type type) {
   return type == TW_CF32 ? TW_F32 : type == TW_CF64 ? TW_F64 : type;
+}
+
+/** 2 to this power, which must be from -1022 to 1023. */
+constexpr double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<uint64_t>(1023 + exponent) << 52);
+}
+
+/** What a float's exponent field holds for the number 1. */
+constexpr int exponent_bias(const tw_type_info& info) {
+  return (1 << (info.exponent_bits - 1)) - 1;
 }
 
 /** How finely a type holds numbers. */
@@ -59,16 +70,11 @@ struct Precision {
 
 /** The precision of a type, or of its parts. That of tf32 is what it is multiplied with. */
 constexpr Precision precision_of(tw_type type) {
-  switch (part_of(type)) {
-    case TW_F64: return {0x1p-53, 0x1p-1074};
-    case TW_F32: return {0x1p-24, 0x1p-149};
-    case TW_TF32: return {0x1p-11, 0x1p-136};
-    case TW_F16: return {0x1p-11, 0x1p-24};
-    case TW_BF16: return {0x1p-8, 0x1p-133};
-    case TW_E4M3: return {0x1p-4, 0x1p-9};
-    case TW_E5M2: return {0x1p-3, 0x1p-16};
-    default: return {0, 0};
-  }
+  return property_of(type, [](tw_type_info info) -> Precision {
+    if (info.exponent_bits == 0) return {0, 0};
+    const double ulp_of_one = power_of_two(-info.fraction_bits);
+    return {ulp_of_one / 2, ulp_of_one * power_of_two(1 - exponent_bias(info))};
+  });
 }
 
 /** The finite values of a type. */
@@ -79,21 +85,18 @@ struct Range {
 
 /** The range of a type, or of its parts. */
 constexpr Range range_of(tw_type type) {
-  switch (part_of(type)) {
-    case TW_F32:
-    case TW_TF32: return {-FLT_MAX, FLT_MAX};
-    case TW_F16: return {-65504, 65504};
-    case TW_BF16: return {-0x1.fep127, 0x1.fep127};
-    case TW_E4M3: return {-448, 448};
-    case TW_E5M2: return {-57344, 57344};
-    case TW_S32: return {INT32_MIN, INT32_MAX};
-    case TW_S8: return {-128, 127};
-    case TW_U8: return {0, 255};
-    case TW_S4: return {-8, 7};
-    case TW_U4: return {0, 15};
-    case TW_B1: return {0, 1};
-    default: return {-DBL_MAX, DBL_MAX};
-  }
+  return property_of(type, [](tw_type_info info) -> Range {
+    if (info.exponent_bits == 0) {
+      const double count = power_of_two(info.bits);
+      return info.encoding == TW_SIGNED ? Range{-count / 2, count / 2 - 1} : Range{0, count - 1};
+    }
+    const int bits = info.encoding == TW_COMPLEX ? info.bits / 2 : info.bits;
+    // Without infinities, the top exponent holds finite numbers too, all but the last.
+    const double ulp_of_one = power_of_two(info.exponent_bits + 1 - bits);
+    const double significand = info.has_infinity != 0 ? 2 - ulp_of_one : 4 - 4 * ulp_of_one;
+    const double most = significand * power_of_two(exponent_bias(info));
+    return {-most, most};
+  });
 }
 
 /** What an element, or a part of one, holds once `value` is stored in it.
@@ -104,16 +107,10 @@ constexpr Range range_of(tw_type type) {
 double rounded(tw_type type, double value);
 
 /** The type in which products of `input` are summed, unless a call names another. */
-constexpr tw_type default_accumulator(tw_type input) {
-  if (is_integer(input)) return TW_S32;
-  return input == TW_F64 || is_complex(input) ? input : TW_F32;
-}
+constexpr tw_type default_accumulator(tw_type input) { return info_of(input).accumulator; }
 
 /** The type of C and D, unless a call names another. */
-constexpr tw_type default_output(tw_type input) {
-  if (is_integer(input)) return TW_S32;
-  return is_fp8(input) ? TW_BF16 : input == TW_TF32 ? TW_F32 : input;
-}
+constexpr tw_type default_output(tw_type input) { return info_of(input).output; }
 
 /** `args.accumulator`, with its default worked out. */
 constexpr tw_type accumulator_of(const tw_gemm_args& args) {
