@@ -166,11 +166,11 @@ def test_a_manifest_counts_by_what_it_defines(tmp_path, capsys, monkeypatch):
     assert libraries[1].kernels == [name]
 
 
-def test_the_first_call_builds_the_kernels_of_its_kind_and_says_so(capsys, multiply):
+def test_the_first_call_builds_the_kernels_of_its_signature_and_says_so(capsys, multiply):
     a, b = whole(5, 7, dtype=torch.complex64), whole(6, 7, dtype=torch.complex64).T
     multiply(a, b)
     progress = capsys.readouterr().err
-    assert "building 1 kernel for the first product of the kind cf32_cf32_cf32_tn" in progress
+    assert "building 1 kernel for the first product of the signature cf32_cf32_cf32_tn" in progress
     assert compiled(progress) == ["registry.cpp", "sm50_simt_cf32_cf32_cf32_tn_64x64x8.cu"]
     multiply(a, b)
     assert capsys.readouterr().err == ""

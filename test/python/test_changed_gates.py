@@ -75,7 +75,7 @@ def is_fused(stock, ours):
     result, expected = ours(x).float(), stock(x).float()
     assert result.shape == expected.shape
     assert (result - expected).norm() <= TOLERANCE * expected.norm()
-    return any("gated" in kind for kind in router.kinds())
+    return any("gated" in one for one in router.signatures())
 
 
 def layer(inputs, features, bias=True, kind=Linear):

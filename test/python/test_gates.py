@@ -136,13 +136,13 @@ class TestOnTheGpu:
     def block(self):
         block = Block().to(DEVICE, BF16)
         switch(block)
-        assert any("gated" in kind for kind in router.kinds())
+        assert any("gated" in signature for signature in router.signatures())
         router.forget()
         return block
 
     @staticmethod
     def was_fused():
-        return any("gated" in kind for kind in router.kinds())
+        return any("gated" in signature for signature in router.signatures())
 
     @pytest.mark.parametrize("compiled", [False, True])
     def test_inference_is_fused_and_training_is_not(self, block, compiled):

@@ -186,7 +186,7 @@ def blank(*shape, dtype=BF16):
 
 
 @pytest.mark.parametrize(
-    ("kind", "arguments"),
+    ("signature", "arguments"),
     [
         ("bf16_f32_bf16_tn", {}),
         ("bf16_f32_bf16_nn", {"b": blank(8, 6)}),
@@ -212,14 +212,14 @@ def blank(*shape, dtype=BF16):
         ),
     ],
 )
-def test_a_product_knows_its_kind(kind, arguments):
+def test_a_product_knows_its_signature(signature, arguments):
     usual = {"a": blank(4, 8), "b": blank(6, 8).T}
     arguments = usual | arguments
 
     def candidates(asked, *_):
         raise LookupError(asked)
 
-    with pytest.raises(LookupError, match=f"^{kind}$"):
+    with pytest.raises(LookupError, match=f"^{signature}$"):
         Router().multiply(TorchOnTheHost(), arguments["a"], arguments, 0, 0, candidates)
 
 

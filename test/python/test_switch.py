@@ -70,19 +70,19 @@ class TestOnTheGpu:
         ("dtype", "autocast"), [(BF16, None), (torch.float32, None), (torch.float32, BF16)]
     )
     @pytest.mark.parametrize("training", [False, True])
-    def test_the_switch_prepares_exactly_the_kinds_that_the_model_needs(
+    def test_the_switch_prepares_exactly_the_signatures_that_the_model_needs(
         self, dtype, autocast, training
     ):
         model, x = mixed_model().to(dtype), whole(8, 5, dtype=dtype).T.requires_grad_(training)
         model.requires_grad_(training)
         switch(model, autocast=autocast)
-        prepared = set(router.kinds())
+        prepared = set(router.signatures())
         router.forget()
         with torch.autocast("cuda", BF16, enabled=bool(autocast)):
             loss = model(x).square().sum()
         if training:
             loss.backward()
-        assert set(router.kinds()) == prepared
+        assert set(router.signatures()) == prepared
 
     @pytest.mark.parametrize(
         "make",

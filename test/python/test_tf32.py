@@ -24,7 +24,7 @@ def allowed():
 
 @pytest.fixture
 def on_sm_75(on_the_host, host_library, monkeypatch):
-    """The kinds that get built, which configure must accept. The stand-in serves as each."""
+    """The signatures that get built, which configure must accept. The stand-in serves as each."""
 
     def library_for(flags, reason):
         _cache._run(_cache.CONFIGURE, "--list", *flags)

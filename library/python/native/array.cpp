@@ -1,34 +1,56 @@
 #include "array.hpp"
 
+#include <nanobind/ndarray.h>
+
 #include <algorithm>
 #include <functional>
 #include <numeric>
 
-#include "dlpack.hpp"
+#include "dtype.hpp"
 
 namespace tilewright::python {
 namespace {
 
-struct Element {
-  Code code;
-  int bits;
-  tw_type type;
-  const char* name;
+// DLPack 1.3's table of a class of arrays, which nanobind does not declare.
+struct ExchangeTable {
+  uint32_t major_version;
+  uint32_t minor_version;
+  const ExchangeTable* earlier;
+  void* owning_functions[3];
+  int (*borrow)(void* array, nb::dlpack::dltensor* described);
 };
 
-constexpr Element kElements[] = {
-    {Code::kBfloat, 16, TW_BF16, "bf16"},  {Code::kFloat, 16, TW_F16, "f16"},
-    {Code::kFloat, 32, TW_F32, "f32"},     {Code::kFloat, 32, TW_TF32, "tf32"},
-    {Code::kFloat, 64, TW_F64, "f64"},     {Code::kE4m3, 8, TW_E4M3, "e4m3"},
-    {Code::kE5m2, 8, TW_E5M2, "e5m2"},     {Code::kSigned, 8, TW_S8, "s8"},
-    {Code::kUnsigned, 8, TW_U8, "u8"},     {Code::kSigned, 32, TW_S32, "s32"},
-    {Code::kComplex, 64, TW_CF32, "cf32"}, {Code::kComplex, 128, TW_CF64, "cf64"}};
+nb::dlpack::dltensor in_capsule(nb::handle capsule) {
+  return *static_cast<nb::dlpack::dltensor*>(nb::borrow<nb::capsule>(capsule).data("dltensor"));
+}
+
+// `exported` is a capsule or, which is quicker, an array whose class has a table. For a type that
+// the framework cannot export, it is a pair: a capsule of the elements' bits, and their type's
+// code. The result's shape and strides are good only until Python runs again.
+nb::dlpack::dltensor described(nb::handle exported) {
+  if (nb::isinstance<nb::capsule>(exported)) return in_capsule(exported);
+  if (nb::isinstance<nb::tuple>(exported)) {
+    const auto pair = nb::borrow<nb::tuple>(exported);
+    nb::dlpack::dltensor tensor = in_capsule(pair[0]);
+    tensor.dtype.code = nb::cast<uint8_t>(pair[1]);
+    return tensor;
+  }
+  static const nb::handle kName = interned("__dlpack_c_exchange_api__");
+  const auto capsule = nb::cast<nb::capsule>(nb::getattr(exported.type(), kName));
+  const auto* table = static_cast<const ExchangeTable*>(capsule.data("dlpack_exchange_api"));
+  while (table && table->major_version != 1) table = table->earlier;
+  if (!table) throw nb::buffer_error("the array's framework does not have version 1 of DLPack");
+  nb::dlpack::dltensor tensor;
+  if (table->borrow(exported.ptr(), &tensor) != 0) throw nb::python_error();
+  return tensor;
+}
 
 tw_type element_type(const Array& array, nb::dlpack::dtype given) {
-  for (const Element& one : kElements) {
-    if (given ==
-        nb::dlpack::dtype{static_cast<uint8_t>(one.code), static_cast<uint8_t>(one.bits), 1})
+  for (const Dtype& one : kDtypes) {
+    if (given.code == one.dlpack_code && given.bits == facts_of(one.type).bits &&
+        given.lanes == 1) {
       return one.type;
+    }
   }
   refuse(nb::exception_type::type_error, array.name, " has elements of ",
          text_of(array.object, "dtype"), ", which tilewright does not take");
@@ -98,8 +120,7 @@ Array::Array(nb::handle framework, std::string label, nb::handle array, nb::hand
             tensor.device.device_id};
   element_bytes = tensor.dtype.bits / 8;
   type = element_type(*this, tensor.dtype);
-  conjugated = (type == TW_CF32 || type == TW_CF64) &&
-               nb::cast<bool>(framework.attr("is_conjugated")(exported));
+  conjugated = is_complex(type) && nb::cast<bool>(framework.attr("is_conjugated")(exported));
 }
 
 void Array::transpose() {
@@ -158,9 +179,5 @@ std::pair<nb::object, nb::object> new_array(nb::handle framework, nb::handle lik
 
 // CuPy has `mT` only from release 14.
 nb::object transposed(nb::handle array) { return array.attr("swapaxes")(-1, -2); }
-
-const char* name_of(tw_type type) {
-  return std::ranges::find(kElements, type, &Element::type)->name;
-}
 
 }  // namespace tilewright::python

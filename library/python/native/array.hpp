@@ -64,7 +64,4 @@ std::pair<nb::object, nb::object> new_array(nb::handle framework, nb::handle lik
 // A view of a framework's array, with its last two sides swapped.
 nb::object transposed(nb::handle array);
 
-// As kernel names spell it.
-const char* name_of(tw_type type);
-
 }  // namespace tilewright::python

@@ -43,10 +43,9 @@ void Call::describe(tw_gemm_args& args) const {
     args.batching = TW_BATCH_STRIDED;
     args.batch_count = operands_.batches.back();
   }
-  args.a_scale = values("a_scale");
-  args.b_scale = values("b_scale");
-  args.bias = values("bias");
-  args.d_scale = values("d_scale");
+  for (const tw_role& role : kRoles) {
+    if (role.effect != TW_RECEIVES) field_of<tw_values>(args, role) = values(role.name);
+  }
   args.gate = {operands_.find("gate") ? TW_OPERAND_B : TW_OPERAND_NONE, beside("gate", "b"),
                beside("gate_scale", "b_scale"), beside("gate_bias", "bias")};
 }

@@ -2,8 +2,14 @@
 #pragma once
 
 #include "operands.hpp"
+#include "runtime/problem/roles.hpp"
 
 namespace tilewright::python {
+
+template <class Field>
+Field& field_of(tw_gemm_args& args, const tw_role& role) {
+  return *reinterpret_cast<Field*>(reinterpret_cast<char*>(&args) + role.offset);
+}
 
 class Call {
  public:

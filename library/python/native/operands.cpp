@@ -18,7 +18,8 @@ tw_span Lines::span_among(const Form& form) const {
   const auto has = [](Side side, bool varies) {
     return side.count <= 1 || side.step == (varies ? 1 : 0);
   };
-  for (const tw_span span : form.spans) {
+  for (const tw_span span : kVectorSpans) {
+    if (!form.allows(span)) continue;
     if (has(rows, span == TW_PER_ROW) && has(columns, span == TW_PER_COLUMN)) return span;
   }
   return TW_SPAN_DEFAULT;

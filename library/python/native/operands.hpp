@@ -1,7 +1,6 @@
 // Arrays of any rank as batches of matrices, in as few batches as their strides allow.
 #pragma once
 
-#include <array>
 #include <string_view>
 #include <vector>
 
@@ -18,13 +17,16 @@ struct Form {
     kBlocks,      // Any steps forward.
   };
 
-  static constexpr Form vector(tw_span first, tw_span second = {}, tw_span third = {}) {
-    return {Lie::kVector, {first, second, third}};
-  }
+  static constexpr Form vector(auto... allowed) { return {Lie::kVector, ((1U << allowed) | ...)}; }
+
+  [[nodiscard]] bool allows(tw_span span) const { return (spans >> span & 1) != 0; }
 
   Lie lie;
-  std::array<tw_span, 3> spans{};
+  uint32_t spans = 0;  // As in tw_role.
 };
+
+// In order of preference.
+inline constexpr tw_span kVectorSpans[] = {TW_PER_TENSOR, TW_PER_COLUMN, TW_PER_ROW};
 
 inline constexpr Form kFactor{Form::Lie::kFactor};
 inline constexpr Form kLikeResult{Form::Lie::kLikeResult};

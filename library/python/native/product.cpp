@@ -17,6 +17,16 @@ namespace {
 // In the order of tw_activation.
 constexpr std::string_view kActivations[] = {"", "relu", "gelu", "gelu_tanh", "silu"};
 
+// By tw_arithmetic, and then "tf32", which is a type in the C API. No array holds bits.
+constexpr auto kArithmeticNames = [] {
+  std::array<std::string_view, kArithmetics.size() + 1> names{};
+  std::ranges::transform(kArithmetics, names.begin(), [](const ArithmeticFacts& facts) {
+    return facts.takes(TW_B1) ? "" : facts.name;
+  });
+  names.back() = "tf32";
+  return names;
+}();
+
 int place_among(std::span<const std::string_view> choices, const char* name, nb::handle given) {
   if (!given) return 0;
   const auto found = std::ranges::find(choices, cast<std::string_view>(name, given, "a string"));
@@ -45,10 +55,8 @@ Product::Product(nb::handle framework, nb::handle a, const Request& request)
     : framework_(framework),
       reader_(framework, a, request),
       lends_allocator_(!request["library_scratch"]) {
-  for (const auto& [name, form] :
-       {std::pair("c", kLikeResult), {"d_scale", Form::vector(TW_PER_TENSOR)}}) {
-    if (const nb::handle given = request[name]) reader_.add_values(name, given, form);
-  }
+  if (const nb::handle c = request["c"]) reader_.add_values("c", c, kLikeResult);
+  read_roles(request);
   read_choices(request);
   if (const nb::handle inputs = request["inputs"]) {
     require(!epilogue_.empty(), "there are inputs, but no epilogue");
@@ -56,10 +64,6 @@ Product::Product(nb::handle framework, nb::handle a, const Request& request)
       inputs_.emplace_back(cast<std::string>("an input's name", name, "a string"),
                            nb::borrow(given));
     }
-  }
-  if (const nb::handle amax = request["amax"]) {
-    framework.attr("to_overwrite")("amax", amax);
-    choices_.amax = static_cast<float*>(reader_.address_of("amax", amax, TW_F32, 1));
   }
   if (const nb::handle ends = request["group_ends"]) {
     const int64_t count = reader_.operands.batches.back();
@@ -72,7 +76,9 @@ Product::Product(nb::handle framework, nb::handle a, const Request& request)
 
 bool Product::is_empty() const { return reader_.operands.find("out")->array.size() == 0; }
 
-Kind Product::kind() const { return Kind(arguments_of({reader_.operands, 0})); }
+CallSignature Product::signature() const {
+  return CallSignature(arguments_of({reader_.operands, 0}));
+}
 
 tw_status Product::run(const Library& library, uintptr_t stream) {
   const tw_epilogue* formula =
@@ -91,6 +97,21 @@ tw_status Product::run(const Library& library, uintptr_t stream) {
   return TW_SUCCESS;
 }
 
+// The reader has already added those whose shapes depend on A's or B's.
+void Product::read_roles(const Request& request) {
+  for (const tw_role& role : kRoles) {
+    const nb::handle given = request[role.name];
+    if (!given || reader_.operands.find(role.name)) continue;
+    if (role.effect == TW_RECEIVES) {
+      framework_.attr("to_overwrite")(role.name, given);
+      field_of<float*>(choices_, role) =
+          static_cast<float*>(reader_.address_of(role.name, given, TW_F32, 1));
+    } else {
+      reader_.add_values(role.name, given, {Form::Lie::kVector, role.spans});
+    }
+  }
+}
+
 void Product::read_choices(const Request& request) {
   choices_.size = sizeof(tw_gemm_args);
   choices_.alpha = read_scalar("alpha", request["alpha"]);
@@ -105,8 +126,8 @@ void Product::read_choices(const Request& request) {
     std::tie(choices_.clamp_low, choices_.clamp_high) =
         cast<std::pair<float, float>>("clamp", clamp, "a pair of numbers");
   }
-  const int arithmetic = place_among(kArithmetics, "arithmetic", request["arithmetic"]);
-  is_tf32_ = may_use_tf32_ = kArithmetics[arithmetic] == "tf32";
+  const int arithmetic = place_among(kArithmeticNames, "arithmetic", request["arithmetic"]);
+  is_tf32_ = may_use_tf32_ = kArithmeticNames[arithmetic] == "tf32";
   if (is_tf32_) {
     require(reader_.operands.find("a")->array.type == TW_F32 &&
                 reader_.operands.find("b")->array.type == TW_F32,
@@ -142,7 +163,7 @@ void Product::arrange(const tw_epilogue* formula) {
 tw_scalar Product::read_scalar(const char* name, nb::handle given) {
   if (!given) return {};
   if (is_array(given)) {
-    const tw_type type = arithmetic_type(reader_.operands.find("out")->array.type);
+    const tw_type type = facts_of(reader_.operands.find("out")->array.type).scalar;
     return tw_on_device(reader_.address_of(name, given, type, 1));
   }
   const auto value = cast<std::complex<double>>(name, given, "a number or an array of one");

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "call.hpp"
-#include "kind.hpp"
 #include "library.hpp"
 #include "reader.hpp"
+#include "runtime/problem/signature.hpp"
 
 namespace tilewright::python {
 
@@ -14,7 +14,7 @@ class Product {
 
   [[nodiscard]] nb::object result() const { return reader_.result; }
   [[nodiscard]] bool is_empty() const;
-  [[nodiscard]] Kind kind() const;
+  [[nodiscard]] CallSignature signature() const;
 
   // "tf32" is a permission, so a product that has it may run as either type.
   [[nodiscard]] bool may_use_tf32() const { return may_use_tf32_; }
@@ -24,6 +24,7 @@ class Product {
   tw_status run(const Library& library, uintptr_t stream);
 
  private:
+  void read_roles(const Request& request);
   void read_choices(const Request& request);
   void arrange(const tw_epilogue* formula);
   tw_scalar read_scalar(const char* name, nb::handle given);

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <tuple>
 
+#include "runtime/problem/types.hpp"
+
 namespace tilewright::python {
 namespace {
 
 constexpr int64_t kBlockSide = 128;
 constexpr size_t kUsualOperands = 4;
-constexpr Form kBias = Form::vector(TW_PER_TENSOR, TW_PER_COLUMN, TW_PER_ROW);
+constexpr Form kBias = Form::vector(TW_PER_TENSOR, TW_PER_ROW, TW_PER_COLUMN);
 
 Sides broadcast_batches(const Array& a, const Array& b) {
   Sides batches = a.shape.without_last(2);
@@ -32,8 +34,8 @@ std::pair<int64_t, int64_t> sides_of_vector(const Operand& vector) {
     return from_end < shape.size() ? shape.rbegin()[from_end] : 1;
   };
   std::string allowed;
-  for (const tw_span span : vector.form.spans) {
-    if (span == TW_SPAN_DEFAULT) break;
+  for (const tw_span span : kVectorSpans) {
+    if (!vector.form.allows(span)) continue;
     const int64_t rows = span == TW_PER_ROW ? vector.lines.rows.count : 1;
     const int64_t columns = span == TW_PER_COLUMN ? vector.lines.columns.count : 1;
     if (side(1) <= rows && side(0) <= columns) return {rows, columns};
@@ -73,9 +75,9 @@ void* Reader::address_of(const char* name, nb::handle given, tw_type type, int64
   Array array = open(name, given);
   const bool is_right = array.type == type && array.size() == count && !array.conjugated &&
                         (count <= 1 || array.steps == Sides{1});
-  require(is_right, name, " must hold ", count, " of ", name_of(type),
+  require(is_right, name, " must hold ", count, " of ", facts_of(type).name,
           count > 1 ? " side by side" : "", ", but has the shape ", array.shape, " and the type ",
-          name_of(array.type));
+          facts_of(array.type).name);
   operands.shared.push_back(std::move(array));
   return operands.shared.back().data;
 }

@@ -19,9 +19,9 @@ nb::object Router::multiply(nb::handle framework, nb::handle a, const nb::dict& 
   Product product(framework, a, Request(arguments));
   if (product.is_empty()) return product.result();
 
-  const Kind kind = product.kind();
+  const CallSignature signature = product.signature();
   const auto fits = [&](const Route& route) {
-    return route.kind == kind && route.device == device;
+    return route.signature == signature && route.device == device;
   };
   nb::object library;  // Held here, because other threads may change the routes during a launch.
   tw_status status = TW_NO_KERNEL;
@@ -36,11 +36,11 @@ nb::object Router::multiply(nb::handle framework, nb::handle a, const nb::dict& 
   };
   const auto finds_route = [&](bool uses_tf32) {
     product.use_tf32(uses_tf32);
-    const std::string wanted = product.kind().text();
+    const std::string wanted = product.signature().text();
     for (const nb::handle candidate : candidates(wanted.c_str(), framework, device)) {
       if (!serves(candidate)) continue;
       std::erase_if(routes_, fits);
-      routes_.push_back({kind, device, library, uses_tf32});
+      routes_.push_back({signature, device, library, uses_tf32});
       return true;
     }
     return false;
@@ -54,9 +54,10 @@ nb::object Router::multiply(nb::handle framework, nb::handle a, const nb::dict& 
   return product.result();
 }
 
-std::vector<std::string> Router::kinds() const {
+std::vector<std::string> Router::signatures() const {
   std::vector<std::string> texts(routes_.size());
-  std::ranges::transform(routes_, texts.begin(), [](const Route& one) { return one.kind.text(); });
+  std::ranges::transform(routes_, texts.begin(),
+                         [](const Route& one) { return one.signature.text(); });
   return texts;
 }
 

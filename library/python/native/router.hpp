@@ -1,4 +1,4 @@
-// Runs each product in the library that served the last of its kind, or finds one that can.
+// Runs each product in the library that served the last of its signature, or finds one that can.
 #pragma once
 
 #include <string>
@@ -10,17 +10,17 @@ namespace tilewright::python {
 
 class Router {
  public:
-  // `candidates(kind, framework, device)` yields the libraries to try: at least one, unless the
-  // kind is of tf32, for which f32 is tried next.
+  // `candidates(signature, framework, device)` yields the libraries to try: at least one, unless
+  // the signature is of tf32, for which f32 is tried next.
   nb::object multiply(nb::handle framework, nb::handle a, const nb::dict& arguments, int device,
                       uintptr_t stream, nb::handle candidates);
 
-  [[nodiscard]] std::vector<std::string> kinds() const;
+  [[nodiscard]] std::vector<std::string> signatures() const;
   void forget() { routes_.clear(); }
 
  private:
   struct Route {
-    Kind kind;
+    CallSignature signature;
     int device;
     nb::object library;
     bool uses_tf32;

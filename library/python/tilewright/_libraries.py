@@ -35,7 +35,7 @@ class Library:
 
 router = _native.Router()
 _chosen: list[Library] = []  # By build() and load(), the latest first.
-_automatic: dict[tuple[str, int], Library | None] = {}  # By kind of product and architecture.
+_automatic: dict[tuple[str, int], Library | None] = {}  # By signature and architecture.
 _may_always_build = ContextVar("may_always_build", default=False)
 
 
@@ -88,14 +88,14 @@ def building_what_is_missing() -> Iterator[None]:
         _may_always_build.reset(token)
 
 
-def candidates(kind: str, framework: Framework, device: int) -> Iterator[_native.Library]:
-    """For a product that the router has no library for. Only a kind of tf32 may have none."""
+def candidates(signature: str, framework: Framework, device: int) -> Iterator[_native.Library]:
+    """For a product that the router has no library for. Only one of tf32 may have none."""
     chosen = [library._native for library in _chosen]  # Another thread may load one meanwhile.
     yield from chosen
     architecture = framework.architecture(device)
-    if (kind, architecture) not in _automatic and (not chosen or _may_always_build.get()):
-        _automatic[kind, architecture] = _default_library(kind, architecture)
-    if library := _automatic.get((kind, architecture)):
+    if (signature, architecture) not in _automatic and (not chosen or _may_always_build.get()):
+        _automatic[signature, architecture] = _default_library(signature, architecture)
+    if library := _automatic.get((signature, architecture)):
         yield library._native
 
 
@@ -103,16 +103,17 @@ def opened() -> list[_native.Library]:
     return [library._native for library in (*_chosen, *_automatic.values()) if library]
 
 
-def _default_library(kind: str, architecture: int) -> Library | None:
-    """None if the kind is of tf32, which is only ever a permission, and cannot be built."""
-    flags = [f"--kernels={kind}", f"--arch={architecture}"]
+def _default_library(signature: str, architecture: int) -> Library | None:
+    """None for a signature of tf32 that cannot be built: tf32 is only ever a permission."""
+    flags = [f"--kernels={signature}", f"--arch={architecture}"]
+    reason = f" for the first product of the signature {signature}"
     try:
-        return Library(library_for(flags, reason=f" for the first product of the kind {kind}"))
+        return Library(library_for(flags, reason=reason))
     except BuildError as error:
-        if not kind.startswith("tf32_"):
+        if not signature.startswith("tf32_"):
             raise
         cause = str(error).partition("\n")[0].removesuffix(" Nearest names:")
-        say(f"using plain f32 in place of {kind}: {cause}")
+        say(f"using plain f32 in place of {signature}: {cause}")
         return None
 
 

@@ -5,6 +5,9 @@ from ._frameworks.base import Framework
 
 _Array = TypeVar("_Array")
 
+RESULT_TYPES: dict[str, str]  # By the name of an input's dtype, where the result's is another.
+CODES_BEYOND_NUMPY: dict[str, int]  # DLPack's, by the name of a dtype that NumPy lacks.
+
 class Library:
     def __init__(self, path: str, /) -> None: ...
     def kernels(self) -> list[str]: ...
@@ -25,6 +28,6 @@ class Router:
         candidates: Callable[[str, Framework, int], Iterator[Library]],
         /,
     ) -> _Array: ...
-    def kinds(self) -> list[str]:
+    def signatures(self) -> list[str]:
         """Those for which it remembers a library."""
     def forget(self) -> None: ...

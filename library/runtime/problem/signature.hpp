@@ -5,7 +5,6 @@
 // CallSignature(args).text(). A message that names only some parts can take types() and variants().
 #pragma once
 
-#include <cstring>
 #include <string>
 #include <utility>
 
@@ -74,18 +73,15 @@ struct CallSignature {
   }
 
   // Block scales are applied in the mainloop, and every other optional tensor in the epilogue.
-  static bool needs_epilogue(const tw_gemm_args& args, const tw_role& role) {
-    tw_values values{};
-    std::memcpy(&values, reinterpret_cast<const char*>(&args) + role.offset,
-                role.effect == TW_RECEIVES ? sizeof values.data : sizeof values);
+  static bool needs_epilogue(const tw_values& values) {
     return (values.data || values.span != TW_SPAN_DEFAULT) && !has_blocks(values);
   }
 
   static const char* epilogue_of(const tw_gemm_args& args) {
     if (args.epilogue) return args.epilogue;
     if (args.gate.weights != TW_OPERAND_NONE) return "gated";
-    for (const tw_role& role : kRoles) {
-      if (needs_epilogue(args, role)) return "fused";
+    for (const Role& role : kRoles) {
+      if (needs_epilogue(role.values_in(args))) return "fused";
     }
     return args.activation != TW_ACTIVATION_NONE ? "fused" : "";
   }

@@ -5,12 +5,6 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 Sides = tuple[int, ...]
-RESULT_TYPES = {
-    "float8_e4m3fn": "bfloat16",
-    "float8_e5m2": "bfloat16",
-    "int8": "int32",
-    "uint8": "int32",
-}
 
 
 class Framework(ABC):
@@ -39,7 +33,7 @@ class Framework(ABC):
 
     @abstractmethod
     def export(self, name: str, array: Any) -> Any:
-        """What native/dlpack.hpp reads. It waits for nothing."""
+        """What native/array.cpp reads. It waits for nothing."""
 
     @abstractmethod
     def empty(self, like: Any, shape: Sides, steps: Sides, dtype: Any) -> tuple[Any, Any]:

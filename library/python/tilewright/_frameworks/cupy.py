@@ -5,11 +5,9 @@ from typing import Any
 
 import cupy
 
+from .. import _native
 from . import base
 
-# CuPy can hold these types of ml_dtypes, but cannot export, allocate or copy fp8, nor bfloat16
-# before release 14. So it does all that to their bits. The numbers are DLPack's codes.
-_CODES = {"bfloat16": 4, "float8_e4m3fn": 10, "float8_e5m2": 12}
 _LEGACY_STREAMS = (0, 1)
 _MEMORY_ALLOCATION_ERROR = 2
 
@@ -76,12 +74,15 @@ class CuPy(base.Framework):
 # These two are cached because NumPy takes microseconds to name a type.
 @functools.cache
 def _code_of(dtype: Any) -> int | None:
-    return _CODES.get(dtype.name)
+    """CuPy can hold the types of ml_dtypes, but cannot export, allocate or copy fp8, nor bfloat16
+    before release 14. So it does all that to their bits, and DLPack's code goes beside them.
+    """
+    return _native.CODES_BEYOND_NUMPY.get(dtype.name)
 
 
 @functools.cache
 def _result_type(dtype: Any) -> Any:
-    return cupy.dtype(base.RESULT_TYPES.get(dtype.name, dtype))
+    return cupy.dtype(_native.RESULT_TYPES.get(dtype.name, dtype))
 
 
 def _bits_of(array: Any) -> Any:

@@ -7,6 +7,7 @@ import torch
 from torch import _C, Tensor, _ops
 from torch.autograd import forward_ad
 
+from .. import _native
 from . import base
 
 OLDEST_RELEASE = "2.11"
@@ -17,7 +18,11 @@ if torch.__version__ < f"{OLDEST_RELEASE}.0.dev0":  # PyTorch compares it as a v
         f"tilewright needs PyTorch {OLDEST_RELEASE} or later, and this is {torch.__version__}"
     )
 
-RESULT_TYPES = {getattr(torch, a): getattr(torch, d) for a, d in base.RESULT_TYPES.items()}
+RESULT_TYPES = {
+    getattr(torch, a): getattr(torch, d)
+    for a, d in _native.RESULT_TYPES.items()
+    if hasattr(torch, a)
+}
 PLAIN_CLASSES = (Tensor, torch.nn.Parameter)
 
 
