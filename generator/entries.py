@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .epilogues.definition import Epilogue, define_epilogue
-from .errors import ConfigureError
+from .errors import ConfigureError, require
 from .families import family_named
 from .filters.stock import stock_kernels
 from .input_files import read_bytes, require_no_utf16
-from .kernel.description import require
 from .kernel.names import KernelName, Shape, Types
 
 MOST_KERNELS = 20_000
@@ -74,7 +73,7 @@ def tile(
     epilogue: str | None = None,
     default: bool = True,
 ) -> Tile:
-    """What a block multiplies in one step. Stages and warps are derived unless they are given."""
+    """What a block multiplies in one k-tile. Stages and warps are derived unless they are given."""
     reading = _reading.get()
     reading.tile_count += 1
     require_within_limit(reading.tile_count)

@@ -3,8 +3,7 @@
 import codecs
 from pathlib import Path
 
-from .errors import ConfigureError
-from .kernel.description import require
+from .errors import ConfigureError, require
 
 MEGABYTE = 1_000_000
 

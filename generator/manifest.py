@@ -1,19 +1,27 @@
-"""The kernels that tilewright offers. This is the one file to edit; docs/manifest.md has more.
+"""The kernels that tilewright offers. Edit this file and run ninja: only new kernels are compiled.
 
-An entry stands for every combination of its types, layouts and tiles.
-  types    <input>_<accumulator>_<output>
-  layouts  BLAS's transa and transb; a PyTorch linear layer is "tn"
-  tiles    tile(m, n, k), optionally with cluster=(2, 1), slices=2, swap=True, unaligned=True,
-           arithmetic="fastacc", stages=4, warps=8 or default=False
-With epilogue="fused" or "gated", or grouped=True, its kernels have that variant.
-With fallback=True, it is in the default set only where no faster family has its types.
-To add one kernel alone, name it: kernel("sm90_wgmma_bf16_f32_bf16_tn_128x144x64")
-For an epilogue of your own, see the last entry.
+To add one kernel, append its name:
+
+    kernel("sm90_wgmma_bf16_f32_bf16_tn_128x144x64")
+
+kernels(family, types, layouts, tiles) adds every combination of its three lists.
+
+    family   the oldest GPU and the instruction, such as "sm80_mma"
+    types    <input>_<accumulator>_<output>
+    layouts  BLAS's transa and transb; a PyTorch linear layer is "tn"
+    tiles    tile(m, n, k), optionally with cluster=(2, 1), slices=2, swap=True, unaligned=True,
+             arithmetic="fastacc", stages=4 or warps=8. The family derives what is left out.
+
+A build with no filter gets the default set: everything here, but for what these leave out.
+
+    default=False  on an entry or a tile: built only when a filter asks for it
+    fallback=True  left out on GPUs where a faster family has the same types
+
+epilogue="fused", epilogue="gated" and grouped=True give an entry or a tile that variant. The last
+entry defines an epilogue by a formula. docs/manifest.md has the rest.
 """
 
 from .entries import epilogue, kernel, kernels, tile
-
-EVERY_LAYOUT = ["nn", "nt", "tn", "tt"]
 
 
 def every(inputs: str, accumulator: str, outputs: str) -> list[str]:
@@ -21,15 +29,25 @@ def every(inputs: str, accumulator: str, outputs: str) -> list[str]:
     return [f"{one}_{accumulator}_{d}" for one in inputs.split() for d in outputs.split()]
 
 
+EVERY_LAYOUT = ["nn", "nt", "tn", "tt"]
+TN = ["tn"]  # Of 8-bit inputs, and of 32-bit ones in wgmma, it serves the other layouts too.
+
 HALVES = ["bf16_f32_bf16", "f16_f32_f16"]
+HALVES_TO_F32 = ["bf16_f32_f32", "f16_f32_f32"]
+F16 = ["f16_f32_f16", "f16_f32_f32", "f16_f16_f16"]
 FP8 = every("e4m3 e5m2 e4m3xe5m2 e5m2xe4m3", "f32", "bf16 f16 f32")
 INT8 = every("s8 u8 s8xu8 u8xs8", "s32", "s32 s8 u8")
 INT4 = every("s4 u4 s4xu4 u4xs4", "s32", "s32 s8 u8")
 
-# ---- Hopper
+# ==== Hopper
+#
+# At run time a plan may narrow a wgmma tile along n (along m under swap), and chooses its cluster.
+# A kernel with the fused epilogue runs plain products at full speed, so where the default set has
+# one, it leaves out the plain kernel of the same tile.
 
-# A plan may narrow a Hopper tile along n (along m under swap), and chooses its cluster.
-HOPPER_TILES = [
+# ---- bf16 and f16
+
+HALF_TILES = [
     # Large products.
     tile(128, 256, 64),
     tile(256, 128, 64, swap=True),
@@ -52,36 +70,40 @@ HOPPER_TILES = [
     tile(128, 128, 32, unaligned=True, stages=4),
     tile(128, 128, 64, unaligned=True, stages=3, warps=4),
 ]
+kernels("sm90_wgmma", HALVES, ["nn", "nt", "tt"], HALF_TILES)
+kernels("sm90_wgmma", HALVES, TN, HALF_TILES, epilogue="fused")
+kernels("sm90_wgmma", HALVES, TN, HALF_TILES, default=False)
 
-kernels(family="sm90_wgmma", types=HALVES, layouts=["nn", "nt", "tt"], tiles=HOPPER_TILES)
-
-# A fused kernel serves plain products as fast, so the default set needs no plain twin of it.
-kernels(family="sm90_wgmma", types=HALVES, layouts=["tn"], tiles=HOPPER_TILES, epilogue="fused")
-kernels(family="sm90_wgmma", types=HALVES, layouts=["tn"], tiles=HOPPER_TILES, default=False)
-
-# These deal some sizes more evenly among the SMs. The default set has each where it gains most.
-for one, layouts in [
-    (tile(256, 160, 64), "tt fused"),
-    (tile(160, 256, 64, swap=True), "nn tt fused"),
-    (tile(192, 192, 64), "nn nt tt fused"),
-    (tile(192, 192, 64, swap=True), "nt fused"),
-    (tile(192, 128, 64, stages=5), "nn nt fused"),
-    (tile(128, 128, 64, swap=True), "tt fused"),
-    (tile(128, 96, 64), "nn fused"),
-    (tile(64, 128, 64), "nn nt fused"),
-    (tile(192, 64, 64, swap=True), "fused"),
-    (tile(128, 64, 64, swap=True), "tt fused"),
-]:
+# Tiles against wave quantisation: they fill the last wave at sizes where those above do not. Each
+# is offered in every layout. The default set has it as a fused tn kernel, and in the layouts
+# beside it, where it gains the most.
+WAVE_TILES = [
+    (tile(256, 160, 64), ["tt"]),
+    (tile(160, 256, 64, swap=True), ["nn", "tt"]),
+    (tile(192, 192, 64), ["nn", "nt", "tt"]),
+    (tile(192, 192, 64, swap=True), ["nt"]),
+    (tile(192, 128, 64, stages=5), ["nn", "nt"]),
+    (tile(128, 128, 64, swap=True), ["tt"]),
+    (tile(128, 96, 64), ["nn"]),
+    (tile(64, 128, 64), ["nn", "nt"]),
+    (tile(192, 64, 64, swap=True), []),
+    (tile(128, 64, 64, swap=True), ["tt"]),
+]
+for wave_tile, default_layouts in WAVE_TILES:
+    kernels("sm90_wgmma", HALVES, TN, [wave_tile], epilogue="fused")
     for layout in EVERY_LAYOUT:
-        kernels("sm90_wgmma", HALVES, [layout], [one], default=layout in layouts)
-    if "fused" in layouts:
-        kernels("sm90_wgmma", HALVES, ["tn"], [one], epilogue="fused")
+        kernels("sm90_wgmma", HALVES, [layout], [wave_tile], default=layout in default_layouts)
+
+# A cluster in the name is fixed.
+kernel("sm90_wgmma_bf16_f32_bf16_tn_128x256x64_c2x1")
+# The widest tile of 192 rows. TMA can load a B of this width only if it is K-major.
+kernel("sm90_wgmma_bf16_f32_bf16_tn_192x200x64")
 
 kernels(
-    family="sm90_wgmma",
-    types=["bf16_f32_f32", "f16_f32_f32"],
-    layouts=EVERY_LAYOUT,
-    tiles=[
+    "sm90_wgmma",
+    HALVES_TO_F32,
+    EVERY_LAYOUT,
+    [
         tile(128, 256, 64),
         tile(128, 128, 64),
         tile(128, 128, 64, swap=True, default=False),
@@ -91,203 +113,116 @@ kernels(
     ],
 )
 
-# For the types below, a tn kernel serves the other layouts too.
-FP8_TILES = [
+# Gates, as in SwiGLU. A gated tile's m counts the rows of both matrices of weights.
+GATED_TILES = [tile(256, 128, 64, swap=True), tile(128, 128, 64), tile(128, 32, 128)]
+kernels("sm90_wgmma", HALVES, TN, GATED_TILES, epilogue="gated")
+
+# Groups, as in a mixture of experts.
+GROUPED_TILES = [
+    tile(128, 256, 64, epilogue="fused"),
+    tile(128, 64, 128, epilogue="fused"),
+    tile(256, 128, 64, epilogue="gated"),
+]
+kernels("sm90_wgmma", HALVES, TN, GROUPED_TILES, grouped=True)
+
+# ---- fp8
+
+# e4m3 with a bf16 result is the usual choice for inference, and gets every variant.
+E4M3 = ["e4m3_f32_bf16"]
+E4M3_TILES = [
     tile(256, 128, 128),
     tile(128, 256, 128, swap=True),
     tile(128, 192, 128, cluster=(2, 1)),
+    tile(128, 128, 128),
     tile(128, 64, 128),
     tile(64, 64, 256),
     tile(64, 16, 512),
     tile(64, 32, 128, unaligned=True),
     tile(128, 256, 128, arithmetic="fastacc"),
 ]
+kernels("sm90_wgmma", E4M3, TN, E4M3_TILES, epilogue="fused")
+kernels("sm90_wgmma", E4M3, TN, E4M3_TILES, default=False)
+kernels("sm90_wgmma", E4M3, TN, [tile(256, 128, 128), tile(128, 32, 256)], epilogue="gated")
 
-kernels("sm90_wgmma", ["e4m3_f32_bf16"], ["tn"], FP8_TILES, epilogue="fused")
-kernels("sm90_wgmma", ["e4m3_f32_bf16"], ["tn"], FP8_TILES, default=False)
-
-kernels(
-    family="sm90_wgmma",
-    types=["e4m3_f32_e4m3"],
-    layouts=["tn"],
-    tiles=[tile(128, 192, 128), tile(64, 64, 256)],
-    epilogue="fused",
-)
-
-kernels(
-    family="sm90_wgmma",
-    types=["s8_s32_bf16"],
-    layouts=["tn"],
-    tiles=[tile(128, 256, 128), tile(64, 64, 256)],
-    epilogue="fused",
-)
-
-kernels(
-    family="sm90_wgmma",
-    types=["s8_s32_s32"],
-    layouts=["tn"],
-    tiles=[
-        tile(128, 256, 128),
-        tile(64, 64, 256),
-        tile(64, 32, 128, unaligned=True, default=False),
-    ],
-)
-
-# One tile for every 8-bit type. The default set has each mix of inputs.
-USUAL_8_BITS = [
-    *every("e4m3", "f32", "f32"),
-    *every("e5m2 e4m3xe5m2 e5m2xe4m3", "f32", "bf16"),
-    *every("s8 u8 s8xu8 u8xs8", "s32", "s32"),
-    *every("s8", "s32", "u8"),
+BLOCK_SCALED_TILES = [
+    tile(128, 256, 128, swap=True, arithmetic="blockscale"),
+    tile(128, 128, 128, swap=True, arithmetic="blockscale"),
+    tile(64, 128, 256, swap=True, arithmetic="blockscale"),
+    tile(64, 64, 256, arithmetic="blockscale"),
+    tile(64, 16, 512, arithmetic="blockscale"),
 ]
+kernels("sm90_wgmma", E4M3, TN, BLOCK_SCALED_TILES, epilogue="fused")
 
+GROUPED_E4M3_TILES = [
+    tile(256, 128, 128, epilogue="fused"),
+    tile(128, 256, 128, swap=True, arithmetic="blockscale"),
+    tile(128, 64, 128, arithmetic="blockscale"),
+    tile(256, 64, 128, arithmetic="blockscale", epilogue="gated"),
+]
+kernels("sm90_wgmma", E4M3, TN, GROUPED_E4M3_TILES, grouped=True)
+
+# An fp8 result, which the next layer can read.
 kernels(
-    family="sm90_wgmma",
-    types=USUAL_8_BITS,
-    layouts=["tn"],
-    tiles=[tile(128, 128, 128)],
+    "sm90_wgmma", ["e4m3_f32_e4m3"], TN, [tile(128, 192, 128), tile(64, 64, 256)], epilogue="fused"
 )
 
+# The other inputs and results get one tile of a middling size.
+ONE_TILE = [tile(128, 128, 128)]
+OTHER_FP8 = "e5m2 e4m3xe5m2 e5m2xe4m3"
+kernels("sm90_wgmma", ["e4m3_f32_f32", *every(OTHER_FP8, "f32", "bf16")], TN, ONE_TILE)
+kernels("sm90_wgmma", ["e4m3_f32_f16"], TN, ONE_TILE, epilogue="fused")
 kernels(
-    family="sm90_wgmma",
-    types=[*every("e4m3", "f32", "bf16 f16"), *every("s8", "s32", "bf16 f16 s8")],
-    layouts=["tn"],
-    tiles=[tile(128, 128, 128)],
-    epilogue="fused",
+    "sm90_wgmma", ["e4m3_f32_f16", *every(OTHER_FP8, "f32", "f16 f32")], TN, ONE_TILE, default=False
 )
 
+# ---- 8-bit integers, and bits
+
+S8_TILES = [tile(128, 256, 128), tile(128, 128, 128), tile(64, 64, 256)]
+kernels("sm90_wgmma", ["s8_s32_s32"], TN, S8_TILES)
+kernels("sm90_wgmma", ["s8_s32_bf16"], TN, S8_TILES, epilogue="fused")
+kernel("sm90_wgmma_s8_s32_s32_tn_64x32x128_unaligned", default=False)
+
+OTHER_INT8 = "u8 s8xu8 u8xs8"
+kernels("sm90_wgmma", ["s8_s32_u8", *every(OTHER_INT8, "s32", "s32")], TN, ONE_TILE)
+kernels("sm90_wgmma", ["s8_s32_f16", "s8_s32_s8"], TN, ONE_TILE, epilogue="fused")
 kernels(
-    family="sm90_wgmma",
-    types=[types for types in FP8 + INT8 if types not in USUAL_8_BITS],
-    layouts=["tn"],
-    tiles=[tile(128, 128, 128)],
-    default=False,
+    "sm90_wgmma", ["s8_s32_s8", *every(OTHER_INT8, "s32", "s8 u8")], TN, ONE_TILE, default=False
 )
 
-kernels(
-    family="sm90_wgmma",
-    types=["tf32_f32_f32"],
-    layouts=["tn"],
-    tiles=[
-        tile(128, 256, 32),
-        tile(128, 128, 32),
-        tile(64, 64, 64),
-        tile(64, 32, 32, unaligned=True),
-    ],
-)
-
-# Writing D takes most of its time, and only this family multiplies meanwhile.
+# Writing D takes most of a product of bits, and only wgmma overlaps that with the next mainloop.
 kernel("sm90_wgmma_b1_s32_s32_tn_128x256x1024_and")
 
-# These save the transposing of one operand.
-kernel("sm90_wgmma_tf32_f32_f32_nn_128x256x32")
-kernel("sm90_wgmma_tf32_f32_f32_nn_64x64x64")
+# ---- tf32, f32 and f64
+
+TF32_TILES = [
+    tile(128, 256, 32),
+    tile(128, 128, 32),
+    tile(64, 64, 64),
+    tile(64, 32, 32, unaligned=True),
+]
+kernels("sm90_wgmma", ["tf32_f32_f32"], TN, TF32_TILES)
+
+# These transpose one operand in registers, which saves a pass over it in memory.
+kernels("sm90_wgmma", ["tf32_f32_f32"], ["nn"], [tile(128, 256, 32), tile(64, 64, 64)])
 kernel("sm90_wgmma_tf32_f32_f32_tt_256x128x32_swap")
 
-kernels(
-    family="sm90_wgmma",
-    types=["f32_f32_f32"],
-    layouts=["tn"],
-    tiles=[tile(256, 128, 16, arithmetic="tf32x3"), tile(128, 64, 32, arithmetic="tf32x3")],
-)
+# f32 on tensor cores, for calls that permit it.
+TF32X3_TILES = [tile(256, 128, 16, arithmetic="tf32x3"), tile(128, 64, 32, arithmetic="tf32x3")]
+kernels("sm90_wgmma", ["f32_f32_f32"], TN, TF32X3_TILES)
 
-# A cluster that is named is fixed.
-kernel("sm90_wgmma_bf16_f32_bf16_tn_128x256x64_c2x1")
+# wgmma has no f64.
+kernels("sm90_mma", ["f64_f64_f64"], EVERY_LAYOUT, [tile(128, 128, 16), tile(64, 32, 16)])
+kernels("sm90_mma", ["cf64_cf64_cf64"], EVERY_LAYOUT, [tile(64, 128, 8)])
 
-# The widest tile of 192 rows. Its B must be K-major to be loaded in whole rows of a panel.
-kernel("sm90_wgmma_bf16_f32_bf16_tn_192x200x64")
+# ==== Ampere and Ada. Blackwell takes these too.
 
-kernels(
-    family="sm90_mma",
-    types=["f64_f64_f64"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 16), tile(64, 32, 16)],
-)
+# ---- bf16 and f16
 
 kernels(
-    family="sm90_mma",
-    types=["cf64_cf64_cf64"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(64, 128, 8)],
-)
-
-# ---- Hopper: gates, block scales and groups. A gated tile's m counts both matrices of weights.
-
-kernels(
-    family="sm90_wgmma",
-    types=HALVES,
-    layouts=["tn"],
-    tiles=[tile(256, 128, 64, swap=True), tile(128, 128, 64), tile(128, 32, 128)],
-    epilogue="gated",
-)
-
-kernels(
-    family="sm90_wgmma",
-    types=["e4m3_f32_bf16"],
-    layouts=["tn"],
-    tiles=[tile(256, 128, 128), tile(128, 32, 256)],
-    epilogue="gated",
-)
-
-kernels(
-    family="sm90_wgmma",
-    types=["e4m3_f32_bf16"],
-    layouts=["tn"],
-    tiles=[
-        tile(128, 256, 128, swap=True, arithmetic="blockscale"),
-        tile(128, 128, 128, swap=True, arithmetic="blockscale"),
-        tile(64, 128, 256, swap=True, arithmetic="blockscale"),
-        tile(64, 64, 256, arithmetic="blockscale"),
-        tile(64, 16, 512, arithmetic="blockscale"),
-    ],
-    epilogue="fused",
-)
-
-kernels(
-    family="sm90_wgmma",
-    types=HALVES,
-    layouts=["tn"],
-    tiles=[
-        tile(128, 256, 64, epilogue="fused"),
-        tile(128, 64, 128, epilogue="fused"),
-        tile(256, 128, 64, epilogue="gated"),
-    ],
-    grouped=True,
-)
-
-kernels(
-    family="sm90_wgmma",
-    types=["e4m3_f32_bf16"],
-    layouts=["tn"],
-    tiles=[
-        tile(256, 128, 128, epilogue="fused"),
-        tile(128, 256, 128, swap=True, arithmetic="blockscale"),
-        tile(128, 64, 128, arithmetic="blockscale"),
-        tile(256, 64, 128, arithmetic="blockscale", epilogue="gated"),
-    ],
-    grouped=True,
-)
-
-# ---- Ampere and Ada. Blackwell takes these too.
-
-kernels(
-    family="sm89_mma",
-    types=FP8,
-    layouts=["tn"],
-    tiles=[
-        tile(128, 128, 64, warps=8),
-        tile(64, 32, 128),
-        tile(128, 128, 64, arithmetic="fastacc"),
-        tile(64, 64, 64, unaligned=True),
-    ],
-    fallback=True,
-)
-
-kernels(
-    family="sm80_mma",
-    types=HALVES,
-    layouts=EVERY_LAYOUT,
-    tiles=[
+    "sm80_mma",
+    HALVES,
+    EVERY_LAYOUT,
+    [
         tile(256, 128, 64),
         tile(128, 128, 64),
         tile(128, 128, 32),
@@ -299,89 +234,12 @@ kernels(
     fallback=True,
 )
 
+# Epilogues, gates and groups.
 kernels(
-    family="sm80_mma",
-    types=["bf16_f32_f32", "f16_f32_f32"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 32), tile(64, 64, 64)],
-    fallback=True,
-)
-
-kernels(
-    family="sm80_mma",
-    types=["f16_f16_f16"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 64)],
-)
-
-kernels(
-    family="sm80_mma",
-    types=["tf32_f32_f32"],
-    layouts=["nn", "tn"],
-    tiles=[tile(128, 128, 16), tile(64, 64, 32)],
-    fallback=True,
-)
-
-# With B across k, four warps would run out of registers.
-kernels(
-    family="sm80_mma",
-    types=["tf32_f32_f32"],
-    layouts=["nt", "tt"],
-    tiles=[tile(128, 128, 16, warps=8), tile(64, 64, 32)],
-    fallback=True,
-)
-
-kernels(
-    family="sm80_mma",
-    types=["f64_f64_f64"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 16), tile(32, 32, 16)],
-    fallback=True,
-)
-
-kernels(
-    family="sm80_mma",
-    types=["cf64_cf64_cf64"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(64, 64, 8)],
-    fallback=True,
-)
-
-kernels(
-    family="sm80_mma",
-    types=INT8,
-    layouts=["tn"],
-    tiles=[tile(128, 128, 128), tile(64, 32, 128), tile(64, 64, 64, unaligned=True)],
-    fallback=True,
-)
-
-kernels(
-    family="sm80_mma",
-    types=["s4_s32_s32", "u4_s32_s32"],
-    layouts=["tn"],
-    tiles=[tile(128, 128, 128)],
-)
-
-kernels(
-    family="sm80_mma",
-    types=INT4,
-    layouts=["tn"],
-    tiles=[tile(64, 64, 256)],
-    default=False,
-)
-
-kernels(
-    family="sm80_mma",
-    types=["b1_s32_s32"],
-    layouts=["tn"],
-    tiles=[tile(128, 128, 512), tile(128, 128, 1024, arithmetic="and")],
-)
-
-kernels(
-    family="sm80_mma",
-    types=HALVES,
-    layouts=["tn"],
-    tiles=[
+    "sm80_mma",
+    HALVES,
+    TN,
+    [
         tile(256, 128, 64, epilogue="fused"),
         tile(128, 128, 32, epilogue="fused"),
         tile(64, 64, 64, epilogue="fused"),
@@ -395,194 +253,148 @@ kernels(
 )
 
 kernels(
-    family="sm80_mma",
-    types=every("s8", "s32", "bf16 f16 s8"),
-    layouts=["tn"],
-    tiles=[tile(128, 128, 128), tile(64, 32, 128)],
-    epilogue="fused",
-    fallback=True,
+    "sm80_mma", HALVES_TO_F32, EVERY_LAYOUT, [tile(128, 128, 32), tile(64, 64, 64)], fallback=True
 )
+kernels("sm80_mma", ["f16_f16_f16"], EVERY_LAYOUT, [tile(128, 128, 64)])
+
+# ---- fp8, from Ada on
 
 kernels(
-    family="sm89_mma",
-    types=["e4m3_f32_bf16"],
-    layouts=["tn"],
-    tiles=[
+    "sm89_mma",
+    FP8,
+    TN,
+    [
         tile(128, 128, 64, warps=8),
         tile(64, 32, 128),
-        tile(64, 32, 128, grouped=True),
-    ],
-    epilogue="fused",
-    fallback=True,
-)
-
-kernels(
-    family="sm89_mma",
-    types=["e4m3_f32_e4m3"],
-    layouts=["tn"],
-    tiles=[tile(128, 128, 64, warps=8)],
-    epilogue="fused",
-    fallback=True,
-)
-
-# ---- Turing and Volta
-
-kernels(
-    family="sm75_mma",
-    types=["f16_f32_f16"],
-    layouts=["tn"],
-    tiles=[tile(128, 128, 32), tile(64, 64, 32)],
-    epilogue="fused",
-    fallback=True,
-)
-
-kernels(
-    family="sm75_mma",
-    types=every("s8", "s32", "f16 s8"),
-    layouts=["tn"],
-    tiles=[tile(128, 128, 64)],
-    epilogue="fused",
-    fallback=True,
-)
-
-kernels(
-    family="sm75_mma",
-    types=["f16_f32_f16", "f16_f32_f32", "f16_f16_f16"],
-    layouts=EVERY_LAYOUT,
-    tiles=[
-        tile(128, 256, 32),
-        tile(128, 128, 32),
-        tile(64, 64, 32),
-        tile(64, 64, 32, unaligned=True),
+        tile(128, 128, 64, arithmetic="fastacc"),
+        tile(64, 64, 64, unaligned=True),
     ],
     fallback=True,
 )
+kernels(
+    "sm89_mma",
+    E4M3,
+    TN,
+    [tile(128, 128, 64, warps=8), tile(64, 32, 128), tile(64, 32, 128, grouped=True)],
+    epilogue="fused",
+    fallback=True,
+)
+kernels(
+    "sm89_mma",
+    ["e4m3_f32_e4m3"],
+    TN,
+    [tile(128, 128, 64, warps=8)],
+    epilogue="fused",
+    fallback=True,
+)
+
+# ---- Integers and bits
 
 kernels(
-    family="sm75_mma",
-    types=INT8,
-    layouts=["tn"],
-    tiles=[tile(128, 128, 64), tile(64, 32, 128), tile(64, 64, 64, unaligned=True)],
+    "sm80_mma",
+    INT8,
+    TN,
+    [tile(128, 128, 128), tile(64, 32, 128), tile(64, 64, 64, unaligned=True)],
+    fallback=True,
+)
+kernels(
+    "sm80_mma",
+    every("s8", "s32", "bf16 f16 s8"),
+    TN,
+    [tile(128, 128, 128), tile(64, 32, 128)],
+    epilogue="fused",
+    fallback=True,
+)
+kernels("sm80_mma", ["s4_s32_s32", "u4_s32_s32"], TN, [tile(128, 128, 128)])
+kernels("sm80_mma", INT4, TN, [tile(64, 64, 256)], default=False)
+kernels(
+    "sm80_mma", ["b1_s32_s32"], TN, [tile(128, 128, 512), tile(128, 128, 1024, arithmetic="and")]
+)
+
+# ---- tf32 and f64
+
+kernels("sm80_mma", ["tf32_f32_f32"], EVERY_LAYOUT, [tile(64, 64, 32)], fallback=True)
+kernels("sm80_mma", ["tf32_f32_f32"], ["nn", "tn"], [tile(128, 128, 16)], fallback=True)
+# With an N-major B, four warps would run out of registers.
+kernels("sm80_mma", ["tf32_f32_f32"], ["nt", "tt"], [tile(128, 128, 16, warps=8)], fallback=True)
+
+kernels(
+    "sm80_mma", ["f64_f64_f64"], EVERY_LAYOUT, [tile(128, 128, 16), tile(32, 32, 16)], fallback=True
+)
+kernels("sm80_mma", ["cf64_cf64_cf64"], EVERY_LAYOUT, [tile(64, 64, 8)], fallback=True)
+
+# ==== Turing
+
+kernels(
+    "sm75_mma",
+    F16,
+    EVERY_LAYOUT,
+    [tile(128, 256, 32), tile(128, 128, 32), tile(64, 64, 32), tile(64, 64, 32, unaligned=True)],
+    fallback=True,
+)
+kernels(
+    "sm75_mma",
+    ["f16_f32_f16"],
+    TN,
+    [tile(128, 128, 32), tile(64, 64, 32)],
+    epilogue="fused",
     fallback=True,
 )
 
 kernels(
-    family="sm75_mma",
-    types=INT4,
-    layouts=["tn"],
-    tiles=[tile(128, 128, 128)],
+    "sm75_mma",
+    INT8,
+    TN,
+    [tile(128, 128, 64), tile(64, 32, 128), tile(64, 64, 64, unaligned=True)],
+    fallback=True,
+)
+kernels(
+    "sm75_mma",
+    ["s8_s32_f16", "s8_s32_s8"],
+    TN,
+    [tile(128, 128, 64)],
+    epilogue="fused",
+    fallback=True,
+)
+kernels("sm75_mma", INT4, TN, [tile(128, 128, 128)], fallback=True)
+kernels("sm75_mma", ["b1_s32_s32"], TN, [tile(128, 128, 512)], fallback=True)
+
+# ==== Volta
+
+kernels(
+    "sm70_mma",
+    F16,
+    EVERY_LAYOUT,
+    [tile(128, 128, 32), tile(64, 64, 32), tile(64, 64, 32, unaligned=True)],
     fallback=True,
 )
 
-kernels(
-    family="sm75_mma",
-    types=["b1_s32_s32"],
-    layouts=["tn"],
-    tiles=[tile(128, 128, 512)],
-    fallback=True,
-)
+# ==== wmma, on request only: the mma families have all of its types.
 
-kernels(
-    family="sm70_mma",
-    types=["f16_f32_f16", "f16_f32_f32", "f16_f16_f16"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 32), tile(64, 64, 32), tile(64, 64, 32, unaligned=True)],
-    fallback=True,
-)
+kernels("sm70_wmma", F16, EVERY_LAYOUT, [tile(128, 128, 32)], default=False)
+kernels("sm75_wmma", ["s8_s32_s32"], EVERY_LAYOUT, [tile(128, 128, 64)], default=False)
+kernels("sm75_wmma", ["s4_s32_s32"], TN, [tile(128, 128, 128)], default=False)
+kernels("sm75_wmma", ["b1_s32_s32"], TN, [tile(128, 128, 512)], default=False)
 
-# ---- wmma, on request only: the mma families have all of its types.
+# ==== Without tensor cores
 
-kernels(
-    family="sm75_wmma",
-    types=["s8_s32_s32"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 64)],
-    default=False,
-)
-
-kernels(
-    family="sm75_wmma",
-    types=["s4_s32_s32"],
-    layouts=["tn"],
-    tiles=[tile(128, 128, 128)],
-    default=False,
-)
-
-kernels(
-    family="sm75_wmma",
-    types=["b1_s32_s32"],
-    layouts=["tn"],
-    tiles=[tile(128, 128, 512)],
-    default=False,
-)
-
-kernels(
-    family="sm70_wmma",
-    types=["f16_f32_f16", "f16_f32_f32", "f16_f16_f16"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 32)],
-    default=False,
-)
-
-# ---- Without tensor cores
-
-kernels(
-    family="sm50_simt",
-    types=["f32_f32_f32"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 8), tile(64, 64, 16)],
-)
-
-kernels(
-    family="sm50_simt",
-    types=["cf32_cf32_cf32"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(64, 64, 8)],
-)
-
-kernels(
-    family="sm50_simt",
-    types=["f64_f64_f64"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 8), tile(32, 32, 16)],
-    fallback=True,
-)
-
-kernels(
-    family="sm50_simt",
-    types=["cf64_cf64_cf64"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(64, 64, 8)],
-    fallback=True,
-)
-
-kernels(
-    family="sm50_simt",
-    types=["bf16_f32_bf16", "bf16_f32_f32", "f16_f32_f16", "f16_f32_f32"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 8)],
-    fallback=True,
-)
-
-kernels(
-    family="sm60_simt",
-    types=["f16_f16_f16"],
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 16)],
-    fallback=True,
-)
-
-kernels(
-    family="sm61_simt",
-    types=every("s8", "s32", "s32 s8 u8"),
-    layouts=EVERY_LAYOUT,
-    tiles=[tile(128, 128, 32)],
-    fallback=True,
-)
-
+# Every GPU takes these, because no tensor core multiplies f32 at full precision.
+kernels("sm50_simt", ["f32_f32_f32"], EVERY_LAYOUT, [tile(128, 128, 8), tile(64, 64, 16)])
+kernels("sm50_simt", ["cf32_cf32_cf32"], EVERY_LAYOUT, [tile(64, 64, 8)])
 kernel("sm50_simt_f32_f32_f32_tn_128x128x8_epi_fused", default=False)
 
-# ---- An epilogue of one's own. It brings a few kernels for every architecture.
+# The rest are for GPUs whose tensor cores, if any, lack the type.
+kernels(
+    "sm50_simt", ["f64_f64_f64"], EVERY_LAYOUT, [tile(128, 128, 8), tile(32, 32, 16)], fallback=True
+)
+kernels("sm50_simt", ["cf64_cf64_cf64"], EVERY_LAYOUT, [tile(64, 64, 8)], fallback=True)
+kernels("sm50_simt", HALVES + HALVES_TO_F32, EVERY_LAYOUT, [tile(128, 128, 8)], fallback=True)
+kernels("sm60_simt", ["f16_f16_f16"], EVERY_LAYOUT, [tile(128, 128, 16)], fallback=True)
+kernels(
+    "sm61_simt", every("s8", "s32", "s32 s8 u8"), EVERY_LAYOUT, [tile(128, 128, 32)], fallback=True
+)
+
+# ==== An epilogue by a formula. It brings a few kernels for every architecture.
 
 epilogue(
     "residual_cap",

@@ -64,9 +64,7 @@ def render_page() -> str:
 
 
 def precision_of(name: KernelName) -> str:
-    """What is multiplied and how it is summed, whatever the output."""
-    inputs_and_sums = str(name.types).rpartition("_")[0]
-    return f"{inputs_and_sums} {name.arithmetic}" if name.arithmetic else inputs_and_sums
+    return " ".join(filter(None, (name.types.precision, name.arithmetic)))
 
 
 def _by_types(name: KernelName) -> tuple[list[int], str]:
@@ -76,7 +74,7 @@ def _by_types(name: KernelName) -> tuple[list[int], str]:
 def _feature_of(name: KernelName) -> str:
     """Empty for a plain product."""
     variants = (
-        "blockscale" if name.arithmetic == "blockscale" else "",
+        name.arithmetic if name.method.has_block_scales else "",
         "grouped" if name.grouped else "",
         f"epi_{name.epilogue}" if name.epilogue else "",
     )

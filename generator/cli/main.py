@@ -7,12 +7,11 @@ import sys
 
 from ..emission.build_folder import claim
 from ..emission.outputs import write_outputs
-from ..errors import ConfigureError
+from ..errors import ConfigureError, require
 from ..filters.catalogue import read_catalogue
 from ..filters.patterns import patterns_of_file, patterns_of_flag
 from ..filters.selection import Selection, select
 from ..filters.tuning import read_tuning
-from ..kernel.description import require
 from ..tools import setup
 from ..tools.toolchain import cure, find_toolchain
 from . import report

@@ -10,8 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NoReturn
 
-from ..errors import ConfigureError
-from ..kernel.description import require
+from ..errors import ConfigureError, require
 from ..kernel.targets import PTX_SUFFIX, TARGETS, Target
 from ..layout import CHECKOUT, Layout
 from ..tools.paths import ABOVE_SOURCES, IN_COMPILER_ARGUMENTS, check_path, check_tool_path
@@ -107,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     choose = parser.add_argument_group("choosing kernels (each of these may be repeated)")
     for flag, metavar, text in (
         ("--arch", "80,89+ptx", "GPU architectures, or native; default: the GPUs present, or 90"),
-        ("--kernels", "GLOBS", "patterns, names or kinds, with commas; default: the default set"),
+        ("--kernels", "GLOBS", "patterns, names or signatures; default: the default set"),
         ("--exclude", "GLOBS", "patterns to leave out"),
         ("--kernels-file", "FILE", "patterns in a file, one a line; # starts a comment"),
         ("--manifest", "FILE", "a manifest of your own, added to generator/manifest.py"),

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from ..cli.goals import SUITES, parts_needed
 from ..cli.options import Options
+from ..errors import require
 from ..filters.selection import Selection
-from ..kernel.description import Description, require
+from ..kernel.description import Description
 from ..layout import CHECKOUT
 from ..schema.cpp import PUBLIC_TABLE
 from ..tools.paths import check_tool_path

@@ -77,5 +77,5 @@ def render(template: str, **context: Any) -> str:
 
 
 def _deepest(kernels: Iterable[Description]) -> Iterable[Description]:
-    """Each kernel where it has the most stages: a test that wraps that ring wraps the others."""
+    """Each kernel where it has the most stages: a k that wraps that pipeline wraps the rest."""
     return {kernel.name: kernel for kernel in sorted(kernels, key=lambda k: k.stages)}.values()

@@ -1,4 +1,4 @@
-"""What a kernel does to its sums beyond alpha and beta: the `epi_<name>` of its name."""
+"""What a kernel does to its accumulators beyond alpha and beta: the `epi_<name>` of its name."""
 
 import keyword
 import re

@@ -51,11 +51,11 @@ class Instruction(NamedTuple):
 
     @property
     def words_of_a(self) -> int:
-        return self._words(self.shape.m)
+        return self._words(self.a, self.shape.m)
 
     @property
     def words_of_b(self) -> int:
-        return self._words(self.shape.n)
+        return self._words(self.b, self.shape.n)
 
     @property
     def accumulators(self) -> int:
@@ -66,7 +66,7 @@ class Instruction(NamedTuple):
 
     @property
     def majors(self) -> tuple[str, str]:
-        """Of A and B. Most of mma takes only "tn": its fragments are turned as they are read."""
+        """Of A and B. Most of mma takes only "tn": ldmatrix transposes the fragments."""
         layout = self.layout if self.math == "wmma" or self.shape == VOLTA else "tn"
         a, b = ("row" if letter == "t" else "col" for letter in layout)
         return a, b
@@ -98,9 +98,10 @@ class Instruction(NamedTuple):
             return 90 <= target.number < 120
         return BITS[self.a] == 4 and target.number >= 90
 
-    def _words(self, side: int) -> int:
+    def _words(self, element: str, side: int) -> int:
         if self.math == "simt":
             return 1
         # Volta holds each element in two lanes, and so wmma's f16 fragments have room for that.
-        copies = 2 if self.shape == VOLTA or (self.math, self.a) == ("wmma", "f16") else 1
-        return copies * side * self.shape.k * BITS[self.a] // LANES // self.word.bits
+        copies = 2 if self.shape == VOLTA or (self.math, element) == ("wmma", "f16") else 1
+        register = REGISTERS.get(element, PACKED)
+        return copies * side * self.shape.k * BITS[element] // LANES // register.bits

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..kernel.description import Description, Family, require, round_up
+from ..errors import require
+from ..kernel.description import Description, Family, round_up
 from ..kernel.names import KernelName, Shape, Types
 from ..kernel.targets import Target
 from ..schema.elements import BITS, real_part, size_in_bytes, stored_bytes
@@ -12,34 +13,34 @@ from .instruction import LANES, Instruction
 SIMT_LANES = Shape(8, 4)
 WARP_COUNTS = (4, 8, 2, 1, 16)  # In order of preference.
 SLICES = (1, 2, 4)
-MOST_ROUNDS = 64
-BEST_ROWS = 64  # Of a warp. Fewer write D in short runs, and more need a large patch.
+MOST_K_BLOCKS = 64
+BEST_ROWS = 64  # Of a warp. Fewer write D in short vectors, and more need much staging memory.
 VECTOR_BYTES = 16
 BANK_ROW_BYTES = 128
 REGISTERS_PER_SM = 65536
 MOST_REGISTERS = 255
-MOST_SUM_REGISTERS = 128  # More would leave too few for the fragments.
+MOST_ACCUMULATOR_REGISTERS = 128  # More would leave too few for the fragments.
 ADDRESS_REGISTERS = 28
 GATE_REGISTERS = 6  # The addresses of a second matrix of weights.
 GROUP_REGISTERS = 4  # Where the search among the groups has got to.
-PIECE_REGISTERS = 32  # For what an epilogue works on at once, while most sums wait in theirs.
-EPILOGUE_REGISTERS = 96  # All that one takes beside the sums, as ptxas reports it for small tiles.
+FRAGMENT_REGISTERS = 32  # For the fragment that an epilogue works on, beside the accumulators.
+EPILOGUE_REGISTERS = 96  # All that an epilogue adds, as ptxas reports it for small tiles.
 SPARE_REGISTERS = 40  # Left to the compiler, before another block is asked to fit beside this one.
 ENOUGH_WARPS = 8  # On an SM: each scheduler can then turn to one while another waits.
 MOST_BLOCKS = 4
 RESERVED_BYTES = 1024  # Of shared memory, for each block.
 
 
-class Lines(NamedTuple):
-    """A stage's tile of A or B. kernels/warp/stage_layout.hpp has the addresses."""
+class OperandLayout(NamedTuple):
+    """How a pipeline stage holds its tile of A or B, in lines of `pitch` bytes."""
 
     pitch: int
     swizzle: int
     size: int
 
 
-class Patch(NamedTuple):
-    """The shared memory through which a warp's sums leave, some columns at a time."""
+class Staging(NamedTuple):
+    """The shared memory through which a warp's accumulators reach the epilogue, by columns."""
 
     columns: int
     size: int
@@ -67,24 +68,18 @@ class Design:
         return self.name.tile._replace(m=self.name.tile.m // self.products)
 
     @property
-    def step(self) -> Shape:
+    def mma_tile(self) -> Shape:
         """What one instruction multiplies in a whole warp."""
         shape = self.instruction.shape
         return SIMT_LANES._replace(k=shape.k) if self.is_simt else shape
 
     @property
     def unit(self) -> Shape:
-        """A warp's part is a multiple of this. ldmatrix reads at least two blocks of 8 rows."""
-        return Shape(16, 16, self.step.k) if self.instruction.math == "mma" else self.step
+        """A warp's tile is a multiple of this. ldmatrix reads at least two blocks of 8 rows."""
+        return Shape(16, 16, self.mma_tile.k) if self.instruction.math == "mma" else self.mma_tile
 
     @property
-    def held_bits(self) -> int:
-        """Of an element in shared memory, where simt widens those that its instruction lacks."""
-        widened = self.is_simt and self.step.k == 1
-        return BITS[self.name.types.accumulator if widened else self.name.types.a]
-
-    @property
-    def sum_bytes(self) -> int:
+    def accumulator_bytes(self) -> int:
         return max(4, size_in_bytes(self.name.types.accumulator))
 
     @property
@@ -94,47 +89,62 @@ class Design:
 
     @property
     def fragment_columns(self) -> int:
-        """An element holds its sums, C or a standard input, and a formula's inputs all at once."""
+        """Each element needs its accumulators, C or a standard input, and a formula's inputs."""
         held = self.products + 1 + sum(form != "scalar" for form in self.name.epilogue_inputs)
-        rows = VECTOR_BYTES // self.sum_bytes
-        return next((each for each in (4, 2) if each * rows * held <= PIECE_REGISTERS), 1)
+        rows = VECTOR_BYTES // self.accumulator_bytes
+        return next((each for each in (4, 2) if each * rows * held <= FRAGMENT_REGISTERS), 1)
 
-    def part(self, warps: Shape) -> Shape:
+    def warp_tile(self, warps: Shape) -> Shape:
         return Shape(*(side // count for side, count in zip(self.tile, warps, strict=True)))
 
-    def sum_registers(self, warps: Shape) -> int:
+    def accumulator_registers(self, warps: Shape) -> int:
         """cf32 keeps its four real products apart."""
-        part, copies = self.part(warps), 2 if self.name.types.a == "cf32" else self.products
-        return copies * part.m * part.n * self.sum_bytes // 4 // LANES
+        part, copies = (
+            self.warp_tile(warps),
+            2 if self.name.types.accumulator == "cf32" else self.products,
+        )
+        return copies * part.m * part.n * self.accumulator_bytes // 4 // LANES
 
-    def registers(self, warps: Shape, rounds: int = 2) -> int:
-        """The sums, some rounds of fragments, a step on its way in, and addresses."""
-        tile, part, instruction = self.name.tile, self.part(warps), self.instruction
-        words = self.products * part.m // self.step.m * instruction.words_of_a
-        words += part.n // self.step.n * instruction.words_of_b
-        fragments = words * max(32, self.held_bits) // 32
-        step = (tile.m + tile.n) * tile.k * BITS[self.name.types.a] // 32
-        in_flight = 0 if self.asynchronous else -(-step // threads_of(warps))
-        return self.sum_registers(warps) + rounds * fragments + in_flight + self.address_registers
+    def shared_bits(self, element: str) -> int:
+        """Of an element in shared memory, where simt widens those that its instruction lacks."""
+        widened = self.is_simt and self.mma_tile.k == 1
+        return BITS[self.name.types.accumulator if widened else element]
 
-    def patch(self, warps: Shape, room: int) -> Patch:
-        """Simt reads B in runs, which widen the patch. They are as long as there is room for."""
-        part = self.part(warps)
-        values, vector = part.n // self.step.n, VECTOR_BYTES // self.sum_bytes
+    def alignment(self, element: str) -> int:
+        """That an operand needs to be read in place."""
+        size = stored_bytes(element)
+        return size if self.is_simt or size >= 4 or self.name.unaligned else VECTOR_BYTES
+
+    def registers(self, warps: Shape, k_blocks: int = 2) -> int:
+        """For accumulators, the fragments of some k-blocks, a k-tile in flight, and addresses."""
+        tile, part, (a, b) = self.name.tile, self.warp_tile(warps), self.name.types.inputs
+        words_of_a = self.products * part.m // self.mma_tile.m * self.instruction.words_of_a
+        words_of_b = part.n // self.mma_tile.n * self.instruction.words_of_b
+        fragments = words_of_a * max(32, self.shared_bits(a)) // 32
+        fragments += words_of_b * max(32, self.shared_bits(b)) // 32
+        k_tile = (tile.m * BITS[a] + tile.n * BITS[b]) * tile.k // 32
+        in_flight = 0 if self.asynchronous else -(-k_tile // threads_of(warps))
+        operands = k_blocks * fragments + in_flight
+        return self.accumulator_registers(warps) + operands + self.address_registers
+
+    def staging(self, warps: Shape, room: int) -> Staging:
+        """Simt reads B in vectors, and longer ones need more staging. It takes all that fits."""
+        part = self.warp_tile(warps)
+        values, vector = part.n // self.mma_tile.n, VECTOR_BYTES // self.accumulator_bytes
         longest = min(vector, values & -values) if self.is_simt else 1
-        column_bytes = self.products * (part.m + vector) * self.sum_bytes
-        patches = [
-            Patch(columns, round_up(columns * column_bytes, BANK_ROW_BYTES))
-            for columns in (self.step.n * run for run in (4, 2, 1) if run <= longest)
+        column_bytes = self.products * (part.m + vector) * self.accumulator_bytes
+        options = [
+            Staging(columns, round_up(columns * column_bytes, BANK_ROW_BYTES))
+            for columns in (self.mma_tile.n * length for length in (4, 2, 1) if length <= longest)
         ]
-        return next((patch for patch in patches if patch.size <= room), patches[-1])
+        return next((one for one in options if one.size <= room), options[-1])
 
-    def lines(self, side: int, k_major: bool) -> Lines:
-        depth, bits = self.name.tile.k, self.held_bits
+    def lay_out(self, element: str, side: int, k_major: bool) -> OperandLayout:
+        depth, bits = self.name.tile.k, self.shared_bits(element)
         if self.is_simt:  # The padding spreads transposing stores over the banks.
-            count, length = depth // self.step.k, side * self.step.k * bits // 8
+            count, length = depth // self.mma_tile.k, side * self.mma_tile.k * bits // 8
             pitch = length + k_major * VECTOR_BYTES
-            return Lines(pitch, 0, round_up(count * pitch, BANK_ROW_BYTES))
+            return OperandLayout(pitch, 0, round_up(count * pitch, BANK_ROW_BYTES))
 
         count, length = (side, depth * bits // 8) if k_major else (depth, side * bits // 8)
         # What lanes that are served together read of one line.
@@ -142,9 +152,9 @@ class Design:
         if self.instruction.math == "wmma" and bits == 16:
             together = 32  # PTX wants each line aligned to a fragment's bytes.
         if self.instruction.math == "mma" and is_power_of_two(length * depth) and length > together:
-            return Lines(length, together, round_up(count * length, BANK_ROW_BYTES))
+            return OperandLayout(length, together, round_up(count * length, BANK_ROW_BYTES))
         pitch = length + (0 if length % (2 * together) else together)
-        return Lines(pitch, 0, round_up(count * pitch, BANK_ROW_BYTES))
+        return OperandLayout(pitch, 0, round_up(count * pitch, BANK_ROW_BYTES))
 
 
 def is_power_of_two(value: int) -> bool:
@@ -179,36 +189,39 @@ def arrange_warps(design: Design, target: Target) -> Shape:
         f"{unit.m}x{unit.n}{', half of it from the gate' if name.gated else ''}",
     )
 
-    most_sums = MOST_SUM_REGISTERS // (2 if design.instruction.is_emulated_on(target) else 1)
+    most_accumulators = MOST_ACCUMULATOR_REGISTERS // (
+        2 if design.instruction.is_emulated_on(target) else 1
+    )
 
     def rank(warps: Shape) -> tuple[bool, bool, int, int, int]:
         limit, needed = register_limit(warps), design.registers(warps)
-        crowded = needed > limit or design.sum_registers(warps) > most_sums
+        crowded = needed > limit or design.accumulator_registers(warps) > most_accumulators
         place = counts.index(threads_of(warps) // LANES)
-        unfit = design.registers(warps, rounds=1) > limit
-        return unfit, crowded, place, needed, abs(design.part(warps).m - BEST_ROWS)
+        unfit = design.registers(warps, k_blocks=1) > limit
+        return unfit, crowded, place, needed, abs(design.warp_tile(warps).m - BEST_ROWS)
 
     warps = min(options, key=rank)
-    needed = design.registers(warps, rounds=1)
+    needed = design.registers(warps, k_blocks=1)
     require(
         needed <= register_limit(warps),
-        f"{tile.m} x {tile.n} sums and a step's operands over {threads_of(warps)} threads need "
-        f"{needed} registers a thread, and there are {register_limit(warps)}",
+        f"{tile.m} x {tile.n} accumulators and a k-tile's operands over {threads_of(warps)} "
+        f"threads need {needed} registers a thread, and there are {register_limit(warps)}",
     )
     return warps
 
 
 def check_variants(name: KernelName, instruction: Instruction) -> None:
-    math, bits, depth = instruction.math, BITS[name.types.a], name.slices * instruction.shape.k
+    math, depth = instruction.math, name.slices * instruction.shape.k
+    narrowest = name.types.narrower_input
     require(name.cluster == Shape(1, 1), f"{math} kernels have no clusters")
     require(not name.swap, f"{math} kernels treat m and n alike, so there is nothing to swap")
     require(
-        not name.unaligned or (math != "simt" and bits < 32),
-        f"{math} kernels of {name.types.a} take any alignment as they are",
+        not name.unaligned or (math != "simt" and BITS[narrowest] < 32),
+        f"{math} kernels of {narrowest} take any alignment as they are",
     )
     require(
         name.layout == "tn" or not is_tn_only(name, math),
-        f"{math} takes {name.types.a} only with k contiguous, so the layout must be tn",
+        f"{math} takes {narrowest} only with k contiguous, so the layout must be tn",
     )
     require(
         not name.grouped or name.layout[1] == "n",
@@ -221,8 +234,9 @@ def check_variants(name: KernelName, instruction: Instruction) -> None:
         f"{instruction.shape.k}: the slices times the instruction's k",
     )
     require(
-        name.tile.k <= MOST_ROUNDS * depth,
-        f"tile k is {name.tile.k}, but a step is unrolled whole, so at most {MOST_ROUNDS * depth}",
+        name.tile.k <= MOST_K_BLOCKS * depth,
+        f"tile k is {name.tile.k}, but a k-tile is unrolled whole, "
+        f"so at most {MOST_K_BLOCKS * depth}",
     )
     require(
         (name.warps or name.slices) >= name.slices,
@@ -236,7 +250,7 @@ def check_variants(name: KernelName, instruction: Instruction) -> None:
 
 
 def is_tn_only(name: KernelName, math: str) -> bool:
-    return BITS[name.types.a] < (16 if math == "mma" else 8)
+    return BITS[name.types.narrower_input] < (16 if math == "mma" else 8)
 
 
 def count_stages(stage_bytes: int, warps: int, target: Target) -> int:
@@ -249,8 +263,10 @@ def count_blocks(design: Design, warps: Shape, shared_bytes: int, target: Target
     """Those that the compiler is asked to fit on an SM."""
     if design.instruction.is_emulated_on(target):  # There is no telling what registers that takes.
         return 1
-    finishing = design.sum_registers(warps) + EPILOGUE_REGISTERS if design.name.epilogue else 0
-    registers = min(MOST_REGISTERS, max(design.registers(warps) + SPARE_REGISTERS, finishing))
+    registers = design.registers(warps) + SPARE_REGISTERS
+    if design.name.epilogue:
+        registers = max(registers, design.accumulator_registers(warps) + EPILOGUE_REGISTERS)
+    registers = min(MOST_REGISTERS, registers)
     most = min(MOST_BLOCKS, REGISTERS_PER_SM // (threads_of(warps) * registers))
     return next((each for each in range(most, 1, -1) if shared_bytes <= room_for(each, target)), 1)
 
@@ -263,8 +279,8 @@ def derive(design: Design, target: Target) -> Description:
     name, instruction, tile = design.name, design.instruction, design.name.tile
     warps = arrange_warps(design, target)
     threads, count = threads_of(warps), warps.m * warps.n * warps.k
-    a = design.lines(design.tile.m, name.layout[0] == "t")
-    b = design.lines(tile.n, name.layout[1] == "n")
+    a = design.lay_out(name.types.a, design.tile.m, name.layout[0] == "t")
+    b = design.lay_out(name.types.b, tile.n, name.layout[1] == "n")
     weights = design.products * a.size
     stage = weights + b.size
 
@@ -273,12 +289,14 @@ def derive(design: Design, target: Target) -> Description:
         design.asynchronous or stages <= 2,
         f"loads go through registers, which fills 1 or 2 stages, not {stages}",
     )
-    patch = design.patch(warps, target.shared_bytes // count)
+    staging = design.staging(warps, target.shared_bytes // count)
     uses = {
         f"{stages} stages x ({weights} + {b.size}) bytes": stages * stage,
-        f"{count} warps x {patch.size} bytes for the epilogue": count * patch.size,
-        f"a slice's {tile.m} x {tile.n} sums x {design.sum_bytes} bytes": (warps.k > 1)
-        * (tile.m * tile.n * design.sum_bytes),
+        f"{count} warps x {staging.size} bytes for the epilogue": count * staging.size,
+        f"a slice's {tile.m} x {tile.n} accumulators x {design.accumulator_bytes} bytes": (
+            warps.k > 1
+        )
+        * (tile.m * tile.n * design.accumulator_bytes),
     }
     largest, shared = max(uses.items(), key=lambda use: use[1])
     require(
@@ -288,7 +306,6 @@ def derive(design: Design, target: Target) -> Description:
     )
 
     blocks = count_blocks(design, warps, shared, target)
-    element = stored_bytes(name.types.a)
     return Description(
         name=name,
         target=target,
@@ -297,7 +314,7 @@ def derive(design: Design, target: Target) -> Description:
         stages=stages,
         threads=threads,
         shared_bytes=shared,
-        alignment=element if design.is_simt or element >= 4 or name.unaligned else VECTOR_BYTES,
+        alignment=max(map(design.alignment, name.types.inputs)),
         blocks_per_sm=blocks,
         policy={
             "a_pitch": a.pitch,
@@ -306,15 +323,15 @@ def derive(design: Design, target: Target) -> Description:
             "b_pitch": b.pitch,
             "b_swizzle": b.swizzle,
             "b_bytes": b.size,
-            "staging_columns": patch.columns,
-            "staging_bytes": patch.size,
+            "staging_columns": staging.columns,
+            "staging_bytes": staging.size,
             "asynchronous": design.asynchronous,
             "blocks_per_sm": blocks,
             "fragment_columns": design.fragment_columns,
         },
         wrappers=(instruction,),
         aliases={"Instruction": f"instructions::{instruction.name}"},
-        any_layout=is_tn_only(name, instruction.math) and BITS[name.types.a] == 8,
+        any_layout=is_tn_only(name, instruction.math) and BITS[name.types.narrower_input] == 8,
     )
 
 

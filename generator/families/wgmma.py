@@ -1,8 +1,9 @@
-"""Hopper kernels: a TMA producer feeds wgmma consumer warpgroups through a ring of stages."""
+"""Hopper kernels: a TMA producer feeds wgmma consumer warpgroups through a pipeline."""
 
 from typing import NamedTuple
 
-from ..kernel.description import Description, Family, require, round_up, types_of
+from ..errors import require
+from ..kernel.description import Description, Family, round_up, types_of
 from ..kernel.names import KernelName, Shape
 from ..kernel.targets import Target
 from ..schema.elements import BITS, size_in_bytes, stored_bytes
@@ -15,12 +16,12 @@ from .wgmma_consumers import (
     READS_IN_FLIGHT,
     STANDARD_FORMS,
     WIDTH_UNIT,
-    adds_in_runs,
+    accumulators_per_thread,
     arrange_consumers,
-    is_of_layer,
+    has_weights_in_a,
     products,
+    promotes,
     register_plans,
-    sums_per_thread,
     transposes_rows,
     vector_registers,
     width_unit,
@@ -37,7 +38,7 @@ MOST_DERIVED_STAGES = 12  # Enough to cover memory's latency with the smallest t
 STAGING_BUFFERS = 2  # For each consumer: one is filled while the other is stored.
 STAGING_BUFFER_BYTES = 8192
 ENOUGH_STAGES = 4  # With fewer, a stage is worth more than large staging buffers.
-RUN_BYTES = 128  # Of a line: what the tensor cores sum before it is added in f32.
+PROMOTION_BYTES = 128  # Along k: what the tensor cores accumulate before it is added in f32.
 WIDTH_SPAN = 64  # A tile that is narrowed by less than this also takes narrower instructions.
 QUEUE_BYTES = 128  # Through which a grouped kernel's tiles reach its warps.
 
@@ -75,7 +76,7 @@ class Operand(NamedTuple):
     size: int
 
 
-class Ring(NamedTuple):
+class Pipeline(NamedTuple):
     size: int
     most_stages: int
 
@@ -85,17 +86,14 @@ def takes_either_order(element: str) -> bool:
     return size_in_bytes(element) == 2
 
 
-def parts_of_an_element(name: KernelName) -> int:
-    return 2 if name.arithmetic == "tf32x3" else 1
-
-
 def stage_depth(name: KernelName) -> int:
-    """The kernel counts each tf32 part as an element, and each byte of bits."""
-    return name.tile.k // 8 if name.types.a == "b1" else name.tile.k * parts_of_an_element(name)
+    """The kernel counts each stored term as an element, and each byte of bits."""
+    return name.tile.k * name.method.terms // max(1, 8 // BITS[name.types.wider_input])
 
 
 def lay_out(label: str, name: KernelName, instruction: Shape) -> Operand:
-    tile, depth, element = name.tile, stage_depth(name), stored_bytes(name.types.a)
+    tile, depth = name.tile, stage_depth(name)
+    element = stored_bytes(name.types.a if label == "A" else name.types.b)
     if label == "A":
         side, part, sharers, k_major = tile.m, instruction.m, name.cluster.n, name.layout[0] == "t"
     else:
@@ -121,8 +119,8 @@ def lay_out(label: str, name: KernelName, instruction: Shape) -> Operand:
 
 
 def scale_bytes(name: KernelName, instruction: Shape) -> int:
-    """Each run of a stage has a scale for every token, and for every span of the weights."""
-    if name.arithmetic != "blockscale":
+    """Each 128 of k in a stage has a scale for every token, and for every span of the weights."""
+    if not name.method.has_block_scales:
         return 0
     spans = name.tile.m // (instruction.n // products(name) if name.swap else INSTRUCTION_M)
     scales = name.tile.k // BLOCK_SIDE * (name.tile.n + round_up(spans, 2))
@@ -130,16 +128,16 @@ def scale_bytes(name: KernelName, instruction: Shape) -> int:
 
 
 def chunk_widths(name: KernelName, instruction: Shape, spare: int) -> list[int]:
-    """D leaves in chunks of the instruction's rows by some of its columns. The most come first."""
+    """Of an epilogue subtile, which has the instruction's rows. The widest comes first."""
     fitting = STAGING_BUFFER_BYTES // size_in_bytes(name.types.output, INSTRUCTION_M)
-    widest = min(fitting, INSTRUCTION_M)  # Under swap, a thread copies each of a chunk's rows.
+    widest = min(fitting, INSTRUCTION_M)  # Under swap, a thread copies each of a subtile's rows.
     columns = instruction.n // products(name) if name.swap else instruction.n
     widths = [n for n in range(widest, 0, -width_unit(name)) if columns % n == 0]
     # Under swap they make a buffer's lines. TMA can store a part of a line only if it is swizzled.
     widths = [n for n in widths if not name.swap or n.bit_count() == 1]
     if not name.epilogue or name.epilogue in STANDARD_FORMS:
         return widths
-    # A formula holds a chunk's sums, and its values of all the inputs, at once.
+    # A formula holds a subtile's accumulators and its values of all the inputs at once.
     arrays = 1 + sum(form != "scalar" for form in name.epilogue_inputs)
     return [n for n in widths if arrays * n // 2 <= spare] or widths[-1:]
 
@@ -152,8 +150,7 @@ def instruction_widths(name: KernelName, widest: int) -> range:
     return range(widest, max(widest - WIDTH_SPAN, min(widest, INSTRUCTION_M) - 1), -step)
 
 
-def check_name(name: KernelName) -> None:
-    tile, cluster, element = name.tile, name.cluster, name.types.a
+def check_operand(name: KernelName, element: str) -> None:
     require(
         name.layout == "tn" or takes_either_order(element) or transposes_rows(name),
         f"wgmma reads {element} only along k, so the layout must be "
@@ -165,22 +162,29 @@ def check_name(name: KernelName) -> None:
         "wgmma multiplies b1 only in the variant and, and never unaligned",
     )
     require(
-        not (name.unaligned and name.arithmetic == "tf32x3"),
-        "a tf32x3 kernel reads split copies of its operands, and those are never unaligned",
-    )
-    require(
-        not is_of_layer(name) or (size_in_bytes(element) in (1, 2) and not name.unaligned),
+        not has_weights_in_a(name) or (size_in_bytes(element) in (1, 2) and not name.unaligned),
         "wgmma has gates, groups and block scales only for inputs of 8 or 16 bits, and never in "
         "the variant unaligned",
+    )
+
+
+def check_name(name: KernelName) -> None:
+    tile, cluster = name.tile, name.cluster
+    for element in name.types.inputs:
+        check_operand(name, element)
+    require(
+        not name.unaligned or name.method.terms == 1,
+        f"a {name.arithmetic} kernel reads split copies of its operands, and those are never "
+        "unaligned",
     )
     require(
         not name.grouped or (name.layout[1] == "n" and cluster.n == 1),
         "with groups, each token's k is contiguous and blocks share tokens, so the layout must end "
         "in n and the cluster's n must be 1",
     )
-    k_bytes = RUN_BYTES if adds_in_runs(name) else INSTRUCTION_K_BYTES
-    k_bytes *= 2 if transposes_rows(name) else 1  # The halves of its steps take turns.
-    k_unit = 8 * k_bytes // (BITS[element] * parts_of_an_element(name))
+    k_bytes = PROMOTION_BYTES if promotes(name) else INSTRUCTION_K_BYTES
+    k_bytes *= 2 if transposes_rows(name) else 1  # The halves of a k-tile take turns.
+    k_unit = 8 * k_bytes // (BITS[name.types.wider_input] * name.method.terms)
     multiples = Shape(INSTRUCTION_M, width_unit(name), k_unit).swapped(name.swap)
     multiples = multiples._replace(m=multiples.m * products(name))
     for axis, side, multiple in zip("mnk", tile, multiples, strict=True):
@@ -201,25 +205,25 @@ def check_name(name: KernelName) -> None:
 
 
 def wrapper_of(name: KernelName, shape: Shape) -> Wrapper:
-    a, b = ("tf32", "tf32") if name.arithmetic == "tf32x3" else (name.types.a, name.types.b)
+    a, b = (name.method.term_type or one for one in name.types.inputs)
     rows, columns = (b, a) if name.swap else (a, b)
     return Wrapper(shape, rows, columns, name.types.accumulator, transposes_rows(name))
 
 
-def lay_out_ring(name: KernelName, stages: int, stage: int, room: int) -> Ring:
+def lay_out_pipeline(name: KernelName, stages: int, stage: int, room: int) -> Pipeline:
     """Tiles that a call narrows make more stages of the same room, and of any that is left over."""
     whole = stages * stage
     most = max(stages, min(2 * stages, MOST_DERIVED_STAGES))
     all_of_it = (room - most * 2 * BARRIER_BYTES) // SWIZZLE_REPEAT * SWIZZLE_REPEAT
     if name.unaligned or most == stages or all_of_it < whole:
-        return Ring(whole, stages)
-    return Ring(whole if name.stages else all_of_it, most)
+        return Pipeline(whole, stages)
+    return Pipeline(whole if name.stages else all_of_it, most)
 
 
 def derive(name: KernelName, target: Target) -> Description:
     check_name(name)
     tile, alone = name.tile, name.cluster == Shape(1, 1)
-    instruction_k = 8 * INSTRUCTION_K_BYTES // BITS[name.types.a]
+    instruction_k = 8 * INSTRUCTION_K_BYTES // BITS[name.types.wider_input]
     groups = arrange_consumers(name)
     consumers = groups.m * groups.n
     instruction = Shape(INSTRUCTION_M, tile.swapped(name.swap).n // groups.n, instruction_k)
@@ -228,9 +232,9 @@ def derive(name: KernelName, target: Target) -> Description:
     scales = scale_bytes(name, instruction)
     loaded = a.size + b.size + scales
     stage = loaded + 2 * BARRIER_BYTES
-    registers, sums = register_plans(name)[consumers], sums_per_thread(tile, groups)
-    beside_sums = registers.consumer - ADDRESS_REGISTERS - sums
-    vectors = vector_registers(name, instruction, 2 * sums // instruction.n)
+    registers, accumulators = register_plans(name)[consumers], accumulators_per_thread(tile, groups)
+    free_registers = registers.consumer - ADDRESS_REGISTERS - accumulators
+    vectors = vector_registers(name, instruction, 2 * accumulators // instruction.n)
 
     def staging_for(width: int) -> int:
         chunk_bytes = size_in_bytes(name.types.output, INSTRUCTION_M * width)
@@ -241,24 +245,26 @@ def derive(name: KernelName, target: Target) -> Description:
         return (target.shared_bytes - staging_for(width)) // stage
 
     enough = name.stages or ENOUGH_STAGES
-    candidates = chunk_widths(name, instruction, beside_sums - vectors)
+    candidates = chunk_widths(name, instruction, free_registers - vectors)
     width = max(candidates, key=lambda n: min(room_beside(n), enough))
     chunk = Shape(INSTRUCTION_M, width).swapped(name.swap)
     staging, room = staging_for(width), room_beside(width)
     stages = name.stages or max(2, min(room, MOST_DERIVED_STAGES))
     shared = stages * stage + staging
-    require(stages >= 2, "a ring needs 2 stages: one is released only once the next has started")
+    require(
+        stages >= 2, "a pipeline needs 2 stages: each is released only once the next has started"
+    )
     require(
         stages <= room,
         f"{stages} stages x {stage} bytes + {staging} for the epilogue = {shared} bytes of shared "
         f"memory, and sm_{target.number} has {target.shared_bytes}",
     )
-    ring = lay_out_ring(name, stages, loaded, target.shared_bytes - staging)
+    pipeline = lay_out_pipeline(name, stages, loaded, target.shared_bytes - staging)
 
-    results = size_in_bytes(name.types.output, sums // products(name)) // 4
-    spare = beside_sums - working_registers(name, groups)
-    narrows = groups.n == 1 and not (name.swap and is_of_layer(name))
-    sums_of_tile = tile.m * tile.n
+    results = size_in_bytes(name.types.output, accumulators // products(name)) // 4
+    spare = free_registers - working_registers(name, groups)
+    narrows = groups.n == 1 and not (name.swap and has_weights_in_a(name))
+    holds_accumulators = 4 * tile.m * tile.n <= stages * loaded
     most_cluster = Shape(b.most_sharers, 1 if name.grouped else a.most_sharers)
     chooses_cluster = alone and not name.unaligned
     widths = instruction_widths(name, instruction.n)[: None if narrows else 1]
@@ -272,12 +278,12 @@ def derive(name: KernelName, target: Target) -> Description:
         instruction=instruction.swapped(name.swap),
         stages=stages,
         threads=128 * (consumers + 1),
-        shared_bytes=ring.size + ring.most_stages * 2 * BARRIER_BYTES + staging,
-        alignment=size_in_bytes(name.types.a) if name.unaligned else 16,
+        shared_bytes=pipeline.size + pipeline.most_stages * 2 * BARRIER_BYTES + staging,
+        alignment=size_in_bytes(name.types.wider_input) if name.unaligned else 16,
         blocks_per_sm=1,
         policy={
             "depth": stage_depth(name),
-            "promotes": adds_in_runs(name),
+            "promotes": promotes(name),
             "rows_in_registers": transposes_rows(name),
             "a_swizzle": a.swizzle,
             "a_boxes": a.boxes,
@@ -286,8 +292,8 @@ def derive(name: KernelName, target: Target) -> Description:
             "b_boxes": b.boxes,
             "b_bytes": b.size,
             "scale_bytes": scales,
-            "pipeline_bytes": ring.size,
-            "most_stages": ring.most_stages,
+            "pipeline_bytes": pipeline.size,
+            "most_stages": pipeline.most_stages,
             "swap": name.swap,
             "narrowest_instruction": widths[-1],
             "instruction_step": -widths.step,
@@ -296,14 +302,14 @@ def derive(name: KernelName, target: Target) -> Description:
             "chunk_swizzle": min(size_in_bytes(name.types.output, chunk.m), 128),
             "defer_stores": results <= spare,
             "early_vectors": results + 2 * vectors <= spare,
-            "splits_in_cluster": alone and not name.grouped and 4 * sums_of_tile <= stages * loaded,
+            "splits_in_cluster": alone and not name.grouped and holds_accumulators,
             "reads_in_flight": READS_IN_FLIGHT[consumers] if name.unaligned else 0,
             "producer_registers": registers.producer,
             "consumer_registers": registers.consumer,
         },
         wrappers=wrappers,
         aliases={"Instructions": f"wgmma::WidestFirst<{instructions}>"},
-        any_layout=name.layout == "tn" and BITS[name.types.a] in (8, 32),
+        any_layout=name.layout == "tn" and any(BITS[one] in (8, 32) for one in name.types.inputs),
         least_tile=least_tile if narrows else None,
         most_cluster=most_cluster if chooses_cluster else None,
     )

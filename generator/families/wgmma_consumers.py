@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..kernel.description import require
+from ..errors import require
 from ..kernel.names import KernelName, Shape
 from ..schema.elements import size_in_bytes
 from ..schema.tables import FP8
@@ -11,7 +11,7 @@ INSTRUCTION_M = 64
 MOST_INSTRUCTION_N = 256
 WIDTH_UNIT = 8  # Of an instruction's columns.
 INTEGER_WIDTH_UNIT = 16
-ADDRESS_REGISTERS = 40  # What a consumer needs beside its sums.
+ADDRESS_REGISTERS = 40  # What a consumer needs beside its accumulators.
 INSTRUCTION_REGISTERS = 26  # And what one instruction needs beside its own.
 REGISTERS_OF_A_LANE = 512  # An SM's, for each thread of a warpgroup.
 BLOCK_SIDE = 128  # Of the weights that share a scale.
@@ -36,9 +36,13 @@ READS_IN_FLIGHT = {1: 8, 2: 4}  # Of each operand; a read holds 8 registers.
 CONSUMER_COUNTS = (2, 3, 1, 4)  # In order of preference.
 
 
-def adds_in_runs(name: KernelName) -> bool:
-    """The tensor cores truncate their sums, and those of fp8 are much shorter than an f32."""
-    return name.arithmetic == "tf32x3" or (name.types.a in FP8 and name.arithmetic != "fastacc")
+def promotes(name: KernelName) -> bool:
+    """Whether the tensor cores accumulate only for a short interval of k, which is added in f32.
+
+    They truncate, which would undo a split into terms, and keep far fewer bits than f32 for fp8.
+    """
+    is_fp8 = name.types.wider_input in FP8
+    return name.method.terms > 1 or (is_fp8 and name.arithmetic != "fastacc")
 
 
 def products(name: KernelName) -> int:
@@ -46,9 +50,9 @@ def products(name: KernelName) -> int:
     return 2 if name.gated else 1
 
 
-def is_of_layer(name: KernelName) -> bool:
-    """Whether it knows A as weights and B as tokens."""
-    return name.gated or name.grouped or name.arithmetic == "blockscale"
+def has_weights_in_a(name: KernelName) -> bool:
+    """Whether it treats A as a layer's weights and B as its tokens."""
+    return name.gated or name.grouped or name.method.has_block_scales
 
 
 def width_unit(name: KernelName) -> int:
@@ -57,22 +61,23 @@ def width_unit(name: KernelName) -> int:
     return INTEGER_WIDTH_UNIT if name.types.accumulator == "s32" or has_byte_results else WIDTH_UNIT
 
 
-def sums_per_thread(tile: Shape, groups: Shape) -> int:
+def accumulators_per_thread(tile: Shape, groups: Shape) -> int:
     return tile.m * tile.n // (128 * groups.m * groups.n)
 
 
 def transposes_rows(name: KernelName) -> bool:
-    """Whether tf32 whose lines run across k feeds the instruction's rows, through registers."""
-    return name.types.a == "tf32" and name.layout == ("tt" if name.swap else "nn")
+    """Whether the instruction's row operand is MN-major tf32, which is transposed in registers."""
+    rows = name.types.b if name.swap else name.types.a
+    return rows == "tf32" and name.layout == ("tt" if name.swap else "nn")
 
 
 def working_registers(name: KernelName, groups: Shape) -> int:
-    """What a thread holds during a step, beside its sums: a run and its scales, or some rows."""
+    """Beside the accumulators: a promotion interval's own and its scales, or transposed rows."""
     tile = name.tile.swapped(name.swap)
     if transposes_rows(name):
         return tile.m * tile.k // (128 * groups.m)
-    run = tile.n // (2 * groups.n) if adds_in_runs(name) else 0
-    return run + (run if name.arithmetic == "blockscale" and not name.swap else 0)
+    interval = tile.n // (2 * groups.n) if promotes(name) else 0
+    return interval + (interval if name.method.has_block_scales and not name.swap else 0)
 
 
 def register_plans(name: KernelName) -> dict[int, Registers]:
@@ -80,7 +85,7 @@ def register_plans(name: KernelName) -> dict[int, Registers]:
 
 
 def spans_blocks(name: KernelName) -> bool:
-    return name.swap and name.arithmetic == "blockscale"
+    return name.swap and name.method.has_block_scales
 
 
 def fits_a_block(name: KernelName, columns: int) -> bool:
@@ -98,14 +103,14 @@ def arrange_consumers(name: KernelName) -> Shape:
         require(name.warps in range(4, most + 1, 4), f"warps is {name.warps}, not {allowed}")
         counts = [name.warps // 4]
     rows, columns = ("n", "m") if name.swap else ("m", "n")
-    # A thread needs both sums of a gated element, so the side that holds the two is not divided.
-    slabs, units = (1, products(name)) if name.swap else (products(name), 1)
+    # A thread needs both accumulators of a gated element, so their side is not divided.
+    mma_tiles, units = (1, products(name)) if name.swap else (products(name), 1)
     options = [
         Shape(along_m, count // along_m)
         for count in counts
         for along_m in range(count, 0, -1)
         if count % along_m == 0
-        and tile.m % (slabs * INSTRUCTION_M * along_m) == 0
+        and tile.m % (mma_tiles * INSTRUCTION_M * along_m) == 0
         and (units == 1 or along_m == count)
         and fits_a_block(name, tile.n * along_m // count)
         and tile.n % (width_unit(name) * count // along_m) == 0
@@ -114,38 +119,40 @@ def arrange_consumers(name: KernelName) -> Shape:
     require(
         bool(options),
         f"a {name.tile.m}x{name.tile.n} tile does not divide among "
-        f"{name.warps or f'up to {most}'} warps: every 4 take a multiple of {slabs * 64} "
+        f"{name.warps or f'up to {most}'} warps: every 4 take a multiple of {mma_tiles * 64} "
         f"along {rows}, and a multiple of {width_unit(name)} up to 256 along {columns}"
         + (", which is all of it if there is a gate" if units == 2 else "")
         + (", whose weights must divide a block of 128" if spans_blocks(name) else ""),
     )
 
     def room(groups: Shape) -> int:
-        consumers, slabs = groups.m * groups.n, tile.m // (INSTRUCTION_M * groups.m)
+        consumers, mma_tiles = groups.m * groups.n, tile.m // (INSTRUCTION_M * groups.m)
         # ptxas fits each instruction into the registers that threads have at the launch.
         at_launch = REGISTERS_OF_A_LANE // (consumers + 1) // 8 * 8
         return min(
             plans[consumers].consumer - ADDRESS_REGISTERS - working_registers(name, groups),
-            slabs * (at_launch - INSTRUCTION_REGISTERS),
+            mma_tiles * (at_launch - INSTRUCTION_REGISTERS),
         )
 
-    fitting = [groups for groups in options if sums_per_thread(tile, groups) <= room(groups)]
-    nearest = min(options, key=lambda groups: sums_per_thread(tile, groups) - room(groups))
+    fitting = [
+        groups for groups in options if accumulators_per_thread(tile, groups) <= room(groups)
+    ]
+    nearest = min(options, key=lambda groups: accumulators_per_thread(tile, groups) - room(groups))
     require(
         bool(fitting),
-        f"{tile.m} x {tile.n} sums / {128 * nearest.m * nearest.n} threads = "
-        f"{sums_per_thread(tile, nearest)} registers a thread, and there is room for "
-        f"{room(nearest)}" + (" beside those of a run of k" if adds_in_runs(name) else ""),
+        f"{tile.m} x {tile.n} accumulators / {128 * nearest.m * nearest.n} threads = "
+        f"{accumulators_per_thread(tile, nearest)} registers a thread, and there is room for "
+        f"{room(nearest)}" + (" beside those of a promotion interval" if promotes(name) else ""),
     )
     # Wide instructions read A from shared memory the fewest times.
     return min(fitting, key=lambda groups: groups.n)
 
 
-def vector_registers(name: KernelName, instruction: Shape, slabs: int) -> int:
+def vector_registers(name: KernelName, instruction: Shape, mma_tiles: int) -> int:
     """For the scalars and vectors of an epilogue."""
     if not name.epilogue:
         return 0
     columns = instruction.n // products(name) if name.swap else instruction.n
     forms = STANDARD_FORMS.get(name.epilogue, name.epilogue_inputs)
-    of_vector = 2 * max(slabs, -(-columns // 64))
+    of_vector = 2 * max(mma_tiles, -(-columns // 64))
     return sum({"scalar": 1, "matrix": 0}.get(form, of_vector) for form in forms)

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..entries import MOST_KERNELS
-from ..errors import ConfigureError
+from ..errors import ConfigureError, require
 from ..input_files import MEGABYTE, read_bytes, require_no_utf16
-from ..kernel.description import require
 
 MOST_PATTERNS = MOST_KERNELS  # Enough to name every kernel.
 MOST_PATTERN_CHARACTERS = 1000
@@ -46,14 +45,14 @@ class Pattern(NamedTuple):
         return next((glob for glob in globs if fnmatch.filter(names, glob)), None)
 
     def no_match(
-        self, names: Collection[str], cause: str = "", kinds: Collection[str] = ()
+        self, names: Collection[str], cause: str = "", signatures: Collection[str] = ()
     ) -> ConfigureError:
-        """The error to raise. It offers a glob and `kinds`, or else the nearest of `names`."""
+        """The error to raise. It offers a glob and `signatures`, or else the nearest of `names`."""
         lines = []
         if glob := self.widened(names):
             lines.append(f"A pattern matches whole names, so write '{glob}' for all that have it.")
-        if kinds:
-            lines.append(f"For the usual kernels of those types, write {','.join(kinds)}")
+        if signatures:
+            lines.append(f"For the usual kernels of those types, write {','.join(signatures)}")
         head = f"{self.origin}: '{self.text}' {cause or 'matches no kernel'}."
         if not lines:
             head += " Nearest names:"

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..entries import Entry, require_within_limit
-from ..errors import ConfigureError
+from ..errors import ConfigureError, require
 from ..families import FAMILIES, family_named
-from ..kernel.description import Description, Family, require
+from ..kernel.description import Description, Family
 from ..kernel.names import KernelName
+from ..kernel.serving import serves
 from ..kernel.targets import Target
 from .catalogue import Catalogue
 from .patterns import Pattern
-from .signatures import Kind, kinds_starting_like
+from .signatures import Signature, signatures_starting_like
 from .tuning import BuiltChoice, Tuning
 
 OWN = "own"  # In a filter: what the user's manifests add to the default set.
@@ -53,13 +54,13 @@ def select(
     """With no tuning and nothing to include, the choice is the default set."""
     include = _each_once([*(tuning.kernels if tuning else ()), *include])
     exclude = _each_once(exclude)
-    kinds = {
-        pattern: (_own if pattern.text == OWN else _of_kind)(pattern, catalogue, targets)
+    signatures = {
+        pattern: (_own if pattern.text == OWN else _of_signature)(pattern, catalogue, targets)
         for pattern in (*include, *exclude)
-        if _is_kind(pattern)
+        if _is_signature(pattern)
     }
-    of_kinds = {str(entry.name): entry for found in kinds.values() for entry, _ in found}
-    entries = of_kinds | _unlisted(catalogue, include) | catalogue.entries
+    of_signatures = {str(entry.name): entry for found in signatures.values() for entry, _ in found}
+    entries = of_signatures | _unlisted(catalogue, include) | catalogue.entries
     outcomes = {name: _describe(entry, targets) for name, entry in entries.items()}
     buildable = {name for name in entries if outcomes[name]}
 
@@ -67,8 +68,8 @@ def select(
         found = defaultdict(set)
         by_name: set[str] = set()
         for pattern in patterns:
-            if pattern in kinds:
-                for entry, target in kinds[pattern]:
+            if pattern in signatures:
+                for entry, target in signatures[pattern]:
                     found[str(entry.name)].add(target)
             else:
                 by_name.update(_match(pattern, entries, buildable, targets))
@@ -143,7 +144,7 @@ def _ptx_notes(instances: Iterable[Instance]) -> Iterator[str]:
         )
 
 
-def _is_kind(pattern: Pattern) -> bool:
+def _is_signature(pattern: Pattern) -> bool:
     return not pattern.is_glob and not pattern.text.startswith("sm")
 
 
@@ -165,37 +166,37 @@ def _own(
     return found
 
 
-def _of_kind(
+def _of_signature(
     pattern: Pattern, catalogue: Catalogue, targets: Sequence[Target]
 ) -> list[tuple[Entry, Target]]:
-    """For each target, the default kernels that serve the kind, or else stock ones."""
+    """For each target, the default kernels that serve the signature, or else stock ones."""
     try:
-        kind = Kind.parse(pattern.text, catalogue.epilogues)
+        signature = Signature.parse(pattern.text, catalogue.epilogues)
         default = [
             (entry, target)
             for entry in catalogue.entries.values()
-            if entry.name.types == kind.model.types
+            if entry.name.types == signature.model.types
             for target, kernel in _describe(entry, targets).items()
             if isinstance(kernel, Description)
-            if kind.is_served_by(kernel) and _is_default(entry, target)
+            if serves(kernel, signature.model) and _is_default(entry, target)
         ]
         lacking = [t for t in targets if t not in {target for _, target in default}]
         return default + [
-            (Entry(name, pattern.origin), t) for t in lacking for name in kind.stock(t)
+            (Entry(name, pattern.origin), t) for t in lacking for name in signature.stock(t)
         ]
     except ConfigureError as error:
-        cause, kinds = f"matches no kernel: {error}", kinds_starting_like(pattern.text, targets)
+        signatures = signatures_starting_like(pattern.text, targets)
         buildable = [
             name
             for name, entry in catalogue.entries.items()
             if any(map(FAMILIES[entry.name.family].builds_for, targets))
         ]
-        raise pattern.no_match(buildable, cause, kinds) from error
+        raise pattern.no_match(buildable, f"matches no kernel: {error}", signatures) from error
 
 
 def _unlisted(catalogue: Catalogue, include: Sequence[Pattern]) -> dict[str, Entry]:
     """Any valid full name builds, whether or not a manifest lists it."""
-    full_names = (one for one in include if not one.is_glob and not _is_kind(one))
+    full_names = (one for one in include if not one.is_glob and not _is_signature(one))
     patterns = [one for one in full_names if one.text not in catalogue.entries]
     require_within_limit(len(patterns))
     entries = {}
@@ -238,7 +239,7 @@ def _match(
 ) -> list[str]:
     names = pattern.matches(entries)
     if not names:
-        raise pattern.no_match(entries, kinds=kinds_starting_like(pattern.text, targets))
+        raise pattern.no_match(entries, signatures=signatures_starting_like(pattern.text, targets))
     if buildable.isdisjoint(names):
         families = (FAMILIES[entries[name].name.family] for name in names)
         family = min(families, key=lambda one: one.oldest)

@@ -1,4 +1,4 @@
-"""Kinds of product: a kernel's name without all that only decides its speed."""
+"""Signatures: a kernel's name without all that only decides its speed."""
 
 import fnmatch
 import itertools
@@ -8,9 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..epilogues.definition import Epilogue
-from ..errors import ConfigureError
+from ..errors import ConfigureError, require
 from ..families import FAMILIES
-from ..kernel.description import Description, require
 from ..kernel.names import LAYOUTS, KernelName, Shape, Types
 from ..kernel.serving import serves
 from ..kernel.targets import Target
@@ -19,20 +18,20 @@ from .stock import STOCK_TILES, in_stock_tiles
 
 GRAMMAR = "<input>_<accumulator>_<output>_<layout>[_<arithmetic>][_grouped][_epi_<name>]"
 
-_KIND = re.compile(
+_SIGNATURE = re.compile(
     rf"(\w+?)_([a-z]{{2}})(?:_({'|'.join(ARITHMETICS)}))?(_grouped)?(?:_epi_(\w+))?", re.ASCII
 )
 
 
 @dataclass(frozen=True)
-class Kind:
+class Signature:
     model: KernelName  # It has no family and no tile.
 
     @classmethod
-    def parse(cls, text: str, epilogues: Mapping[str, Epilogue]) -> "Kind":
-        found = _KIND.fullmatch(text)
+    def parse(cls, text: str, epilogues: Mapping[str, Epilogue]) -> "Signature":
+        found = _SIGNATURE.fullmatch(text)
         if not found:
-            raise ConfigureError(f"it is no kernel's name, nor a kind, which reads {GRAMMAR}")
+            raise ConfigureError(f"it is no kernel's name, nor a signature, which reads {GRAMMAR}")
         types, layout, arithmetic, grouped, epilogue = found.groups()
         model = KernelName(
             "",
@@ -44,9 +43,6 @@ class Kind:
             epilogue=epilogue,
         )
         return cls(model.resolved(epilogues))
-
-    def is_served_by(self, kernel: Description) -> bool:
-        return serves(kernel, self.model)
 
     def stock(self, target: Target) -> list[KernelName]:
         """The stock tiles of the fastest family that can serve it."""
@@ -68,19 +64,19 @@ class Kind:
                     kernels.append(family.describe(name, target))
                 except ConfigureError as error:
                     fault = f"{name} is impossible: {error}"
-            if serving := [kernel.name for kernel in kernels if self.is_served_by(kernel)]:
+            if serving := [kernel.name for kernel in kernels if serves(kernel, self.model)]:
                 return serving
         raise ConfigureError(fault)
 
 
-def kinds_starting_like(text: str, targets: Sequence[Target]) -> list[str]:
-    """The kinds to offer for types whose layout is missing or a glob, such as f64_f64_f64_*."""
+def signatures_starting_like(text: str, targets: Sequence[Target]) -> list[str]:
+    """What to offer for types whose layout is missing or a glob, such as f64_f64_f64_*."""
     parts = text.split("_", maxsplit=3)
     layout_glob = parts[3] if len(parts) > 3 and parts[3] else "*"
     found = []
     for layout in fnmatch.filter(LAYOUTS, layout_glob):
-        kind = f"{'_'.join(parts[:3]).rstrip('*')}_{layout}"
+        signature = f"{'_'.join(parts[:3]).rstrip('*')}_{layout}"
         with suppress(ConfigureError):
-            if all(Kind.parse(kind, {}).stock(target) for target in targets):
-                found.append(kind)
+            if all(Signature.parse(signature, {}).stock(target) for target in targets):
+                found.append(signature)
     return found

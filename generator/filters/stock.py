@@ -1,11 +1,11 @@
-"""The kernels for an epilogue or a kind of product whose tiles nobody has chosen."""
+"""The kernels for an epilogue or a signature whose tiles nobody has chosen."""
 
 from dataclasses import replace
 
 from ..epilogues.definition import Epilogue
-from ..errors import ConfigureError
+from ..errors import ConfigureError, require
 from ..families import FAMILIES
-from ..kernel.description import Family, require
+from ..kernel.description import Family
 from ..kernel.names import KernelName, Shape, Types
 from ..schema.elements import BITS
 
@@ -33,10 +33,10 @@ def stock_kernels(epilogue: Epilogue, types: Types, layout: str) -> list[KernelN
 
 
 def in_stock_tiles(model: KernelName, family: Family) -> list[KernelName]:
-    """A step of the tensor cores takes the same bytes, whatever the type."""
-    bits = BITS[model.types.a]
+    """A k-tile of the tensor cores has the same bytes, whatever the type."""
+    bits = BITS[model.types.wider_input]
     if family.math == "simt":
-        bits = max(bits // 4, 16)  # Only cf64 needs a shorter step, to fit the oldest GPUs.
+        bits = max(bits // 4, 16)  # Only cf64 needs a shorter k-tile, to fit the oldest GPUs.
     return [
         replace(model, family=family.name, tile=tile._replace(k=tile.k * 16 // bits))
         for tile in STOCK_TILES[family.math]

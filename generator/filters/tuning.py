@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from ..errors import ConfigureError
+from ..errors import ConfigureError, require
 from ..input_files import MEGABYTE, read_bytes
-from ..kernel.description import Description, require
+from ..kernel.description import Description
 from ..kernel.names import LAYOUTS, KernelName
 from ..kernel.serving import arithmetics_served, epilogues_served
 from .patterns import Pattern

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ..errors import ConfigureError
+from ..errors import ConfigureError, require
 from ..schema.elements import precision_with
 from ..schema.tables import ARITHMETICS, OUTPUTS
 from .names import KernelName, Shape, Types
@@ -127,11 +127,6 @@ def types_of(*inputs: str, accumulator: str | None = None) -> tuple[Types, ...]:
         Types(a, b, accumulator, output)
         for a, b, output in itertools.product(inputs, inputs, OUTPUTS[accumulator])
     )
-
-
-def require(holds: bool, reason: str) -> None:
-    if not holds:
-        raise ConfigureError(reason)
 
 
 def round_up(value: int, multiple: int) -> int:

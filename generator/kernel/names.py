@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..epilogues.definition import STANDARD, Epilogue
 from ..errors import ConfigureError
+from ..schema.elements import BITS
 from ..schema.rows import Arithmetic
 from ..schema.tables import ARITHMETICS, DEFAULT_ARITHMETIC, ELEMENTS
 
@@ -49,6 +50,14 @@ class Types(NamedTuple):
         return self.a, self.b
 
     @property
+    def narrower_input(self) -> str:
+        return min(self.inputs, key=BITS.__getitem__)
+
+    @property
+    def wider_input(self) -> str:
+        return max(self.inputs, key=BITS.__getitem__)
+
+    @property
     def precision(self) -> str:
         """What is multiplied and how it is accumulated, whatever the output."""
         inputs = self.a if self.a == self.b else f"{self.a}x{self.b}"
@@ -86,7 +95,7 @@ class KernelName:
     warps: int | None = None
     unaligned: bool = False
     swap: bool = False
-    slices: int = 1  # Groups of warps that divide a step's k.
+    slices: int = 1  # Groups of warps that divide a k-tile.
     arithmetic: str | None = None
     grouped: bool = False
     epilogue: str | None = None

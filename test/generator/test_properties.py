@@ -139,11 +139,11 @@ def test_an_accepted_kernel_fits_its_gpu_and_can_be_named(kernel):
 
 
 @given(kernels())
-def test_the_kind_of_an_accepted_kernel_can_be_built_for_its_gpu(kernel):
+def test_the_signature_of_an_accepted_kernel_can_be_built_for_its_gpu(kernel):
     name = kernel.name
     words = [name.types, name.layout, name.arithmetic, name.grouped and "grouped"]
-    kind = "_".join(map(str, filter(None, [*words, name.epilogue and f"epi_{name.epilogue}"])))
-    instances = select(FEW, [kernel.target], [Pattern(kind, "here")]).instances
+    signature = "_".join(map(str, filter(None, [*words, name.epilogue and f"epi_{name.epilogue}"])))
+    instances = select(FEW, [kernel.target], [Pattern(signature, "here")]).instances
     assert {one.name.types for one, _ in instances} == {name.types}
 
 

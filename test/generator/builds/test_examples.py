@@ -44,7 +44,7 @@ def other_library(build_flags, tmp_path_factory):
     return top / "lib"
 
 
-def kind_of(source):
+def signature_of(source):
     return re.search(r"Kernels: (\w+)", (EXAMPLES / source).read_text())[1]
 
 
@@ -55,12 +55,12 @@ def test_every_example_is_tested():
 def test_the_table_of_examples_gives_the_kernels_that_each_names():
     page = (CHECKOUT / "docs/linking.md").read_text()
     rows = re.findall(r"(?m)^\| \[`(\w+\.c(?:pp)?)`\].*\| `(\w+)` \|$", page)
-    assert dict(rows) == {source: kind_of(source) for source in PRINTS}
+    assert dict(rows) == {source: signature_of(source) for source in PRINTS}
 
 
 def test_the_kernels_that_they_name_exist():
-    kinds = ",".join(map(kind_of, PRINTS))
-    flags = ["--list", "--kernels", kinds, "--manifest", EXAMPLES / "own_epilogue.py"]
+    signatures = ",".join(map(signature_of, PRINTS))
+    flags = ["--list", "--kernels", signatures, "--manifest", EXAMPLES / "own_epilogue.py"]
     assert "_epi_leaky_residual " in output_of(configure(*flags))
 
 
@@ -85,7 +85,9 @@ def test_without_its_kernels_an_example_gives_the_librarys_message(
     folders = filter(None, [str(other_library), os.environ.get("LD_LIBRARY_PATH")])
     result = run(program_of(source), env={"LD_LIBRARY_PATH": ":".join(folders)})
     assert (result.returncode, result.stdout) == (1, "")
-    assert ("leaky_residual" if source == "own_epilogue.cpp" else kind_of(source)) in result.stderr
+    assert (
+        "leaky_residual" if source == "own_epilogue.cpp" else signature_of(source)
+    ) in result.stderr
 
 
 def test_without_a_gpu_tuning_stops_at_its_first_step(program_of, build_dir, tmp_path):

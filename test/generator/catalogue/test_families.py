@@ -119,7 +119,7 @@ def test_a_tile_that_can_be_narrowed_has_narrower_instructions(tile, least, widt
         ("128x256x64_stages2", False),
     ],
 )
-def test_a_cluster_split_needs_a_lone_block_whose_stages_hold_its_sums(tile, splits):
+def test_a_cluster_split_needs_a_lone_block_whose_stages_hold_its_accumulators(tile, splits):
     assert describe(f"{WGMMA}_{tile}").policy["splits_in_cluster"] is splits
 
 
@@ -162,7 +162,7 @@ def test_every_accepted_simt_kernel_divides_among_its_threads():
         (f"{WGMMA}_100x128x64", r"100 = 1 x 64 \+ 36"),
         (f"{WGMMA}_128x100x64", r"100 = 12 x 8 \+ 4"),
         (f"{WGMMA}_128x128x24", r"24 = 1 x 16 \+ 8"),
-        (f"{WGMMA}_256x256x64", r"256 x 256 sums / \d+ threads = \d+ registers"),
+        (f"{WGMMA}_256x256x64", r"256 x 256 accumulators / \d+ threads = \d+ registers"),
         (f"{WGMMA}_128x256x64_stages9", r"9 stages x \d+ bytes .* sm_90 has 232448"),
         (f"{WGMMA}_128x256x64_stages1", "needs 2 stages"),
         (f"{WGMMA}_128x256x64_c3x1", "3 x 1 = 3 blocks"),
@@ -170,7 +170,7 @@ def test_every_accepted_simt_kernel_divides_among_its_threads():
         (f"{WGMMA}_128x256x64_warps6", "warps is 6"),
         (f"{WGMMA}_64x64x64_c2x1_unaligned", "no TMA loads to share"),
         (f"{WGMMA}_192x64x64_unaligned_warps12", "warps is 12, not 4 or 8"),
-        (f"{WGMMA}_192x256x64_unaligned", r"192 x 256 sums / \d+ threads = \d+ registers"),
+        (f"{WGMMA}_192x256x64_unaligned", r"192 x 256 accumulators / \d+ threads = \d+ registers"),
         (f"{SIMT}_64x64x8_unaligned", "take any alignment as they are"),
         (f"{WGMMA}_100x128x64_swap", r"tile m is 100, .*100 = 12 x 8 \+ 4"),
         (f"{WGMMA}_128x96x64_swap", r"tile n is 96, .*96 = 1 x 64 \+ 32"),

@@ -1,4 +1,4 @@
-"""A kind of product in a filter chooses the kernels that serve it."""
+"""A signature in a filter chooses the kernels that serve it."""
 
 import itertools
 
@@ -9,7 +9,7 @@ from generator.families import FAMILIES
 from generator.filters.catalogue import read_catalogue
 from generator.filters.patterns import patterns_of_flag
 from generator.filters.selection import select
-from generator.filters.signatures import Kind
+from generator.filters.signatures import Signature
 from generator.kernel.targets import TARGETS
 
 CATALOGUE = read_catalogue()
@@ -61,14 +61,14 @@ def test_a_kernel_for_any_layout_serves_the_others():
 
 
 @pytest.mark.upkeep
-def test_a_kind_outside_the_default_set_gets_stock_tiles():
+def test_a_signature_outside_the_default_set_gets_stock_tiles():
     tiles = ("128x256x64", "128x128x64", "64x64x128", "64x16x256")
     names = {(f"sm90_wgmma_bf16_f32_bf16_nn_{tile}_epi_fused", 90) for tile in tiles}
     assert chosen("bf16_f32_bf16_nn_epi_fused") == names
 
 
 @pytest.mark.parametrize("arch", [75, 89, 90])
-def test_every_kind_that_an_architecture_has_instructions_for_has_kernels(arch):
+def test_every_signature_that_an_architecture_has_instructions_for_has_kernels(arch):
     target = TARGETS[arch]
     offered = {one for f in FAMILIES.values() if f.builds_for(target) for one in f.types}
     variants = ("", "_epi_fused", "_grouped_epi_gated")
@@ -76,7 +76,7 @@ def test_every_kind_that_an_architecture_has_instructions_for_has_kernels(arch):
         is_packed = types.a in ("s4", "u4", "b1")
         has_no_epilogue = types.output in ("s32", "f64", "cf32", "cf64")
         if not (is_packed and layout != "tn") and not (suffix and has_no_epilogue):
-            assert Kind.parse(f"{types}_{layout}{suffix}", CATALOGUE.epilogues).stock(target)
+            assert Signature.parse(f"{types}_{layout}{suffix}", CATALOGUE.epilogues).stock(target)
 
 
 def test_own_stands_for_what_a_manifest_adds_to_the_default_set(write):
@@ -90,7 +90,7 @@ def test_own_stands_for_what_a_manifest_adds_to_the_default_set(write):
 
 
 @pytest.mark.parametrize(
-    ("text", "kinds"),
+    ("text", "signatures"),
     [
         ("f64_f64_f64_*", "f64_f64_f64_nn,f64_f64_f64_nt,f64_f64_f64_tn,f64_f64_f64_tt"),
         ("f64_f64_f64", "f64_f64_f64_nn,f64_f64_f64_nt,f64_f64_f64_tn,f64_f64_f64_tt"),
@@ -98,14 +98,14 @@ def test_own_stands_for_what_a_manifest_adds_to_the_default_set(write):
         ("s4_s32_s32*", "s4_s32_s32_tn"),
     ],
 )
-def test_types_without_a_layout_are_told_their_kinds(text, kinds):
+def test_types_without_a_layout_are_told_their_signatures(text, signatures):
     with pytest.raises(ConfigureError) as error:
         chosen(text)
-    assert str(error.value).endswith(f" write {kinds}")
-    assert chosen(kinds)
+    assert str(error.value).endswith(f" write {signatures}")
+    assert chosen(signatures)
 
 
-def test_a_kind_can_be_excluded():
+def test_a_signature_can_be_excluded():
     assert chosen("f64_f64_f64_nn,f32_f32_f32_tt", exclude=["f64_f64_f64_nn"]) == chosen(
         "f32_f32_f32_tt"
     )
@@ -114,7 +114,7 @@ def test_a_kind_can_be_excluded():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("wgmma", "nor a kind, which reads <input>"),
+        ("wgmma", "nor a signature, which reads <input>"),
         ("bf17_f32_bf16_tn", "unknown type 'bf17'"),
         ("bf16_f32_bf16_tx", "unknown layout 'tx'"),
         ("bf16_f32_f64_tn", "no family for sm_90a has its types"),
@@ -122,6 +122,6 @@ def test_a_kind_can_be_excluded():
         ("s4_s32_s32_nn", "only with k contiguous"),
     ],
 )
-def test_a_bad_kind_is_named_with_the_cause(text, cause):
+def test_a_bad_signature_is_named_with_the_cause(text, cause):
     with pytest.raises(ConfigureError, match=f"--kernels: '{text}' matches no kernel: .*{cause}"):
         chosen(text)
