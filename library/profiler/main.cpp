@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "profile.hpp"
+#include "cli/profile.hpp"
 
 int main(int argc, char** argv) {
   const tilewright::profiler::Console console = {std::cout, std::cerr, isatty(STDOUT_FILENO) == 1,

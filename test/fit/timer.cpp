@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "fit/trial.hpp"
-#include "profiler/cublaslt.hpp"
-#include "profiler/graph.hpp"
+#include "measure/cublaslt.hpp"
+#include "measure/graph.hpp"
 #include "tilewright/util/cuda_error.hpp"
 #include "tilewright/util/fill.hpp"
 
@@ -74,7 +74,7 @@ class Timer {
     Gemm args = trial.product();
     args.stream = stream_;
     args.workspace = workspace_.get();
-    const auto peer = trial.kernel <= Trial::kPeer ? peer_.contender(args) : std::nullopt;
+    const auto peer = trial.kernel <= Trial::kPeer ? peer_.candidate(args) : std::nullopt;
     if (trial.kernel <= Trial::kPeer && !peer) throw std::runtime_error("cuBLASLt has no kernel");
     for (int i = 0; i < trial.launches; ++i) {
       args.a.data = a_.take(args.m * args.k);

@@ -1,6 +1,7 @@
 // What the profiler's tests share: runs from arguments, and made-up results.
 #pragma once
 
+#include <fnmatch.h>
 #include <gmock/gmock.h>
 
 #include <map>
@@ -8,12 +9,12 @@
 #include <string>
 #include <vector>
 
-#include "profiler/csv.hpp"
-#include "profiler/options.hpp"
-#include "profiler/profile.hpp"
-#include "profiler/result.hpp"
-#include "profiler/text.hpp"
-#include "profiler/workload.hpp"
+#include "cli/options.hpp"
+#include "cli/profile.hpp"
+#include "formats/csv.hpp"
+#include "formats/text.hpp"
+#include "measure/result.hpp"
+#include "problem/workload.hpp"
 
 namespace tilewright::profiler {
 
@@ -101,6 +102,26 @@ inline Measurement refused(const std::string& name, const std::string& reason) {
   return with_fault(took(name, 0), Disposition::kNotSupported, reason);
 }
 
+// The library says only of its own kernels what they serve. test/smoke.kernels has all that these
+// tests ask for, and other builds skip those whose kernels they lack.
+class BuiltKernelsTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!missing_.empty()) GTEST_SKIP() << "no kernel that was built is named like " << missing_;
+  }
+
+  const tw_kernel* built_like(const char* pattern) {
+    for (const tw_kernel* kernel : kernels()) {
+      if (fnmatch(pattern, kernel->name, 0) == 0) return kernel;
+    }
+    missing_ = pattern;
+    return nullptr;
+  }
+
+ private:
+  std::string missing_;
+};
+
 inline tw_kernel made_up_kernel(const char* name, tw_math math, tw_type type, tw_op op_a,
                                 int32_t tile_n) {
   tw_kernel kernel{};
@@ -108,8 +129,8 @@ inline tw_kernel made_up_kernel(const char* name, tw_math math, tw_type type, tw
   kernel.target = 90;
   kernel.math = math;
   kernel.a_type = kernel.b_type = type;
-  kernel.accumulator = util::default_accumulator(type);
-  kernel.d_type = util::default_output(type);
+  kernel.accumulator = tw_type_describe(type)->accumulator;
+  kernel.d_type = tw_type_describe(type)->output;
   kernel.op_a = op_a;
   kernel.tile = {128, tile_n, 64};
   kernel.cluster = {2, 1, 1};

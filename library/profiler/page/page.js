@@ -20,7 +20,7 @@ addEventListener("DOMContentLoaded", () => {
   byId("summary").textContent = summaryOf(results);
   byId("summary").classList.toggle("wrong", results.some((result) => result.isWrong));
 
-  const table = new Table(data.columns, results);
+  const table = new Table(data.columns, data.epilogueColumns, results);
   const charts = new Charts(results, data.peakBandwidth, data.peakSpeeds);
   const show = () => {
     const matching = holdingEveryWord(results, byId("filter").value);

@@ -1,13 +1,11 @@
 // The sortable table. Cells are only ever set as text, because labels and tags are the user's.
 "use strict";
 
-const EXTRAS = [
-  "bias", "activation", "a_scale", "b_scale", "d_scale", "amax", "scalars", "gate", "groups",
-  "epilogue",
-];
-const MAIN_COLUMNS = [
-  "Problem", "Label", "m", "n", "k", "A", ...EXTRAS, "Provider",
-  "Runtime", "GFLOPs", "GB/s", "Error", "Overhead", "Disposition", "Operation",
+// The columns of the epilogue arguments stand between these two lists.
+const PROBLEM_COLUMNS = ["Problem", "Label", "m", "n", "k", "A"];
+const RESULT_COLUMNS = [
+  "Provider", "Runtime", "GFLOPs", "GB/s", "Error", "Overhead", "Disposition", "Algorithm",
+  "Operation",
 ];
 // Shown after those if they tell rows apart, as in a sweep over them.
 const SWEPT_COLUMNS = [
@@ -24,7 +22,7 @@ const COLLATOR = new Intl.Collator("en", { numeric: true });
 const byId = (id) => document.getElementById(id);
 
 class Table {
-  constructor(names, results) {
+  constructor(names, epilogueColumns, results) {
     this.columns = names.map((name, index) => ({
       index,
       title: TITLES.get(name) ?? name,
@@ -37,9 +35,10 @@ class Table {
       const cells = results.map(({ cells }) => cells[index]);
       return new Set(EMPTY_BY_DEFAULT.includes(title) ? cells : cells.filter(Boolean));
     };
+    const main = [...PROBLEM_COLUMNS, ...epilogueColumns, ...RESULT_COLUMNS];
     this.mainColumns = [
       ...this.columns.filter((column) => column.isTag),
-      ...named(MAIN_COLUMNS).filter((column) => !column.isTag && values(column).size > 0),
+      ...named(main).filter((column) => !column.isTag && values(column).size > 0),
       ...named(SWEPT_COLUMNS).filter((column) => values(column).size > 1),
     ];
     this.order = { column: null, sign: 1 };

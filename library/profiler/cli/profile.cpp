@@ -1,0 +1,143 @@
+#include "cli/profile.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <iterator>
+#include <sstream>
+
+#include "cli/interruption.hpp"
+#include "cli/listings.hpp"
+#include "formats/text.hpp"
+#include "measure/host_time.hpp"
+#include "measure/runner.hpp"
+#include "report/baseline.hpp"
+#include "report/progress.hpp"
+#include "report/report.hpp"
+#include "report/result_files.hpp"
+#include "sweep/sweep.hpp"
+#include "tune/tune.hpp"
+
+namespace tilewright::profiler {
+namespace {
+
+std::string method_in_words(const Options& options) {
+  const Method& method = options.method;
+  if (options.mode == Mode::kDryRun) return "a dry run";
+  if (!method.timed) return "not timed";
+  std::string text = method.timed_launches
+                         ? fmt::format("at least {} timed launches", *method.timed_launches)
+                         : fmt::format("median of {} rounds", method.rounds);
+  if (method.sustain_seconds > 0)
+    text += fmt::format(" sustained for {} s", method.sustain_seconds);
+  if (method.elementwise) text += ", with an elementwise kernel after each call";
+  return text;
+}
+
+std::string title_of(const Runner& runner, const Options& options) {
+  std::string text = fmt::format("tilewright {} on {}", tw_version(), runner.gpu_name());
+  if (options.run_peer || !CublasLt::is_built()) text += ", " + CublasLt::description();
+  text += "; " + method_in_words(options);
+  if (!options.checks.enabled) text += "; results not checked";
+  if (options.constant != TW_CONSTANT_NONE) text += "; constant operands declared";
+  if (options.batch_invariant) text += "; batch-invariant";
+  if (options.sm_limit > 0) text += fmt::format("; at most {} SMs", options.sm_limit);
+  if (options.random_count > 0) text += fmt::format("; --seed {}", options.seed);
+  return text;
+}
+
+// Returns why the run has failed.
+Lines run_problems(const std::vector<Problem>& problems, const Kernels& kernels,
+                   const Options& options, const Console& console) {
+  // All that can be wrong with the files is found before the GPU is touched.
+  std::optional<Baseline> baseline;
+  if (!options.baseline.empty()) baseline.emplace(options.baseline, options.margin_percent);
+  ResultFiles files(options, problems);
+  const Runner runner(kernels, options);
+  const bool dry = options.mode == Mode::kDryRun;
+  if (dry) baseline.reset();
+
+  const bool verbose = options.outputs.verbose;
+  std::ostringstream unseen;
+  std::ostream& out = verbose ? console.out : unseen;
+  Report report(out, title_of(runner, options), problems,
+                console.out_is_terminal && !dry ? std::optional(runner.roofline()) : std::nullopt,
+                {options.outputs.sort_by_speed, options.outputs.sort_by_intensity});
+  const Progress progress(verbose && console.err_is_terminal && !dry ? &console.err : nullptr,
+                          runner.efforts(problems));
+
+  const auto deliver = [&](Result result) {
+    if (baseline) baseline->judge(result);
+    files.add(result);
+    progress.hide();
+    report.add(result);
+  };
+
+  const Interruption interruption;
+  bool gpu_works = true;
+  size_t done = 0;
+  for (; done < problems.size() && gpu_works && !interruption.was_asked(); ++done) {
+    progress.show(done);
+    gpu_works = runner.run(static_cast<int>(done + 1), problems[done], deliver);
+  }
+
+  const Lines written = files.finish(runner.gpu_name(), runner.roofline());
+  report.print_summary();
+  Lines failures = report.failures(options.every_problem_must_run);
+  if (baseline) {
+    print_line(out, baseline->summary());
+    std::ranges::copy(baseline->failures(), std::back_inserter(failures));
+  }
+  for (const std::string& path : written) print_line(out, "wrote " + path);
+  if (const std::string& page = options.outputs.page; !page.empty() && !contains(written, page)) {
+    print_line(out, "did not write " + page + ", as nothing was timed");
+  }
+  if (done < problems.size()) {
+    failures.push_back(fmt::format("{} after {} of {} problems",
+                                   gpu_works ? "interrupted" : "a kernel's crash ended the run",
+                                   done, problems.size()));
+  }
+  return failures;
+}
+
+// Returns why it has failed, and throws if it cannot start.
+Lines do_job(const Options& options, const Console& console) {
+  if (options.device_info) {
+    list_gpus(console.out);
+    return {};
+  }
+  const Kernels chosen = filter_kernels(kernels(), options.kernels);
+  if (options.mode == Mode::kEnumerate) {
+    list_kernels(kernels_for_operands(chosen, options), console.out);
+    return {};
+  }
+  const std::vector<Problem> problems = gather_problems(chosen, options);
+  if (options.tuning_file) {
+    const AtomicFile file(*options.tuning_file);
+    if (tune(problems, chosen, options, Gpu(options.device), file, console.out)) return {};
+    return {"a row failed, or none could be tuned"};
+  }
+  if (options.host_time) {
+    report_host_time(problems, Gpu(options.device), console.out);
+    return {};
+  }
+  return run_problems(problems, chosen, options, console);
+}
+
+}  // namespace
+
+bool profile(const std::vector<std::string>& arguments, const Console& console) {
+  Lines failures;
+  try {
+    if (const auto options = parse_options(arguments, console.out)) {
+      failures = do_job(*options, console);
+    }
+  } catch (const std::exception& error) {
+    failures = {error.what()};
+  }
+  for (const std::string& failure : failures) {
+    console.err << "tilewright-profiler: " << failure << '\n';
+  }
+  return failures.empty();
+}
+
+}  // namespace tilewright::profiler

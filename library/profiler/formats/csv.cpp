@@ -1,0 +1,148 @@
+#include "formats/csv.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "formats/input_file.hpp"
+#include "formats/text.hpp"
+#include "problem/values.hpp"
+
+namespace tilewright::profiler {
+namespace {
+
+constexpr int kMostLinesAboveHeader = 100;
+constexpr size_t kMostLineBytes = 1'000'000;
+constexpr int kLeastNumbersInRow = 3;  // Its sizes.
+
+std::string in_quotes(const std::string& text) {
+  std::string field = "\"";
+  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+  return field + '"';
+}
+
+std::string unquoted(const std::string& field) {
+  if (field.find('"') == std::string::npos) return field;
+  std::string text;
+  for (size_t i = 1; i + 1 < field.size(); i += field[i] == '"' ? 2 : 1) text += field[i];
+  if (in_quotes(text) != field) {
+    throw std::invalid_argument("quotes must enclose a whole field, and be doubled in it: " +
+                                field);
+  }
+  return trimmed(text);
+}
+
+char separator_of(std::string_view header, std::string_view separators) {
+  const size_t place = separators.find_first_of(header);
+  return separators[place == std::string_view::npos ? 0 : place];
+}
+
+Fields split_csv_line(std::string_view line, char separator) {
+  if (line.size() > kMostLineBytes) {
+    throw std::invalid_argument(
+        fmt::format("the line is too long: the limit is {} bytes", kMostLineBytes));
+  }
+  Fields fields(1);
+  bool is_quoted = false;
+  for (const char c : line) {
+    if (c == '"') is_quoted = !is_quoted;
+    if (c == separator && !is_quoted) {
+      fields.emplace_back();
+    } else {
+      fields.back() += c;
+    }
+  }
+  if (is_quoted) throw std::invalid_argument("a quote is not closed on this line");
+  for (std::string& field : fields) field = unquoted(trimmed(field));
+  return fields;
+}
+
+// The number of the line that names the most known columns, or 0 if none names any. The search
+// ends at the first row, so that no row is ever skipped as a title.
+int find_header(std::istream& text, const CsvFormat& format) {
+  int header = 0;
+  ptrdiff_t most_known = 0;
+  for (int number = 1; number <= kMostLinesAboveHeader + 1; ++number) {
+    const std::string line = next_line(text).value_or("");
+    Fields fields;
+    try {
+      fields = split_csv_line(line, separator_of(line, format.separators));
+    } catch (const std::invalid_argument&) {
+      fields = split_at(format.separators,
+                        line.substr(0, kMostLineBytes));  // A title need not be valid CSV.
+    }
+    const ptrdiff_t known = std::ranges::count_if(
+        format.known_columns, [&](auto& name) { return find_column(fields, name).has_value(); });
+    if (known > most_known) {
+      header = number;
+      most_known = known;
+    }
+    const auto is_number = [](const std::string& field) { return as_real(field).has_value(); };
+    if (std::ranges::count_if(fields, is_number) >= kLeastNumbersInRow) break;
+  }
+  text.clear();
+  text.seekg(0);
+  return header;
+}
+
+bool looks_like_a_formula(const std::string& field) {
+  return field.find_first_of("=+-@\t\r") == 0 && !as_real(field);
+}
+
+std::string quoted_if_needed(const std::string& field) {
+  return field.find_first_of(",\"\r\n") == std::string::npos ? field : in_quotes(field);
+}
+
+}  // namespace
+
+int read_csv(std::istream& text, const std::string& file_name, const TakeFields& take_header,
+             const TakeFields& take_row, const CsvFormat& format) {
+  const int header_line = find_header(text, format);
+  Fields header;
+  char separator = 0;
+  int line_number = 0;
+  try {
+    while (const std::optional<std::string> line = next_line(text)) {
+      if (++line_number < header_line || line->empty()) continue;
+      if (header.empty()) separator = separator_of(*line, format.separators);
+      Fields fields = split_csv_line(*line, separator);
+      if (std::ranges::all_of(fields, &std::string::empty)) continue;
+      while (fields.size() > header.size() && fields.back().empty()) fields.pop_back();
+      if (header.empty()) {
+        header = fields;
+        take_header(header);
+      } else if (fields.size() != header.size()) {
+        throw std::invalid_argument(fmt::format("the header has {} fields, but this row has {}",
+                                                header.size(), fields.size()));
+      } else if (!std::ranges::equal(fields, header, {}, lowered,
+                                     lowered)) {  // Joined files repeat it.
+        take_row(fields);
+      }
+    }
+  } catch (const std::invalid_argument& cause) {
+    throw std::runtime_error(fmt::format("{}:{}: {}", file_name, line_number, cause.what()));
+  }
+  return line_number + 1;
+}
+
+std::optional<size_t> find_column(const Fields& header, const std::string& name) {
+  auto found = std::ranges::find(header, name);
+  if (found == header.end()) found = std::ranges::find(header, lowered(name), lowered);
+  if (found == header.end()) return std::nullopt;
+  return found - header.begin();
+}
+
+std::string csv_line(const Fields& fields) {
+  Fields written;
+  for (const std::string& field : fields) {
+    written.push_back(quoted_if_needed(looks_like_a_formula(field) ? "'" + field : field));
+  }
+  return fmt::format("{}\n", fmt::join(written, ","));
+}
+
+std::string without_apostrophe(const std::string& field) {
+  return field.starts_with('\'') && looks_like_a_formula(field.substr(1)) ? field.substr(1) : field;
+}
+
+}  // namespace tilewright::profiler

@@ -1,0 +1,419 @@
+#include "measure/cublaslt.hpp"
+
+#include <utility>
+
+#include "problem/roles.hpp"
+#include "tilewright/util/types.hpp"
+
+namespace tilewright::profiler {
+namespace {
+
+// cuBLAS's callers run a row-major product as its transpose, which has the better kernels.
+tw_gemm_args column_major(tw_gemm_args args) {
+  if (args.order != TW_ROW_MAJOR) return args;
+  args.order = TW_COLUMN_MAJOR;
+  std::swap(args.m, args.n);
+  std::swap(args.op_a, args.op_b);
+  std::swap(args.a, args.b);
+  std::swap(args.a_scale, args.b_scale);
+  for (tw_span* span : {&args.a_scale.span, &args.b_scale.span, &args.bias.span}) {
+    *span = *span == TW_PER_ROW ? TW_PER_COLUMN : *span == TW_PER_COLUMN ? TW_PER_ROW : *span;
+  }
+  return args;
+}
+
+bool is_given(const tw_values& values) { return values.span != TW_SPAN_DEFAULT; }
+
+// It takes no strides for block scales, but assumes these. Each line must start on 16 bytes.
+bool has_peers_block_layout(const tw_gemm_args& args) {
+  const int64_t padded_k_blocks = (args.k + 511) / 512 * 4;
+  return args.a_scale.ld == padded_k_blocks && args.a_scale.k_stride <= 1 && args.b_scale.ld == 1 &&
+         args.b_scale.k_stride == args.n && args.n % 4 == 0;
+}
+
+std::string missing_scales(const tw_gemm_args& args) {
+  if ((is_given(args.d_scale) || args.amax != nullptr) && !util::is_fp8(args.d.type)) {
+    return "d_scale or amax but for fp8 results";
+  }
+  for (const tw_values& scale : {args.a_scale, args.b_scale, args.d_scale}) {
+    if (!is_given(scale)) continue;
+    if (!util::is_fp8(args.a.type)) return "scales but for fp8 inputs";
+    if (scale.type != TW_F32) return "scales but in f32";
+    if (scale.batch_stride != 0) return "scales for each batch";
+  }
+  if ((args.a_scale.span == TW_PER_ROW) != (args.b_scale.span == TW_PER_COLUMN)) {
+    return "vector of scales on one side alone";
+  }
+  if (args.a_scale.span == TW_PER_128X128 && !has_peers_block_layout(args)) {
+    return "block scales in this layout";
+  }
+  return "";
+}
+
+// The name of an optional tensor of the call for which it has no attribute; or empty.
+std::string missing_role(tw_gemm_args args) {
+  args.a_scale = args.b_scale = args.d_scale = args.bias = {};
+  args.amax = nullptr;
+  for (size_t i = 0; const tw_role* role = tw_role_at(i); ++i) {
+    const bool is_set = role->effect == TW_RECEIVES ? field_of<float*>(args, *role) != nullptr
+                                                    : is_given(field_of<tw_values>(args, *role));
+    if (is_set) return role->name;
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string missing_form(const tw_gemm_args& args) {
+  if (args.gate.weights != TW_OPERAND_NONE) return "gate";
+  if (args.groups.weights != TW_OPERAND_NONE) return "groups";
+  if (args.epilogue != nullptr) return "formulas";
+  if (args.activation != TW_ACTIVATION_NONE && args.activation != TW_RELU &&
+      args.activation != TW_GELU_TANH) {
+    return "activation but relu and gelu_tanh";
+  }
+  const tw_gemm_args own = column_major(args);
+  if (is_given(own.bias) && own.bias.span != TW_PER_ROW) return "bias but along the lines of D";
+  if (is_given(own.bias) && own.batching == TW_BATCH_POINTERS) return "bias behind pointers";
+  if (util::is_fp8(own.d.type) && own.c.data != nullptr) return "C in fp8";
+  const std::string role = missing_role(own);
+  return role.empty() ? missing_scales(own) : role;
+}
+
+std::optional<Candidate> CublasLt::tried_candidate(const tw_gemm_args& product) const {
+  std::optional<Candidate> peer = candidate(product);
+  try {
+    if (peer) peer->launch(product);
+  } catch (const Error& error) {
+    if (error.status() != TW_UNSUPPORTED) throw;
+    peer.reset();
+  }
+  return peer;
+}
+
+}  // namespace tilewright::profiler
+
+#ifdef TILEWRIGHT_HAS_CUBLASLT
+
+#include <cublasLt.h>
+#include <cuda_fp16.h>
+#include <fmt/format.h>
+
+#include <cstdint>
+
+#include "operands/owned.hpp"
+#include "tilewright/util/matrix.hpp"
+
+namespace tilewright::profiler {
+namespace {
+
+using Matrix = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
+using Operation = Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy>;
+using Preference = Owned<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy>;
+
+// What it sums in, and the type of alpha and beta.
+struct Compute {
+  cublasComputeType_t sums;
+  tw_type scalars;
+};
+
+struct Matmul {
+  tw_type scalars = TW_F32;
+  Operation operation;
+  Matrix a;
+  Matrix b;
+  Matrix c;
+  Matrix d;
+  bool is_fused = false;
+  util::device_memory::allocation<double> zero{0};  // A beta to go with an alpha on the device.
+  cublasLtMatmulHeuristicResult_t choice{};
+};
+
+void check_cublas(cublasStatus_t status, const char* call) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  const tw_status own = status == CUBLAS_STATUS_ALLOC_FAILED    ? TW_OUT_OF_MEMORY
+                        : status == CUBLAS_STATUS_NOT_SUPPORTED ? TW_UNSUPPORTED
+                                                                : TW_CUDA_ERROR;
+  throw Error(own, fmt::format("{}: {}", call, cublasLtGetStatusString(status)));
+}
+
+cudaDataType data_type(tw_type type) {
+  switch (type) {
+    case TW_F64: return CUDA_R_64F;
+    case TW_F32:
+    case TW_TF32: return CUDA_R_32F;
+    case TW_F16: return CUDA_R_16F;
+    case TW_BF16: return CUDA_R_16BF;
+    case TW_E4M3: return CUDA_R_8F_E4M3;
+    case TW_E5M2: return CUDA_R_8F_E5M2;
+    case TW_S32: return CUDA_R_32I;
+    case TW_S8: return CUDA_R_8I;
+    case TW_CF32: return CUDA_C_32F;
+    case TW_CF64: return CUDA_C_64F;
+    default: throw Error(TW_UNSUPPORTED, fmt::format("no peer for type {}", tw_type_name(type)));
+  }
+}
+
+// Unlike its "fast" relatives, CUBLAS_COMPUTE_32F never rounds f32 inputs to tf32. So the peer of
+// tf32x3 is plain SGEMM.
+Compute compute_of(const tw_gemm_args& args) {
+  const tw_type sums = util::accumulator_of(args);
+  switch (util::part_of(sums)) {
+    case TW_F64: return {CUBLAS_COMPUTE_64F, sums};
+    case TW_F16: return {CUBLAS_COMPUTE_16F, sums};
+    case TW_S32: return {CUBLAS_COMPUTE_32I, args.d.type == TW_S32 ? TW_S32 : TW_F32};
+    default:
+      return {args.a.type == TW_TF32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, sums};
+  }
+}
+
+// Its heuristic never sees the scalars, and so cannot refuse them.
+bool takes_scalar(tw_type type, const tw_scalar& scalar) {
+  if (scalar.device != nullptr) return type != TW_S32 && type != TW_F16;
+  if (scalar.imag != 0) return util::is_complex(type);
+  return type != TW_S32 || scalar.real == 0 || scalar.real == 1;
+}
+
+// X as it is stored, from the layout of op(X).
+Matrix make_matrix(const util::MatrixView& view) {
+  const util::Layout& layout = view.layout;
+  cublasLtMatrixLayout_t created = nullptr;
+  check_cublas(cublasLtMatrixLayoutCreate(&created, data_type(layout.type), layout.line_length(),
+                                          layout.line_count(), layout.line_stride()),
+               "cublasLtMatrixLayoutCreate");
+  Matrix matrix(created);
+  const auto set = [&](cublasLtMatrixLayoutAttribute_t attribute, auto value) {
+    check_cublas(cublasLtMatrixLayoutSetAttribute(created, attribute, &value, sizeof(value)),
+                 "cublasLtMatrixLayoutSetAttribute");
+  };
+  if (layout.batches > 1) {
+    set(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<int32_t>(layout.batches));
+    set(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, layout.batch_stride);
+  }
+  if (view.indirect) {
+#if CUBLAS_VERSION >= 120900
+    set(CUBLASLT_MATRIX_LAYOUT_BATCH_MODE, uint32_t{CUBLASLT_BATCH_MODE_POINTER_ARRAY});
+#else
+    throw Error(TW_UNSUPPORTED, "no peer for arrays of pointers");
+#endif
+  }
+  return matrix;
+}
+
+int32_t operation_of(tw_op op) {
+  if (op == TW_OP_CONJUGATE) throw Error(TW_UNSUPPORTED, "no peer for conjugation alone");
+  return op == TW_OP_N ? CUBLAS_OP_N : op == TW_OP_T ? CUBLAS_OP_T : CUBLAS_OP_C;
+}
+
+template <class Value>
+void set_attribute(const Operation& operation, cublasLtMatmulDescAttributes_t attribute,
+                   Value value) {
+  check_cublas(cublasLtMatmulDescSetAttribute(operation.get(), attribute,
+                                              static_cast<const void*>(&value), sizeof(Value)),
+               "cublasLtMatmulDescSetAttribute");
+}
+
+bool has_epilogue(const tw_gemm_args& args) {
+  return args.bias.data != nullptr || args.activation != TW_ACTIVATION_NONE ||
+         args.a_scale.data != nullptr || args.b_scale.data != nullptr ||
+         args.d_scale.data != nullptr || args.amax != nullptr;
+}
+
+cublasLtEpilogue_t epilogue_of(const tw_gemm_args& args) {
+  const bool bias = args.bias.data != nullptr;
+  switch (args.activation) {
+    case TW_RELU: return bias ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_RELU;
+    case TW_GELU_TANH: return bias ? CUBLASLT_EPILOGUE_GELU_BIAS : CUBLASLT_EPILOGUE_GELU;
+    default: return bias ? CUBLASLT_EPILOGUE_BIAS : CUBLASLT_EPILOGUE_DEFAULT;
+  }
+}
+
+void set_scale_modes([[maybe_unused]] const Operation& operation, const tw_gemm_args& args) {
+  const bool blocks = args.a_scale.span == TW_PER_128X128;
+  if (!blocks && args.a_scale.span != TW_PER_ROW) return;
+#if CUBLAS_VERSION >= 120900
+  constexpr auto kVector = CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F;
+  set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_A_SCALE_MODE,
+                         blocks ? CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F : kVector);
+  set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_B_SCALE_MODE,
+                         blocks ? CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F : kVector);
+#else
+  throw Error(TW_UNSUPPORTED, "no peer for vectors or blocks of scales");
+#endif
+}
+
+// It keeps these addresses in the descriptor, and its heuristic looks at their alignment.
+void point_at_values(const Operation& operation, const tw_gemm_args& args) {
+  const auto point = [&](cublasLtMatmulDescAttributes_t attribute, const void* data) {
+    if (data != nullptr) set_attribute(operation, attribute, data);
+  };
+  point(CUBLASLT_MATMUL_DESC_BIAS_POINTER, args.bias.data);
+  point(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, args.a_scale.data);
+  point(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, args.b_scale.data);
+  point(CUBLASLT_MATMUL_DESC_D_SCALE_POINTER, args.d_scale.data);
+  point(CUBLASLT_MATMUL_DESC_AMAX_D_POINTER, args.amax);
+}
+
+Operation make_operation(const tw_gemm_args& args, const Compute& compute) {
+  cublasLtMatmulDesc_t created = nullptr;
+  check_cublas(cublasLtMatmulDescCreate(&created, compute.sums, data_type(compute.scalars)),
+               "cublasLtMatmulDescCreate");
+  Operation operation(created);
+  set_attribute(operation, CUBLASLT_MATMUL_DESC_TRANSA, operation_of(args.op_a));
+  set_attribute(operation, CUBLASLT_MATMUL_DESC_TRANSB, operation_of(args.op_b));
+  if (args.arithmetic == TW_ARITHMETIC_FASTACC) {
+    set_attribute<int8_t>(operation, CUBLASLT_MATMUL_DESC_FAST_ACCUM, 1);
+  }
+  if (args.sm_limit > 0) {
+    set_attribute(operation, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET,
+                  static_cast<int32_t>(args.sm_limit));
+  }
+  if (args.alpha.device != nullptr) {
+    set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_POINTER_MODE,
+                           CUBLASLT_POINTER_MODE_DEVICE);
+  }
+  if (!has_epilogue(args)) return operation;
+  set_attribute<uint32_t>(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue_of(args));
+  if (args.bias.data != nullptr && args.bias.type != args.d.type) {
+    set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE,
+                           data_type(args.bias.type));
+  }
+  if (args.bias.batch_stride != 0) {
+    set_attribute(operation, CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE, args.bias.batch_stride);
+  }
+  set_scale_modes(operation, args);
+  point_at_values(operation, args);
+  return operation;
+}
+
+// Beside an fp8 D it wants to hear of a 16-bit C, like the bias, even though none is read.
+util::MatrixView c_of(const tw_gemm_args& args) {
+  util::MatrixView c = util::operands_of(args).d;
+  if (util::is_fp8(c.layout.type)) c.layout.type = args.bias.type == TW_F16 ? TW_F16 : TW_BF16;
+  return c;
+}
+
+Preference make_preference(const tw_gemm_args& args) {
+  cublasLtMatmulPreference_t created = nullptr;
+  check_cublas(cublasLtMatmulPreferenceCreate(&created), "cublasLtMatmulPreferenceCreate");
+  Preference preference(created);
+  const auto set = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
+    check_cublas(cublasLtMatmulPreferenceSetAttribute(created, attribute, &value, sizeof(value)),
+                 "cublasLtMatmulPreferenceSetAttribute");
+  };
+  set(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t{args.workspace_bytes});
+  if (tw_type_bits(args.d.type) < 32) {  // The other schemes round partial sums to D's type.
+    set(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+        uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
+  }
+  return preference;
+}
+
+// Throws TW_UNSUPPORTED if cuBLASLt has nothing for the product.
+Matmul make_matmul(cublasLtHandle_t handle, const tw_gemm_args& args) {
+  if (const std::string form = missing_form(args); !form.empty()) throw Error(TW_UNSUPPORTED, form);
+  const Compute compute = compute_of(args);
+  if (!takes_scalar(compute.scalars, args.alpha) || !takes_scalar(compute.scalars, args.beta)) {
+    throw Error(TW_UNSUPPORTED, "no peer for these scalars");
+  }
+  const util::Operands operands = util::operands_of(args);
+  Matmul matmul = {compute.scalars,         make_operation(args, compute), make_matrix(operands.a),
+                   make_matrix(operands.b), make_matrix(c_of(args)),       make_matrix(operands.d),
+                   has_epilogue(args)};
+  if (args.alpha.device != nullptr) {
+    constexpr double kZero[2] = {};
+    matmul.zero.reset(std::size(kZero));
+    util::device_memory::copy_to_device(matmul.zero.get(), kZero, std::size(kZero));
+  }
+  int found = 0;
+  const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
+      handle, matmul.operation.get(), matmul.a.get(), matmul.b.get(), matmul.c.get(),
+      matmul.d.get(), make_preference(args).get(), 1, &matmul.choice, &found);
+  // Some combinations of types are invalid to it, rather than unsupported.
+  if (status != CUBLAS_STATUS_INVALID_VALUE) check_cublas(status, "cublasLtMatmulAlgoGetHeuristic");
+  if (found == 0) throw Error(TW_UNSUPPORTED, "no peer kernel");
+  return matmul;
+}
+
+// A real scalar is the first part alone.
+template <class Part>
+void multiply(cublasLtHandle_t handle, const Matmul& matmul, const tw_gemm_args& args) {
+  struct alignas(2 * sizeof(Part)) Parts {
+    Part real;
+    Part imag;
+  };
+  const Parts alpha = {static_cast<Part>(args.alpha.real), static_cast<Part>(args.alpha.imag)};
+  const Parts beta = {static_cast<Part>(args.beta.real), static_cast<Part>(args.beta.imag)};
+  const bool on_device = args.alpha.device != nullptr;
+  const void* device_beta = args.beta.device != nullptr ? args.beta.device : matmul.zero.get();
+  const bool reads_c = args.beta.real != 0 || args.beta.imag != 0 || args.beta.device != nullptr;
+  const void* unread_c = util::is_fp8(args.d.type) ? nullptr : args.d.data;
+  if (matmul.is_fused) point_at_values(matmul.operation, args);
+  const cublasStatus_t status = cublasLtMatmul(
+      handle, matmul.operation.get(), on_device ? args.alpha.device : &alpha, args.a.data,
+      matmul.a.get(), args.b.data, matmul.b.get(), on_device ? device_beta : &beta,
+      reads_c ? args.c.data : unread_c, matmul.c.get(), args.d.data, matmul.d.get(),
+      &matmul.choice.algo, args.workspace, args.workspace_bytes, args.stream);
+  // Only now does it refuse some scales, and it calls them invalid.
+  const bool is_refused =
+      status == CUBLAS_STATUS_INVALID_VALUE && (matmul.is_fused || util::is_fp8(args.d.type));
+  check_cublas(is_refused ? CUBLAS_STATUS_NOT_SUPPORTED : status, "cublasLtMatmul");
+}
+
+auto multiply_for(tw_type scalars) {
+  switch (util::part_of(scalars)) {
+    case TW_F64: return multiply<double>;
+    case TW_F16: return multiply<__half>;
+    case TW_S32: return multiply<int32_t>;
+    default: return multiply<float>;
+  }
+}
+
+}  // namespace
+
+CublasLt::CublasLt() {
+  cublasLtHandle_t created = nullptr;
+  check_cublas(cublasLtCreate(&created), "cublasLtCreate");
+  handle_.reset(created, cublasLtDestroy);
+}
+
+bool CublasLt::is_built() { return true; }
+
+std::string CublasLt::description() {
+  const size_t version = cublasLtGetVersion();
+  return fmt::format("beside cuBLASLt {}.{}.{}", version / 10000, version / 100 % 100,
+                     version % 100);
+}
+
+std::optional<Candidate> CublasLt::candidate(const tw_gemm_args& like) const {
+  try {
+    const auto matmul = std::make_shared<Matmul>(make_matmul(handle_.get(), column_major(like)));
+    const auto launch = [handle = handle_, matmul](const tw_gemm_args& product) {
+      multiply_for(matmul->scalars)(handle.get(), *matmul, column_major(product));
+    };
+    return Candidate{kPeerName, kPeerName, launch};
+  } catch (const Error& error) {
+    if (error.status() != TW_UNSUPPORTED) throw;
+    return std::nullopt;
+  }
+}
+
+}  // namespace tilewright::profiler
+
+#else
+
+namespace tilewright::profiler {
+
+CublasLt::CublasLt() = default;
+
+bool CublasLt::is_built() { return false; }
+
+std::string CublasLt::description() { return "built without cuBLASLt, so there are no ratios"; }
+
+std::optional<Candidate> CublasLt::candidate(const tw_gemm_args& /*like*/) const {
+  return std::nullopt;
+}
+
+}  // namespace tilewright::profiler
+
+#endif

@@ -1,0 +1,270 @@
+#include "measure/runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <stdexcept>
+#include <utility>
+
+#include "measure/measure.hpp"
+#include "measure/timing.hpp"
+#include "report/columns.hpp"
+#include "sweep/plans.hpp"
+#include "tilewright/util/cuda_error.hpp"
+
+namespace tilewright::profiler {
+namespace {
+
+bool checks_against_cublas(const Options& options) {
+  return options.checks.enabled && options.checks.against_cublas;
+}
+
+void require_cublaslt_if_alone(const Options& options) {
+  const Checks& checks = options.checks;
+  const bool only_reference = checks.enabled && !checks.against_device && !checks.against_host;
+  if (CublasLt::is_built() || (options.run_ours && !only_reference)) return;
+  throw std::runtime_error(
+      fmt::format("{} names only cublas, and this profiler was built without cuBLASLt",
+                  options.run_ours ? "--verification-providers" : "--providers"));
+}
+
+Measurement stopped_by(const Error& error, const std::string& series) {
+  return {series,
+          series,
+          0,
+          error.what(),
+          is_refusal(error) ? Disposition::kNotSupported : Disposition::kFailed,
+          error.status()};
+}
+
+Measurement stopped_by(const Error& error, const Plan& plan) {
+  Measurement measurement = stopped_by(error, describe(plan));
+  measurement.plan = plan;
+  return measurement;
+}
+
+Measurement not_run(const std::string& series, const std::string& name, std::optional<Plan> plan) {
+  return {.series = series, .name = name, .disposition = Disposition::kNotRun, .plan = plan};
+}
+
+// How many of our sides can be interleaved, each with a D of its own.
+size_t sides_that_fit(size_t output_bytes, int plain_outputs) {
+  const size_t others = 3 + plain_outputs;  // The peer's, a reference, and room for graphs.
+  size_t free = 0;
+  size_t total = 0;
+  util::check_cuda(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+  return std::max(free / 10 * 9 / output_bytes, others + 1) - others;
+}
+
+void add_note(Result& result, const std::string& note) {
+  result.note += (result.note.empty() ? "" : "; ") + note;
+}
+
+// The library's own choice for the plain product. Nothing, and a note, if it cannot run.
+std::optional<CandidateSet> plain_candidate(const Gpu& gpu, Checks checks,
+                                            std::optional<OperandSets>& sets, Result& result) {
+  try {
+    if (!result.problem.epilogue_args.any())
+      throw Error(TW_UNSUPPORTED, "the product is a plain one");
+    sets.emplace(result.problem.plain(), gpu);
+    checks.against_cublas = false;
+    checks.measures_errors = false;
+    checks.save = Save::kNever;
+    return CandidateSet{
+        {make_candidate(Plan(), sets->call(0, sets->make_output()))}, *sets, {checks}};
+  } catch (const Error& error) {
+    if (!is_refusal(error)) throw;
+    add_note(result, std::string("no overhead: ") + error.what());
+    return std::nullopt;
+  }
+}
+
+Measurement unless_wrong(const Measurement& plain) {
+  if (!plain.is_bad()) return plain;
+  throw Error(TW_CUDA_ERROR,
+              fmt::format("wrong plain product from {}: {}", plain.name, plain.fault));
+}
+
+}  // namespace
+
+// The plans of one problem, sorted by whether they serve it.
+struct Runner::Selection {
+  std::vector<Candidate> candidates;
+  std::vector<Measurement> refused;
+  std::string librarys_choice;  // Empty unless it is worth pointing out.
+};
+
+Runner::Runner(const Kernels& kernels, const Options& options)
+    : kernels_(kernels), options_(options) {
+  require_cublaslt_if_alone(options);
+  if (options.mode == Mode::kDryRun) {
+    try {
+      info_.emplace(options.device);
+      make_current(options.device);
+    } catch (const Error& error) {
+      if (error.status() != TW_NO_DEVICE) throw;
+    }
+    return;
+  }
+  info_ = gpu_.emplace(options.device);
+  if (options.run_peer || checks_against_cublas(options)) cublaslt_.emplace();
+}
+
+bool Runner::run(int number, const Problem& problem, const Deliver& deliver) const {
+  Result blank = {
+      .number = number, .problem = problem, .ours = {}, .method = method_cell(options_)};
+  std::vector<Plan> plans;
+  std::set<std::string> delivered;
+  const Deliver note_and_deliver = [&](Result result) {
+    for (const Measurement& side : result.ours) delivered.insert(side.series);
+    deliver(std::move(result));
+  };
+  try {
+    if (options_.run_ours) plans = plans_for(problem, kernels_, options_);
+    Checks checks = options_.checks;
+    blank.note = checks.drop_slow_reference(problem);
+    if (gpu_) {
+      run_on_gpu(blank, plans, checks, note_and_deliver);
+    } else {
+      dry_run(blank, plans, note_and_deliver);
+    }
+    return true;
+  } catch (const Error& error) {
+    // After a kernel has crashed, CUDA refuses all further work.
+    const bool works = is_refusal(error) || !gpu_ || cudaDeviceSynchronize() == cudaSuccess;
+    Result result = blank;
+    if (!options_.run_ours) result.peer = stopped_by(error, kPeerName);
+    if (options_.run_ours && plans.empty()) plans.emplace_back();
+    for (const Plan& plan : plans) {
+      if (!delivered.contains(describe(plan))) result.ours.push_back(stopped_by(error, plan));
+    }
+    deliver(result);
+    return works;
+  }
+}
+
+std::string Runner::gpu_name() const { return info_ ? info_->properties.name : "no GPU"; }
+
+std::vector<double> Runner::efforts(const std::vector<Problem>& problems) const {
+  std::map<std::string, size_t> sides_by_signature;  // Plans are slow to list.
+  std::vector<double> efforts;
+  for (const Problem& problem : problems) {
+    const auto [known, is_new] = sides_by_signature.try_emplace(signature_of(problem));
+    if (is_new) known->second = count_sides(problem);
+    const bool fits =
+        !info_ || problem.footprint() <= static_cast<double>(info_->properties.totalGlobalMem);
+    const double sample =
+        std::max(roofline().least_milliseconds(problem).value_or(0), kReplayMilliseconds);
+    const double round = fits ? sample * static_cast<double>(known->second) : 0;
+    efforts.push_back(std::max(round, kReplayMilliseconds));
+  }
+  return efforts;
+}
+
+size_t Runner::count_sides(const Problem& problem) const {
+  try {
+    return (options_.run_ours ? plans_for(problem, kernels_, options_).size() : 0) +
+           (options_.run_peer && CublasLt::is_built() ? 1 : 0);
+  } catch (const Error&) {
+    return 0;  // Running it gives the reason.
+  }
+}
+
+Runner::Selection Runner::select_candidates(const std::vector<Plan>& plans,
+                                            const Gemm& product) const {
+  Selection selection;
+  for (const Plan& plan : plans) {
+    try {
+      selection.candidates.push_back(make_candidate(plan, product));
+    } catch (const Error& error) {
+      // A width or a split that is invalid for one kernel may be right for the next.
+      if (!is_refusal(error) && error.status() != TW_INVALID_ARGUMENT) throw;
+      selection.refused.emplace_back(stopped_by(error, plan)).disposition =
+          Disposition::kNotSupported;
+    }
+  }
+  Plan choice;
+  if (!options_.kernels.automatic && selection.candidates.size() > 1 &&
+      tw_select(&product, nullptr, &choice) == TW_SUCCESS) {
+    selection.librarys_choice = describe(choice);
+  }
+  return selection;
+}
+
+void Runner::dry_run(Result result, const std::vector<Plan>& plans, const Deliver& deliver) const {
+  if (info_) {
+    const PlanningCall product(within_memory(result.problem, *info_));
+    const Selection selection = select_candidates(plans, product);
+    result.ours = selection.refused;
+    for (const Candidate& one : selection.candidates) {
+      result.ours.push_back(not_run(one.series, one.name, one.plan));
+    }
+  } else {
+    for (const Plan& plan : plans) {
+      result.ours.push_back(not_run(describe(plan), describe(plan), plan));
+    }
+  }
+  if (!options_.run_ours) result.peer = not_run(kPeerName, kPeerName, std::nullopt);
+  deliver(result);
+}
+
+void Runner::run_on_gpu(const Result& blank, const std::vector<Plan>& plans, const Checks& checks,
+                        const Deliver& deliver) const {
+  const Problem& problem = blank.problem;
+  Verifier verifier = {checks, std::nullopt,
+                       fmt::format("{}.{}", options_.outputs.saved_prefix, blank.number)};
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only a run with a GPU comes here.
+  const OperandSets sets(problem, *gpu_, options_.method.timed ? kMaxLaunches : 1);
+  Selection selection;
+  std::optional<Candidate> cublas;
+  size_t output_bytes = 0;
+  std::string no_peer = "cuBLASLt has no kernel for it";
+  {
+    const Output output = sets.make_output();  // Selection looks at the pointers too.
+    selection = select_candidates(plans, sets.call(0, output));
+    if (cublaslt_ && (!options_.run_ours || !selection.candidates.empty())) {
+      cublas = cublaslt_->tried_candidate(sets.call(0, output));
+      if (cublas) verifier.peer = {cublas->name, cublas->launch};
+    }
+    if (const std::string form = missing_form(sets.call(0, output)); !form.empty()) {
+      no_peer = "cuBLASLt has no " + form;
+    }
+    output_bytes = output.storage().bytes();
+  }
+
+  Result result = blank;
+  result.ours = selection.refused;
+  if (options_.run_ours && selection.candidates.empty()) return deliver(result);
+  const std::optional<Candidate> peer = options_.run_peer ? cublas : std::nullopt;
+  if (!options_.run_ours && !peer) throw Error(TW_UNSUPPORTED, no_peer);
+  if (options_.run_peer && !peer && CublasLt::is_built()) {
+    add_note(result, "no ratio: " + no_peer);
+  }
+  std::optional<OperandSets> plain_sets;
+  const std::optional<CandidateSet> plain =
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): as above.
+      options_.run_plain ? plain_candidate(*gpu_, checks, plain_sets, result) : std::nullopt;
+
+  const size_t batch_size = sides_that_fit(output_bytes, plain ? problem.products() : 0);
+  auto next = selection.candidates.begin();
+  do {
+    const auto end = next + std::min<ptrdiff_t>(selection.candidates.end() - next, batch_size);
+    std::vector<CandidateSet> batch = {{{next, end}, sets, verifier}};
+    if (peer) batch.front().candidates.push_back(*peer);
+    if (plain) batch.push_back(*plain);
+    std::vector<std::vector<Measurement>> measured = measure(batch, options_.method);
+    if (plain) result.plain = unless_wrong(measured.back().front());
+    for (Measurement& side : measured.front()) {
+      side.is_librarys_choice =
+          side.name == selection.librarys_choice ||
+          (options_.kernels.each && side.series.starts_with(describe(Plan())));
+      (side.plan ? result.ours.emplace_back() : result.peer.emplace()) = side;
+    }
+    deliver(std::exchange(result, blank));
+    next = end;
+  } while (next != selection.candidates.end());
+}
+
+}  // namespace tilewright::profiler

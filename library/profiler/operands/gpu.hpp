@@ -1,0 +1,35 @@
+// The GPU that is measured.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+
+#include "operands/owned.hpp"
+#include "problem/roofline.hpp"
+#include "tilewright/util/device_memory.hpp"
+
+namespace tilewright::profiler {
+
+// What is known without using it.
+struct GpuInfo {
+  explicit GpuInfo(int index);
+
+  cudaDeviceProp properties{};
+  Roofline roofline;
+};
+
+// With the stream and the workspace that every candidate uses in turn.
+struct Gpu : GpuInfo {
+  // Makes this GPU the current one.
+  explicit Gpu(int index);
+
+  void wait() const;  // For the stream.
+
+  Owned<cudaStream_t, cudaStreamDestroy> stream;
+  util::device_memory::allocation<std::byte> workspace;
+};
+
+void make_current(int gpu_index);
+
+}  // namespace tilewright::profiler

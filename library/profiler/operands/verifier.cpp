@@ -1,0 +1,267 @@
+#include "operands/verifier.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "tilewright/util/guard.hpp"
+#include "tilewright/util/norms.hpp"
+#include "tilewright/util/npy.hpp"
+#include "tilewright/util/reference.hpp"
+
+namespace tilewright::profiler {
+namespace {
+
+constexpr const char* kDriftNote =
+    "rounding alone may spoil so long a sum of terms of one sign; choose a --dist whose mean is 0";
+constexpr const char* kOverflowNote =
+    "the product overflows; choose smaller values with --dist, --alpha or --beta";
+constexpr const char* kApproximateNote =
+    "cuBLASLt's epilogue misses our bound, but is as near as an approximate one, so its time "
+    "counts";
+
+using Matrices = std::vector<Output>;
+
+struct Finding : util::Comparison {
+  bool is_conclusive = true;  // If not, passing proves nothing.
+};
+
+using Findings = std::vector<Finding>;
+
+util::MatrixView d_of(const Gemm& product) { return util::operands_of(product).d; }
+
+Findings compare_each(const Matrices& outputs, const util::MatrixView& expected,
+                      const OperandSets& sets, const Checks& checks,
+                      EpilogueAccuracy epilogue = EpilogueAccuracy::kExact) {
+  const util::Closeness closeness = checks.closeness(sets.problem(), epilogue);
+  Findings found;
+  for (const util::DeviceMatrix& output : outputs) {
+    util::MatrixView got = {output.data, output.layout};
+    got.layout.batches = expected.layout.batches;  // The first sets, if not all are expected.
+    found.push_back({util::compare(got, expected, closeness, sets.stream()),
+                     !checks.proves_little(sets.problem())});
+  }
+  return found;
+}
+
+EpilogueAccuracy peers_epilogue(const Problem& problem) {
+  const bool may_round =
+      problem.epilogue_args.has("bias") || problem.epilogue_args.activation == TW_GELU_TANH;
+  return may_round ? EpilogueAccuracy::kApproximate : EpilogueAccuracy::kExact;
+}
+
+Output stored_reference(const OperandSets& sets) {
+  Output expected = sets.make_output();
+  for (const Gemm& product : sets.all_products(expected)) util::reference_gemm(product);
+  return expected;
+}
+
+Findings against_stored_reference(const Matrices& outputs, const OperandSets& sets,
+                                  const Checks& checks) {
+  return compare_each(outputs, stored_reference(sets), sets, checks);
+}
+
+// Of the first of all_products() that each output gets wrong, if any.
+Findings within_bounds(const Matrices& outputs, const OperandSets& sets) {
+  Findings found(outputs.size());
+  int64_t set = 0;
+  for (const Gemm& product : sets.all_products(outputs.front())) {
+    std::vector<tw_matrix> results;
+    for (const Output& output : outputs) results.push_back(sets.product(set, output).d);
+    const auto outcomes = util::compare_with_reference(product, results, util::Tolerance::kBounded);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (!found[i].passed() || outcomes[i].passed()) continue;
+      found[i] = {outcomes[i]};
+      for (util::Mismatch* wrong : {&found[i].first, &found[i].worst}) {
+        // Batches count on through the sets. A group's token already tells which group it is.
+        wrong->batch =
+            sets.problem().is_grouped() ? set : wrong->batch + set * sets.problem().batches;
+      }
+    }
+    ++set;
+  }
+  return found;
+}
+
+Findings against_device(const Matrices& outputs, const OperandSets& sets, const Checks& checks) {
+  if (checks.epsilon || checks.nonzero_floor)
+    return against_stored_reference(outputs, sets, checks);
+  Findings found = within_bounds(outputs, sets);
+  // That bound is not meant for biased terms, so for them only a pass is conclusive.
+  if (has_biased_terms(sets.problem().fill) &&
+      !std::ranges::all_of(found, &util::Comparison::passed)) {
+    const Findings relative = against_stored_reference(outputs, sets, checks);
+    for (size_t i = 0; i < found.size(); ++i) {
+      if (!found[i].passed()) found[i] = relative[i];
+    }
+  }
+  return found;
+}
+
+// The first set alone, because the host is slow.
+Findings against_host(const Matrices& outputs, const OperandSets& sets, const Checks& checks) {
+  const Output expected = sets.make_output();
+  const Gemm product = sets.product(0, expected);
+  const util::MatrixView d = d_of(product);
+  util::upload(d, util::host_reference_gemm(product));
+  return compare_each(outputs, d, sets, checks);
+}
+
+Findings against_peer(const Verifier::Peer& peer, const Matrices& outputs, const OperandSets& sets,
+                      const Checks& checks) {
+  const Output expected = sets.make_output();
+  for (int64_t set = 0; set < sets.count(); ++set) peer.launch(sets.call(set, expected));
+  return compare_each(outputs, expected, sets, checks, peers_epilogue(sets.problem()));
+}
+
+// On a corner of the first product, for which the host's long doubles are quick enough.
+void measure_errors(const Matrices& outputs, const OperandSets& sets,
+                    std::vector<Verdict>& verdicts) {
+  constexpr int64_t kCornerSide = 128;
+  if (util::is_integer(sets.problem().a_type)) return;
+  const auto corner_of = [&](const Output& output) {
+    Gemm corner = sets.product(0, output);
+    const auto [a, b, d] = sets.problem().layouts();
+    corner.a.ld = a.line_stride();
+    corner.b.ld = b.line_stride();
+    corner.c.ld = corner.d.ld = d.line_stride();
+    corner.m = std::min(corner.m, kCornerSide);
+    corner.n = std::min(corner.n, kCornerSide);
+    corner.batch_count = std::min<int64_t>(corner.batch_count, 1);
+    // The rounding of the inputs is part of the error.
+    if (corner.a.type == TW_TF32) corner.a.type = corner.b.type = TW_F32;
+    return corner;
+  };
+  const util::HostMatrix exact = util::host_reference_gemm(corner_of(outputs.front()));
+  const double size = util::norms(exact).frobenius;
+  if (size == 0) return;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const util::HostMatrix got = util::download(d_of(corner_of(outputs[i])));
+    verdicts[i].error = util::norms_of_difference(got, exact).frobenius / size;
+  }
+}
+
+// Then no result is the right one: an infinite part times alpha's other part, 0, may make a NaN.
+bool overflows_as_complex(const Matrices& outputs, const OperandSets& sets) {
+  const auto is_finite = [&](const Output& d) { return util::is_finite(d, sets.stream()); };
+  if (!util::is_complex(sets.problem().d_type) || std::ranges::all_of(outputs, is_finite))
+    return false;
+  return !is_finite(stored_reference(sets));
+}
+
+void mark_incorrect(Verdict& verdict, const std::string& fault) {
+  verdict.outcome = Verdict::Outcome::kIncorrect;
+  verdict.fault = fault;
+}
+
+// Only the device's reference bounds these, and not for biased terms.
+void check_received(const Matrices& outputs, const OperandSets& sets,
+                    std::vector<Verdict>& verdicts) {
+  if (outputs.front().received.empty() || has_biased_terms(sets.problem().fill)) return;
+  for (int64_t set = 0; set < sets.count(); ++set) {
+    const util::Comparison reference =
+        util::compare_with_reference(sets.product(set, outputs.front()), util::Tolerance::kBounded);
+    const std::map<std::string, util::AmaxBounds> bounds_by_role = {{"amax", reference.amax}};
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      for (const auto& [role, floats] : outputs[i].received) {
+        const auto bounds = bounds_by_role.find(role->name);
+        if (bounds == bounds_by_role.end()) {
+          throw Error(TW_UNSUPPORTED, fmt::format("the reference cannot check {}", role->name));
+        }
+        const auto got = static_cast<float>(util::download(floats.batches(set)).at(0, 0));
+        if (verdicts[i].is_wrong() || bounds->second.admit(got)) continue;
+        mark_incorrect(verdicts[i], fmt::format("{} is {}, and must be from {} to {}", role->name,
+                                                got, bounds->second.least, bounds->second.most));
+      }
+    }
+  }
+}
+
+// The peer's time is of use even if it trades accuracy for speed. Ours is never excused.
+void excuse_approximation(const Output& output, const OperandSets& sets, const Checks& checks,
+                          Verdict& peer) {
+  if (!peer.is_wrong() || peers_epilogue(sets.problem()) != EpilogueAccuracy::kApproximate) return;
+  const util::Closeness closeness =
+      checks.closeness(sets.problem(), EpilogueAccuracy::kApproximate);
+  if (!util::compare(output, stored_reference(sets), closeness, sets.stream()).passed()) return;
+  peer.outcome = Verdict::Outcome::kNotVerified;
+  peer.fault = kApproximateNote;
+}
+
+void save(const std::string& prefix, int64_t set, std::string name,
+          const util::MatrixView& matrix) {
+  std::ranges::replace_if(name, [](char c) { return c == ' ' || c == ':' || c == '='; }, '-');
+  util::save_npy(fmt::format("{}.set{}.{}.npy", prefix, set, name), util::download(matrix));
+}
+
+// A and B as they are multiplied, all else that is read, and the reference.
+void save_inputs(const std::string& prefix, const OperandSets& sets, int64_t set) {
+  const Output expected = sets.make_output();
+  const Gemm product = sets.product(set, expected);
+  util::reference_gemm(product);
+  for (const auto& [name, matrix] : sets.inputs(set)) save(prefix, set, name, matrix);
+  save(prefix, set, "Reference", d_of(product));
+}
+
+}  // namespace
+
+std::vector<Verdict> Verifier::verify(const OperandSets& sets, const Matrices& outputs,
+                                      const std::vector<std::string>& names) const {
+  const bool has_no_answer = checks.enabled && overflows_as_complex(outputs, sets);
+  const bool compares = checks.enabled && !has_no_answer;
+  std::vector<Verdict> verdicts(outputs.size(), {.fault = has_no_answer ? kOverflowNote : ""});
+  std::vector<int64_t> first_wrong_set(outputs.size());  // Or 0, if none is.
+  const auto note = [&](const std::string& reference, const Findings& found) {
+    for (size_t i = 0; i < found.size(); ++i) {
+      Verdict& one = verdicts[i];
+      if (one.is_wrong() || names[i] == reference) continue;  // The peer cannot vouch for itself.
+      if (found[i].passed()) {
+        if (found[i].is_conclusive) one.outcome = Verdict::Outcome::kPassed;
+        one.fault = one.outcome == Verdict::Outcome::kPassed ? "" : kDriftNote;
+        continue;
+      }
+      mark_incorrect(one, fmt::format("against {}, {}", reference, util::to_string(found[i])));
+      first_wrong_set[i] = found[i].first.batch / sets.problem().batches;
+    }
+  };
+  if (compares && checks.against_device) {
+    note("the device's reference", against_device(outputs, sets, checks));
+  }
+  if (compares && checks.against_host) {
+    note("the host's reference", against_host(outputs, sets, checks));
+  }
+  if (compares && checks.against_cublas && peer) {
+    note(peer->name, against_peer(*peer, outputs, sets, checks));
+  }
+  if (compares) check_received(outputs, sets, verdicts);
+  if (checks.measures_errors) measure_errors(outputs, sets, verdicts);
+
+  std::set<int64_t> saved_sets;
+  const auto save_inputs_once = [&](int64_t set) {
+    if (saved_sets.insert(set).second) save_inputs(saved_prefix, sets, set);
+  };
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    Verdict& one = verdicts[i];
+    if (peer && names[i] == peer->name) excuse_approximation(outputs[i], sets, checks, one);
+    if (checks.save == Save::kAlways || (checks.save == Save::kIncorrect && one.is_wrong())) {
+      const int64_t set = first_wrong_set[i];
+      save_inputs_once(set);
+      save(saved_prefix, set, "D." + names[i], d_of(sets.product(set, outputs[i])));
+    }
+    if (!checks.enabled || one.is_wrong()) continue;
+    // Wrong sums overflow as right ones do, so agreeing on that proves nothing.
+    if (one.outcome == Verdict::Outcome::kPassed && !util::is_finite(outputs[i], sets.stream())) {
+      one.outcome = Verdict::Outcome::kNotVerified;
+      one.fault = kOverflowNote;
+    }
+    if (const auto stray = util::find_stray_write(outputs[i], sets.stream())) {
+      mark_incorrect(one, "wrote outside D, at byte " + std::to_string(*stray));
+      if (checks.save == Save::kIncorrect) save_inputs_once(0);  // D was right, and is erased.
+    }
+  }
+  return verdicts;
+}
+
+}  // namespace tilewright::profiler

@@ -1,0 +1,278 @@
+#include "problem/values.hpp"
+
+#include <fmt/ranges.h>
+
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "formats/text.hpp"
+
+namespace tilewright::profiler {
+namespace {
+
+template <class Number>
+std::optional<Number> as_number(const std::string& text) {
+  Number number = 0;
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, number);
+  if (end != last || error != std::errc()) return std::nullopt;
+  return number;
+}
+
+// Every value that `name_of` has a name for, from `first` on.
+template <class Enum>
+std::vector<Choice> choices_named_by(const char* (*name_of)(Enum), int first = 0) {
+  std::vector<Choice> choices;
+  for (int i = first; const char* name = name_of(static_cast<Enum>(i)); ++i) {
+    choices.emplace_back(name, i);
+  }
+  return choices;
+}
+
+using Parameters = std::map<std::string, double>;
+
+// `parameters` holds the defaults, and `parts` the distribution's name and then NAME:VALUE pairs.
+Parameters parse_parameters(std::string_view what, const std::vector<std::string>& parts,
+                            Parameters parameters) {
+  std::string allowed = parameters.empty() ? "left out" : "one of";
+  for (const auto& [name, value] : parameters) allowed += fmt::format(" {}:NUMBER", name);
+  for (size_t i = 1; i < parts.size(); ++i) {
+    const std::vector<std::string> pair = split_at(":", lowered(parts[i]));
+    if (pair.size() != 2 || !parameters.contains(pair[0])) {
+      refuse(fmt::format("a parameter of {}={}", what, parts[0]), parts[i], allowed);
+    }
+    parameters[pair[0]] = parse_real(fmt::format("{} of {}", pair[0], what), pair[1]);
+  }
+  return parameters;
+}
+
+// CUTLASS's `scale` is the binary places that are kept, or all of them if it is negative.
+double step_of(std::string_view what, double scale) {
+  constexpr int kMostPlaces = 52;
+  if (scale != std::floor(scale) || scale > kMostPlaces) {
+    refuse(fmt::format("scale of {}", what), fmt::to_string(scale),
+           fmt::format("a whole number of binary places up to {}, or -1 for all", kMostPlaces));
+  }
+  return scale < 0 ? 0 : std::exp2(-scale);
+}
+
+// TensorSpec from `low` to `high` that all round alike, as small ones do to 0, would test nothing.
+double step_within(std::string_view what, double scale, double low, double high) {
+  const double step = step_of(what, scale);
+  if (step != 0 && low < high && std::floor(low / step + 0.5) == std::ceil(high / step - 0.5)) {
+    refuse(fmt::format("scale of {}", what), fmt::to_string(scale),
+           "larger, or -1 for real numbers: so few binary places round the values to one number");
+  }
+  return step;
+}
+
+util::Distribution uniform_of(std::string_view what, const Parameters& given) {
+  const double min = given.at("min");
+  const double max = given.at("max");
+  if (min > max || std::isinf(max - min)) {
+    refuse(fmt::format("the range of {}", what), fmt::format("{} to {}", min, max),
+           "rising and finite");
+  }
+  return util::Distribution::uniform(min, max).rounded_to(
+      step_within(what, given.at("scale"), min, max));
+}
+
+util::Distribution gaussian_of(std::string_view what, const Parameters& given) {
+  const double mean = given.at("mean");
+  const double deviation = given.at("stddev");
+  if (deviation < 0) {
+    refuse(fmt::format("stddev of {}", what), fmt::to_string(deviation), "at least 0");
+  }
+  return util::Distribution::normal(mean, deviation)
+      .rounded_to(step_within(what, given.at("scale"), mean - 2 * deviation, mean + 2 * deviation));
+}
+
+}  // namespace
+
+std::optional<double> as_real(const std::string& text) {
+  const std::optional<double> number = as_number<double>(text);
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+double parse_real(std::string_view what, const std::string& text) {
+  const std::optional<double> number = as_real(text);
+  if (!number) refuse(what, text, "a finite number, such as 0, 1 or -0.5");
+  return *number;
+}
+
+std::complex<double> parse_scalar(std::string_view what, const std::string& text) {
+  if (const std::optional<double> real = as_real(text)) return *real;
+  const std::string lower = lowered(text);
+  if (lower.ends_with('i') || lower.ends_with('j')) {  // Python writes j.
+    const std::string parts = lower.substr(0, lower.size() - 1);
+    if (const std::optional<double> imag = as_real(parts)) return {0, *imag};
+    for (size_t sign = 1; sign < parts.size(); ++sign) {
+      if (parts[sign] != '+' && parts[sign] != '-') continue;
+      const std::optional<double> real = as_real(parts.substr(0, sign));
+      const std::optional<double> imag =
+          as_real(parts.substr(parts[sign] == '+' ? sign + 1 : sign));
+      if (real && imag) return {*real, *imag};
+    }
+  }
+  refuse(what, text, "a finite number, such as 0, 1, -0.5 or 1-2i");
+}
+
+int64_t parse_integer(std::string_view what, const std::string& text, int64_t least, int64_t most) {
+  const std::optional<int64_t> number = as_number<int64_t>(text);
+  if (!number || *number < least || *number > most) {
+    refuse(what, text, fmt::format("a whole number from {} to {}, in digits", least, most));
+  }
+  return *number;
+}
+
+int64_t parse_size(std::string_view column, const std::string& cell) {
+  // It can be doubled or padded, and counted exactly.
+  constexpr int64_t kLargest = int64_t{1} << 53;
+  // Three zeros may be thousands.
+  const bool has_zero_fraction = cell.ends_with(".0") || cell.ends_with(".00");
+  return parse_integer(column, has_zero_fraction ? cell.substr(0, cell.rfind('.')) : cell, 1,
+                       kLargest);
+}
+
+std::vector<int64_t> parse_integers(std::string_view what, const std::string& text, int64_t least) {
+  std::vector<int64_t> numbers;
+  for (const std::string& item : split_at(",", text)) {
+    const std::vector<std::string> parts = split_at(":", item);
+    if (parts.size() > 3) refuse(what, item, "a number or start:end[:step]");
+    const int64_t start = parse_integer(what, parts[0], least);
+    const int64_t end = parts.size() > 1
+                            ? parse_integer(fmt::format("the end of {}", what), parts[1], start)
+                            : start;
+    const int64_t step =
+        parts.size() > 2 ? parse_integer(fmt::format("the step of {}", what), parts[2], 1) : 1;
+    if (numbers.size() + (end - start) / step >= kMostProblems) {
+      refuse(what, text, fmt::format("at most {} values", kMostProblems));
+    }
+    for (int64_t number = start; number <= end; number += step) numbers.push_back(number);
+  }
+  return numbers;
+}
+
+int find_choice(std::string_view what, const std::string& text,
+                const std::vector<Choice>& choices) {
+  std::string allowed = choices.size() > 1 ? "one of " : "";
+  for (const auto& [names, value] : choices) {
+    const std::vector<std::string> spellings = split_at(" ", names);
+    if (contains(spellings, lowered(text))) return value;
+    allowed.append(spellings.front()).append(" ");
+  }
+  refuse(what, text, trimmed(allowed));
+}
+
+bool parse_bool(std::string_view what, const std::string& text) {
+  return parse_choice<bool>(what, text, {{"true 1 on yes", true}, {"false 0 off no", false}});
+}
+
+tw_type parse_type(std::string_view what, const std::string& text) {
+  std::vector<Choice> choices = choices_named_by(tw_type_name, 1);
+  for (auto& [names, type] : choices) {  // CUTLASS puts an f before the name of an 8-bit float.
+    if (util::is_fp8(static_cast<tw_type>(type))) names += " f" + names;
+  }
+  return parse_choice<tw_type>(what, text, choices);
+}
+
+tw_arithmetic parse_arithmetic(std::string_view what, const std::string& text) {
+  return parse_choice<tw_arithmetic>(what, text, choices_named_by(tw_arithmetic_name));
+}
+
+tw_activation parse_activation(std::string_view what, const std::string& text) {
+  return parse_choice<tw_activation>(what, text, choices_named_by(tw_activation_name));
+}
+
+tw_batching parse_batching(std::string_view what, const std::string& text) {
+  return parse_choice<tw_batching>(
+      what, text, {{"strided", TW_BATCH_STRIDED}, {"pointers", TW_BATCH_POINTERS}});
+}
+
+Conjugation parse_conjugation(std::string_view what, const std::string& text) {
+  return parse_choice<Conjugation>(what, text, {{"none", 0}, {"a", 1}, {"b", 2}, {"both", 3}});
+}
+
+tw_order parse_order(std::string_view what, const std::string& text) {
+  return parse_choice<tw_order>(what, text,
+                                {{"column col n", TW_COLUMN_MAJOR}, {"row t", TW_ROW_MAJOR}});
+}
+
+tw_raster parse_raster(std::string_view what, const std::string& text) {
+  return parse_choice<tw_raster>(what, text,
+                                 {{"heuristic h", TW_RASTER_AUTO},
+                                  {"along_m m", TW_RASTER_ALONG_M},
+                                  {"along_n n", TW_RASTER_ALONG_N}});
+}
+
+tw_split parse_split(std::string_view what, const std::string& text) {
+  return parse_choice<tw_split>(what, text, choices_named_by(tw_split_name));
+}
+
+OperandFilter parse_operand(std::string_view what, const std::string& text) {
+  const std::vector<std::string> parts = split_at(":", text);
+  if (parts.size() > 2) refuse(what, text, "TYPE[:ORDER]");
+  OperandFilter filter;
+  if (parts[0] != "*") filter.type = parse_type(fmt::format("the type of {}", what), parts[0]);
+  if (parts.size() == 2 && parts[1] != "*") {
+    filter.order = parse_order(fmt::format("the order of {}", what), parts[1]);
+  }
+  return filter;
+}
+
+bool is_void_operand(std::string_view what, const std::string& text) {
+  const size_t colon = text.find(':');
+  if (lowered(trimmed(text.substr(0, colon))) != "void") return false;
+  if (colon != std::string::npos) parse_operand(what, "*" + text.substr(colon));
+  return true;
+}
+
+util::Distribution parse_distribution(std::string_view what, const std::string& text) {
+  using util::Distribution;
+  const std::vector<std::string> parts = split_at(",", text);
+  const std::string name = lowered(parts[0]);
+  if (name == "uniform") {
+    return uniform_of(what, parse_parameters(what, parts, {{"min", -4}, {"max", 4}, {"scale", 0}}));
+  }
+  if (name == "gaussian") {
+    return gaussian_of(what,
+                       parse_parameters(what, parts, {{"mean", 0}, {"stddev", 4}, {"scale", 0}}));
+  }
+  if (name == "sequential") {
+    Parameters given = parse_parameters(what, parts, {{"start", 0}, {"delta", 1}, {"scale", -1}});
+    return Distribution::sequential(given["start"], given["delta"])
+        .rounded_to(step_of(what, given["scale"]));
+  }
+  if (name != "identity") refuse(what, parts[0], "one of uniform gaussian identity sequential");
+  parse_parameters(what, parts, {});
+  return Distribution::identity();
+}
+
+std::string distribution_name(const util::Distribution& distribution) {
+  using Kind = util::Distribution::Kind;
+  const auto [kind, shift, scale, step] = distribution;
+  const int places = step == 0 ? -1 : -std::ilogb(step);
+  switch (kind) {
+    case Kind::kIdentity: return "identity";
+    case Kind::kNormal:
+      return fmt::format("gaussian mean:{:g} stddev:{:g} scale:{}", shift, scale, places);
+    case Kind::kSequential:
+      return fmt::format("sequential start:{:g} delta:{:g} scale:{}", shift, scale, places);
+    default: return fmt::format("uniform min:{:g} max:{:g} scale:{}", shift, shift + scale, places);
+  }
+}
+
+std::string scalar_name(std::complex<double> scalar) {
+  if (scalar.imag() == 0) return fmt::to_string(scalar.real());
+  return fmt::format("{}{:+}i", scalar.real(), scalar.imag());
+}
+
+const char* order_name(tw_order order) { return order == TW_ROW_MAJOR ? "row" : "column"; }
+
+const char* raster_name(tw_raster raster) {
+  if (raster == TW_RASTER_AUTO) return "heuristic";
+  return raster == TW_RASTER_ALONG_M ? "along_m" : "along_n";
+}
+
+}  // namespace tilewright::profiler

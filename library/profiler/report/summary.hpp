@@ -1,0 +1,47 @@
+// The geometric mean and the worst row of each series of ratios.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "problem/problem.hpp"
+
+namespace tilewright::profiler {
+
+class Summary {
+ public:
+  enum class Form { kRatio, kOverhead };  // How it prints ratios. Either way, low ones are bad.
+
+  explicit Summary(Form form = Form::kRatio) : form_(form) {}
+
+  void add(const std::string& series, const Problem& row, double ratio);
+
+  // A line for each series, the best first, and one for its aligned rows if it has others too.
+  // A series of several types has a line for each.
+  [[nodiscard]] std::vector<std::string> lines() const;
+
+ private:
+  struct Ratios {
+    std::string worst_row;
+    double worst_ratio = 0;
+    double log_sum = 0;
+    int rows = 0;
+
+    void add(const Problem& row, double ratio);
+    [[nodiscard]] double mean() const;
+    [[nodiscard]] std::string line(const std::string& name, Form form) const;
+  };
+
+  struct Series {
+    std::string name;
+    Ratios all;
+    Ratios aligned;
+    std::map<std::string, Ratios> by_precision;
+  };
+
+  Form form_;
+  std::vector<Series> series_;
+};
+
+}  // namespace tilewright::profiler

@@ -1,0 +1,70 @@
+#include "tune/bench.hpp"
+
+#include "measure/timing.hpp"
+#include "sweep/plans.hpp"
+#include "tilewright/util/gpu_timer.hpp"
+
+namespace tilewright::profiler {
+namespace {
+
+// Untimed samples that let the host get ahead, so that no timer includes its delay.
+constexpr int kLeadInSamples = 2;
+
+struct Sample {
+  size_t plan;
+  Graph graph;
+  util::GpuTimer timer;
+};
+
+}  // namespace
+
+GpuBench::GpuBench(const OperandSets& sets, const Gpu& gpu)
+    : sets_(sets), output_(sets.make_output()), sm_count_(gpu.properties.multiProcessorCount) {}
+
+std::optional<Plan> GpuBench::complete(const Plan& wanted) const {
+  try {
+    return product().select(wanted);
+  } catch (const Error& error) {
+    if (!is_refusal(error)) throw;
+    return std::nullopt;
+  }
+}
+
+std::vector<std::vector<double>> GpuBench::time(const std::vector<Plan>& plans, int launches,
+                                                int rounds) {
+  // Every sample has a graph of its own, which takes up the rotation of sets where the last left
+  // it.
+  const Graph lead_in = capture_sample(plans.front(), launches);
+  std::vector<Sample> samples;
+  for (const std::vector<size_t>& order : interleaved_orders(plans.size(), rounds)) {
+    for (const size_t i : order) samples.push_back({i, capture_sample(plans[i], launches), {}});
+  }
+
+  tw_stream stream = sets_.stream();
+  for (int i = 0; i < kLeadInSamples; ++i) lead_in.queue(stream);
+  for (Sample& sample : samples) {
+    sample.timer.start(stream);
+    sample.graph.queue(stream);
+    sample.timer.stop(stream);
+  }
+  std::vector<std::vector<double>> times(plans.size());
+  for (const Sample& sample : samples)
+    times[sample.plan].push_back(sample.timer.duration(launches));
+  return times;
+}
+
+Graph GpuBench::capture_sample(const Plan& plan, int launches) {
+  try {
+    Graph graph(sets_.stream(), [&] {
+      for (int i = 0; i < launches; ++i) {
+        sets_.call(next_set_++ % sets_.count(), output_).run(plan);
+      }
+    });
+    graph.upload(sets_.stream());
+    return graph;
+  } catch (const Error& error) {
+    throw Error(error.status(), describe(plan) + ": " + error.what());
+  }
+}
+
+}  // namespace tilewright::profiler
