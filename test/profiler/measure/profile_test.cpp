@@ -104,14 +104,14 @@ FAMILY_TEST(Profiler, L1_SmallIntegersAreExact) {
   EXPECT_THAT(output_of(naming(kernel) + kSmallAndUntimed + flags), HasSubstr("1 passed"));
 }
 
-KIND_TEST(Profiler, L1_ChecksEveryKindOfCallBesideItsPeer) {
+PRECISION_TEST(Profiler, L1_ChecksEveryKindOfCallBesideItsPeer) {
   const Arguments calls = {"--batch_count=3", "--batching=strided,pointers",
                            "--conjugate=none,a,both"};
   EXPECT_THAT(output_of(naming(kernel) + kAlignedAndUntimed + scalars_for(kernel) + calls),
               HasSubstr("passed, 0 failed, 0 skipped\n"));
 }
 
-KIND_TEST(Profiler, L1_MeasuresErrorsOnDataOfEitherSignAndOfOne) {
+PRECISION_TEST(Profiler, L1_MeasuresErrorsOnDataOfEitherSignAndOfOne) {
   for (const char* data : {"--seed=1", "--dist=uniform,min:0,max:1,scale:-1"}) {
     const std::string out =
         output_of(naming(kernel) + kAlignedAndUntimed + Arguments{"--errors", data});
