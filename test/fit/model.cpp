@@ -70,7 +70,7 @@ FIT_API size_t fit_list_estimates(const Trial* wishes, size_t count, Trial* foun
     const Problem problem = validate(wish.product(), Purpose::kPlanning);
     std::vector<EstimatedPlan> estimated;
     at_api_boundary([&] {  // A wish that is refused adds nothing.
-      select(problem, validate(wish.plan(), problem, built_kernels()), gpu(),
+      select(problem, validate_tiled_plan(wish.plan(), problem, built_kernels()), gpu(),
              candidates_of(wish, problem), &estimated);
     });
     for (const EstimatedPlan& one : estimated) {

@@ -1,6 +1,7 @@
 // Prints the plans and launches of many calls on a made-up H100, for plans.sh to compare.
 #include <cstdio>
 #include <random>
+#include <utility>
 
 #include "sanitized/made_up_gpus.hpp"
 #include "tilewright/tilewright.hpp"
@@ -35,7 +36,14 @@ class Calls {
       args.workspace = address(5);
       args.workspace_bytes = size_t{1} << (18 + below(12));
     }
+    if (one_in(8)) args.a.data = static_cast<const char*>(args.a.data) + 16;
     add_variants(args, kernel);
+    if (kernel.grouped == 0 && !kernel.epilogue && !args.a_scale.data && one_in(4)) {
+      args.order = TW_ROW_MAJOR;
+      std::swap(args.m, args.n);
+      std::swap(args.a, args.b);
+      std::swap(args.op_a, args.op_b);
+    }
     return args;
   }
 

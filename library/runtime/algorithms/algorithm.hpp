@@ -26,7 +26,7 @@ class ExecutionPlan {
   virtual void run(const Problem& problem, Arena arena, const Queue& queue) const = 0;
 
   // As tw_select() gives it, in the caller's terms.
-  [[nodiscard]] virtual tw_plan publish(const Problem& problem) const = 0;
+  [[nodiscard]] virtual tw_plan to_api_plan(const Problem& problem) const = 0;
 
  private:
   size_t scratch_bytes_;

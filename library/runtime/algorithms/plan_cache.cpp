@@ -9,7 +9,9 @@ size_t slot_of(const Problem& problem) {
       (problem.arithmetic * std::ssize(kTypes) + problem.a.type) * std::ssize(kTypes) +
       problem.d.type;
   const auto epilogue = static_cast<int64_t>(reinterpret_cast<uintptr_t>(problem.epilogue));
-  const int64_t signature = (4 * types + 2 * problem.a.row_major + problem.b.row_major) ^ epilogue;
+  const int64_t signature =
+      (8 * types + 4 * (problem.alpha != 0) + 2 * problem.a.row_major + problem.b.row_major) ^
+      epilogue;
   uint64_t hash = 0;
   for (const int64_t field :
        {problem.m(), problem.n(), problem.k(), problem.a.batches, signature}) {

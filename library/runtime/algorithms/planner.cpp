@@ -21,6 +21,14 @@ PlanCache& cache_of(const Device& device) {
   return *singleton<Caches>().get(device.partition(), std::make_unique<PlanCache>);
 }
 
+// The arena does not know its size, so this is what keeps a plan within the caller's workspace.
+void require_fits(const ExecutionPlan& plan, const Resources& resources) {
+  const size_t limit = resources.scratch_limit.value_or(SIZE_MAX);
+  if (plan.scratch_bytes() <= limit) return;
+  fail(TW_WORKSPACE_TOO_SMALL, "the plan needs a workspace of ", plan.scratch_bytes(),
+       " bytes, and the call allows ", limit);
+}
+
 // A call takes more than the pool keeps only if that is faster even in a program that synchronises
 // after every call, and so has the rest mapped anew each time.
 SharedPlan plan_afresh(const Problem& key, const PlanRequest& request, const Device& device,
@@ -54,6 +62,7 @@ SharedPlan fastest_plan(std::span<const Algorithm* const> algorithms, const Prob
     try {
       std::string text;
       SharedPlan plan = algorithm->plan(problem, request, device, reasons ? &text : nullptr);
+      require_fits(*plan, problem.resources);
       if (best && best->cycles() <= plan->cycles()) continue;
       best = std::move(plan);
       if (reasons) *reasons = concat(tw_algorithm_name(algorithm->id), ", ", text);
@@ -75,11 +84,13 @@ SharedPlan plan_call(const Problem& problem, const PlanRequest& request, const D
     *explanation = concat(describe(problem), ": ", *explanation);
     return plan;
   }
-  if (!request.is_automatic(key)) return plan_afresh(key, request, device, nullptr);
+  if (request.algorithm != TW_ALGORITHM_AUTO) return plan_afresh(key, request, device, nullptr);
 
   PlanCache& cache = cache_of(device);
   SharedPlan plan = cache.find(key);
-  if (!plan) cache.keep(key, plan = plan_afresh(key, request, device, nullptr));
+  if (plan) return plan;
+  plan = plan_afresh(key, request, device, nullptr);
+  cache.keep(key, plan);
   return plan;
 }
 

@@ -11,6 +11,7 @@ namespace tilewright {
 SharedPlan plan_call(const Problem& problem, const PlanRequest& request, const Device& device,
                      std::string* explanation = nullptr);
 
+// It does not use the cache, and also makes an algorithm's child plans.
 // If every algorithm that supports the problem refuses it, this fails with the first one's reason.
 SharedPlan fastest_plan(std::span<const Algorithm* const> algorithms, const Problem& problem,
                         const PlanRequest& request, const Device& device, std::string* reasons);

@@ -8,9 +8,12 @@ PlanRequest validate_request(const tw_plan& given, const Problem& problem, Regis
   require(tw_algorithm_name(given.algorithm) != nullptr, "algorithm is ", given.algorithm,
           ", which is not one of its values");
   if (given.reserved != 0) refuse_unknown_field("plan");
+  const TiledPlan tiled = validate_tiled_plan(given, problem, registry);
   // One plan may serve calls with and without anything to multiply, whichever it was selected for.
-  const bool is_choice = problem.multiplies() && given.algorithm != TW_ALGORITHM_SCALE;
-  return {is_choice ? given.algorithm : TW_ALGORITHM_AUTO, validate(given, problem, registry)};
+  if (!problem.multiplies()) return {};
+  // No other algorithm would keep a kernel, a split or a raster that the caller chose.
+  if (!tiled.is_automatic(problem)) return {TW_ALGORITHM_TILED, tiled};
+  return {given.algorithm == TW_ALGORITHM_SCALE ? TW_ALGORITHM_AUTO : given.algorithm, tiled};
 }
 
 }  // namespace tilewright

@@ -8,11 +8,7 @@ namespace tilewright {
 // Whatever is zero is still to be chosen.
 struct PlanRequest {
   tw_algorithm algorithm = TW_ALGORITHM_AUTO;
-  TiledPlan tiled{};
-
-  [[nodiscard]] bool is_automatic(const Problem& problem) const {
-    return algorithm == TW_ALGORITHM_AUTO && tiled.is_automatic(problem);
-  }
+  TiledPlan tiled{};  // Any choice here comes with TW_ALGORITHM_TILED.
 };
 
 PlanRequest validate_request(const tw_plan& given, const Problem& problem, Registry registry);

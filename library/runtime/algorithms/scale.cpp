@@ -30,7 +30,7 @@ class ScalePlan final : public ExecutionPlan {
            queue);
   }
 
-  [[nodiscard]] tw_plan publish(const Problem& /*problem*/) const override {
+  [[nodiscard]] tw_plan to_api_plan(const Problem& /*problem*/) const override {
     tw_plan plan{};
     plan.algorithm = TW_ALGORITHM_SCALE;
     plan.split = TW_SPLIT_NONE;

@@ -9,7 +9,7 @@
 namespace tilewright {
 namespace {
 
-tw_op admit_letter(const char* name, char letter) {
+tw_op validate_letter(const char* name, char letter) {
   if (letter == 'n' || letter == 'N') return TW_OP_N;
   if (letter == 't' || letter == 'T') return TW_OP_T;
   if (letter == 'c' || letter == 'C') return TW_OP_C;
@@ -49,8 +49,8 @@ tw_status blas_gemm(tw_type type, char transa, char transb, int64_t m, int64_t n
   args.d = {c, type, ldc, 0};
   args.stream = stream;
   const tw_status status = at_api_boundary([&] {
-    args.op_a = admit_letter("transa", transa);
-    args.op_b = admit_letter("transb", transb);
+    args.op_a = validate_letter("transa", transa);
+    args.op_b = validate_letter("transb", transb);
     require_count("m", m);
     require_count("n", n);
     require_count("k", k);

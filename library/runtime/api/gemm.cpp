@@ -70,18 +70,18 @@ void plan_and_run(const Problem& problem, const PlanRequest& request, const Queu
 }
 
 // A call that is only to be planned.
-class Question {
+class PlanQuery {
  public:
-  Question(const tw_gemm_args* args, const tw_plan* wanted)
+  PlanQuery(const tw_gemm_args* args, const tw_plan* wanted)
       : problem_(validate(read_sized("args", args), Purpose::kPlanning)),
         request_(validate_request(read_sized("wanted", wanted ? wanted : &kAutomatic), problem_,
                                   built_kernels())) {}
 
-  tw_plan answer(std::string* explanation) const {
-    // A problem with nothing to multiply is planned even where there is no GPU.
+  tw_plan plan(std::string* explanation) const {
+    // A problem with nothing to multiply needs no GPU, so it is planned for an empty Device.
     const Device& device =
         problem_.multiplies() ? current_device(problem_.resources.stream) : singleton<Device>();
-    return plan_call(problem_, request_, device, explanation)->publish(problem_);
+    return plan_call(problem_, request_, device, explanation)->to_api_plan(problem_);
   }
 
  private:
@@ -98,18 +98,18 @@ tw_status tw_gemm(const tw_gemm_args* args) { return tw_launch(args, &kAutomatic
 
 tw_status tw_select(const tw_gemm_args* args, const tw_plan* wanted, tw_plan* chosen) {
   return at_api_boundary([&] {
-    const Question question(args, wanted);
+    const PlanQuery query(args, wanted);
     validate_size("chosen", chosen);
-    write_sized("chosen", chosen, question.answer(nullptr));
+    write_sized("chosen", chosen, query.plan(nullptr));
   });
 }
 
 tw_status tw_explain(const tw_gemm_args* args, const tw_plan* wanted, const char** text) {
   return at_api_boundary([&] {
-    const Question question(args, wanted);
+    const PlanQuery query(args, wanted);
     require(text != nullptr, "text is null");
     std::string explanation;
-    question.answer(&explanation);
+    query.plan(&explanation);
     thread_local ThreadText kept_text;
     *text = kept_text.keep(explanation);
   });

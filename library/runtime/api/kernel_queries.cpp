@@ -62,7 +62,7 @@ const tw_epilogue* tw_epilogue_find(const char* name) {
 
 tw_status tw_kernel_check(const tw_kernel* kernel, const tw_gemm_args* args) {
   return at_api_boundary([&] {
-    const KernelEntry& entry = validate("kernel", kernel, built_kernels());
+    const KernelEntry& entry = validate_kernel("kernel", kernel, built_kernels());
     if (args) {
       const Problem problem = validate(read_sized("args", args), Purpose::kPlanning);
       require_serves(*kernel, problem);
@@ -76,7 +76,7 @@ tw_status tw_kernel_check(const tw_kernel* kernel, const tw_gemm_args* args) {
 
 tw_status tw_kernel_serves(const tw_kernel* kernel, const tw_gemm_args* args) {
   return at_api_boundary([&] {
-    validate("kernel", kernel, built_kernels());
+    validate_kernel("kernel", kernel, built_kernels());
     require_serves(*kernel, validate(read_sized("args", args), Purpose::kPlanning));
   });
 }

@@ -51,8 +51,7 @@ class BestPlan {
   const Problem& problem_;
   std::vector<EstimatedPlan>* estimated_;
   EstimatedPlan best_;
-  EstimatedPlan
-      least_rejected_;  // Of the plans with too much scratch memory, the one with the least.
+  EstimatedPlan least_rejected_;  // The smallest of those that need too much scratch memory.
 };
 
 }  // namespace tilewright

@@ -62,7 +62,8 @@ struct Problem {
   BlockScales gate_blocks{};
   epilogue::Arguments epilogue_args{};
 
-  // Set in a range of k. All ranges add to a running total, and only the last writes D.
+  // Set by along_k(). Such a range can run only as a parallel split-K, whose reduction keeps a
+  // running total in scratch memory and writes D after the last range.
   bool has_earlier_k = false;
   bool has_later_k = false;
 

@@ -1,5 +1,6 @@
 // The optional tensors of a call, by role. The runtime and its clients loop over this table, so a
-// new one needs only its row here and its use in the kernels and in the reference.
+// new one needs only its field of tw_gemm_args, its row here, and its slot and use in the epilogue
+// and in the reference.
 #pragma once
 
 #include <array>
@@ -51,7 +52,7 @@ inline constexpr auto kRoles = std::to_array<Role>({
      &epilogue::Arguments::amax},
 });
 
-constexpr const Role& role_in(epilogue::Slot slot) {
+consteval const Role& role_in(epilogue::Slot slot) {
   const Role* found = kRoles.data();
   while (found->output || found->slot != slot) ++found;
   return *found;

@@ -182,8 +182,8 @@ class EpilogueReader {
     if (problem_.arithmetic == TW_ARITHMETIC_BLOCKSCALE) {
       problem_.gate_blocks = block_scales("gate.scale", scale);
     } else {
-      read_input(role_in(of_a ? epilogue::kScaleOfA : epilogue::kScaleOfB), epilogue::kScaleOfGate,
-                 "gate.scale", scale);
+      read_input(of_a ? role_in(epilogue::kScaleOfA) : role_in(epilogue::kScaleOfB),
+                 epilogue::kScaleOfGate, "gate.scale", scale);
     }
   }
 

@@ -22,7 +22,7 @@ Plan blocked(const KernelEntry* entry, int width, tw_shape cluster = {}) {
 
 TiledPlan complete(const Gemm& args, const tw_plan& wanted) {
   const Problem problem = problem_of(args);
-  return select_among(kLibrary, problem, validate(wanted, problem, kLibrary));
+  return select_among(kLibrary, problem, validate_tiled_plan(wanted, problem, kLibrary));
 }
 
 auto blocking_of(const TiledPlan& plan) {
@@ -62,7 +62,7 @@ TEST(Blocking, AChosenPlanIsAcceptedAndChosenAgainAtAnySize) {
           if (1.0 * m * n * batches > 1e15 || 1.0 * (m + n) * k * batches > 1e15) continue;
           const Gemm args = call(m, n, k, batches);
           const TiledPlan plan = complete(args, blocked(&kPliant, 0));
-          const TiledPlan again = complete(args, publish(plan, problem_of(args)));
+          const TiledPlan again = complete(args, to_api_plan(plan, problem_of(args)));
           ASSERT_EQ(blocking_of(again), blocking_of(plan)) << m << "x" << n << "x" << k;
           ASSERT_EQ(again.scratch_bytes(), plan.scratch_bytes());
           ASSERT_LE(tiling_of(kPliant.description, plan.blocking, plan.panel, k).tiles(),

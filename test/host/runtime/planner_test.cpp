@@ -27,7 +27,7 @@ class Probe final : public ExecutionPlan {
     visits.push_back({problem, arena.take(scratch_bytes())});
   }
 
-  [[nodiscard]] tw_plan publish(const Problem& /*problem*/) const override { return {}; }
+  [[nodiscard]] tw_plan to_api_plan(const Problem& /*problem*/) const override { return {}; }
 
   mutable std::vector<Visit> visits;
 };
@@ -71,6 +71,24 @@ TEST(Planner, ARefusalCountsOnlyIfNoAlgorithmHasAPlan) {
   EXPECT_EQ(winner_of({&kTaking<kOne, -1>, &kTaking<kOther, -2>}), "TW_NO_KERNEL: refusal -1");
 }
 
+TEST(Planner, AChosenSplitAsksForTheTiledAlgorithm) {
+  Plan plan;
+  plan.split = TW_SPLIT_SERIAL;
+  EXPECT_EQ(validate_request(plan, problem_of(call(8, 8, 8)), {}).algorithm, TW_ALGORITHM_TILED);
+}
+
+TEST(Planner, RefusesAPlanThatOutgrowsTheWorkspace) {
+  const Algorithm greedy{kOne, [](const Problem&) { return true; },
+                         [](const Problem&, const PlanRequest&, const Device&,
+                            std::string*) -> SharedPlan { return std::make_shared<Probe>(32, 0); }};
+  const auto outcome = [&](size_t bytes) {
+    const Problem problem = problem_of(with_scratch(bytes, call(8, 8, 8)));
+    return outcome_of([&] { fastest_plan(std::array{&greedy}, problem, {}, h100(), nullptr); });
+  };
+  EXPECT_EQ(outcome(32), "TW_SUCCESS");
+  EXPECT_THAT(outcome(16), fails_with(TW_WORKSPACE_TOO_SMALL, "32 bytes"));
+}
+
 TEST(Planner, NothingToMultiplyIsScaledWhateverIsAskedFor) {
   Plan wanted;
   wanted.algorithm = TW_ALGORITHM_TILED;
@@ -78,9 +96,9 @@ TEST(Planner, NothingToMultiplyIsScaledWhateverIsAskedFor) {
   EXPECT_EQ(chosen.algorithm, TW_ALGORITHM_SCALE);
   EXPECT_EQ(chosen.kernel, nullptr);
 
-  // That plan leaves the choice open for a call that does multiply.
-  const Problem product = problem_of(call(8, 8, 8));
-  EXPECT_EQ(validate_request(chosen, product, {}).algorithm, TW_ALGORITHM_AUTO);
+  // That value leaves the choice open for a call that does multiply.
+  wanted.algorithm = chosen.algorithm;
+  EXPECT_EQ(validate_request(wanted, problem_of(call(8, 8, 8)), {}).algorithm, TW_ALGORITHM_AUTO);
 }
 
 TEST(Planner, RefusesAnUnknownAlgorithmAndASetReservedField) {
@@ -104,7 +122,7 @@ TEST(PanelPlan, RunsItsChildOnEveryRangeWithTheScratchBehindTheCopies) {
   const auto child = std::make_shared<Probe>(48, 0);
   const PanelPlan plan(entry, {.m = 64, .n = 64, .batches = 1, .a_bytes = 1024, .k_ranges = 3},
                        child, 0);
-  EXPECT_EQ(plan.publish({}).workspace_bytes, 1024U + 48);
+  EXPECT_EQ(plan.to_api_plan({}).workspace_bytes, 1024U + 48);
 
   std::array<std::byte, 1024 + 48> scratch{};
   repacks = 0;

@@ -29,8 +29,9 @@ Plan forced(tw_split split, int count, const KernelEntry* entry = nullptr) {
 tw_plan choose(const Gemm& args, const Library& library = kAll, const tw_plan& wanted = Plan(),
                const Device& device = h100()) {
   const Problem problem = problem_of(args);
-  return publish(select_among(library, problem, validate(wanted, problem, library), device),
-                 problem);
+  return to_api_plan(
+      select_among(library, problem, validate_tiled_plan(wanted, problem, library), device),
+      problem);
 }
 
 std::string outcome(const Gemm& args, const Library& library, const tw_plan& wanted = Plan(),
@@ -111,7 +112,7 @@ TEST(Select, TheBuiltKernelsServeTheirOwnTypesAndLayouts) {
     device.capability = kernel.target;
     EXPECT_EQ(choose(args, {entry}, Plan(), device).kernel, &kernel);
     const tw_kernel& best = *choose(args, built, Plan(), device).kernel;
-    EXPECT_TRUE(matches(best, problem_of(args))) << best.name;
+    EXPECT_TRUE(can_implement(best, problem_of(args))) << best.name;
   }
 }
 

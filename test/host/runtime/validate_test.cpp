@@ -210,9 +210,9 @@ TEST(Flip, ARasterKeepsTheCallersDirection) {
   const Problem problem = problem_of(by_rows(valid_call()));
   Plan given;
   given.raster = TW_RASTER_ALONG_M;
-  const TiledPlan wanted = validate(given, problem, {});
+  const TiledPlan wanted = validate_tiled_plan(given, problem, {});
   EXPECT_EQ(wanted.raster, TW_RASTER_ALONG_N);
-  EXPECT_EQ(publish(wanted, problem).raster, TW_RASTER_ALONG_M);
+  EXPECT_EQ(to_api_plan(wanted, problem).raster, TW_RASTER_ALONG_M);
 }
 
 TEST(Validate, AnEmptyPlanIsAutomaticUnderBatchInvarianceToo) {
@@ -220,17 +220,18 @@ TEST(Validate, AnEmptyPlanIsAutomaticUnderBatchInvarianceToo) {
   args.determinism = TW_BATCH_INVARIANT;
   const Problem problem = problem_of(args);
   Plan given;
-  EXPECT_TRUE(validate(given, problem, {}).is_automatic(problem));
+  EXPECT_TRUE(validate_tiled_plan(given, problem, {}).is_automatic(problem));
   given.band_width = 2;
-  EXPECT_FALSE(validate(given, problem, {}).is_automatic(problem));
+  EXPECT_FALSE(validate_tiled_plan(given, problem, {}).is_automatic(problem));
 }
 
 TEST(Validate, NamesWhatIsWrongWithAPlan) {
   const auto expect_invalid_plan = [](const char* part, void (*spoil)(Plan&)) {
     Plan plan;
     spoil(plan);
-    EXPECT_THAT(outcome_of([&] { validate(plan, problem_of(valid_call()), built_kernels()); }),
-                fails_with(TW_INVALID_ARGUMENT, part));
+    EXPECT_THAT(
+        outcome_of([&] { validate_tiled_plan(plan, problem_of(valid_call()), built_kernels()); }),
+        fails_with(TW_INVALID_ARGUMENT, part));
   };
   expect_invalid_plan("split is 6", [](Plan& plan) { set_beyond(plan.split, TW_SPLIT_CLUSTER); });
   expect_invalid_plan("split_count is -1", [](Plan& plan) { plan.split_count = -1; });

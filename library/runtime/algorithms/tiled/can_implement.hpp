@@ -60,7 +60,7 @@ class Signature {
   const tw_epilogue* epilogue_;
 };
 
-inline bool matches(const tw_kernel& kernel, const Problem& problem) {
+inline bool can_implement(const tw_kernel& kernel, const Problem& problem) {
   return Signature(problem).is_of(kernel);
 }
 

@@ -23,7 +23,7 @@ std::string kernel_and_split(const TiledPlan& plan) {
 }
 
 std::string describe(const TiledPlan& plan, const Problem& problem) {
-  const tw_plan own = publish(plan, problem);
+  const tw_plan own = to_api_plan(plan, problem);
   const bool copies_a = (problem.flipped ? plan.panel.b_bytes : plan.panel.a_bytes) > 0;
   const bool copies_b = (problem.flipped ? plan.panel.a_bytes : plan.panel.b_bytes) > 0;
   return concat(kernel_and_split(plan), ", bands of ", own.band_width, " along ",

@@ -2,12 +2,13 @@
 
 #include "runtime/algorithms/helper_kernels.hpp"
 #include "runtime/families/family.hpp"
+#include "runtime/support/error.hpp"
 
 namespace tilewright {
 namespace {
 
 // What the first kernel of a parallel split is given.
-Problem only_sums(Problem problem) {
+Problem without_epilogue(Problem problem) {
   problem.beta = {};
   problem.alpha_on_device = problem.beta_on_device = nullptr;
   problem.epilogue_args.any = false;
@@ -42,6 +43,9 @@ void KernelPlan::run(const Problem& problem, Arena arena, const Queue& queue) co
   const Strided first = parallel_sums(problem.products() * problem.m(), problem.n(), sums);
   Partials partials{first, reinterpret_cast<uint32_t*>(arena.take(arrivals_bytes))};
   if (schedule.split() != TW_SPLIT_PARALLEL) {
+    if (problem.has_earlier_k || problem.has_later_k) {
+      fail(TW_UNSUPPORTED, "a range of k needs a parallel split");
+    }
     if (arrivals_bytes > 0) clear_words(partials.arrivals, arrivals_bytes, queue);
     return entry.family->launch(entry, problem, tiling, schedule, partials, queue);
   }
@@ -49,7 +53,7 @@ void KernelPlan::run(const Problem& problem, Arena arena, const Queue& queue) co
   // The total of the earlier ranges of k lies before this one's slices, and is added as one more.
   const int totals = problem.has_earlier_k ? 1 : 0;
   partials.sums.data = sums + totals * first.batch_stride * sum_bytes(problem.accumulator);
-  entry.family->launch(entry, only_sums(problem), tiling, schedule, partials, queue);
+  entry.family->launch(entry, without_epilogue(problem), tiling, schedule, partials, queue);
   const int slices = totals + static_cast<int>(schedule.parts());
   if (problem.has_later_k) return add_into_first(first, slices, problem, queue);
   reduce(problem, &entry, first, slices, queue);

@@ -9,13 +9,12 @@ namespace tilewright {
 class KernelPlan final : public ExecutionPlan {
  public:
   KernelPlan(const TiledPlan& plan, float cycles)
-      : ExecutionPlan(plan.split_scratch.sums_bytes + plan.split_scratch.arrivals_bytes, cycles),
-        plan_(plan) {}
+      : ExecutionPlan(plan.split_scratch.bytes(), cycles), plan_(plan) {}
 
   void run(const Problem& problem, Arena arena, const Queue& queue) const override;
 
-  [[nodiscard]] tw_plan publish(const Problem& problem) const override {
-    return tilewright::publish(plan_, problem);
+  [[nodiscard]] tw_plan to_api_plan(const Problem& problem) const override {
+    return tilewright::to_api_plan(plan_, problem);
   }
 
  private:

@@ -18,8 +18,8 @@ class PanelPlan final : public ExecutionPlan {
 
   void run(const Problem& problem, Arena arena, const Queue& queue) const override;
 
-  [[nodiscard]] tw_plan publish(const Problem& problem) const override {
-    tw_plan plan = child_->publish(problem);
+  [[nodiscard]] tw_plan to_api_plan(const Problem& problem) const override {
+    tw_plan plan = child_->to_api_plan(problem);
     plan.workspace_bytes = scratch_bytes();
     return plan;
   }

@@ -60,14 +60,14 @@ tw_shape validate_cluster(tw_shape cluster, const tw_kernel* kernel) {
 
 }  // namespace
 
-const KernelEntry& validate(const char* name, const tw_kernel* kernel, Registry registry) {
+const KernelEntry& validate_kernel(const char* name, const tw_kernel* kernel, Registry registry) {
   const auto found = std::ranges::find(
       registry, kernel, [](const KernelEntry* entry) { return &entry->description; });
   require(found != registry.end(), name, " is not from this library's tw_kernel_at() or _find()");
   return **found;
 }
 
-TiledPlan validate(const tw_plan& given, const Problem& problem, Registry registry) {
+TiledPlan validate_tiled_plan(const tw_plan& given, const Problem& problem, Registry registry) {
   require(given.band_width >= 0, "band_width is ", given.band_width, ", and must not be negative");
   require(given.raster >= TW_RASTER_AUTO && given.raster <= TW_RASTER_ALONG_N, "raster is ",
           given.raster, ", which is not one of its values");
@@ -75,7 +75,7 @@ TiledPlan validate(const tw_plan& given, const Problem& problem, Registry regist
     fail(TW_UNSUPPORTED, "raster is along the tokens, and with groups bands run across them");
   }
   const KernelEntry* entry =
-      given.kernel ? &validate("the plan's kernel", given.kernel, registry) : nullptr;
+      given.kernel ? &validate_kernel("the plan's kernel", given.kernel, registry) : nullptr;
   if (given.tile_width != 0) check_width(given.tile_width, given.kernel);
   return {.entry = entry,
           .split = validate_split(given, problem),
@@ -84,7 +84,7 @@ TiledPlan validate(const tw_plan& given, const Problem& problem, Registry regist
           .blocking = {given.tile_width, validate_cluster(given.cluster, given.kernel)}};
 }
 
-tw_plan publish(const TiledPlan& plan, const Problem& problem) {
+tw_plan to_api_plan(const TiledPlan& plan, const Problem& problem) {
   return {.size = sizeof(tw_plan),
           .kernel = &plan.entry->description,
           .split = plan.split.mode,

@@ -25,16 +25,16 @@ struct TiledPlan {
 
   // In this order: the copies of A and B, the partial sums, and their counters.
   [[nodiscard]] size_t scratch_bytes() const {
-    return panel.scratch_bytes() + split_scratch.sums_bytes + split_scratch.arrivals_bytes;
+    return panel.scratch_bytes() + split_scratch.bytes();
   }
 };
 
 // From the caller's terms, and back.
-TiledPlan validate(const tw_plan& given, const Problem& problem, Registry registry);
-tw_plan publish(const TiledPlan& plan, const Problem& problem);
+TiledPlan validate_tiled_plan(const tw_plan& given, const Problem& problem, Registry registry);
+tw_plan to_api_plan(const TiledPlan& plan, const Problem& problem);
 
 // Fails unless `kernel` is one of the registry's. `name` is what the caller knows it as.
-const KernelEntry& validate(const char* name, const tw_kernel* kernel, Registry registry);
+const KernelEntry& validate_kernel(const char* name, const tw_kernel* kernel, Registry registry);
 
 // The problem must be no larger than the plan's panel, and not stacked.
 Tiling tiling_of(const TiledPlan& plan, const Problem& problem);

@@ -73,7 +73,7 @@ void refuse_for_kernels(const TiledPlan& wanted, const Problem& problem, const D
          " cannot split a ", signature, " product in a cluster of ",
          std::max(wanted.split.count, 2),
          ": that takes a wgmma kernel in clusters of 1x1 whose stages can hold a tile's "
-         "sums, and a split_count of at most ",
+         "accumulators, and a split_count of at most ",
          kLargestCluster, limit == 0 ? "" : " and at most sm_limit");
   }
   const std::string variants = variants_of(problem);

@@ -17,6 +17,8 @@ struct Split {
 struct SplitScratch {
   size_t sums_bytes = 0;
   size_t arrivals_bytes = 0;
+
+  [[nodiscard]] size_t bytes() const { return sums_bytes + arrivals_bytes; }
 };
 
 // Lowers the count until every part has a k-tile and the schedule's indices fit.
