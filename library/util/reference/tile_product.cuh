@@ -43,9 +43,9 @@ struct Factor {
 using Panel = double[kDepth][kTile + 1];
 
 // Carries a factor's panels to shared memory in turn. Each is fetched while the last is multiplied.
-class Courier {
+class PanelLoader {
  public:
-  __device__ Courier(const Factor& factor, int64_t first_row, int64_t batch)
+  __device__ PanelLoader(const Factor& factor, int64_t first_row, int64_t batch)
       : factor_(factor), type_(part_of(factor.matrix.layout.type)), bits_(bits_of(type_)) {
     const Layout& layout = factor.matrix.layout;
     const int parts = is_complex(layout.type) ? 2 : 1;
@@ -164,8 +164,8 @@ __device__ void multiply(const Factor& left, const Factor& right, const Place& t
   Sum sums[kOwn * kOwn];
   double magnitudes[kOwn * kOwn] = {};
   if (depth != 0) {  // Or else even the arrays of pointers may be null.
-    Courier of_a(left, tile.row, tile.batch);
-    Courier of_b(right, tile.column, tile.batch);
+    PanelLoader of_a(left, tile.row, tile.batch);
+    PanelLoader of_b(right, tile.column, tile.batch);
     of_a.fetch(depth);
     of_b.fetch(depth);
     for (int64_t rest = depth; rest > 0; rest -= kDepth) {

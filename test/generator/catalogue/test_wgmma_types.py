@@ -79,7 +79,7 @@ def test_only_tn_kernels_without_a_choice_take_the_other_layouts():
         ("f32_f32_f32_tn_64x64x32_unaligned_tf32x3", "split copies"),
         ("f32_f32_f32_tn_64x64x24_tf32x3", r"24 = 1 x 16 \+ 8"),
         ("e4m3_f32_bf16_tn_128x128x64", r"64 = 0 x 128 \+ 64"),
-        ("e4m3_f32_bf16_tn_256x192x128", "beside those of a run"),
+        ("e4m3_f32_bf16_tn_256x192x128", "beside those of a promotion interval"),
         ("s8_s32_s32_tn_64x40x32", r"40 = 2 x 16 \+ 8"),
         ("b1_s32_s32_tn_64x64x256", "only in the variant and"),
         ("b1_s32_s32_tn_64x64x256_unaligned_and", "never unaligned"),
