@@ -25,7 +25,7 @@ _PUBLIC = """{notice}
 
 #include "tilewright/tilewright.h"
 
-namespace tilewright::util {{
+namespace tilewright::util::detail {{
 
 // As tw_type_describe(), but all zeros if it is no type.
 constexpr tw_type_info info_of(tw_type type) {{
@@ -44,7 +44,7 @@ constexpr auto visit_type(tw_type type, Visit visit) {{
   }}
 }}
 
-}}  // namespace tilewright::util
+}}  // namespace tilewright::util::detail
 """
 
 _PRIVATE = """{notice}
