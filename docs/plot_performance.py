@@ -10,7 +10,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-RATIO = re.compile(r" (\d+\.\d{3})  sm\d+_")
+RATIO = re.compile(r" (\d+\.\d{3})  \w+ +sm\d+_")
 TICKS = (0.7, 1, 1.5, 2, 3, 5, 7)
 
 

@@ -1,4 +1,4 @@
-// Times thousands of plans a second, in turns far shorter than the profiler's. It checks no result.
+// Times thousands of plans a second, in samples far shorter than the profiler's, unchecked.
 #include <cuda_runtime_api.h>
 
 #include <cstdio>
@@ -52,10 +52,10 @@ class Timer {
     };
     const profiler::Graph graph(stream_, [&] {
       // The clock rises meanwhile. A trial that followed itself would seem 1% faster.
-      take_turn(trials.back());
+      queue_sample(trials.back());
       mark(0);
       for (size_t i = 0; i < trials.size(); ++i) {
-        take_turn(trials[i]);
+        queue_sample(trials[i]);
         mark(i + 1);
       }
     });
@@ -70,7 +70,7 @@ class Timer {
   }
 
  private:
-  void take_turn(const Trial& trial) {
+  void queue_sample(const Trial& trial) {
     Gemm args = trial.product();
     args.stream = stream_;
     args.workspace = workspace_.get();

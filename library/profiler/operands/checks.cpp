@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "operands/distributions.hpp"
+#include "problem/call.hpp"
 #include "tilewright/util/reference.hpp"
 
 namespace tilewright::profiler {
@@ -15,16 +16,6 @@ namespace {
 using DistributionKind = util::Distribution::Kind;
 
 constexpr double kMostHostFlops = 0x1p33;
-
-util::SumErrors errors_of_sums(const Problem& problem) {
-  Gemm args;
-  args.k = problem.k;
-  args.a.type = problem.a_type;
-  args.b.type = problem.b_type;
-  args.accumulator = problem.accumulator;
-  args.arithmetic = problem.arithmetic;
-  return util::errors_of_sums(args);
-}
 
 // The relative error of a sum of terms of one sign. Tensor cores truncate, which costs up to two
 // roundoffs a term.
@@ -94,7 +85,7 @@ util::Closeness Checks::closeness(const Problem& problem, EpilogueAccuracy epilo
   }
 
   const auto k = static_cast<double>(problem.k);
-  const util::SumErrors of_sums = errors_of_sums(problem);
+  const util::SumErrors of_sums = util::errors_of_sums(plain_arguments(problem));
   const double drift = has_biased_terms(problem.fill) ? drift_of(problem, of_sums) : 0;
   const util::Precision output = util::precision_of(problem.d_type);
   const double relative = std::max(output.roundoff, has_epilogue ? 0x1p-20 : 0) + drift;

@@ -18,17 +18,6 @@
 namespace tilewright::profiler {
 namespace {
 
-std::pair<tw_type, tw_order> operand_in(const ResultRow& row, const char* column) {
-  const auto [type, order] = parse_operand(column, row.at(column));
-  if (!type || !order) refuse(column, row.at(column), "TYPE:ORDER");
-  return {*type, *order};
-}
-
-int64_t leading_dimension_in(const ResultRow& row, const char* column) {
-  const std::string cell = row.at(column, "0");
-  return as_real(cell) == 0.0 ? 0 : parse_size(column, cell);
-}
-
 const Fields kRequiredColumns = {"m", "n", "k", "type", "layout"};
 constexpr std::string_view kSeparators = ",;\t|";  // Spreadsheets save any of them.
 
@@ -119,34 +108,36 @@ Fields parse_header(const Fields& fields) {
   return columns;
 }
 
-Problem parse_row(const Fields& columns, const Fields& fields) {
+// Reads a cell of a workload. Result files have most of the same columns.
+void parse_cell(const std::string& column, const std::string& cell, Problem& problem) {
+  if (column == "label") problem.label = cell;
+  if (column == "m") problem.m = parse_size(column, cell);
+  if (column == "n") problem.n = parse_size(column, cell);
+  if (column == "k") problem.k = parse_size(column, cell);
+  if (column == "type") std::tie(problem.a_type, problem.b_type) = parse_inputs(cell);
+  if (column == "output") problem.d_type = parse_type(column, cell);
+  if (column == "layout") std::tie(problem.op_a, problem.op_b) = parse_layout(cell);
+  if (column == "beta") problem.beta = parse_scalar(column, cell);
+  if (column == "order") problem.order = parse_order(column, cell);
+  if (column == "batches" || column == "batch_count") problem.batches = parse_size(column, cell);
+  if (column == "lda") problem.lda = parse_size(column, cell);
+  if (column == "ldb") problem.ldb = parse_size(column, cell);
+  if (column == "ldd") problem.ldd = parse_size(column, cell);
+  if (column == "accumulator") problem.accumulator = parse_type(column, cell);
+  if (column == "arithmetic") problem.arithmetic = parse_arithmetic(column, cell);
+  if (column == "batching") problem.batching = parse_batching(column, cell);
+  for (const EpilogueField& field : epilogue_fields()) {
+    if (column == field.name) field.parse(column, cell, problem.epilogue_args);
+  }
+}
+
+Problem parse_row(const Fields& columns, const Fields& cells) {
   Problem problem;
   for (size_t i = 0; i < columns.size(); ++i) {
-    const std::string& column = columns[i];
-    const std::string& field = fields[i];
-    if (field.empty() && contains(optional_columns(), column)) continue;
-    if (column.empty() && !field.empty()) {
-      refuse(fmt::format("field {}", i + 1), field, "empty, as its column has no name");
-    }
-    if (column == "label") problem.label = field;
-    if (column == "m") problem.m = parse_size(column, field);
-    if (column == "n") problem.n = parse_size(column, field);
-    if (column == "k") problem.k = parse_size(column, field);
-    if (column == "type") std::tie(problem.a_type, problem.b_type) = parse_inputs(field);
-    if (column == "output") problem.d_type = parse_type(column, field);
-    if (column == "layout") std::tie(problem.op_a, problem.op_b) = parse_layout(field);
-    if (column == "beta") problem.beta = parse_scalar(column, field);
-    if (column == "order") problem.order = parse_order(column, field);
-    if (column == "batches") problem.batches = parse_size(column, field);
-    if (column == "lda") problem.lda = parse_size(column, field);
-    if (column == "ldb") problem.ldb = parse_size(column, field);
-    if (column == "ldd") problem.ldd = parse_size(column, field);
-    if (column == "accumulator") problem.accumulator = parse_type(column, field);
-    if (column == "arithmetic") problem.arithmetic = parse_arithmetic(column, field);
-    if (column == "batching") problem.batching = parse_batching(column, field);
-    for (const EpilogueField& one : epilogue_fields()) {
-      if (column == one.name) one.parse(column, field, problem.epilogue_args);
-    }
+    if (cells[i].empty() && !contains(kRequiredColumns, columns[i])) continue;
+    if (columns[i].empty())
+      refuse(fmt::format("field {}", i + 1), cells[i], "empty, as its column has no name");
+    parse_cell(columns[i], cells[i], problem);
   }
   normalize_row(problem);
   return problem;
@@ -154,41 +145,39 @@ Problem parse_row(const Fields& columns, const Fields& fields) {
 
 }  // namespace
 
-std::string ResultRow::at(const char* column, const std::string& otherwise) const {
+std::string ResultRow::at(const std::string& column, const std::string& otherwise) const {
   const std::optional<size_t> index = find_column(header, column);
   return index && !cells[*index].empty() ? without_apostrophe(cells[*index]) : otherwise;
 }
 
 Problem ResultRow::problem() const {
-  const auto parsed = [&](auto parse, const char* column, const char* otherwise = "") {
-    return parse(column, at(column, otherwise));
+  const auto operand = [&](const char* column) {
+    const auto [type, order] = parse_operand(column, at(column));
+    if (!type || !order) refuse(column, at(column), "TYPE:ORDER");
+    return std::pair(*type, *order);
   };
-  const auto [a_type, a_order] = operand_in(*this, "A");
-  const auto [b_type, b_order] = operand_in(*this, "B");
-  const auto [d_type, order] = operand_in(*this, "D");
-  const Conjugation conjugation = parsed(parse_conjugation, "conjugate", "none");
+  const auto [a_type, a_order] = operand("A");
+  const auto [b_type, b_order] = operand("B");
+  const auto [d_type, order] = operand("D");
+  const Conjugation conjugation = parse_conjugation("conjugate", at("conjugate", "none"));
   Problem problem = {.label = at("Label"),
-                     .m = parsed(parse_size, "m"),
-                     .n = parsed(parse_size, "n"),
-                     .k = parsed(parse_size, "k"),
                      .a_type = a_type,
                      .b_type = b_type,
                      .d_type = d_type,
                      .op_a = op_that(a_order != order, conjugates_a(conjugation)),
                      .op_b = op_that(b_order != order, conjugates_b(conjugation)),
-                     .alpha = parsed(parse_scalar, "alpha", "1"),
-                     .beta = parsed(parse_scalar, "beta", "0"),
-                     .order = order,
-                     .batches = parsed(parse_size, "batch_count", "1"),
-                     .lda = leading_dimension_in(*this, "lda"),
-                     .ldb = leading_dimension_in(*this, "ldb"),
-                     .ldd = leading_dimension_in(*this, "ldd"),
-                     .arithmetic = parsed(parse_arithmetic, "arithmetic", "default"),
-                     .batching = parsed(parse_batching, "batching", "strided")};
-  if (!at("accum").empty()) problem.set_accumulator(parsed(parse_type, "accum"));
-  for (const EpilogueField& field : epilogue_fields()) {
-    if (!at(field.name).empty()) field.parse(field.name, at(field.name), problem.epilogue_args);
+                     .alpha = parse_scalar("alpha", at("alpha", "1")),
+                     .order = order};
+  for (const char* column : {"m", "n", "k"}) parse_cell(column, at(column), problem);
+  for (const char* column : {"lda", "ldb", "ldd"}) {
+    if (as_real(at(column, "0")) != 0.0) parse_cell(column, at(column), problem);
   }
+  Fields optional = {"beta", "batch_count", "arithmetic", "batching"};
+  for (const EpilogueField& field : epilogue_fields()) optional.emplace_back(field.name);
+  for (const std::string& column : optional) {
+    if (!at(column).empty()) parse_cell(column, at(column), problem);
+  }
+  if (!at("accum").empty()) problem.set_accumulator(parse_type("accum", at("accum")));
   return problem;
 }
 

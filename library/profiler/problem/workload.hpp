@@ -17,7 +17,7 @@ struct ResultRow {
   const Fields& cells;
 
   // `otherwise` if the cell is empty or there is no such column.
-  [[nodiscard]] std::string at(const char* column, const std::string& otherwise = "") const;
+  [[nodiscard]] std::string at(const std::string& column, const std::string& otherwise = "") const;
 
   // Throws std::invalid_argument if a cell is wrong.
   [[nodiscard]] Problem problem() const;
