@@ -192,7 +192,7 @@ void add_timing_flags(CLI::App& app, Options& options) {
   add_flag(app, "--providers", "NAME,...", "Who runs: tilewright (or cutlass), cublas; both",
            some_of({{"tilewright cutlass", 0}, {"cublas cublaslt", 1}},
                    {&options.run_ours, &options.run_peer}));
-  add_switch(app, "--overhead", "Time our plain product too, and give what the rest costs",
+  add_switch(app, "--overhead", "Time our plain product too, and give the extra time",
              options.run_plain);
   add_switch(app, "--profiling-enabled", "If false, each side runs once, untimed", method.timed);
   add_flag(app, "--warmup-iterations", "N", "Untimed launches of each side, at least",

@@ -247,14 +247,14 @@ void Runner::run_on_gpu(const Result& blank, const std::vector<Plan>& plans, con
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access): as above.
       options_.run_plain ? plain_candidate(*gpu_, checks, plain_sets, result) : std::nullopt;
 
-  const size_t batch_size = sides_that_fit(output_bytes, plain ? problem.products() : 0);
+  const size_t most_at_once = sides_that_fit(output_bytes, plain ? problem.products() : 0);
   auto next = selection.candidates.begin();
   do {
-    const auto end = next + std::min<ptrdiff_t>(selection.candidates.end() - next, batch_size);
-    std::vector<CandidateSet> batch = {{{next, end}, sets, verifier}};
-    if (peer) batch.front().candidates.push_back(*peer);
-    if (plain) batch.push_back(*plain);
-    std::vector<std::vector<Measurement>> measured = measure(batch, options_.method);
+    const auto end = next + std::min<ptrdiff_t>(selection.candidates.end() - next, most_at_once);
+    std::vector<CandidateSet> interleaved = {{{next, end}, sets, verifier}};
+    if (peer) interleaved.front().candidates.push_back(*peer);
+    if (plain) interleaved.push_back(*plain);
+    std::vector<std::vector<Measurement>> measured = measure(interleaved, options_.method);
     if (plain) result.plain = unless_wrong(measured.back().front());
     for (Measurement& side : measured.front()) {
       side.is_librarys_choice =

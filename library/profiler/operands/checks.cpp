@@ -99,7 +99,7 @@ util::Closeness Checks::closeness(const Problem& problem, EpilogueAccuracy epilo
       2 * (of_sums.relative * terms + std::abs(problem.alpha) * of_sums.absolute);
   const double absolute =
       (has_epilogue ? through_epilogue(problem, in_sums, epilogue) : in_sums) + output.tiny;
-  // Only the larger of the two parts counts, so each is doubled to set_cover their sum.
+  // Only the larger of the two parts counts, so each is doubled to cover their sum.
   const double floor = std::min(absolute / relative, DBL_MAX);  // The product may overflow.
   return {2 * relative, nonzero_floor.value_or(floor), /*nan_matches_nan=*/true};
 }

@@ -24,8 +24,8 @@ struct Checks {
   Save save = Save::kNever;
   bool measures_errors = false;
 
-  // Schedule the host's reference off if it would take many minutes, and returns a note that says
-  // so. Throws TW_UNSUPPORTED if that leaves no reference.
+  // Turns the host's reference off if it would take many minutes, and returns a note that says so.
+  // Throws TW_UNSUPPORTED if that leaves no reference.
   [[nodiscard]] std::string drop_slow_reference(const Problem& problem);
 
   // For two results that were each rounded. Without an epsilon, it allows the error of both.

@@ -61,10 +61,11 @@ EpilogueField tensor_field(const tw_role& role) {
     return given.has(role.name) ? tensor_name(role, given.tensors.at(role.name)) : "";
   };
   if (role.effect == TW_RECEIVES) return {role.name, nullptr, "Ask for this output too", parse, of};
-  std::string help = role.effect == TW_ADDS ? "In D's type;" : "In f32;";
+  std::string help = "One of";
   for (const Choice& span : spans_of(role)) {
     help += span.names == "block" ? " block block:k" : " " + span.names;
   }
+  help += role.effect == TW_ADDS ? "; in D's type" : "; in f32";
   return {role.name, "SPAN[:TYPE]", help, parse, of};
 }
 

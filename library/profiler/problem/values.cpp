@@ -57,7 +57,7 @@ double step_of(std::string_view what, double scale) {
   return scale < 0 ? 0 : std::exp2(-scale);
 }
 
-// TensorSpec from `low` to `high` that all round alike, as small ones do to 0, would test nothing.
+// Values from `low` to `high` that all round alike, as small ones do to 0, would test nothing.
 double step_within(std::string_view what, double scale, double low, double high) {
   const double step = step_of(what, scale);
   if (step != 0 && low < high && std::floor(low / step + 0.5) == std::ceil(high / step - 0.5)) {

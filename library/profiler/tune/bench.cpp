@@ -32,8 +32,7 @@ std::optional<Plan> GpuBench::complete(const Plan& wanted) const {
 
 std::vector<std::vector<double>> GpuBench::time(const std::vector<Plan>& plans, int launches,
                                                 int rounds) {
-  // Every sample has a graph of its own, which takes up the rotation of sets where the last left
-  // it.
+  // Every sample has a graph of its own, which continues the rotation through the sets.
   const Graph lead_in = capture_sample(plans.front(), launches);
   std::vector<Sample> samples;
   for (const std::vector<size_t>& order : interleaved_orders(plans.size(), rounds)) {

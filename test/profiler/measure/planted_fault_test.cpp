@@ -116,16 +116,15 @@ DEVICE_TEST(ProfilerCheck, L0_FailsOneNan) {
 }
 
 DEVICE_TEST(ProfilerCheck, L0_FailsASkippedTile) {
-  const auto launch =
-      [](const tw_gemm_args& args) {  // Two parts set_cover all but the last corner.
-        tw_gemm_args left = args;
-        left.n -= kTile;
-        util::reference_gemm(left);
-        tw_gemm_args top = args;
-        top.m -= kTile;
-        top.a.ld = top.d.ld = args.m;
-        util::reference_gemm(top);
-      };
+  const auto launch = [](const tw_gemm_args& args) {  // Two parts cover all but the last corner.
+    tw_gemm_args left = args;
+    left.n -= kTile;
+    util::reference_gemm(left);
+    tw_gemm_args top = args;
+    top.m -= kTile;
+    top.a.ld = top.d.ld = args.m;
+    util::reference_gemm(top);
+  };
   EXPECT_NE(fault_of(launch), "");
 }
 
