@@ -87,7 +87,7 @@ def configure(build: Path) -> tuple[list[str], Path]:
     flags += [
         f"-isystem{folder}" for folder in (nanobind.include_dir(), sysconfig.get_path("include"))
     ]
-    flags += [f"-I{build / folder}" for folder in ("emitted", "emitted/include")]
+    flags.append(f"-I{build / 'emitted'}")
     return flags, nvcc.parent.parent
 
 

@@ -15,7 +15,7 @@ from ..errors import require
 from ..filters.selection import Selection
 from ..kernel.description import Description
 from ..layout import CHECKOUT
-from ..schema.cpp import PUBLIC_TABLE
+from ..schema.cpp import require_current_public_table
 from ..tools.paths import check_tool_path
 from ..tools.toolchain import PACKAGES_NEEDED, Toolchain, cure, titles
 from .emit import JINJA, REGISTRY, TUNING, kernel_path, reducer_path, render, unit_test_path
@@ -35,6 +35,7 @@ class Build:
 
     def check(self) -> None:
         """Refuses now what Ninja would only fail at later."""
+        require_current_public_table()
         for path in (self.toolchain.nvcc, *self.toolchain.cuda_headers):
             check_tool_path("the CUDA toolkit", path)
         check_tool_path("the C++ compiler", self.toolchain.cxx)
@@ -106,7 +107,6 @@ class Build:
             ],
             must_be_fast=self._must_be_fast,
             tables=tables,
-            type_table=PUBLIC_TABLE,
             unit_tests=list(map(Source, dict.fromkeys(map(unit_test_path, kernels)))),
             sources=sources,
             suites=SUITES,

@@ -56,7 +56,6 @@ function(tilewright_add_library name)
   find_program(TILEWRIGHT_NINJA ninja REQUIRED
                PATHS "${checkout}/.venv/bin" "${top}/.venv/bin" "${beside_python}")
   _tilewright_import(${kind} ${name} ${name}_util "${top}/lib" "${checkout}/library/include" GLOBAL)
-  target_include_directories(${name}_util INTERFACE "${top}/emitted/include")
   set(runtime "${top}/lib/tilewright/libcudart_static.a")
   _tilewright_build(${name} library "${runtime}")
   _tilewright_build(${name}_util lib/libtilewright_util.a)

@@ -37,7 +37,7 @@ def build(folder):
     cuda = Path(shutil.which("nvcc")).resolve().parents[1]
     flags = ["-std=c++20", "-fPIC", "-DTILEWRIGHT_HAS_CUBLASLT", "-DFMT_HEADER_ONLY"]
     flags += [f"-I{path}" for path in (overlay, library, library / "include", CHECKOUT / "test")]
-    flags += [f"-I{top}/emitted/include" for top in (folder, folder.parent)]
+    flags += [f"-I{top}/emitted" for top in (folder, folder.parent)]
     flags += [f"-I{cuda}/include", f"-I{cuda}/include/cccl"]
     clients = [*(CHECKOUT / "test/fit").glob("*.cpp")]
     clients += [library / f"profiler/{stem}.cpp" for stem in ("cublaslt", "graph", "peer_forms")]

@@ -94,7 +94,7 @@ def programs(tmp_path_factory):
     toolchain = find_toolchain()
     flags = [toolchain.cxx, "-std=c++20", "-g1", "-ffunction-sections", "-DTILEWRIGHT_TEST_LEVEL=0"]
     flags += [f"-I{CHECKOUT / folder}" for folder in ("library/include", "library", "test")]
-    flags += [f"-I{top / folder}" for folder in ("emitted", "emitted/include")]
+    flags.append(f"-I{top / 'emitted'}")
     flags += [f"-isystem{folder}" for folder in toolchain.cuda_headers]
 
     def compile_as_one(name, files, *more):

@@ -5,6 +5,7 @@ import sys
 import pytest
 from commands import configure, needs_gpu, ninja, output_of, run
 
+from generator.errors import ConfigureError
 from generator.families import FAMILIES, warp
 from generator.filters.catalogue import read_catalogue
 from generator.filters.signatures import Signature
@@ -12,6 +13,7 @@ from generator.kernel.names import KernelName, Shape, Types
 from generator.kernel.serving import serves
 from generator.kernel.targets import TARGETS
 from generator.layout import CHECKOUT
+from generator.schema import cpp
 from generator.schema.cpp import render_schema
 from generator.tools.toolchain import find_toolchain
 
@@ -112,3 +114,10 @@ def test_the_wheel_s_build_can_emit_the_tables_with_no_packages(tmp_path):
     output_of(run(*command, cwd=CHECKOUT))
     tables = render_schema()
     assert {name: (tmp_path / name).read_text() for name in tables} == tables
+
+
+def test_a_public_table_that_is_behind_the_schema_is_refused(monkeypatch):
+    cpp.require_current_public_table()
+    monkeypatch.setitem(cpp.ELEMENTS, "s16", cpp.ELEMENTS["s32"])
+    with pytest.raises(ConfigureError, match=r"python3 -m generator\.schema\.cpp"):
+        cpp.require_current_public_table()

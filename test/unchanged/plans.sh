@@ -11,8 +11,8 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 
 g++ -std=c++20 -O1 -c -I"$checkout/library/include" -I"$checkout/library" -I"$checkout/test" \
-  -I"$new/emitted/include" -I"$checkout/emitted/include" -isystem "$cuda/include" \
-  "$checkout/test/unchanged/plans.cpp" "$checkout/test/sanitized/made_up_gpus.cpp"
+  -isystem "$cuda/include" "$checkout/test/unchanged/plans.cpp" \
+  "$checkout/test/sanitized/made_up_gpus.cpp"
 # The kernels' objects register themselves with a CUDA runtime, and the made-up GPUs have none.
 for name in RegisterFatBinary RegisterFatBinaryEnd UnregisterFatBinary RegisterFunction; do
   echo "void __cuda$name(void) {}"

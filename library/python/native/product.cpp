@@ -76,9 +76,7 @@ Product::Product(nb::handle framework, nb::handle a, const Request& request)
 
 bool Product::is_empty() const { return reader_.operands.find("out")->array.size() == 0; }
 
-CallSignature Product::signature() const {
-  return CallSignature(arguments_of({reader_.operands, 0}));
-}
+Signature Product::signature() const { return signature_of(arguments_of({reader_.operands, 0})); }
 
 tw_status Product::run(const Library& library, uintptr_t stream) {
   const tw_epilogue* formula =

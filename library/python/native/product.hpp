@@ -14,7 +14,7 @@ class Product {
 
   [[nodiscard]] nb::object result() const { return reader_.result; }
   [[nodiscard]] bool is_empty() const;
-  [[nodiscard]] CallSignature signature() const;
+  [[nodiscard]] Signature signature() const;
 
   // "tf32" is a permission, so a product that has it may run as either type.
   [[nodiscard]] bool may_use_tf32() const { return may_use_tf32_; }

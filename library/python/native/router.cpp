@@ -19,7 +19,7 @@ nb::object Router::multiply(nb::handle framework, nb::handle a, const nb::dict& 
   Product product(framework, a, Request(arguments));
   if (product.is_empty()) return product.result();
 
-  const CallSignature signature = product.signature();
+  const Signature signature = product.signature();
   const auto fits = [&](const Route& route) {
     return route.signature == signature && route.device == device;
   };

@@ -20,7 +20,7 @@ class Router {
 
  private:
   struct Route {
-    CallSignature signature;
+    Signature signature;
     int device;
     nb::object library;
     bool uses_tf32;

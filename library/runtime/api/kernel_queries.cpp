@@ -4,7 +4,6 @@
 #include "runtime/algorithms/planner.hpp"
 #include "runtime/algorithms/tiled/can_implement.hpp"
 #include "runtime/api/sized_struct.hpp"
-#include "runtime/problem/describe.hpp"
 #include "runtime/problem/roles.hpp"
 #include "runtime/problem/validate_epilogue.hpp"
 #include "runtime/support/error.hpp"
@@ -86,12 +85,7 @@ tw_status tw_signature(const tw_gemm_args* args, const char** text) {
     const Problem problem = validate(read_sized("args", args), Purpose::kPlanning);
     require(text != nullptr, "text is null");
     thread_local ThreadText kept;
-    *text = kept.keep(concat(signature_of(problem),
-                             problem.arithmetic == TW_ARITHMETIC_DEFAULT
-                                 ? ""
-                                 : concat('_', tw_arithmetic_name(problem.arithmetic)),
-                             problem.grouped ? "_grouped" : "",
-                             problem.epilogue ? concat("_epi_", problem.epilogue->name) : ""));
+    *text = kept.keep(problem.signature().text());
   });
 }
 

@@ -7,7 +7,6 @@
 
 #include "runtime/api/record_file.hpp"
 #include "runtime/problem/roles.hpp"
-#include "runtime/problem/validate_epilogue.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/singleton.hpp"
 

@@ -36,12 +36,12 @@ void drop_fused_twins(std::vector<const KernelEntry*>& kernels) {
   });
 }
 
-std::vector<const KernelEntry*> kernels_for(Candidates::Key key, const Device& device,
+std::vector<const KernelEntry*> kernels_for(const Candidates::Key& key, const Device& device,
                                             Registry registry) {
   std::vector<const KernelEntry*> kernels;
   for (const KernelEntry* entry : registry) {
     const tw_kernel& kernel = entry->description;
-    if (!key.signature.is_of(kernel) || !runs_on(kernel, device)) continue;
+    if (!can_implement(kernel, key.signature) || !runs_on(kernel, device)) continue;
     if (kernels.empty() || std::string_view(kernels.back()->description.name) != kernel.name) {
       kernels.push_back(entry);
     } else if (runs_better(kernel, kernels.back()->description, device)) {
@@ -78,13 +78,13 @@ TileShapes tile_shapes_of(Registry entries, const Device& device) {
 }  // namespace
 
 Candidates::Key::Key(const Problem& problem)
-    : signature(problem),
+    : signature(problem.signature()),
       batch_invariant(problem.batch_invariant),
       largest_cluster(problem.resources.sm_limit == 0
                           ? kLargestCluster
                           : std::min<int64_t>(problem.resources.sm_limit, kLargestCluster)) {}
 
-Candidates::Candidates(Key key, const Device& device, Registry registry)
+Candidates::Candidates(const Key& key, const Device& device, Registry registry)
     : Candidates(kernels_for(key, device, registry), device) {}
 
 Candidates::Candidates(std::vector<const KernelEntry*> entries, const Device& device)

@@ -33,7 +33,7 @@ struct Candidates {
     int64_t largest_cluster;  // That the SM limit allows.
   };
 
-  Candidates(Key key, const Device& device, Registry registry);
+  Candidates(const Key& key, const Device& device, Registry registry);
   Candidates(std::vector<const KernelEntry*> entries, const Device& device);
 
   std::vector<const KernelEntry*> kernels;

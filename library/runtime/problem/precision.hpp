@@ -1,13 +1,15 @@
 // The checks of a call's types, arithmetic and scalars.
 #pragma once
 
+#include <compare>
+
 #include "kernels/complex.hpp"
 #include "runtime/problem/types.hpp"
 
 namespace tilewright {
 
 struct Precision {
-  bool operator==(const Precision&) const = default;
+  auto operator<=>(const Precision&) const = default;
 
   tw_type a;
   tw_type b;

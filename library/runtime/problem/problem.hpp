@@ -7,6 +7,7 @@
 #include "kernels/epilogue/arguments.hpp"
 #include "kernels/scheduler/groups.hpp"
 #include "runtime/problem/matrix.hpp"
+#include "runtime/problem/signature.hpp"
 #include "runtime/support/registry.hpp"
 
 namespace tilewright {
@@ -74,6 +75,12 @@ struct Problem {
   [[nodiscard]] bool multiplies() const { return !d.empty() && alpha != 0; }
   [[nodiscard]] bool gated() const { return epilogue == &epilogue::kGated; }
   [[nodiscard]] bool may_split() const { return !batch_invariant && !grouped; }
+
+  [[nodiscard]] Signature signature() const {
+    const auto op = [](const Matrix& operand) { return operand.row_major ? TW_OP_T : TW_OP_N; };
+    return {{a.type, b.type, accumulator, d.type}, op(a), op(b), arithmetic, grouped,
+            epilogue ? epilogue->name : ""};
+  }
 
   // The rows of A and of the gate that make a row of D.
   [[nodiscard]] int products() const { return gated() ? 2 : 1; }

@@ -11,6 +11,23 @@
 
 namespace tilewright {
 
+inline bool exists(const tw_values& values) {
+  return values.data || values.span != TW_SPAN_DEFAULT;
+}
+
+inline bool has_blocks(const tw_values& values) {
+  return values.span == TW_PER_1X128 || values.span == TW_PER_128X128;
+}
+
+// These two fill in the defaults, for values that have them.
+inline tw_span span_of(const tw_values& values) {
+  return values.span == TW_SPAN_DEFAULT ? TW_PER_TENSOR : values.span;
+}
+
+inline tw_type type_of(const tw_values& values) {
+  return values.type == TW_TYPE_DEFAULT ? TW_F32 : values.type;
+}
+
 // Where the standard epilogue uses a tensor.
 enum class EpilogueStage : uint8_t { kProduct, kBias, kAfterActivation };
 

@@ -1,8 +1,5 @@
 // The signature of a call: all that decides which kernels can serve it, and nothing that decides
 // only their speed. It is inline, because the Python module needs one before it has a library.
-//
-// It validates nothing. So tw_signature() calls validate() first, for the errors, and then returns
-// CallSignature(args).text(). A message that names only some parts can take types() and variants().
 #pragma once
 
 #include <string>
@@ -14,29 +11,24 @@
 
 namespace tilewright {
 
-// In column-major terms: a row-major call runs with A and B exchanged.
-struct CallSignature {
-  explicit CallSignature(const tw_gemm_args& args)
-      : precision(precision_with_defaults(args)),
-        op_a(without_conjugation(args.op_a)),
-        op_b(without_conjugation(args.op_b)),
-        arithmetic(has_blocks(args.a_scale) ? TW_ARITHMETIC_BLOCKSCALE : args.arithmetic),
-        grouped(args.groups.weights != TW_OPERAND_NONE),
-        epilogue(epilogue_of(args)) {
-    if (args.order == TW_ROW_MAJOR) {
-      std::swap(precision.a, precision.b);
-      std::swap(op_a, op_b);
-    }
-  }
+// In column-major terms.
+struct Signature {
+  Precision precision;
+  tw_op op_a;  // TW_OP_N or TW_OP_T.
+  tw_op op_b;
+  tw_arithmetic arithmetic;
+  bool grouped;
+  std::string epilogue;  // Its name; empty if there is none.
 
-  // Such as "s8xu8_s32_bf16".
-  [[nodiscard]] std::string types() const {
+  // Such as "s8xu8_s32_bf16_tn".
+  [[nodiscard]] std::string types_and_layout() const {
     std::string text = facts_of(precision.a).name;
     if (precision.b != precision.a) text.append("x").append(facts_of(precision.b).name);
     for (const tw_type type : {precision.accumulator, precision.output}) {
       text.append("_").append(facts_of(type).name);
     }
-    return text;
+    const auto letter = [](tw_op op) { return op == TW_OP_T ? 't' : 'n'; };
+    return text + '_' + letter(op_a) + letter(op_b);
   }
 
   // Such as "_fastacc_grouped_epi_fused"; empty for a plain product.
@@ -48,43 +40,43 @@ struct CallSignature {
     return text;
   }
 
-  // As a filter spells it, such as "bf16_f32_bf16_tn_epi_fused".
-  [[nodiscard]] std::string text() const {
-    const auto letter = [](tw_op op) { return op == TW_OP_T ? 't' : 'n'; };
-    return types() + '_' + letter(op_a) + letter(op_b) + variants();
-  }
+  // As a filter spells it.
+  [[nodiscard]] std::string text() const { return types_and_layout() + variants(); }
 
-  bool operator==(const CallSignature&) const = default;
-
-  Precision precision;
-  tw_op op_a;  // TW_OP_N or TW_OP_T.
-  tw_op op_b;
-  tw_arithmetic arithmetic;
-  bool grouped;
-  std::string epilogue;  // Its name; empty if there is none.
-
- private:
-  static tw_op without_conjugation(tw_op op) {
-    return op == TW_OP_T || op == TW_OP_C ? TW_OP_T : TW_OP_N;
-  }
-
-  static bool has_blocks(const tw_values& values) {
-    return values.span == TW_PER_1X128 || values.span == TW_PER_128X128;
-  }
-
-  // Block scales are applied in the mainloop, and every other optional tensor in the epilogue.
-  static bool needs_epilogue(const tw_values& values) {
-    return (values.data || values.span != TW_SPAN_DEFAULT) && !has_blocks(values);
-  }
-
-  static const char* epilogue_of(const tw_gemm_args& args) {
-    if (args.epilogue) return args.epilogue;
-    if (args.gate.weights != TW_OPERAND_NONE) return "gated";
-    for (const Role& role : kRoles) {
-      if (needs_epilogue(role.values_in(args))) return "fused";
-    }
-    return args.activation != TW_ACTIVATION_NONE ? "fused" : "";
-  }
+  auto operator<=>(const Signature&) const = default;
 };
+
+// The first field that only the standard epilogue has; null if the call sets none. Block scales do
+// not count, because the mainloop applies them.
+inline const char* standard_epilogue_field(const tw_gemm_args& args) {
+  if (args.gate.weights != TW_OPERAND_NONE) return "gate";
+  for (const Role& role : kRoles) {
+    const tw_values given = role.values_in(args);
+    if (exists(given) && !(has_blocks(given) && role.allows(given.span))) return role.name;
+  }
+  return args.activation != TW_ACTIVATION_NONE ? "activation" : nullptr;
+}
+
+// It validates nothing. For a valid call it is that of the call's Problem.
+inline Signature signature_of(const tw_gemm_args& args) {
+  const auto layout = [](tw_op op) { return op == TW_OP_T || op == TW_OP_C ? TW_OP_T : TW_OP_N; };
+  Signature signature{precision_with_defaults(args),
+                      layout(args.op_a),
+                      layout(args.op_b),
+                      has_blocks(args.a_scale) ? TW_ARITHMETIC_BLOCKSCALE : args.arithmetic,
+                      args.groups.weights != TW_OPERAND_NONE,
+                      ""};
+  if (args.epilogue) {
+    signature.epilogue = args.epilogue;
+  } else if (standard_epilogue_field(args)) {
+    signature.epilogue =
+        (args.gate.weights != TW_OPERAND_NONE ? epilogue::kGated : epilogue::kFused).name;
+  }
+  if (args.order == TW_ROW_MAJOR) {
+    std::swap(signature.precision.a, signature.precision.b);
+    std::swap(signature.op_a, signature.op_b);
+  }
+  return signature;
+}
 
 }  // namespace tilewright

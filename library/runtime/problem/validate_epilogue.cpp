@@ -7,17 +7,13 @@
 
 #include "kernels/arithmetic.hpp"
 #include "runtime/problem/overlap.hpp"
-#include "runtime/problem/roles.hpp"
+#include "runtime/problem/signature.hpp"
 #include "runtime/support/error.hpp"
 
 namespace tilewright {
 namespace {
 
 using epilogue::Input;
-
-bool has_blocks(const tw_values& values) {
-  return values.span == TW_PER_1X128 || values.span == TW_PER_128X128;
-}
 
 std::string spelled(tw_span span) {
   if (span == TW_SPAN_DEFAULT) return "not set";
@@ -60,16 +56,6 @@ class EpilogueReader {
  public:
   EpilogueReader(Problem& problem, const tw_gemm_args& args, Purpose purpose)
       : problem_(problem), args_(args), purpose_(purpose), epilogue_args_(problem.epilogue_args) {}
-
-  // The first field that only the standard epilogue has, if the call sets any.
-  [[nodiscard]] const char* standard_field() const {
-    if (args_.gate.weights != TW_OPERAND_NONE) return "gate";
-    for (const Role& role : kRoles) {
-      const tw_values given = role.values_in(args_);
-      if (exists(given) && !(has_blocks(given) && role.allows(given.span))) return role.name;
-    }
-    return args_.activation != TW_ACTIVATION_NONE ? "activation" : nullptr;
-  }
 
   void read_block_scales() {
     if (!has_blocks(args_.a_scale) && !has_blocks(args_.b_scale)) {
@@ -321,7 +307,7 @@ void validate_epilogue(Problem& problem, const tw_gemm_args& args, Purpose purpo
   problem.epilogue_args.before_bias =
       problem.beta != 0 || has_tensor_at(EpilogueStage::kProduct, args);
   problem.epilogue_args.after_activation = has_tensor_at(EpilogueStage::kAfterActivation, args);
-  const char* field = reader.standard_field();
+  const char* field = standard_epilogue_field(args);
   if (!field && !args.epilogue) return;
 
   require(!field || !args.epilogue, field ? field : "",

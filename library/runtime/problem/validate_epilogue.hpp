@@ -6,19 +6,6 @@
 
 namespace tilewright {
 
-inline bool exists(const tw_values& values) {
-  return values.data || values.span != TW_SPAN_DEFAULT;
-}
-
-// These two fill in the defaults, for values that have them.
-inline tw_span span_of(const tw_values& values) {
-  return values.span == TW_SPAN_DEFAULT ? TW_PER_TENSOR : values.span;
-}
-
-inline tw_type type_of(const tw_values& values) {
-  return values.type == TW_TYPE_DEFAULT ? TW_F32 : values.type;
-}
-
 // Fails with TW_UNSUPPORTED unless the caller's weights become our A. `what` names the field.
 void require_weights_in_a(const char* what, tw_operand weights, tw_order order);
 

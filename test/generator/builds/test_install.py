@@ -72,8 +72,8 @@ def files_under(folder):
     return {path.relative_to(folder) for path in folder.rglob("*")}
 
 
-def test_every_header_is_installed(prefix, build_dir):
-    headers = files_under(CHECKOUT / "library/include") | files_under(build_dir / "emitted/include")
+def test_every_header_is_installed(prefix):
+    headers = files_under(CHECKOUT / "library/include")
     assert files_under(prefix / "include") == headers
 
 

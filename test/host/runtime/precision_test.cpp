@@ -81,25 +81,25 @@ TEST(Precision, TheOldestGpuIsThatOfTheOldestFamilyThatServesTheCall) {
   EXPECT_EQ(oldest_gpu_for(TW_S8, TW_BF16, TW_F32, TW_ARITHMETIC_DEFAULT), 0);
 }
 
-TEST(CallSignature, IsInColumnMajorTermsWithEveryDefault) {
+TEST(Signature, IsInColumnMajorTermsWithEveryDefault) {
   Gemm args = call_of(TW_E4M3);
   args.b.type = TW_E5M2;
   args.op_a = TW_OP_C;
   args.op_b = TW_OP_CONJUGATE;
-  EXPECT_EQ(CallSignature(args).text(), "e4m3xe5m2_f32_bf16_tn");
+  EXPECT_EQ(signature_of(args).text(), "e4m3xe5m2_f32_bf16_tn");
   args.order = TW_ROW_MAJOR;
-  EXPECT_EQ(CallSignature(args).text(), "e5m2xe4m3_f32_bf16_nt");
+  EXPECT_EQ(signature_of(args).text(), "e5m2xe4m3_f32_bf16_nt");
 }
 
-TEST(CallSignature, NamesTheVariantsThatTheFieldsImply) {
+TEST(Signature, NamesTheVariantsThatTheFieldsImply) {
   Gemm args = call_of(TW_E4M3);
   args.a_scale.span = TW_PER_128X128;
   args.b_scale.span = TW_PER_1X128;
-  EXPECT_EQ(CallSignature(args).variants(), "_blockscale");
+  EXPECT_EQ(signature_of(args).variants(), "_blockscale");
   args.amax = static_cast<float*>(pointer(4096));
-  EXPECT_EQ(CallSignature(args).variants(), "_blockscale_epi_fused");
+  EXPECT_EQ(signature_of(args).variants(), "_blockscale_epi_fused");
   args.gate.weights = args.groups.weights = TW_OPERAND_A;
-  EXPECT_EQ(CallSignature(args).variants(), "_blockscale_grouped_epi_gated");
+  EXPECT_EQ(signature_of(args).variants(), "_blockscale_grouped_epi_gated");
 }
 
 TEST(Precision, AnArithmeticMustSuitTheInputs) {

@@ -10,7 +10,9 @@ using namespace fake;
 
 std::string signature(const Gemm& args) {
   const char* text = nullptr;
-  return tw_signature(&args, &text) == TW_SUCCESS ? text : tw_last_error();
+  if (tw_signature(&args, &text) != TW_SUCCESS) return tw_last_error();
+  EXPECT_EQ(signature_of(args).text(), text);  // Which is what the Python module works out.
+  return text;
 }
 
 TEST(Queries, ASignatureIsInColumnMajorTermsAndHasTheDefaults) {

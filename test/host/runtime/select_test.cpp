@@ -112,7 +112,7 @@ TEST(Select, TheBuiltKernelsServeTheirOwnTypesAndLayouts) {
     device.capability = kernel.target;
     EXPECT_EQ(choose(args, {entry}, Plan(), device).kernel, &kernel);
     const tw_kernel& best = *choose(args, built, Plan(), device).kernel;
-    EXPECT_TRUE(can_implement(best, problem_of(args))) << best.name;
+    EXPECT_TRUE(can_implement(best, problem_of(args).signature())) << best.name;
   }
 }
 

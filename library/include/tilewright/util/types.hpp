@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "tilewright/tilewright.h"
-#include "tilewright/util/type_table.hpp"  // Emitted from the schema: info_of() and visit_type().
+#include "tilewright/util/type_table.hpp"
 
 namespace tilewright::util {
 

@@ -6,7 +6,6 @@
 
 #include "runtime/algorithms/tiled/split.hpp"
 #include "runtime/families/family.hpp"
-#include "runtime/problem/describe.hpp"
 #include "runtime/support/error.hpp"
 
 namespace tilewright {
@@ -29,7 +28,33 @@ bool has_code_for(const tw_kernel& kernel, const Device& device) {
                              : has_machine_code_for(kernel, device);
 }
 
+bool has_types_and_layout(const tw_kernel& kernel, const Signature& signature) {
+  return signature.precision ==
+             Precision{kernel.a_type, kernel.b_type, kernel.accumulator, kernel.d_type} &&
+         (kernel.any_layout != 0 ||
+          (kernel.op_a == signature.op_a && kernel.op_b == signature.op_b));
+}
+
+bool has_arithmetic(const tw_kernel& kernel, const Signature& signature) {
+  return kernel.arithmetic == signature.arithmetic ||
+         (kernel.arithmetic == TW_ARITHMETIC_DEFAULT &&
+          facts_of(signature.arithmetic).is_permission);
+}
+
+// Every step of the fused epilogue can be left out, so it serves plain products too.
+bool has_variants(const tw_kernel& kernel, const Signature& signature) {
+  const bool has_epilogue = signature.epilogue.empty()
+                                ? !kernel.epilogue || kernel.epilogue == &epilogue::kFused
+                                : kernel.epilogue && signature.epilogue == kernel.epilogue->name;
+  return has_epilogue && (kernel.grouped != 0) == signature.grouped;
+}
+
 }  // namespace
+
+bool can_implement(const tw_kernel& kernel, const Signature& signature) {
+  return has_types_and_layout(kernel, signature) && has_arithmetic(kernel, signature) &&
+         has_variants(kernel, signature);
+}
 
 bool runs_on(const tw_kernel& kernel, const Device& device) {
   return has_code_for(kernel, device) && kernel.shared_bytes <= device.shared_bytes &&
@@ -64,18 +89,18 @@ void require_runs_on(const tw_kernel& kernel, const Device& device) {
 }
 
 void require_serves(const tw_kernel& kernel, const Problem& problem) {
-  const Signature signature(problem);
-  if (!signature.has_types_of(kernel) || !signature.has_layout_of(kernel)) {
+  const Signature signature = problem.signature();
+  if (!has_types_and_layout(kernel, signature)) {
     fail(TW_UNSUPPORTED, kernel.name, " has other types or another layout than this product, ",
-         "which needs a kernel of ", signature_of(problem),
+         "which needs a kernel of ", signature.types_and_layout(),
          problem.flipped ? " (a row-major product runs with A and B exchanged)" : "");
   }
-  if (!signature.allows(kernel.arithmetic)) {
+  if (!has_arithmetic(kernel, signature)) {
     fail(TW_UNSUPPORTED, "arithmetic is ", tw_arithmetic_name(problem.arithmetic), ", and that of ",
          kernel.name, " is ", tw_arithmetic_name(kernel.arithmetic));
   }
-  if (!signature.has_variants_of(kernel)) {
-    const std::string variants = variants_of(problem);
+  if (!has_variants(kernel, signature)) {
+    const std::string variants = signature.variants();
     fail(TW_UNSUPPORTED, kernel.name, " has other variants than this product, which needs ",
          variants.empty() ? "a kernel without groups, a gate or a formula" : variants.substr(1));
   }

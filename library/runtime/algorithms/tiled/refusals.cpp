@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/problem/describe.hpp"
 #include "runtime/support/error.hpp"
 
 namespace tilewright {
@@ -20,7 +19,7 @@ bool may_be_unlisted(const Problem& problem) {
 // Empty if the manifest has no kernel that reads the operands where they lie.
 std::string filter_without_copies(const tw_kernel& nearest, const Problem& problem) {
   if (may_be_unlisted(problem)) return "";
-  const std::string signature = signature_of(problem);
+  const std::string signature = problem.signature().types_and_layout();
   const int bits = tw_type_bits(problem.a.type);
   const bool is_tn = problem.a.row_major && !problem.b.row_major;
   const bool mma_has_unaligned =
@@ -66,7 +65,7 @@ void refuse_for_scratch(const TiledPlan& nearest, const TiledPlan& wanted, const
 }
 
 void refuse_for_kernels(const TiledPlan& wanted, const Problem& problem, const Device& device) {
-  const std::string signature = signature_of(problem);
+  const std::string signature = problem.signature().types_and_layout();
   const int64_t limit = problem.resources.sm_limit;
   if (wanted.split.mode == TW_SPLIT_CLUSTER) {
     fail(TW_UNSUPPORTED, wanted.entry ? wanted.entry->description.name : "this library",
@@ -76,7 +75,7 @@ void refuse_for_kernels(const TiledPlan& wanted, const Problem& problem, const D
          "accumulators, and a split_count of at most ",
          kLargestCluster, limit == 0 ? "" : " and at most sm_limit");
   }
-  const std::string variants = variants_of(problem);
+  const std::string variants = problem.signature().variants();
   const std::string needed =
       concat(signature, variants.empty() ? "" : concat(" '", variants.substr(1), "'"), " kernel");
   const int oldest =

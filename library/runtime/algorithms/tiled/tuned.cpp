@@ -73,7 +73,8 @@ std::optional<TiledPlan> look_up(const Tuning& tuning, const Problem& problem,
   for (auto choice = std::ranges::lower_bound(tuning.choices, sides, {}, sides_of);
        choice != tuning.choices.end() && sides_of(*choice) == sides; ++choice) {
     const tw_kernel& kernel = choice->entry->description;
-    if (can_implement(kernel, problem) && choice->problem == as_tuned(problem, kernel) &&
+    if (can_implement(kernel, problem.signature()) &&
+        choice->problem == as_tuned(problem, kernel) &&
         can_run(*choice, problem.gated() ? problem.stacked() : problem, device)) {
       return TiledPlan{.entry = choice->entry,
                        .split = choice->split,
