@@ -199,8 +199,8 @@ std::vector<Problem> in_arithmetics(const std::vector<Problem>& problems, const 
   return all;
 }
 
-// Whoever chooses only kernels with unusual accumulators or variants for a problem means it to have
-// them.
+// If none of the chosen kernels serves the problem, it takes the accumulator, the arithmetic and
+// the variants of the first that then does.
 void adapt_to(const Kernels& chosen, const Options& options, Problem& problem) {
   if (!kernels_serving(problem, chosen).empty()) return;
   for (const tw_kernel* kernel : chosen) {
