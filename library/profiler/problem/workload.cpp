@@ -32,7 +32,7 @@ const Fields& optional_columns() {
   return kColumns;
 }
 
-// "bf16", or unlike types as kernel names join them: "e4m3xe5m2".
+// "bf16", or unlike types as kernel names join them: "u8xs8".
 std::pair<tw_type, tw_type> parse_inputs(const std::string& field) {
   const size_t x = field.find_first_of("xX");
   const tw_type a = parse_type("type", field.substr(0, x));
