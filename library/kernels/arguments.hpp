@@ -49,7 +49,7 @@ struct Source {
   View bytes;       // Its distances are in bytes.
   const void* end;  // Of its last line.
 
-  // For reading that batch: it has no `addresses`, so `bytes.data` and `end` bound what is there.
+  // The source of one batch. It has no `addresses`, so `bytes.data` and `end` bound its memory.
   [[nodiscard]] constexpr Source of_batch(int64_t batch) const {
     const uintptr_t displacement = bytes.displacement(batch);
     return {{static_cast<char*>(bytes.data) + displacement, bytes.ld, bytes.batch_stride},
@@ -75,7 +75,7 @@ union Scalar {
 struct Output {
   View c;
   View d;
-  Scalar alpha;  // Each of these two is 1 if it is on the device.
+  Scalar alpha;  // This and beta are 1 where the real value is on the device.
   Scalar beta;
   int m;
   int n;
@@ -99,16 +99,17 @@ struct BlockScales {
   constexpr bool operator==(const BlockScales&) const = default;
 };
 
-// A team is the threads of a block that finish their sums together.
+// A team is the threads that reduce their accumulators together: on Hopper, a consumer warpgroup.
 constexpr int kMostTeams = 4;
 
-// Scratch memory for a split k, in the type of the sums.
+// Scratch memory for a split-K reduction, in the accumulators' type.
 struct Partials {
-  // Parallel: a column-major matrix for each slice of each batch, with a gate's sums `ld / 2` below
-  // the others. Serial and stream: a slot of a cluster's tile for each slice, in the order of its
-  // threads' registers; the strides are unused.
+  // Parallel split-K: a column-major matrix for each slice of each batch, with a gate's
+  // accumulators `ld / 2` rows below the others. Serial split-K and stream-K: a slot of a cluster's
+  // tile for each slice, in the order of its threads' registers; the strides are unused.
   Strided sums;
-  uint32_t* arrivals;  // Serial and stream: kMostTeams zeros for each block of each split tile.
+  // Serial split-K and stream-K: kMostTeams counters for each block of each split tile, from 0.
+  uint32_t* arrivals;
 };
 
 }  // namespace tilewright

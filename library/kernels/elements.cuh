@@ -1,5 +1,5 @@
-// Element types and their conversions. CUDA's own 16-bit headers would add a second to each
-// compile.
+// Element types and their conversions. No other file of the kernels needs to know a new type.
+// CUDA's own 16-bit headers would add a second to each compile.
 #pragma once
 
 #include <cstdint>
@@ -9,20 +9,21 @@
 
 namespace tilewright {
 
-// Each has kBits and the type that is stored. One that a result can have also has widen() to the
-// type of the epilogue's arithmetic, and narrow() back, which rounds to nearest even. The 16-bit
-// ones can narrow two at once, `low` into the low half.
+// Every element has kBits and a Storage type. One that D can have also has widen(), to the type of
+// the epilogue's arithmetic, and narrow(), which rounds back to nearest even. The 16-bit ones can
+// also narrow two values at once, with `low` in the low half.
 template <tw_type kType>
 struct Element;
 
-// What a kernel holds once its mainloop has ended, and what the parts of a split k are kept in.
+// The type of the accumulators after the mainloop, and of split-K partials. f16 widens to f32.
 template <tw_type kAccumulator>
-using SumOf = typename Element<kAccumulator>::Wide;
+using AccumulatorOf = typename Element<kAccumulator>::Wide;
 
 template <class T, int kWidth = 8 * sizeof(T)>
 struct StoredAs {
   using Storage = T;
   static constexpr int kBits = kWidth;
+  static constexpr bool kNeedsPromotion = false;  // Its MMA accumulates with too few bits.
 };
 
 template <class T>
@@ -57,16 +58,7 @@ template <>
 struct Element<TW_B1> : StoredAs<uint8_t, 1> {};
 
 template <>
-struct Element<TW_TF32> : StoredAs<float> {
-  // To nearest, with ties away from zero. The tensor cores by themselves would truncate.
-  static __device__ uint32_t round(uint32_t bits) {
-    // Adding -0 changes only a NaN, which would become Inf if tf32 dropped all of its bits.
-    asm("{ .reg .f32 quiet; add.rn.f32 quiet, %1, 0f80000000; cvt.rna.tf32.f32 %0, quiet; }"
-        : "=r"(bits)
-        : "f"(__uint_as_float(bits)));
-    return bits;
-  }
-};
+struct Element<TW_TF32> : StoredAs<float> {};
 
 // These two saturate, and turn NaN into 0.
 template <>
@@ -165,6 +157,7 @@ __device__ uint8_t narrow_to_fp8(float value) {
 template <>
 struct Element<TW_E4M3> : StoredAs<uint8_t> {
   using Wide = float;
+  static constexpr bool kNeedsPromotion = true;
 
   static __device__ float widen(uint8_t bits) {
     // As an f16 these bits have the same significand, and an exponent that is 8 too small.
@@ -186,6 +179,7 @@ struct Element<TW_E4M3> : StoredAs<uint8_t> {
 template <>
 struct Element<TW_E5M2> : StoredAs<uint8_t> {
   using Wide = float;
+  static constexpr bool kNeedsPromotion = true;
 
   static __device__ float widen(uint8_t bits) {
     return Element<TW_F16>::widen(static_cast<uint16_t>(bits << 8));
@@ -202,7 +196,14 @@ struct Element<TW_E5M2> : StoredAs<uint8_t> {
   }
 };
 
-// a * b + c, in every type of sums. Integers wrap.
+template <tw_type... kTypes>
+struct TypeList {};
+
+// The types of D that helpers/reduce.cu stores from f32 and from s32 accumulators.
+using ResultsOfF32 = TypeList<TW_F32, TW_F16, TW_BF16, TW_E4M3, TW_E5M2>;
+using ResultsOfS32 = TypeList<TW_S32, TW_S8, TW_U8, TW_F32, TW_F16, TW_BF16>;
+
+// a * b + c, in every type of accumulator. Integers wrap.
 __device__ inline float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
 __device__ inline double multiply_add(double a, double b, double c) { return fma(a, b, c); }
 

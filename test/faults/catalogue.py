@@ -24,33 +24,37 @@ class Fault:
 
 # None of them leaves a barrier waiting for ever.
 FAULTS = {
-    "wgmma_drops_the_tail_of_k_in_groups": Fault(
-        "kernels/wgmma/kernel.cuh", "ceil_div(params.k, T::kTileK)", "max(params.k / T::kTileK, 1)"
+    "groups_drop_the_tail_of_k": Fault(
+        "kernels/scheduler/grouped_scheduler.cuh",
+        "ceil_div(params.k, T::kKernel.tile.k)",
+        "max(params.k / T::kKernel.tile.k, 1)",
     ),
     "wgmma_swizzles_half_a_row": Fault(
         "kernels/wgmma/layout.hpp", "/ 128 * 16) % swizzle", "/ 128 * 16) % lesser(swizzle, 64)"
     ),
     "wgmma_adds_c_though_beta_is_0": Fault(
-        "kernels/wgmma/epilogue.cuh", "if (!combination.reads_c()) continue;"
+        "kernels/epilogue/wgmma_epilogue.cuh", "if (!combination.reads_c()) continue;"
     ),
     "wgmma_ignores_the_k_stride_of_scales": Fault(
-        "kernels/wgmma/block_scales.cuh", "token += of_tokens.k_stride;", "++token;"
+        "kernels/load/scale_producer.cuh", "token += of_tokens.k_stride;", "++token;"
     ),
     "wgmma_releases_a_stage_early": Fault(
-        "kernels/wgmma/consumer.cuh",
-        "ring_.release_held();\n    ring_.hold_and_advance();",
-        "ring_.hold_and_advance();\n    ring_.release_held();",
+        "kernels/mainloop/shared_mainloop.cuh",
+        "pipeline_.consumer_release();\n    pipeline_.hold_and_advance();",
+        "pipeline_.hold_and_advance();\n    pipeline_.consumer_release();",
     ),
     "wgmma_does_not_await_a_store": Fault(
-        "kernels/wgmma/staging.cuh", "settle<1>()", "settle<2>()"
+        "kernels/epilogue/wgmma_staging.cuh", "settle<1>()", "settle<2>()"
     ),
     "wgmma_does_not_await_copies": Fault(
-        "kernels/wgmma/thread_producer.cuh",
-        "ring_.full().arrive_after_copies();",
-        "ring_.full().arrive();",
+        "kernels/load/unaligned_producer.cuh",
+        "pipeline_.full().arrive_after_copies();",
+        "pipeline_.full().arrive();",
     ),
     "wgmma_lacks_the_proxy_fence_of_stores": Fault(
-        "kernels/wgmma/staging.cuh", "write(from);\n    fence_before_async_proxy();", "write(from);"
+        "kernels/epilogue/wgmma_staging.cuh",
+        "write(from);\n    fence_before_async_proxy();",
+        "write(from);",
     ),
     "wgmma_loads_before_the_last_kernel_ends": Fault(
         "kernels/wgmma/kernel.cuh", "if (!producer.loads_constants()) await_previous_kernel();"
@@ -61,30 +65,32 @@ FAULTS = {
         "end_in_consumer(blocks);",
     ),
     "wgmma_leaves_its_cluster_early": Fault(
-        "kernels/wgmma/tma_producer.cuh", "ring_.drain();", "{}"
+        "kernels/load/tma_producer.cuh", "pipeline_.drain();", "{}"
     ),
     "warp_drops_the_tail_of_k": Fault(
-        "kernels/warp/mainloop.cuh",
+        "kernels/mainloop/multistage_mainloop.cuh",
         "k_left_ > -kAhead * kDepth",
         "k_left_ >= (1 - kAhead) * kDepth",
     ),
     "warp_does_not_await_copies": Fault(
-        "kernels/warp/mainloop.cuh", "await_copies<kAhead - 1>()", "await_copies<kAhead>()"
+        "kernels/mainloop/multistage_mainloop.cuh",
+        "cp_async::wait<kAhead - 1>()",
+        "cp_async::wait<kAhead>()",
     ),
     "warp_lacks_a_barrier_between_tiles": Fault(
-        "kernels/warp/kernel.cuh", "__syncthreads();  // And the patches", "//"
+        "kernels/warp/kernel.cuh", "__syncthreads();  // And the staging", "//"
     ),
     "warp_starts_before_the_last_kernel_ends": Fault(
         "kernels/warp/kernel.cuh", "await_previous_kernel();"
     ),
     "slices_count_themselves_in_without_a_fence": Fault(
-        "kernels/partial_sums.cuh", "if (arrivals > 0) __threadfence();"
+        "kernels/epilogue/split_k.cuh", "if (arrivals > 0) __threadfence();"
     ),
     "reduce_applies_beta_twice": Fault(
         "kernels/helpers/reduce.cu",
-        "d[i] = combine.result(run.values[i], c + i);",
+        "d[i] = combine.result(rows.values[i], c + i);",
         """using E = Element<kOutput>;
-        const Storage once = combine.result(run.values[i], c + i);
+        const Storage once = combine.result(rows.values[i], c + i);
         d[i] = combine.reads_c() ? E::narrow(combine.plus_c(E::widen(once), E::widen(c[i]))) : once;
         """,
     ),

@@ -56,13 +56,13 @@ Orders orders_of(const Launch& launch) {
       {its.schedule, its.output, its.partials, its.k, tile, its.cluster.blocks()}, launch);
 }
 
-// Runs of whole numbers, as their starts and ends.
-using Runs = std::multiset<std::pair<int64_t, int64_t>>;
+// Ranges of whole numbers, as their starts and ends.
+using Ranges = std::multiset<std::pair<int64_t, int64_t>>;
 
-bool cover_once(const Runs& runs, int64_t begin, int64_t end) {
-  for (const auto& run : runs) {
-    if (run.first != begin || run.second <= begin) return false;
-    begin = run.second;
+bool cover_once(const Ranges& ranges, int64_t begin, int64_t end) {
+  for (const auto& range : ranges) {
+    if (range.first != begin || range.second <= begin) return false;
+    begin = range.second;
   }
   return begin == end;
 }
@@ -93,8 +93,8 @@ void check_scratch(const tw_kernel& kernel, const Orders& orders, const Work& wo
 bool lies_within(const Work& work, const tw_kernel& kernel, const Orders& orders) {
   const auto [m, n] = work.tile.cluster;
   return m >= 0 && m < ceil_div(orders.output.m, orders.tile.m) && n >= 0 &&
-         n < ceil_div(orders.output.n, orders.tile.n) && work.first_step >= 0 && work.steps >= 0 &&
-         work.first_step + work.steps <= ceil_div(orders.k, kernel.tile.k);
+         n < ceil_div(orders.output.n, orders.tile.n) && work.first_k_tile >= 0 &&
+         work.k_tiles >= 0 && work.first_k_tile + work.k_tiles <= ceil_div(orders.k, kernel.tile.k);
 }
 
 // Returns the number of batches.
@@ -102,22 +102,22 @@ int64_t follow_schedule(const tw_kernel& kernel, const Orders& orders,
                         std::span<const std::byte> scratch) {
   const int64_t down = ceil_div(orders.output.m, orders.tile.m);
   const int64_t across = ceil_div(orders.output.n, orders.tile.n);
-  std::vector<Runs> steps;  // Of each tile.
+  std::vector<Ranges> k_tiles;  // Of each tile.
   for (uint32_t index = 0; index < orders.schedule.size(); ++index) {
     const Work work = orders.schedule[index];
-    if (work.steps == 0) continue;
+    if (work.k_tiles == 0) continue;
     const auto [batch, place] = work.tile;
-    demand(lies_within(work, kernel, orders), "a tile lies outside D, or a step beyond k");
-    steps.resize(std::max<size_t>(steps.size(), (batch + 1) * down * across));
-    steps[(batch * across + place.n) * down + place.m].emplace(work.first_step,
-                                                               work.first_step + work.steps);
+    demand(lies_within(work, kernel, orders), "a tile lies outside D, or a k-tile beyond k");
+    k_tiles.resize(std::max<size_t>(k_tiles.size(), (batch + 1) * down * across));
+    k_tiles[(batch * across + place.n) * down + place.m].emplace(work.first_k_tile,
+                                                                 work.first_k_tile + work.k_tiles);
     check_scratch(kernel, orders, work, scratch);
   }
-  for (const Runs& of_tile : steps) {
+  for (const Ranges& of_tile : k_tiles) {
     demand(cover_once(of_tile, 0, ceil_div(orders.k, kernel.tile.k)),
-           "a step of a tile is taken twice, or never");
+           "a k-tile of a tile is taken twice, or never");
   }
-  return std::ssize(steps) / (down * across);
+  return std::ssize(k_tiles) / (down * across);
 }
 
 // Only the search for an index's group is left out, because a warp does that.
@@ -129,13 +129,13 @@ void follow_groups(const Orders& orders) {
   for (int number = 0; number < orders.groups.count; ++number) {
     group = {group.end, std::max(group.end, orders.groups.end_of(number, orders.output.n))};
     if (number < first) continue;
-    std::vector<Runs> rows(ceil_div(orders.output.m, orders.tile.m));
+    std::vector<Ranges> rows(ceil_div(orders.output.m, orders.tile.m));
     for (uint32_t index = 0; index < tiling.tiles_in(group); ++index, ++tiles) {
       const GroupTile tile = tiling.tile(number, group, index);
       demand(tile.tokens.end - tile.tokens.begin <= orders.tile.n, "a tile has too many tokens");
       rows.at(tile.along_m).emplace(tile.tokens.begin, tile.tokens.end);
     }
-    for (const Runs& tokens : rows) {
+    for (const Ranges& tokens : rows) {
       demand(cover_once(tokens, group.begin, group.end), "a token is taken twice, or never");
     }
   }
@@ -172,19 +172,19 @@ class Cells {
                              groups_ > 0 ? groups_ : d_.layout.batches};
     size_t count = 1;
     for (size_t side = 0; side < extents.size(); ++side) {
-      Runs runs;
+      Ranges ranges;
       for (const auto& [cell, k] : cells_) {
         demand(k == k_, "a panel is launched twice, or misses a range of k");
-        if (!runs.contains(cell.at(side))) runs.insert(cell.at(side));
+        if (!ranges.contains(cell.at(side))) ranges.insert(cell.at(side));
       }
-      demand(cover_once(runs, 0, extents.at(side)), "the panels do not cover D once");
-      count *= runs.size();
+      demand(cover_once(ranges, 0, extents.at(side)), "the panels do not cover D once");
+      count *= ranges.size();
     }
     demand(count == cells_.size(), "a panel is never launched");
   }
 
  private:
-  using Cell = std::array<Runs::value_type, 3>;
+  using Cell = std::array<Ranges::value_type, 3>;
 
   util::MatrixView d_;
   int64_t k_;

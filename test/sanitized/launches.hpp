@@ -8,7 +8,7 @@
 
 namespace tilewright::test {
 
-// Launches on a made-up GPU. Empty if every step of every tile of D is taken exactly once, within
+// Launches on a made-up GPU. Empty if every k-tile of every tile of D is taken exactly once, within
 // the call's SMs and scratch memory.
 std::string fault_in_launches(const Gemm& args, const Plan& plan);
 

@@ -10,7 +10,8 @@ namespace tilewright::epilogue {
 inline constexpr tw_epilogue kFused{sizeof(tw_epilogue), "fused", nullptr, nullptr, nullptr, 0};
 inline constexpr tw_epilogue kGated{sizeof(tw_epilogue), "gated", nullptr, nullptr, nullptr, 0};
 
-// A value for each element of D. A step is 0 along a side over which the value stays the same.
+// An auxiliary tensor, with a value for each element of D. It is broadcast along a side whose step
+// is 0.
 struct Input {
   const void* data;
   int64_t batch_stride;
@@ -29,17 +30,19 @@ struct Input {
   constexpr bool operator==(const Input&) const = default;
 };
 
-// What a kernel knows of an input when it is compiled. Any of them may also be one value.
+// How an input is broadcast, as far as the compiler knows. A kVector runs along m or n, which only
+// the call decides. Any of them may also be a single value.
 enum class Form { kScalar, kAlongM, kAlongN, kVector, kMatrix };
 
-// The inputs of the two standard epilogues. A manifest's own has them in the order of its entry.
+// The inputs of the two standard epilogues. A formula has its own, in the order of its manifest.
 enum Slot : uint8_t { kScaleOfA, kScaleOfB, kBias, kScaleOfD, kScaleOfGate, kBiasOfGate };
 
 constexpr int kMostInputs = 8;
 
 struct Arguments {
   bool any;  // If not, a fused kernel need read no further.
-  // Whether there is any step there. One jump past them all misses the instruction cache only once.
+  // Whether the call has any operation in that part of the epilogue. One jump past them all misses
+  // the instruction cache only once.
   bool before_bias;
   bool after_activation;
   tw_activation activation;
@@ -51,11 +54,11 @@ struct Arguments {
   constexpr bool operator==(const Arguments&) const = default;
 };
 
-// What a kernel without an epilogue has in its place. The others are in standard.cuh and
-// formula.cuh, and have these members too.
+// The functor of a kernel that has only alpha and beta. The other functors, in standard.cuh and
+// formula.cuh, have these members too.
 struct None {
   static constexpr const tw_epilogue* kDescription = nullptr;
-  static constexpr int kProducts = 1;  // That make one element of D.
+  static constexpr int kProducts = 1;  // The products that make one element of D: 2 with a gate.
 };
 
 }  // namespace tilewright::epilogue

@@ -1,8 +1,8 @@
-// Applies an epilogue from a manifest. standard.cuh says what a piece is.
+// The functor of an epilogue that a manifest defines. standard.cuh defines a fragment.
 #pragma once
 
 #include "kernels/epilogue/arguments.hpp"
-#include "kernels/epilogue/runs.cuh"
+#include "kernels/epilogue/vector_loop.cuh"
 
 namespace tilewright::epilogue {
 
@@ -23,37 +23,39 @@ class Formula {
 
   __device__ explicit Formula(const Arguments& /*epilogue_args*/) {}
 
-  template <class Piece>
-  __device__ __forceinline__ void apply(Piece& piece, float (&products)[1][Piece::kSize]) const {
+  template <class Fragment>
+  __device__ __forceinline__ void apply(Fragment& fragment,
+                                        float (&products)[1][Fragment::kSize]) const {
     auto& x = products[0];
-    piece.add_c(x);
-    constexpr int kRun = Piece::kLongRun;  // Each run waits for its matrices.
-    float run[kRun];
+    fragment.add_c(x);
+    constexpr int kLength = Fragment::kSubtileSize;  // Long, because each waits for its loads.
+    float vector[kLength];
     const auto evaluate = [&](int first) {
-      float values[kInputs + 1][kRun] = {};  // One more, because there may be none.
-      gather(piece, first, values);
+      float values[kInputs + 1][kLength] = {};  // One more, because there may be none.
+      gather(fragment, first, values);
 #pragma unroll
-      for (int i = 0; i < kRun; ++i) {
+      for (int i = 0; i < kLength; ++i) {
         float inputs[kInputs + 1];
 #pragma unroll
         for (int slot = 0; slot <= kInputs; ++slot) inputs[slot] = values[slot][i];
-        run[i] = Definition::evaluate(run[i], inputs);
+        vector[i] = Definition::evaluate(vector[i], inputs);
       }
     };
-    promotes<kRun>(
-        piece, x, [&](float one, int i) { run[i] = one; }, evaluate,
-        [&](float& one, int i) { one = run[i]; });
+    for_each_vector<kLength>(
+        fragment, x, [&](float one, int i) { vector[i] = one; }, evaluate,
+        [&](float& one, int i) { one = vector[i]; });
   }
 
   __device__ void finish() const {}
 
  private:
-  template <int kSlot = 0, class Piece>
-  static __device__ __forceinline__ void gather(Piece& piece, int first,
-                                                float (&values)[kInputs + 1][Piece::kLongRun]) {
+  template <int kSlot = 0, class Fragment>
+  static __device__ __forceinline__ void gather(
+      Fragment& fragment, int first, float (&values)[kInputs + 1][Fragment::kSubtileSize]) {
     if constexpr (kSlot < kInputs) {
-      piece.template combine<kSlot>(values[kSlot], [](float, float value) { return value; }, first);
-      gather<kSlot + 1>(piece, first, values);
+      fragment.template combine<kSlot>(
+          values[kSlot], [](float, float value) { return value; }, first);
+      gather<kSlot + 1>(fragment, first, values);
     }
   }
 };

@@ -1,4 +1,4 @@
-// Reads an epilogue's inputs. Loading and widening are apart, so that many loads can be in flight.
+// Reads an epilogue's inputs. Widening is a separate call, so that many loads can be in flight.
 #pragma once
 
 #include "kernels/elements.cuh"
@@ -33,7 +33,7 @@ struct Loaded {
  private:
   template <class Storage, class IndexOf>
   __device__ void load_as(const Storage* first, IndexOf index_of) {
-    asm("" : "+l"(first));  // Or every address is worked out from the start.
+    asm("" : "+l"(first));  // Otherwise the compiler computes every address from scratch.
     __builtin_assume(__isGlobal(first));
 #pragma unroll
     for (int i = 0; i < kCount; ++i) bits[i] = first[index_of(i)];

@@ -9,7 +9,7 @@ namespace tilewright {
 template <tw_type kAccumulator, tw_type kOutput>
 class LinearCombination {
  public:
-  using Sum = SumOf<kAccumulator>;
+  using Accumulator = AccumulatorOf<kAccumulator>;
   using Result = Element<kOutput>;
   using Storage = typename Result::Storage;
   using Wide = typename Result::Wide;
@@ -26,16 +26,18 @@ class LinearCombination {
 
   [[nodiscard]] __device__ bool reads_c() const { return beta_ != 0; }
 
-  // If not, the sums count as 0, even where they are NaN.
+  // If not, the accumulators count as 0, even where they are NaN.
   [[nodiscard]] __device__ bool multiplies() const { return alpha_ != 0; }
 
-  __device__ Wide operator()(Sum sum) const { return multiply(alpha_, static_cast<Wide>(sum)); }
+  __device__ Wide operator()(Accumulator acc) const {
+    return multiply(alpha_, static_cast<Wide>(acc));
+  }
 
   [[nodiscard]] __device__ Wide plus_c(Wide x, Wide c) const { return multiply_add(beta_, c, x); }
 
   // An element of D. `c` is read only if beta calls for it.
-  __device__ Storage result(Sum sum, const Storage* c) const {
-    const Wide x = (*this)(multiplies() ? sum : Sum{});
+  __device__ Storage result(Accumulator acc, const Storage* c) const {
+    const Wide x = (*this)(multiplies() ? acc : Accumulator{});
     return Result::narrow(reads_c() ? plus_c(x, Result::widen(*c)) : x);
   }
 

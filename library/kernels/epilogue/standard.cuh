@@ -1,24 +1,25 @@
-// The arithmetic of `epi_fused` and `epi_gated`, for every family and for the sums of a split.
+// The functors of `epi_fused` and `epi_gated`, for both kernels and for the reduce helper.
 #pragma once
 
 #include "kernels/epilogue/activations.cuh"
 #include "kernels/epilogue/arguments.hpp"
-#include "kernels/epilogue/runs.cuh"
+#include "kernels/epilogue/vector_loop.cuh"
 
 namespace tilewright::epilogue {
 
-// It is applied to a piece: some elements of D that one thread finishes together. A Piece has
-//   kSize                  its elements
-//   kResultBits            those of D's type
-//   kShortRun, kLongRun    lengths of runs of them
-//   uses(first)            whether any thread stores anything of the run that starts there
-//   inside(first, i)       whether this thread stores that element of a run that is used
+// A functor is applied to a fragment: the elements of D that one thread finishes together. It has
+//   kSize                  the number of its elements
+//   kResultBits            the bits of D's type
+//   kVectorSize            the length of the vectors into which for_each_vector() cuts it
+//   kSubtileSize           a longer one, for operations that load their inputs
+//   uses(first)            whether any thread stores part of the vector that starts there
+//   inside(first, i)       whether this thread stores element i of such a vector
 //   multiplies()           false if alpha is 0
 //   add_c(x)               x += beta * c
-//   combine<kSlot>(x, op)  x[i] = op(x[i], that input's value for element i); or with `first` as a
-//                          third argument, the same for a long run
-// Each step is a loop of its own with its switch outside, and rounds by itself, so that the bits do
-// not depend on the kernel.
+//   combine<kSlot>(x, op)  x[i] = op(x[i], that input's value for element i); with `first` as a
+//                          third argument, the same for one subtile
+// Each operation is a loop of its own, with its branch outside. Each rounds by itself, so that the
+// bits do not depend on the kernel.
 template <bool kHasGate>
 class Standard {
  public:
@@ -34,26 +35,27 @@ class Standard {
 
   __device__ explicit Standard(const Arguments& epilogue_args) : epilogue_args_(epilogue_args) {}
 
-  // `products` come as alpha times their sums, the gate's last. The first becomes the result.
-  template <class Piece>
-  __device__ __forceinline__ void apply(Piece& piece, float (&products)[kProducts][Piece::kSize]) {
+  // `products` hold alpha times the accumulators, the gate's last. The first becomes the result.
+  template <class Fragment>
+  __device__ __forceinline__ void apply(Fragment& fragment,
+                                        float (&products)[kProducts][Fragment::kSize]) {
     auto& x = products[0];
-    scale_and_add<kScaleOfA, kBias>(piece, x);
-    if constexpr (kHasGate) scale_and_add<kScaleOfGate, kBiasOfGate>(piece, products[1]);
-    activate(piece, products[kProducts - 1]);
+    scale_and_add<kScaleOfA, kBias>(fragment, x);
+    if constexpr (kHasGate) scale_and_add<kScaleOfGate, kBiasOfGate>(fragment, products[1]);
+    activate(fragment, products[kProducts - 1]);
     if constexpr (kHasGate) {
 #pragma unroll
-      for (int i = 0; i < Piece::kSize; ++i) x[i] = __fmul_rn(x[i], products[1][i]);
+      for (int i = 0; i < Fragment::kSize; ++i) x[i] = __fmul_rn(x[i], products[1][i]);
     }
     if (!epilogue_args_.after_activation) return;
-    if (epilogue_args_.amax) find_largest(piece, x);
-    multiply_by<kScaleOfD>(piece, x);
+    if (epilogue_args_.amax) find_largest(fragment, x);
+    multiply_by<kScaleOfD>(fragment, x);
   }
 
-  // A whole warp calls this after its last piece.
+  // A whole warp calls this after its last fragment.
   __device__ void finish() {
     if (!epilogue_args_.amax) return;
-    // The bits of magnitudes have their order, with NaN above infinity.
+    // Non-negative floats compare like their bits, with NaN above infinity.
     uint32_t bits = __float_as_uint(fabsf(largest_));
 #pragma unroll 1
     for (int apart = 1; apart < 32; apart *= 2) bits = max(bits, __shfl_xor_sync(~0U, bits, apart));
@@ -63,39 +65,42 @@ class Standard {
   }
 
  private:
-  template <int kSlot, class Piece>
-  __device__ void multiply_by(Piece& piece, float (&x)[Piece::kSize]) const {
+  template <int kSlot, class Fragment>
+  __device__ void multiply_by(Fragment& fragment, float (&x)[Fragment::kSize]) const {
     if (!epilogue_args_.inputs[kSlot].exists()) return;
-    piece.template combine<kSlot>(x, [](float one, float scale) { return __fmul_rn(one, scale); });
+    fragment.template combine<kSlot>(x,
+                                     [](float one, float scale) { return __fmul_rn(one, scale); });
   }
 
-  template <int kScale, int kAdded, class Piece>
-  __device__ void scale_and_add(Piece& piece, float (&x)[Piece::kSize]) const {
+  template <int kScale, int kAdded, class Fragment>
+  __device__ void scale_and_add(Fragment& fragment, float (&x)[Fragment::kSize]) const {
     if (epilogue_args_.before_bias) {
-      if (piece.multiplies()) {
-        multiply_by<kScale>(piece, x);
-        multiply_by<kScaleOfB>(piece, x);
+      if (fragment.multiplies()) {
+        multiply_by<kScale>(fragment, x);
+        multiply_by<kScaleOfB>(fragment, x);
       }
-      if constexpr (!kHasGate) piece.add_c(x);
+      if constexpr (!kHasGate) fragment.add_c(x);
     }
     if (!epilogue_args_.inputs[kAdded].exists()) return;
-    piece.template combine<kAdded>(x, [](float one, float bias) { return __fadd_rn(one, bias); });
+    fragment.template combine<kAdded>(x,
+                                      [](float one, float bias) { return __fadd_rn(one, bias); });
   }
 
-  // These are too short to gain from promotes(), whose branches cost as much as fetching them does.
-  template <class Piece>
-  __device__ __forceinline__ void activate(const Piece& piece, float (&x)[Piece::kSize]) const {
+  // Activations are too short for for_each_vector(), whose branches cost as much as it would save.
+  template <class Fragment>
+  __device__ __forceinline__ void activate(const Fragment& fragment,
+                                           float (&x)[Fragment::kSize]) const {
     const auto with = [&](auto function) __attribute__((always_inline)) {
 #pragma unroll
-      for (int first = 0; first < Piece::kSize; first += Piece::kLongRun) {
-        if (!piece.uses(first)) continue;
+      for (int first = 0; first < Fragment::kSize; first += Fragment::kSubtileSize) {
+        if (!fragment.uses(first)) continue;
 #pragma unroll
-        for (int i = first; i < first + Piece::kLongRun; ++i) x[i] = function(x[i]);
+        for (int i = first; i < first + Fragment::kSubtileSize; ++i) x[i] = function(x[i]);
       }
     };
     const tw_activation activation = epilogue_args_.activation;
     if (activation == TW_GELU_TANH)
-      return with([](float one) { return gelu_tanh<Piece::kResultBits <= 16>(one); });
+      return with([](float one) { return gelu_tanh<Fragment::kResultBits <= 16>(one); });
     if (activation == TW_GELU) return with([](float one) { return gelu(one); });
     if (activation == TW_SILU) return with([](float one) { return silu(one); });
     if (activation == TW_ACTIVATION_NONE) return;
@@ -106,17 +111,18 @@ class Standard {
     for (float& one : x) one = smaller(one, epilogue_args_.clamp_high);
   }
 
-  template <class Piece>
-  __device__ __forceinline__ void find_largest(const Piece& piece, float (&x)[Piece::kSize]) {
-    float run[Piece::kShortRun];
-    const auto look_at_run = [&](int first) {
+  template <class Fragment>
+  __device__ __forceinline__ void find_largest(const Fragment& fragment,
+                                               float (&x)[Fragment::kSize]) {
+    float vector[Fragment::kVectorSize];
+    const auto visit_vector = [&](int first) {
 #pragma unroll
-      for (int i = 0; i < Piece::kShortRun; ++i) {
-        if (piece.inside(first, i)) largest_ = larger(largest_, fabsf(run[i]));
+      for (int i = 0; i < Fragment::kVectorSize; ++i) {
+        if (fragment.inside(first, i)) largest_ = larger(largest_, fabsf(vector[i]));
       }
     };
-    promotes<Piece::kShortRun>(
-        piece, x, [&](float one, int i) { run[i] = one; }, look_at_run, nullptr);
+    for_each_vector<Fragment::kVectorSize>(
+        fragment, x, [&](float one, int i) { vector[i] = one; }, visit_vector, nullptr);
   }
 
   const Arguments& epilogue_args_;

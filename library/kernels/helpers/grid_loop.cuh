@@ -1,4 +1,4 @@
-// Shares a helper's items among the threads of a grid of any size.
+// A grid-stride loop, so that a helper's grid may have any size.
 #pragma once
 
 #include <cstdint>

@@ -5,7 +5,7 @@ namespace {
 
 template <tw_type kAccumulator, tw_type kOutput>
 __device__ void store(const ReduceParams& params, epilogue::Place first,
-                      const Run<SumOf<kAccumulator>>& run) {
+                      const Rows<AccumulatorOf<kAccumulator>>& rows) {
   using Storage = typename Element<kOutput>::Storage;
   const LinearCombination<kAccumulator, kOutput> combine(params.output);
   const Storage* c = params.output.c.at<Storage>(first.row, first.column, first.batch);
@@ -13,26 +13,27 @@ __device__ void store(const ReduceParams& params, epilogue::Place first,
 #pragma unroll
   for (int i = 0; i < kReduceRows; ++i) {
     if (first.row + i >= params.m) break;
-    d[i] = combine.result(run.values[i], c + i);
+    d[i] = combine.result(rows.values[i], c + i);
   }
 }
 
-// One kernel serves all the outputs of its sums, because every library holds all of these.
+// D's type is an argument, because every library holds all these kernels and should stay small.
 template <tw_type kAccumulator, tw_type... kOutputs>
 __global__ void __launch_bounds__(kReduceThreads) tilewright_reduce(const ReduceParams params) {
-  for_each_run<SumOf<kAccumulator>, 1>(params, [&](epilogue::Place first, const auto& runs) {
+  for_each_vector<AccumulatorOf<kAccumulator>, 1>(params, [&](epilogue::Place first,
+                                                              const auto& totals) {
     if (params.groups.ends &&
         params.groups.group_of(static_cast<int>(first.column)) == params.groups.count) {
       return;
     }
-    ((params.d_type == kOutputs ? store<kAccumulator, kOutputs>(params, first, runs[0]) : void()),
+    ((params.d_type == kOutputs ? store<kAccumulator, kOutputs>(params, first, totals[0]) : void()),
      ...);
   });
 }
 
 __global__ void __launch_bounds__(kClearThreads) tilewright_clear(const ClearParams params) {
   await_previous_kernel();
-  admit_next_kernel();
+  release_next_kernel();
   for_each_in_grid(params.count, [&](int64_t index) { params.words[index] = 0; });
 }
 
@@ -47,7 +48,7 @@ __device__ void clear_columns_from(int first, const ClearUngroupedParams& params
 __global__ void __launch_bounds__(kClearThreads)
     tilewright_clear_ungrouped(const ClearUngroupedParams params) {
   await_previous_kernel();
-  admit_next_kernel();
+  release_next_kernel();
   int last_end = 0;  // The greatest, because ends may decrease.
   for (auto group = static_cast<int>(threadIdx.x % 32); group < params.groups.count; group += 32) {
     last_end = max(last_end, params.groups.end_of(group, params.tokens));
@@ -60,20 +61,20 @@ __global__ void __launch_bounds__(kClearThreads)
   }
 }
 
-template <tw_type... kTypes>
-const void* instance() {
-  return reinterpret_cast<const void*>(tilewright_reduce<kTypes...>);
+template <tw_type kAccumulator, tw_type... kOutputs>
+const void* instance(TypeList<kOutputs...>) {
+  return reinterpret_cast<const void*>(tilewright_reduce<kAccumulator, kOutputs...>);
 }
 
 }  // namespace
 
 const void* reduce_kernel(tw_type accumulator) {
   switch (accumulator) {
-    case TW_F64: return instance<TW_F64, TW_F64>();
-    case TW_CF32: return instance<TW_CF32, TW_CF32>();
-    case TW_CF64: return instance<TW_CF64, TW_CF64>();
-    case TW_S32: return instance<TW_S32, TW_S32, TW_S8, TW_U8, TW_F32, TW_F16, TW_BF16>();
-    default: return instance<TW_F32, TW_F32, TW_F16, TW_BF16, TW_E4M3, TW_E5M2>();
+    case TW_F64: return instance<TW_F64>(TypeList<TW_F64>{});
+    case TW_CF32: return instance<TW_CF32>(TypeList<TW_CF32>{});
+    case TW_CF64: return instance<TW_CF64>(TypeList<TW_CF64>{});
+    case TW_S32: return instance<TW_S32>(ResultsOfS32{});
+    default: return instance<TW_F32>(ResultsOfF32{});
   }
 }
 

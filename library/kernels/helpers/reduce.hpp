@@ -10,10 +10,10 @@
 namespace tilewright::helpers {
 
 constexpr int kReduceThreads = 128;
-constexpr int kReduceRows = 4;  // For each thread. The partial sums' ld is a multiple of it.
+constexpr int kReduceRows = 4;  // In a thread's vector. The partials' ld is a multiple of it.
 
-// A thread that adds many slices waits for the cache many times, so they are dealt among several
-// threads of a warp, as long as these all run at once.
+// A thread that adds many slices waits for the cache many times. So several threads of a warp share
+// a vector's slices, as long as all threads can still run at once.
 constexpr int reduce_team_bits(int64_t runs, int slices, int sm_count) {
   constexpr int kMostBits = 4;  // A warp still reads whole sectors.
   constexpr int kSlicesAtOnce = 4;
@@ -25,22 +25,22 @@ constexpr int reduce_team_bits(int64_t runs, int slices, int sm_count) {
   return bits;
 }
 
-// Adds the slices of a parallel split and runs the epilogue. With none, D = beta * C.
+// Adds the slices of parallel split-K and runs the epilogue. With no slices, D = beta * C.
 struct ReduceParams {
-  Output output;  // Its sides are not used, because these may not fit an int.
+  Output output;  // Its m and n are not used, because those below may not fit an int.
   Strided partials;
   int64_t m;
   int64_t n;
   int64_t batches;
   int slices;
   tw_type d_type;
-  int team_bits;  // A run's slices are dealt among two to the power of this many threads.
+  int team_bits;  // The base-2 logarithm of the threads that share a vector's slices.
   Groups groups;  // Only where there are no slices. Without `ends`, there are none.
 
-  [[nodiscard]] constexpr int64_t runs_in_column() const {
+  [[nodiscard]] constexpr int64_t vectors_in_column() const {
     return ceil_div<int64_t>(m, kReduceRows);
   }
-  [[nodiscard]] constexpr int64_t runs() const { return runs_in_column() * n * batches; }
+  [[nodiscard]] constexpr int64_t runs() const { return vectors_in_column() * n * batches; }
   [[nodiscard]] constexpr int64_t threads() const {
     return round_up<int64_t>(runs() << team_bits, 32);
   }
@@ -55,7 +55,7 @@ const void* reduce_kernel(tw_type accumulator);
 
 constexpr int kClearThreads = 256;
 
-// Zeroes the counters of a split. Unlike a memset, it lets the next kernel start early.
+// Zeroes the counters of a split-K reduction. Unlike a memset, it lets the next kernel start early.
 struct ClearParams {
   uint32_t* words;
   int64_t count;

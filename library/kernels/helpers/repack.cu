@@ -1,7 +1,7 @@
-#include "kernels/dependent_launch.cuh"
+#include "kernels/arch/dependent_launch.cuh"
 #include "kernels/helpers/repack.hpp"
+#include "kernels/load/unaligned_vectors.cuh"
 #include "kernels/transform/tf32_split.hpp"
-#include "kernels/unaligned_vectors.cuh"
 
 namespace tilewright::helpers {
 namespace {
@@ -12,14 +12,14 @@ __device__ void write(const RepackJob& job, int64_t index, uint4 vector) {
     to[index] = vector;
     return;
   }
-  constexpr int kVectorsInRun = kSplitInterleave / 4;
+  constexpr int kVectorsOfPart = kSplitInterleave / 4;
   const Tf32Parts x = tf32_parts_of(vector.x);
   const Tf32Parts y = tf32_parts_of(vector.y);
   const Tf32Parts z = tf32_parts_of(vector.z);
   const Tf32Parts w = tf32_parts_of(vector.w);
-  to += index + (index & -kVectorsInRun);
+  to += index + (index & -kVectorsOfPart);
   to[0] = {x.high, y.high, z.high, w.high};
-  to[kVectorsInRun] = {x.low, y.low, z.low, w.low};
+  to[kVectorsOfPart] = {x.low, y.low, z.low, w.low};
 }
 
 __device__ uint4 first_bits(uint4 vector, int bits) {
@@ -28,8 +28,8 @@ __device__ uint4 first_bits(uint4 vector, int bits) {
 }
 
 template <bool kOnlyAligns>
-__device__ void copy_piece(const RepackJob& job, int64_t piece) {
-  const int64_t first = piece * kRepackThreads * kRepackVectors + threadIdx.x;
+__device__ void copy_tile(const RepackJob& job, int64_t tile) {
+  const int64_t first = tile * kRepackThreads * kRepackVectors + threadIdx.x;
   int64_t batch[kRepackVectors];
   int64_t offset[kRepackVectors];
   int bits[kRepackVectors];
@@ -48,7 +48,7 @@ __device__ void copy_piece(const RepackJob& job, int64_t piece) {
   }
 
   await_previous_kernel();  // After the divisions, which are much of a small copy's time.
-  admit_next_kernel();
+  release_next_kernel();
   UnalignedVectors<1> vectors[kRepackVectors];
 #pragma unroll
   for (int i = 0; i < kRepackVectors; ++i) {
@@ -88,18 +88,19 @@ __device__ uint4 across(const uint32_t (&words)[kLines], int element) {
 }
 
 template <int kElementBytes>
-__device__ void transpose_piece(const RepackJob& job, int64_t piece, uint4* shared) {
+__device__ void transpose_tile(const RepackJob& job, int64_t tile, uint4* shared) {
   constexpr Square kSquare{kElementBytes};
   constexpr int kSide = kSquare.side();
   constexpr int kInLine = kSquare.vectors_in_line();
   const int64_t length = job.line_bytes() / kElementBytes;
   const int64_t along = ceil_div<int64_t>(length, kSide);
   const int64_t down = ceil_div<int64_t>(job.vectors_in_line, kInLine);
-  const int64_t batch = piece / along / down;
-  const int64_t first_element = piece % along * kSide;
-  const int64_t first_vector = (piece / along - batch * down) * kInLine;
+  const int64_t batch = tile / along / down;
+  const int64_t first_element = tile % along * kSide;
+  const int64_t first_vector = (tile / along - batch * down) * kInLine;
 
-  constexpr int kApart = kRepackThreads / kInLine;  // Lines, so that the misalignment repeats.
+  // Lines between a thread's vectors, so that they are all misaligned alike.
+  constexpr int kApart = kRepackThreads / kInLine;
   static_assert(kApart % kVectorBytes == 0);
   const uint32_t line = threadIdx.x / kInLine;
   const uint32_t vector = threadIdx.x % kInLine;
@@ -108,7 +109,7 @@ __device__ void transpose_piece(const RepackJob& job, int64_t piece, uint4* shar
   const auto lines = static_cast<int>(lesser<int64_t>(job.lines - first_line, kSide));
 
   await_previous_kernel();
-  admit_next_kernel();
+  release_next_kernel();
   const Source from = job.from.of_batch(batch);
   UnalignedVectors<kSide / kApart> vectors;
   vectors.start(from, from.bytes.at<uint8_t>(start, first_line, batch), kApart * from.bytes.ld,
@@ -120,8 +121,8 @@ __device__ void transpose_piece(const RepackJob& job, int64_t piece, uint4* shar
   __syncthreads();
 
 #pragma unroll
-  for (int round = 0; round < kSquare.strips() / kRepackThreads; ++round) {
-    const Square::Strip strip = kSquare.strip(threadIdx.x + round * kRepackThreads);
+  for (int pass = 0; pass < kSquare.strips() / kRepackThreads; ++pass) {
+    const Square::Strip strip = kSquare.strip(threadIdx.x + pass * kRepackThreads);
     uint32_t words[kSquare.in_vector()];
 #pragma unroll
     for (int i = 0; i < kSquare.in_vector(); ++i) {
@@ -139,28 +140,28 @@ __device__ void transpose_piece(const RepackJob& job, int64_t piece, uint4* shar
 }
 
 template <class Visit>
-__device__ void for_each_piece(const RepackParams& params, Visit visit) {
+__device__ void for_each_tile(const RepackParams& params, Visit visit) {
 #pragma unroll 1
-  for (int64_t piece = blockIdx.x; piece < params.a.pieces + params.b.pieces; piece += gridDim.x) {
-    if (piece < params.a.pieces) {
-      visit(params.a, piece);
+  for (int64_t tile = blockIdx.x; tile < params.a.tiles + params.b.tiles; tile += gridDim.x) {
+    if (tile < params.a.tiles) {
+      visit(params.a, tile);
     } else {
-      visit(params.b, piece - params.a.pieces);
+      visit(params.b, tile - params.a.tiles);
     }
   }
 }
 
 __global__ void __launch_bounds__(kRepackThreads) tilewright_repack(const RepackParams params) {
-  for_each_piece(params, [](const RepackJob& job, int64_t piece) { copy_piece<true>(job, piece); });
+  for_each_tile(params, [](const RepackJob& job, int64_t tile) { copy_tile<true>(job, tile); });
 }
 
 __global__ void __launch_bounds__(kRepackThreads, 4) tilewright_reshape(const RepackParams params) {
   __shared__ uint4 square[Square::kVectors];
-  for_each_piece(params, [](const RepackJob& job, int64_t piece) {
+  for_each_tile(params, [](const RepackJob& job, int64_t tile) {
     switch (job.square.element_bytes) {
-      case 1: return transpose_piece<1>(job, piece, square);
-      case 4: return transpose_piece<4>(job, piece, square);
-      default: return copy_piece<false>(job, piece);
+      case 1: return transpose_tile<1>(job, tile, square);
+      case 4: return transpose_tile<4>(job, tile, square);
+      default: return copy_tile<false>(job, tile);
     }
   });
 }

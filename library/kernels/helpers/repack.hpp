@@ -7,7 +7,7 @@
 namespace tilewright::helpers {
 
 constexpr int kRepackThreads = 256;
-constexpr int kRepackVectors = 2;  // That a thread has in flight, unless it transposes.
+constexpr int kRepackVectors = 2;  // In flight in each thread, unless the job transposes.
 
 // What a block transposes in one go: a square of elements, whose lines fill whole cache lines.
 // It is written to shared memory in vectors, and read across the lines in words.
@@ -50,10 +50,11 @@ struct RepackJob {
   Source from;
   void* to;  // Lines and batches lie end to end. Padding becomes zero.
   int64_t line_bits;
-  int64_t lines;            // Of one batch.
-  int64_t vectors_in_line;  // These two are the copy's, before it is split.
+  int64_t lines;  // Of one batch.
+  // This and `vectors` count the copy's, before `splits_f32` doubles them.
+  int64_t vectors_in_line;
   int64_t vectors;
-  int64_t pieces;   // That blocks take; 0 if there is nothing to copy.
+  int64_t tiles;    // A block takes one at a time. 0 if there is nothing to copy.
   Square square;    // Its element_bytes is 0 unless the job transposes.
   bool splits_f32;  // Into tf32 parts.
 

@@ -10,7 +10,7 @@ namespace tilewright {
 struct Groups {
   const int32_t* ends;
   int count;
-  int first_token;  // Of the call's tokens, the first that this launch has.
+  int first_token;  // The first of the call's tokens that this launch has.
 
   // Earlier groups belong to another launch, and matter only for where this one's begin. Its
   // weights, scales and biases start with this group's.
@@ -22,7 +22,7 @@ struct Groups {
     return end < first_token ? 0 : lesser(end - first_token, tokens);
   }
 
-  // `count` if the token is in none.
+  // Returns `count` if the token is in no group.
   [[nodiscard]] constexpr int group_of(int token) const {
     int group = 0;
     while (group < count && end_of(group, token + 1) <= token) ++group;
@@ -43,9 +43,11 @@ struct GroupTile {
   int group;    // Counted from the launch's first.
   int along_m;  // Counted in clusters' tiles.
   Tokens tokens;
+
+  [[nodiscard]] constexpr bool empty() const { return tokens.begin == tokens.end; }
 };
 
-// A group's tokens are dealt evenly among the fewest tiles, so that all take about as long. Those
+// A group's tokens are divided evenly among the fewest tiles, so that all take about as long. Tiles
 // that share their weights follow one another, in bands.
 struct GroupTiling {
   uint32_t along_m;
@@ -59,7 +61,7 @@ struct GroupTiling {
 
   [[nodiscard]] constexpr uint32_t tiles_in(Tokens group) const { return along_n(group) * along_m; }
 
-  // No ends can make more.
+  // An upper bound, whatever the groups' ends are.
   [[nodiscard]] constexpr int64_t most_tiles(int64_t groups, int64_t tokens) const {
     const int64_t filled = lesser(groups, tokens);
     return (filled + (tokens - filled) / width.value()) * along_m;

@@ -1,4 +1,4 @@
-// The order in which tiles are taken.
+// Rasterisation: the order in which tiles are taken.
 #pragma once
 
 #include "kernels/arithmetic.hpp"
@@ -11,8 +11,8 @@ struct Tile {
   Position cluster;
 };
 
-// Tiles are taken band by band, across the band first. The clusters that run at one time then
-// cover a near-square patch of D, and share the most of A and B through the L2 cache.
+// Tiles are taken band by band, across the band first. The clusters that run at one time then cover
+// a nearly square region of D, and share the most of A and B through the L2 cache.
 class Raster {
  public:
   // `clusters` cover one matrix.

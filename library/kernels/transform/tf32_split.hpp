@@ -1,11 +1,11 @@
-// An f32 as the sum of two tf32 numbers, for the arithmetic tf32x3.
+// The operand transform of tf32x3, which the repack helper applies: an f32 as the sum of two tf32.
 #pragma once
 
 #include <cstdint>
 
 namespace tilewright {
 
-// A line of a split operand has so many high parts, then their low parts, and so on.
+// A line of a split operand has this many high parts, then their low parts, and so on.
 constexpr int kSplitInterleave = 16;
 
 struct Tf32Parts {
@@ -20,8 +20,8 @@ constexpr Tf32Parts tf32_parts_of(uint32_t bits) {
   constexpr uint32_t kQuiet = 0x0040'0000;
   constexpr uint32_t kDropped = 0x1fff;
   const uint32_t magnitude = bits & ~kSign;
-  // Inf goes into the low part, which meets only high parts. As a high part it would meet low
-  // parts that are zero or have the other sign, and give NaN.
+  // Inf goes into the low part, which is multiplied only by high parts. As a high part it would be
+  // multiplied by low parts that are zero or have the other sign, and give NaN.
   if (magnitude >= kExponent) {
     return {(bits & kSign) | kOne, magnitude == kExponent ? bits : kExponent | kQuiet};
   }

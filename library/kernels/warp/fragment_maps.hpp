@@ -5,7 +5,7 @@
 
 namespace tilewright::warp {
 
-enum class Holding {
+enum class LaneLayout {
   kSimt,       // 8 x 4 lanes each multiply their own rows by their own columns.
   kQuads,      // mma: four lanes share a row of a block, which is 8 rows by 4 words.
   kQuadPairs,  // Volta's mma: 2 x 2 groups of eight lanes each multiply 8 x 8 x 4.
@@ -20,121 +20,126 @@ constexpr Position simt_lane(unsigned lane) {
 
 // Where the rows and columns of a lane's quad start. A quad pair takes them 8 apart, and not side
 // by side, so that half a warp reads neighbouring lines.
-constexpr Position quad_corner(unsigned lane) {
+constexpr Position quad_origin(unsigned lane) {
   return {static_cast<int>((lane & 4) + lane / 16 * 8),
           static_cast<int>((lane & 8) / 2 + lane / 16 * 8)};
 }
 
-// What a warp reads of A or B for one round of instructions: a row of fragments, end to end.
+// What a warp reads of A or B for one k-block: a row of fragments, end to end.
 struct FragmentMap {
-  Holding holding;
+  LaneLayout layout;
   bool is_a;
   Operand operand;
-  int extent;  // The warp's part of the side.
-  Place step;  // What one instruction takes in the whole warp.
-  int longest_run = 4;
+  int extent;   // The warp's part of the side.
+  Place shape;  // Of this operand in one instruction of the whole warp.
+  int most_per_read = 4;
 
-  [[nodiscard]] constexpr int fragments() const { return extent / step.side; }
+  [[nodiscard]] constexpr int fragments() const { return extent / shape.side; }
 
   // Whether a read is an ldmatrix, for which a lane's place is that of the row that it points to.
   [[nodiscard]] constexpr bool reads_matrices() const {
-    return holding == Holding::kQuads &&
+    return layout == LaneLayout::kQuads &&
            (operand.bits == 16 || (operand.k_major && operand.bits <= 32));
   }
 
   // The simt values, or the blocks, that one read takes.
-  [[nodiscard]] constexpr int run() const {
+  [[nodiscard]] constexpr int per_read() const {
     if (reads_matrices()) return lesser(4, blocks() & -blocks());
-    if (holding != Holding::kSimt) return 1;
-    const int vector = 8 * kVectorBytes / (operand.held_bits * step.k);
-    return lesser(lesser(vector, longest_run), fragments() & -fragments());
+    if (layout != LaneLayout::kSimt) return 1;
+    const int vector = 8 * kVectorBytes / (operand.held_bits * shape.k);
+    return lesser(lesser(vector, most_per_read), fragments() & -fragments());
   }
 
   [[nodiscard]] constexpr int reads() const {
-    return (holding == Holding::kQuads ? blocks() : fragments()) / run();
+    return (layout == LaneLayout::kQuads ? blocks() : fragments()) / per_read();
   }
 
   // Of a lane's first read.
   [[nodiscard]] constexpr Place first(unsigned lane) const {
     const auto mine = [&](Position both) { return is_a ? both.m : both.n; };
     const auto in_quad = static_cast<int>(lane % 4);
-    if (holding == Holding::kSimt) return {mine(simt_lane(lane)) * run(), 0};
-    if (holding == Holding::kOpaque) return {};
-    if (holding == Holding::kQuadPairs) {
-      return Place{mine(quad_corner(lane)), 0} + operand.place(0, in_quad);
+    if (layout == LaneLayout::kSimt) return {mine(simt_lane(lane)) * per_read(), 0};
+    if (layout == LaneLayout::kOpaque) return {};
+    if (layout == LaneLayout::kQuadPairs) {
+      return Place{mine(quad_origin(lane)), 0} + operand.place(0, in_quad);
     }
     if (!reads_matrices()) return {static_cast<int>(lane / 4), in_quad};
-    return block(lane / 8 % run()) + operand.place(0, static_cast<int>(lane % 8));
+    return block(lane / 8 % per_read()) + operand.place(0, static_cast<int>(lane % 8));
   }
 
   // From a lane's first read to another.
   [[nodiscard]] constexpr Place offset(int read) const {
-    return holding == Holding::kQuads ? block(read * run()) : Place{read * run() * step.side, 0};
+    return layout == LaneLayout::kQuads ? block(read * per_read())
+                                        : Place{read * per_read() * shape.side, 0};
   }
 
  private:
   [[nodiscard]] constexpr int block_k() const { return 4 * ceil_div(32, operand.bits); }
-  [[nodiscard]] constexpr int blocks() const { return extent / 8 * (step.k / block_k()); }
+  [[nodiscard]] constexpr int blocks() const { return extent / 8 * (shape.k / block_k()); }
 
   // In the order of the instruction's registers.
   [[nodiscard]] constexpr Place block(unsigned index) const {
-    const unsigned high = step.side / 8;
-    const unsigned deep = step.k / block_k();
-    return {static_cast<int>(index / (high * deep) * step.side + index % high * 8),
+    const unsigned high = shape.side / 8;
+    const unsigned deep = shape.k / block_k();
+    return {static_cast<int>(index / (high * deep) * shape.side + index % high * 8),
             static_cast<int>(index / high % deep) * block_k()};
   }
 };
 
-// A lane's sums: instruction by instruction, first along m.
-struct SumMap {
+// The places of a lane's accumulators: instruction by instruction, first along m.
+struct AccumulatorMap {
   FragmentMap a;
   FragmentMap b;
-  bool halves;  // They were summed in f16.
+  bool halves;  // They are f16, two to a register.
 
-  [[nodiscard]] constexpr int per_instruction() const { return a.step.side * b.step.side / kLanes; }
+  [[nodiscard]] constexpr int per_instruction() const {
+    return a.shape.side * b.shape.side / kLanes;
+  }
   [[nodiscard]] constexpr int count() const { return a.extent * b.extent / kLanes; }
 
   // Lanes differ only within this many columns.
   [[nodiscard]] constexpr int period() const {
-    return b.step.side * (b.holding == Holding::kSimt ? b.run() : 1);
+    return b.shape.side * (b.layout == LaneLayout::kSimt ? b.per_read() : 1);
   }
 
-  // Those columns leave together, dealt to the lanes like a step of an operand with columns for k.
-  [[nodiscard]] constexpr Deal runs(int sum_bits, int rows) const {
-    return {{{a.extent, period()}, sum_bits, false, 0, sum_bits, 0, 0}, kLanes, rows};
+  // Those columns are staged together. Lanes share them as they would a k-tile, with columns for k.
+  [[nodiscard]] constexpr ThreadMap staging_map(int accumulator_bits, int rows) const {
+    return {
+        {{a.extent, period()}, accumulator_bits, false, 0, accumulator_bits, 0, 0}, kLanes, rows};
   }
 
   [[nodiscard]] constexpr Position first(unsigned lane) const {
     const auto bits = [&](unsigned mask) { return static_cast<int>(lane & mask); };
-    switch (a.holding) {
-      case Holding::kSimt: return {a.first(lane).side, b.first(lane).side};
-      case Holding::kQuads: return {bits(28) / 4, 2 * bits(3)};
-      case Holding::kQuadPairs:
-        return {quad_corner(lane).m + bits(halves ? 3 : 1), bits(8) / 2 + (halves ? 0 : bits(2))};
-      // Each fragment has been stored column by column, and read back by the lanes in turn.
-      default: return {bits(a.step.side - 1), bits(kLanes - 1) / a.step.side};
+    switch (a.layout) {
+      case LaneLayout::kSimt: return {a.first(lane).side, b.first(lane).side};
+      case LaneLayout::kQuads: return {bits(28) / 4, 2 * bits(3)};
+      case LaneLayout::kQuadPairs:
+        return {quad_origin(lane).m + bits(halves ? 3 : 1), bits(8) / 2 + (halves ? 0 : bits(2))};
+      // wmma: each fragment has been stored column by column, and read back by the lanes in turn.
+      default: return {bits(a.shape.side - 1), bits(kLanes - 1) / a.shape.side};
     }
   }
 
-  // From a lane's first sum to another.
-  [[nodiscard]] constexpr Position offset(int sum) const {
-    const int instruction = sum / per_instruction();
-    const Position corner{start(a, instruction % a.fragments()),
+  // From a lane's first accumulator to another.
+  [[nodiscard]] constexpr Position offset(int index) const {
+    const int instruction = index / per_instruction();
+    const Position origin{start(a, instruction % a.fragments()),
                           start(b, instruction / a.fragments())};
-    return corner + within_instruction(sum % per_instruction());
+    return origin + within_instruction(index % per_instruction());
   }
 
  private:
   static constexpr int start(const FragmentMap& map, int fragment) {
-    const int run = map.holding == Holding::kSimt ? map.run() : 1;
-    return fragment / run * run * map.step.side + fragment % run;
+    const int per_read = map.layout == LaneLayout::kSimt ? map.per_read() : 1;
+    return fragment / per_read * per_read * map.shape.side + fragment % per_read;
   }
 
-  [[nodiscard]] constexpr Position within_instruction(int sum) const {
-    switch (a.holding) {
-      case Holding::kQuads: return {sum / 2 * 8, sum % 2};
-      case Holding::kQuadPairs: return {halves ? 0 : sum & 2, sum / 4 * 8 + sum % (halves ? 4 : 2)};
-      default: return {0, sum * kLanes / a.step.side};
+  [[nodiscard]] constexpr Position within_instruction(int index) const {
+    switch (a.layout) {
+      case LaneLayout::kQuads: return {index / 2 * 8, index % 2};
+      case LaneLayout::kQuadPairs:
+        return {halves ? 0 : index & 2, index / 4 * 8 + index % (halves ? 4 : 2)};
+      default: return {0, index * kLanes / a.shape.side};
     }
   }
 };

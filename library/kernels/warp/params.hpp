@@ -17,11 +17,11 @@ struct Policy {
   int b_pitch;
   int b_swizzle;
   int b_bytes;
-  int staging_columns;  // Of the shared memory through which a warp's sums leave.
+  int staging_columns;  // Of a warp's staging buffer in the epilogue.
   int staging_bytes;
   bool asynchronous;  // Loads are by cp.async, and not through registers.
   int blocks_per_sm;
-  int fragment_columns = 1;  // The most that a lane gives an epilogue's functor at once.
+  int fragment_columns = 1;  // The most columns that a lane gives the functor at once.
 };
 
 struct Params {
@@ -35,7 +35,7 @@ struct Params {
   bool conjugate_b;
 };
 
-// Those of a kernel with an epilogue or with groups. Any other reads only the first part.
+// For a kernel with a functor or with groups. Any other takes only the Params.
 struct VariantParams : Params {
   epilogue::Arguments epilogue_args;
   Groups groups;

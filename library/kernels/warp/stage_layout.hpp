@@ -1,4 +1,4 @@
-// How a step of A or B lies in shared memory, and which thread brings which piece of it there.
+// How a k-tile of A or B lies in shared memory, and which thread loads which of its vectors.
 #pragma once
 
 #include "kernels/arguments.hpp"
@@ -17,8 +17,8 @@ struct Place {
   constexpr Place operator+(Place other) const { return {side + other.side, k + other.k}; }
 };
 
-// Tensor cores read a stage that has the same lines as global memory. Simt threads read runs along
-// the side, so their stage has a line for each group of k that one instruction takes.
+// Tensor cores read a stage that has the same lines as global memory. Simt threads read vectors
+// along m or n, so their stage has a line for each group of k that one instruction takes.
 struct Operand {
   Place extent;
   int bits;
@@ -72,48 +72,52 @@ struct Operand {
   }
 };
 
-// A step, cut into pieces of lines and dealt to a block's threads.
-struct Deal {
+// A k-tile, cut into vectors and divided among a block's threads.
+struct ThreadMap {
   Operand operand;
   int threads;
-  int piece;  // Elements.
+  int vector;  // Its length in elements.
 
-  // With the longest pieces that divide a line, up to a vector.
-  static constexpr Deal of(const Operand& operand, int threads) {
+  // With the longest vectors that divide a line, up to 16 bytes.
+  static constexpr ThreadMap of(const Operand& operand, int threads) {
     const int length = operand.along(operand.extent);
     return {operand, threads, lesser(length & -length, 8 * kVectorBytes / operand.bits)};
   }
 
-  [[nodiscard]] constexpr Deal in_elements() const { return {operand, threads, 1}; }
+  // For lines that are not whole, aligned vectors. Narrow elements handle those in their loaders.
+  [[nodiscard]] constexpr ThreadMap unvectorised() const {
+    return {operand, threads, operand.is_wide() ? 1 : vector};
+  }
 
-  [[nodiscard]] constexpr int piece_bytes() const { return operand.bytes(piece); }
+  [[nodiscard]] constexpr int vector_bytes() const { return operand.bytes(vector); }
 
   // From one of a thread's lines to its next.
   [[nodiscard]] constexpr int across() const { return threads / along(); }
 
-  // These three are of a thread.
+  // These three count a thread's vectors and lines.
   [[nodiscard]] constexpr int per_line() const { return in_line() / along(); }
   [[nodiscard]] constexpr int line_count() const { return ceil_div(lines(), across()); }
   [[nodiscard]] constexpr int count() const { return per_line() * line_count(); }
 
   [[nodiscard]] constexpr Place first(unsigned thread) const {
-    return operand.place(static_cast<int>(thread % along()) * piece,
+    return operand.place(static_cast<int>(thread % along()) * vector,
                          static_cast<int>(thread / along()));
   }
 
-  // From a thread's first piece to another of its pieces.
+  // From a thread's first vector to another of its vectors.
   [[nodiscard]] constexpr Place offset(unsigned index) const {
-    return operand.place(static_cast<int>(index % per_line()) * along() * piece,
+    return operand.place(static_cast<int>(index % per_line()) * along() * vector,
                          static_cast<int>(index / per_line()) * across());
   }
 
-  // A thread's pieces in stacks of `height`, each at one place along successive lines of its own.
+  // Groups a thread's vectors into stacks of `height`, which lie at the same place in successive
+  // lines of that thread.
   [[nodiscard]] constexpr int index_in_stack(int height, unsigned stack, int level) const {
     return static_cast<int>((stack / per_line() * height + level) * per_line() +
                             stack % per_line());
   }
 
-  // Only the last lines can be too few for all threads to have a piece.
+  // Only the last lines can be too few for every thread to have a vector.
   [[nodiscard]] constexpr bool exists(unsigned thread, int index) const {
     const int left = lines() - operand.line(offset(index));
     return left >= across() || operand.line(first(thread)) < left;
@@ -121,13 +125,13 @@ struct Deal {
 
  private:
   [[nodiscard]] constexpr int lines() const { return operand.line(operand.extent); }
-  [[nodiscard]] constexpr int in_line() const { return operand.along(operand.extent) / piece; }
+  [[nodiscard]] constexpr int in_line() const { return operand.along(operand.extent) / vector; }
 
-  // Threads that share a line. Few are best, because a thread's pieces of one line share an
-  // address. They cover a row of banks, or a sector if each element goes to another line of the
-  // stage.
+  // The threads that share a line. Few are best, because a thread's vectors of one line share an
+  // address register. They cover a row of banks, or a sector if each element goes to another line
+  // of the stage.
   [[nodiscard]] constexpr int along() const {
-    const int covering = (operand.is_transposed() ? 32 : kBankRowBytes) / piece_bytes();
+    const int covering = (operand.is_transposed() ? 32 : kBankRowBytes) / vector_bytes();
     const int wanted = covering * lines() < threads ? ceil_div(threads, lines()) : covering;
     const int both = in_line() | threads;
     return lesser(both & -both, 1 << (31 - __builtin_clz(2 * wanted - 1)));

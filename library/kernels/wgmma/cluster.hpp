@@ -1,4 +1,4 @@
-// The blocks that share their loads.
+// The blocks of a cluster, and which of them multicast to one another.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +8,9 @@
 namespace tilewright::wgmma {
 
 // The blocks that need the same tile of an operand. Each loads some of its rows, for all of them.
-struct Sharers {
-  int index;      // Of this block.
-  uint16_t mask;  // Of their ranks.
+struct MulticastGroup {
+  int index;      // This block's, within the group.
+  uint16_t mask;  // A bit for the rank of each.
   bool several;
 };
 
@@ -40,12 +40,12 @@ class Cluster {
             cluster.n * n_ + (rank_of(block) >> m_shift_)};
   }
 
-  [[nodiscard]] constexpr Sharers sharing_a(uint32_t block) const {
+  [[nodiscard]] constexpr MulticastGroup sharing_a(uint32_t block) const {
     const Position place = place_of(block);
     return {place.n, static_cast<uint16_t>(first_row_ << place.m), n_ > 1};
   }
 
-  [[nodiscard]] constexpr Sharers sharing_b(uint32_t block) const {
+  [[nodiscard]] constexpr MulticastGroup sharing_b(uint32_t block) const {
     const Position place = place_of(block);
     return {place.m, static_cast<uint16_t>(((1 << m_) - 1) << (place.n * m_)), m_ > 1};
   }

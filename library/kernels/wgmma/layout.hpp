@@ -4,18 +4,17 @@
 #include <cstdint>
 
 #include "kernels/arithmetic.hpp"
-#include "kernels/transform/tf32_split.hpp"
 
 namespace tilewright::wgmma {
 
 constexpr int kGroupThreads = 128;  // A warpgroup.
-constexpr int kMmaM = 64;           // The rows that one instruction sums.
+constexpr int kMmaM = 64;           // The rows of a wgmma instruction.
 constexpr int kSwizzleRepeat = 1024;
 
 // Lines of a matrix, cut into panels that are `swizzle` bytes wide. A panel has a row for each
 // line. Within a row, 16-byte units are permuted by the row's address, to spread them over banks.
 struct Panels {
-  int swizzle;  // Any other multiple of 16 than 128, 64 or 32 has no permutation.
+  int swizzle;  // Multiples of 16 other than 128, 64 and 32 are not permuted.
   int rows;
 
   [[nodiscard]] constexpr int panel_bytes() const { return rows * swizzle; }
@@ -32,9 +31,9 @@ struct Panels {
   }
 };
 
-// How TMA loads the first part of a tile's side. A box that is narrower than the swizzle still
-// takes whole rows of a panel.
-struct Cut {
+// The TMA boxes that cover the first part of a tile's side. A box that is narrower than the swizzle
+// still takes whole rows of a panel.
+struct BoxCover {
   int panels;
   int box_rows;
   int last_box_bytes;  // Along a line, in the last panel.
@@ -59,7 +58,7 @@ struct OperandTile {
   }
 
   // The least that covers `part` of the side, if the rows of a panel are loaded in so many boxes.
-  [[nodiscard]] constexpr Cut cut(int part, int boxes) const {
+  [[nodiscard]] constexpr BoxCover cover(int part, int boxes) const {
     // A box starts on a multiple of 128 bytes, and its lines are multiples of 16.
     const int box_rows = round_up(ceil_div(k_major ? part : depth, boxes), 128 / swizzle);
     const int line_bytes = round_up((k_major ? depth : part) * element_bytes, 16);
@@ -68,8 +67,8 @@ struct OperandTile {
   }
 
   // From the tile's start to the end of the last box.
-  [[nodiscard]] constexpr int room_for(const Cut& cut, int boxes) const {
-    return round_up((cut.panels - 1) * panels().panel_bytes() + boxes * cut.box_rows * swizzle,
+  [[nodiscard]] constexpr int room_for(const BoxCover& cover, int boxes) const {
+    return round_up((cover.panels - 1) * panels().panel_bytes() + boxes * cover.box_rows * swizzle,
                     kSwizzleRepeat);
   }
 
@@ -86,38 +85,14 @@ struct OperandTile {
   }
 };
 
-// Where the two factors of one instruction start along k, in a stage.
-struct Product {
-  int of_a;
-  int of_b;
-};
-
-// The instructions that multiply 128 bytes of each line. Every kernel that adds runs into f32 has
-// the same ones, so that its bits do not depend on its tile.
-struct Run {
-  int instruction_k;
-  bool of_tf32_parts;
-
-  [[nodiscard]] constexpr int depth() const { return 4 * instruction_k; }
-  [[nodiscard]] constexpr int products() const { return of_tf32_parts ? 6 : 4; }
-
-  // The tensor cores truncate their sums, so those with a low part come while the sums are small.
-  [[nodiscard]] constexpr Product product(int index) const {
-    if (!of_tf32_parts) return {index * instruction_k, index * instruction_k};
-    const int high = index % 2 * instruction_k;
-    const int low = high + kSplitInterleave;
-    return {index / 2 == 0 ? low : high, index / 2 == 1 ? low : high};
-  }
-};
-
-// The place in a slab of one of a thread's sums.
-constexpr Position place_of_sum(uint32_t thread, int sum) {
-  return {static_cast<int>(thread / 32 * 16 + thread % 32 / 4) + sum / 2 % 2 * 8,
-          static_cast<int>(thread % 4 * 2) + sum / 4 * 8 + sum % 2};
+// The place in an MMA tile of one of a thread's accumulators.
+constexpr Position place_of_accumulator(uint32_t thread, int index) {
+  return {static_cast<int>(thread / 32 * 16 + thread % 32 / 4) + index / 2 % 2 * 8,
+          static_cast<int>(thread % 4 * 2) + index / 4 * 8 + index % 2};
 }
 
-// stmatrix and ldmatrix move 16 x 16 of a slab. Each thread names eight elements, which start here:
-// of one column if they are transposed, and otherwise of one row.
+// stmatrix and ldmatrix move 16 x 16 of an MMA tile. Each thread gives the address of eight
+// elements, which start here. They are of one column if transposed, and otherwise of one row.
 constexpr Position place_of_matrix_row(uint32_t thread, bool transposed) {
   const int line = static_cast<int>(thread % 8);
   return {static_cast<int>(thread / 32 * 16 + thread / 8 % 2 * 8) + (transposed ? 0 : line),
@@ -126,23 +101,23 @@ constexpr Position place_of_matrix_row(uint32_t thread, bool transposed) {
 
 constexpr int kFragmentWords = 4;
 
-// Where a thread reads its words of an instruction's rows, in a tile of tf32 whose lines run across
-// k. Word i is in row lane / 4 + 8 (i % 2) of its warp's 16, at k = lane % 4 + 4 (i / 2).
-struct Fragments {
+// Where a thread reads its fragment of an instruction's rows, in an MN-major tile of tf32. Word i
+// is in row lane / 4 + 8 (i % 2) of its warp's 16, at k = lane % 4 + 4 (i / 2).
+struct TransposedLayout {
   OperandTile tile;
 
   // Half of a warp reads words 2 and 3 before 0 and 1, which puts the halves in different banks.
   static constexpr bool starts_late(uint32_t thread) { return thread / 16 % 2 != 0; }
 
   [[nodiscard]] constexpr uint32_t first_offset(uint32_t thread) const {
-    return tile.panels().offset(4 * place_of_sum(thread, 0).m,
+    return tile.panels().offset(4 * place_of_accumulator(thread, 0).m,
                                 thread % 4 + (starts_late(thread) ? 4 : 0));
   }
 
   // From the address of a thread's first read. Flipping a bit commutes with the swizzle.
-  [[nodiscard]] constexpr uint32_t moved(uint32_t first, int slab, int k, int read) const {
+  [[nodiscard]] constexpr uint32_t moved(uint32_t first, int mma_tile, int k, int read) const {
     const uint32_t within = tile.panels().offset(read % 2 * 32, read / 2 * 4);
-    return (first ^ within) + tile.plain_offset(slab * kMmaM, k);
+    return (first ^ within) + tile.plain_offset(mma_tile * kMmaM, k);
   }
 };
 

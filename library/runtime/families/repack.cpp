@@ -15,16 +15,16 @@ helpers::RepackJob job_of(const Repack& repack) {
                          .lines = from.line_count(),
                          .vectors_in_line = vectors_in_line,
                          .vectors = vectors_in_line * to.line_count() * from.distinct_batches(),
-                         .pieces = 0,
+                         .tiles = 0,
                          .square = {},
                          .splits_f32 = to.split};
   if (from.row_major == to.row_major) {
-    job.pieces = ceil_div<int64_t>(job.vectors, helpers::kRepackThreads * helpers::kRepackVectors);
+    job.tiles = ceil_div<int64_t>(job.vectors, helpers::kRepackThreads * helpers::kRepackVectors);
   } else {
     job.square = {static_cast<int>(from.bytes(1))};
-    job.pieces = ceil_div<int64_t>(to.line_count(), job.square.side()) *
-                 ceil_div<int64_t>(vectors_in_line, job.square.vectors_in_line()) *
-                 from.distinct_batches();
+    job.tiles = ceil_div<int64_t>(to.line_count(), job.square.side()) *
+                ceil_div<int64_t>(vectors_in_line, job.square.vectors_in_line()) *
+                from.distinct_batches();
   }
   return job;
 }
@@ -35,7 +35,7 @@ void repack(const Repack& a, const Repack& b, const Queue& queue) {
   const helpers::RepackParams params{job_of(a), job_of(b)};
   const Grid grid{
       .function = helpers::repack_kernel(params.a.only_aligns() && params.b.only_aligns()),
-      .useful_clusters = params.a.pieces + params.b.pieces,
+      .useful_clusters = params.a.tiles + params.b.tiles,
       .threads = helpers::kRepackThreads};
   launch_grid(grid, queue, &params);
 }

@@ -33,7 +33,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
   VariantParams params{plain, problem.epilogue_args, problem.groups};
   if (problem.gated()) params.gate = problem.gate.source().bytes;
   Grid grid = grid_of(entry, tiling.blocks(), schedule);
-  // A stream's shares are even only if each has its own block from start to end.
+  // Stream-K's shares are even only if each has its own block from start to end.
   if (schedule.split() == TW_SPLIT_STREAM) grid.useful_clusters = schedule.parts();
   if (problem.grouped) {
     // A tile takes as long however few its tokens, so there is no gain in evening them out.

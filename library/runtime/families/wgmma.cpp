@@ -34,43 +34,44 @@ struct Division {
 };
 
 // `operand` has the tiles' side along its rows.
-Loading plan_loads(OperandMaps& maps, const Matrix& operand, const OperandTile& tile,
-                   Division division) {
+TmaOperand plan_loads(OperandMaps& maps, const Matrix& operand, const OperandTile& tile,
+                      Division division) {
   const auto [side, boxes, readers] = division;
   const auto rows = static_cast<int>(operand.rows);
   const int last_start = (rows - 1) / side * side;
-  const Cut inner = tile.cut(lesser(side, rows), boxes);
-  const Cut last = tile.cut(rows - last_start, boxes);
+  const BoxCover inner = tile.cover(lesser(side, rows), boxes);
+  const BoxCover last = tile.cover(rows - last_start, boxes);
 
   // The first map has the boxes that are needed most, and the others exist only if theirs differ.
-  const Cut usual = tile.k_major || inner.panels == 1 ? inner : tile.cut(tile.side, boxes);
-  const auto encode_for = [&](const Cut& cut, int map) {
-    return encode(maps.of[map], operand, {tile.swizzle, cut.box_rows}, cut.last_box_bytes);
+  const BoxCover usual = tile.k_major || inner.panels == 1 ? inner : tile.cover(tile.side, boxes);
+  const auto encode_for = [&](const BoxCover& cover, int map) {
+    return encode(maps.of[map], operand, {tile.swizzle, cover.box_rows}, cover.last_box_bytes);
   };
-  const auto portion = [&](const Cut& cut, int spare_map) {
+  const auto box_plan = [&](const BoxCover& cover, int spare_map) {
     const bool is_usual =
-        cut.box_rows == usual.box_rows && cut.last_box_bytes == usual.last_box_bytes;
-    if (!is_usual) encode_for(cut, spare_map);
-    return Portion{cut.panels, cut.box_rows, cut.bytes, is_usual ? 0 : spare_map};
+        cover.box_rows == usual.box_rows && cover.last_box_bytes == usual.last_box_bytes;
+    if (!is_usual) encode_for(cover, spare_map);
+    return BoxPlan{cover.panels, cover.box_rows, cover.bytes, is_usual ? 0 : spare_map};
   };
-  const Portion of_inner = portion(inner, 1);
+  const BoxPlan of_inner = box_plan(inner, 1);
   return {.use = encode_for(usual, 0),
           .last_start = last_start,
           .turns = static_cast<int>(std::bit_floor<unsigned>(lesser(readers, kPrefetchedKTiles))),
           .inner = of_inner,
-          .last = last.bytes == inner.bytes ? of_inner : portion(last, 2)};
+          .last = last.bytes == inner.bytes ? of_inner : box_plan(last, 2)};
 }
 
-// Each of a group's tiles loads the fewest of these portions that cover its tokens.
+// Each of a group's tiles uses the smallest of these plans that covers its tokens.
 void plan_token_loads(LayerParams& params, const Matrix& tokens, const OperandTile& tile,
                       Division division) {
+  TokenPlans& plans = params.token_plans;
   const int most = lesser(division.side, static_cast<int>(tokens.rows));
-  params.token_shift = std::bit_width<unsigned>(ceil_div(most, kTokenPortions) - 1);
-  for (int i = 0; i << params.token_shift < most; ++i) {
-    const Cut cut = tile.cut(lesser((i + 1) << params.token_shift, most), division.boxes);
-    params.loading[1].use =
-        encode(params.token_maps[i], tokens, {tile.swizzle, cut.box_rows}, cut.last_box_bytes);
-    params.token_portions[i] = {cut.panels, cut.box_rows, cut.bytes, i};
+  plans.shift = std::bit_width<unsigned>(ceil_div(most, TokenPlans::kCount) - 1);
+  for (int i = 0; i << plans.shift < most; ++i) {
+    const BoxCover cover = tile.cover(lesser((i + 1) << plans.shift, most), division.boxes);
+    params.operands[1].use =
+        encode(params.token_maps[i], tokens, {tile.swizzle, cover.box_rows}, cover.last_box_bytes);
+    plans.of[i] = {cover.panels, cover.box_rows, cover.bytes, i};
   }
 }
 
@@ -86,21 +87,21 @@ Matrix windows_of(Matrix d, int columns) {
 }
 
 void plan_stores(Params& params, const Policy& policy, const Problem& problem) {
-  const Panels chunk{policy.chunk_swizzle, policy.chunk_n};
+  const Panels subtile{policy.chunk_swizzle, policy.chunk_n};
   const Matrix stored = storable_part(problem.d);
-  params.c = encode(params.c_map, problem.c, chunk, chunk.swizzle);
-  params.d = encode(params.d_map, problem.grouped ? windows_of(stored, chunk.rows) : stored, chunk,
-                    chunk.swizzle);
+  params.c = encode(params.c_map, problem.c, subtile, subtile.swizzle);
+  params.d = encode(params.d_map, problem.grouped ? windows_of(stored, subtile.rows) : stored,
+                    subtile, subtile.swizzle);
   const int rest = params.width % (policy.swap ? policy.chunk_m : policy.chunk_n);
   if (rest == 0 || problem.grouped) return;
-  encode(params.d_rest_map, stored, {chunk.swizzle, policy.swap ? chunk.rows : rest},
-         policy.swap ? static_cast<int>(stored.bytes(rest)) : chunk.swizzle);
+  encode(params.d_rest_map, stored, {subtile.swizzle, policy.swap ? subtile.rows : rest},
+         policy.swap ? static_cast<int>(stored.bytes(rest)) : subtile.swizzle);
 }
 
 // A matrix that streams through the cache should leave it to the others. Small ones may be wanted
 // again by the next kernel, and a line of D that two tiles share must wait for both.
 void spare_the_cache(Params& params, const Problem& problem, const Tiling& tiling, int64_t cache) {
-  auto& [of_a, of_b] = params.loading;
+  auto& [of_a, of_b] = params.operands;
   const bool a_is_read_once =
       tiling.along_n == 1 || (problem.grouped && 2 * tiling.along_n <= problem.a.batches);
   of_a.use.used_once = a_is_read_once && problem.products() * problem.a.size_bytes() > cache / 4;
@@ -134,15 +135,15 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
                       .k = static_cast<int>(problem.k()),
                       .lines_are_words = problem.operands_are_made_of(kWordBytes)},
                      problem.epilogue_args};
-  const OperandTile a_tile = tile_of_a(kernel, policy);
-  const OperandTile b_tile = tile_of_b(kernel, policy);
+  const OperandTile a_tile = tile_of_a(kernel, policy, facts_of(kernel.a_type).bits);
+  const OperandTile b_tile = tile_of_b(kernel, policy, facts_of(kernel.b_type).bits);
   const Division of_a{rows, policy.a_boxes * tiling.cluster.n, static_cast<int>(tiling.along_n)};
   const Division of_b{tiling.tile.n, policy.b_boxes * tiling.cluster.m,
                       static_cast<int>(tiling.along_m)};
   const Matrix b = as_stored(problem.b.transposed());
   if (kernel.alignment >= kVectorBytes) {
-    params.loading[0] = plan_loads(params.maps[0], as_stored(problem.a), a_tile, of_a);
-    if (!problem.grouped) params.loading[1] = plan_loads(params.maps[1], b, b_tile, of_b);
+    params.operands[0] = plan_loads(params.maps[0], as_stored(problem.a), a_tile, of_a);
+    if (!problem.grouped) params.operands[1] = plan_loads(params.maps[1], b, b_tile, of_b);
   }
   plan_stores(params, policy, problem);
   if (!is_of_layer(kernel)) {
@@ -151,9 +152,12 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
   }
 
   LayerParams layer{
-      params, problem.groups, groups, {problem.a_blocks, problem.gate_blocks}, problem.b_blocks};
+      params, problem.groups, groups, {{problem.a_blocks, problem.gate_blocks}, problem.b_blocks}};
   if (problem.gated()) plan_loads(layer.gate_maps, as_stored(problem.gate), a_tile, of_a);
-  if (problem.grouped) plan_token_loads(layer, b, b_tile, of_b);
+  if (problem.grouped) {
+    layer.most_group_tiles = static_cast<uint32_t>(grid.useful_clusters);
+    plan_token_loads(layer, b, b_tile, of_b);
+  }
   spare_the_cache(layer, problem, tiling, queue.device->cache_bytes);
   launch_grid(grid, queue, &layer);
 }

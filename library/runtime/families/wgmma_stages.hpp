@@ -1,23 +1,13 @@
-// How a call divides a wgmma kernel's ring into stages.
+// How a call divides a wgmma kernel's pipeline into stages.
 #pragma once
 
 #include <algorithm>
 
-#include "kernels/wgmma/layout.hpp"
+#include "kernels/mainloop/promotion_interval.hpp"
 #include "kernels/wgmma/params.hpp"
 #include "runtime/algorithms/tiled/tiling.hpp"
 
 namespace tilewright::wgmma {
-
-constexpr OperandTile tile_of_a(const tw_kernel& kernel, const Policy& policy) {
-  return {kernel.tile.m, policy.depth, ceil_div(facts_of(kernel.a_type).bits, 8),
-          kernel.op_a != TW_OP_N, policy.a_swizzle};
-}
-
-constexpr OperandTile tile_of_b(const tw_kernel& kernel, const Policy& policy) {
-  return {kernel.tile.n, policy.depth, ceil_div(facts_of(kernel.b_type).bits, 8),
-          kernel.op_b == TW_OP_N, policy.b_swizzle};
-}
 
 inline Stages stages_of(const KernelEntry& entry, const Problem& problem, const Tiling& tiling) {
   const tw_kernel& kernel = entry.description;
@@ -27,14 +17,16 @@ inline Stages stages_of(const KernelEntry& entry, const Problem& problem, const 
   if (policy.most_stages <= kernel.stages) return whole;
 
   const auto room = [](const OperandTile& tile, int side, int64_t extent, int boxes) {
-    return tile.room_for(tile.cut(static_cast<int>(std::min<int64_t>(side, extent)), boxes), boxes);
+    return tile.room_for(tile.cover(static_cast<int>(std::min<int64_t>(side, extent)), boxes),
+                         boxes);
   };
   // A gate's rows start halfway down the tile, however few they are.
-  const int a = problem.gated() ? policy.a_bytes
-                                : room(tile_of_a(kernel, policy), tiling.tile.m, problem.m(),
-                                       policy.a_boxes * tiling.cluster.n);
-  const int b = room(tile_of_b(kernel, policy), tiling.tile.n, problem.n(),
-                     policy.b_boxes * tiling.cluster.m);
+  const int a = problem.gated()
+                    ? policy.a_bytes
+                    : room(tile_of_a(kernel, policy, facts_of(kernel.a_type).bits), tiling.tile.m,
+                           problem.m(), policy.a_boxes * tiling.cluster.n);
+  const int b = room(tile_of_b(kernel, policy, facts_of(kernel.b_type).bits), tiling.tile.n,
+                     problem.n(), policy.b_boxes * tiling.cluster.m);
   // What wgmma reads beyond the last stage must still be the block's own memory.
   const int reach = std::max(policy.a_bytes, a + policy.b_bytes);
   const int bytes = a + b + policy.scale_bytes;

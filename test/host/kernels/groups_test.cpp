@@ -59,7 +59,7 @@ void expect_even_cover(const GroupTiling& tiling, Tokens group) {
   }
 }
 
-TEST(GroupTiling, DealsEveryTokenOnceAndEvenlyAmongTheFewestTiles) {
+TEST(GroupTiling, GivesEveryTokenOnceAndEvenlyToTheFewestTiles) {
   for (const GroupTiling& tiling : tilings()) {
     for (int size = 1; size <= 800; size += size < 270 ? 1 : 17) {
       ASSERT_NO_FATAL_FAILURE(expect_even_cover(tiling, {13, 13 + size}))

@@ -49,7 +49,7 @@ TEST(WgmmaLayout, TheSwizzleIsTheHardwares) {
   }
 }
 
-// A swapped kernel's chunks may be this wide, and TMA then moves them without a swizzle.
+// A swapped kernel's subtiles may be this wide, and TMA then moves them without a swizzle.
 TEST(WgmmaLayout, OtherWidthsAreNotPermuted) {
   for (const uint32_t width : {16, 48, 80, 96, 112}) {
     const Panels panels{static_cast<int>(width), 64};
@@ -95,57 +95,57 @@ TEST(WgmmaLayout, DescriptorsHaveTheirFieldsInPlace) {
   EXPECT_EQ((OperandTile{128, 64, 2, true, 128}.descriptor(0x1000400)), 0x4000'0040'0001'0040U);
 }
 
-TEST(WgmmaLayout, AWarpgroupsSumsCoverItsSlab) {
+TEST(WgmmaLayout, AWarpgroupsAccumulatorsCoverItsMmaTile) {
   for (const int width : {8, 24, 256}) {
     std::vector<int> places;
     for (int thread = 0; thread < wgmma::kGroupThreads; ++thread) {
-      for (int sum = 0; sum < width / 2; ++sum) {
-        const auto [m, n] = wgmma::place_of_sum(thread, sum);
+      for (int index = 0; index < width / 2; ++index) {
+        const auto [m, n] = wgmma::place_of_accumulator(thread, index);
         ASSERT_LT(m, wgmma::kMmaM);
         places.push_back(n * wgmma::kMmaM + m);
       }
     }
     EXPECT_TRUE(counts_from_zero(places)) << width;
   }
-  EXPECT_EQ(as_pair(wgmma::place_of_sum(0, 1)), std::pair(0, 1));
-  EXPECT_EQ(as_pair(wgmma::place_of_sum(0, 2)), std::pair(8, 0));
-  EXPECT_EQ(as_pair(wgmma::place_of_sum(37, 4)), std::pair(17, 10));
+  EXPECT_EQ(as_pair(wgmma::place_of_accumulator(0, 1)), std::pair(0, 1));
+  EXPECT_EQ(as_pair(wgmma::place_of_accumulator(0, 2)), std::pair(8, 0));
+  EXPECT_EQ(as_pair(wgmma::place_of_accumulator(37, 4)), std::pair(17, 10));
 }
 
 // Transposed, half h of lane l's register r is element l / 4 of the row that lane
 // 8 r + 2 (l % 4) + h names.
-TEST(WgmmaLayout, TransposedMatrixRowsPutEachSumInItsPlace) {
+TEST(WgmmaLayout, TransposedMatrixRowsPutEachValueInItsPlace) {
   for (int thread = 0; thread < wgmma::kGroupThreads; ++thread) {
     const int lane = thread % 32;
-    for (int sum = 0; sum < 8; ++sum) {
-      const int naming = thread - lane + sum / 2 * 8 + lane % 4 * 2 + sum % 2;
+    for (int index = 0; index < 8; ++index) {
+      const int naming = thread - lane + index / 2 * 8 + lane % 4 * 2 + index % 2;
       ASSERT_EQ(as_pair(wgmma::place_of_matrix_row(naming, true) + Position{lane / 4, 0}),
-                as_pair(wgmma::place_of_sum(thread, sum)));
+                as_pair(wgmma::place_of_accumulator(thread, index)));
     }
   }
 }
 
 // Otherwise, it is element 2 (l % 4) + h of the row that lane 8 r + l / 4 names.
-TEST(WgmmaLayout, PlainMatrixRowsPutEachSumInItsPlace) {
+TEST(WgmmaLayout, PlainMatrixRowsPutEachValueInItsPlace) {
   for (int thread = 0; thread < wgmma::kGroupThreads; ++thread) {
     const int lane = thread % 32;
-    for (int sum = 0; sum < 8; ++sum) {
-      const int naming = thread - lane + sum / 2 * 8 + lane / 4;
-      const Position in_row{0, lane % 4 * 2 + sum % 2};
+    for (int index = 0; index < 8; ++index) {
+      const int naming = thread - lane + index / 2 * 8 + lane / 4;
+      const Position in_row{0, lane % 4 * 2 + index % 2};
       ASSERT_EQ(as_pair(wgmma::place_of_matrix_row(naming, false) + in_row),
-                as_pair(wgmma::place_of_sum(thread, sum)));
+                as_pair(wgmma::place_of_accumulator(thread, index)));
     }
   }
 }
 
 TEST(WgmmaLayout, FragmentsAcrossKAreReadFromDifferentBanks) {
-  const wgmma::Fragments fragments{{128, 32, 4, false, 128}};
+  const wgmma::TransposedLayout fragments{{128, 32, 4, false, 128}};
   for (int warp = 0; warp < 4; ++warp) {
     for (int read = 0; read < wgmma::kFragmentWords; ++read) {
       std::set<uint32_t> banks;
       for (int lane = 0; lane < 32; ++lane) {
         const int thread = 32 * warp + lane;
-        const int word = wgmma::Fragments::starts_late(thread) ? read ^ 2 : read;
+        const int word = wgmma::TransposedLayout::starts_late(thread) ? read ^ 2 : read;
         const int row = 64 + 16 * warp + lane / 4 + word % 2 * 8;
         const uint32_t offset = fragments.moved(fragments.first_offset(thread), 1, 24, read);
         ASSERT_EQ(offset, fragments.tile.panels().offset(4 * row, 24 + lane % 4 + word / 2 * 4));
@@ -173,21 +173,21 @@ TEST(WgmmaLayout, LoadsGoToTheBlocksThatNeedThem) {
   }
 }
 
-TEST(WgmmaLayout, ACutCoversItsPartAndStaysWithinTheTile) {
+TEST(WgmmaLayout, BoxesCoverTheirPartAndStayWithinTheTile) {
   for (const bool k_major : {true, false}) {
     for (const int swizzle : {128, 64, 32}) {
       const wgmma::OperandTile tile{192, 64, 2, k_major, swizzle};
       for (const int boxes : {1, 2, 4, 8}) {
         for (int part = 1; part <= tile.side; ++part) {
-          const wgmma::Cut cut = tile.cut(part, boxes);
-          const int lines = boxes * cut.box_rows;
-          const int length = ((cut.panels - 1) * swizzle + cut.last_box_bytes) / 2;
+          const wgmma::BoxCover cover = tile.cover(part, boxes);
+          const int lines = boxes * cover.box_rows;
+          const int length = ((cover.panels - 1) * swizzle + cover.last_box_bytes) / 2;
           const auto [side, depth] = k_major ? Position{lines, length} : Position{length, lines};
           ASSERT_TRUE(part <= side && side <= tile.side && side < part + 32) << part;
           ASSERT_EQ(depth, tile.depth);
-          ASSERT_EQ(cut.bytes, 2 * side * depth);
-          ASSERT_EQ(cut.box_rows * swizzle % 128, 0);
-          ASSERT_EQ(cut.last_box_bytes % 16, 0);
+          ASSERT_EQ(cover.bytes, 2 * side * depth);
+          ASSERT_EQ(cover.box_rows * swizzle % 128, 0);
+          ASSERT_EQ(cover.last_box_bytes % 16, 0);
         }
       }
     }

@@ -10,8 +10,8 @@
 #include <set>
 #include <vector>
 
+#include "kernels/mainloop/promotion_interval.hpp"
 #include "kernels/transform/tf32_split.hpp"
-#include "kernels/wgmma/layout.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -62,7 +62,7 @@ std::pair<double, double> parts_of(float value) {
   return {std::bit_cast<float>(high & ~0x1fffU), std::bit_cast<float>(low & ~0x1fffU)};
 }
 
-// As a kernel's run of instructions gives it.
+// As the instructions of a promotion interval give it.
 double product_of(float a, float b) {
   constexpr wgmma::Run kRun{.instruction_k = 8, .of_tf32_parts = true};
   const auto at = [](float value, int k) {

@@ -13,14 +13,14 @@ namespace {
 
 using namespace fake;
 
-// A cluster of kWide takes 256 x 256 x 64 in a step, and kSmall 64 x 64 x 64.
-constexpr int64_t kStep = 64;
+// A cluster of kWide takes 256 x 256 x 64 in a k-tile, and kSmall 64 x 64 x 64.
+constexpr int64_t kTileK = 64;
 
 Problem of_tiles(const KernelEntry& entry, int64_t down, int64_t across, int64_t batches,
-                 int64_t steps) {
+                 int64_t k_tiles) {
   const tw_kernel& kernel = entry.description;
   return problem_of(call(down * kernel.tile.m * kernel.cluster.m - 3, across * kernel.tile.n - 5,
-                         steps * kStep - 8, batches));
+                         k_tiles * kTileK - 8, batches));
 }
 
 TiledPlan plan_for(const KernelEntry& entry, const Problem& problem, Split split) {
@@ -48,14 +48,14 @@ Tiles tiles_of(const Schedule& schedule) {
   Tiles tiles;
   for (uint32_t index = 0; index < schedule.size(); ++index) {
     const Work work = schedule[index];
-    if (work.steps == 0) continue;
+    if (work.k_tiles == 0) continue;
     tiles[{work.tile.batch, work.tile.cluster.m, work.tile.cluster.n}].emplace(work.slice.index,
                                                                                work);
   }
   return tiles;
 }
 
-void check_steps(const TiledPlan& plan, const Problem& part) {
+void check_k_tiles(const TiledPlan& plan, const Problem& part) {
   const Tiling tiling = tiling_of(plan, part);
   const Tiles tiles = tiles_of(schedule_for(plan, part));
   ASSERT_EQ(std::ssize(tiles), tiling.tiles());
@@ -64,17 +64,17 @@ void check_steps(const TiledPlan& plan, const Problem& part) {
     ASSERT_TRUE(batch >= 0 && batch < tiling.batches && m >= 0 && m < tiling.along_m && n >= 0 &&
                 n < tiling.along_n);
     uint32_t next_slice = 0;
-    int next_step = 0;
+    int next_k_tile = 0;
     for (const auto& [index, work] : slices) {
       ASSERT_EQ(index, next_slice++);
       ASSERT_EQ(work.slice.count, slices.size());
       const bool backwards = plan.split.mode == TW_SPLIT_STREAM;
-      ASSERT_EQ(backwards ? tiling.steps - work.first_step - work.steps : work.first_step,
-                next_step);
-      ASSERT_GT(work.steps, 0);
-      next_step += work.steps;
+      ASSERT_EQ(backwards ? tiling.steps - work.first_k_tile - work.k_tiles : work.first_k_tile,
+                next_k_tile);
+      ASSERT_GT(work.k_tiles, 0);
+      next_k_tile += work.k_tiles;
     }
-    ASSERT_EQ(next_step, tiling.steps);
+    ASSERT_EQ(next_k_tile, tiling.steps);
   }
 }
 
@@ -125,25 +125,25 @@ void check_ranks(const TiledPlan& plan, const Problem& part) {
 void for_many_schedules(tw_split mode, void (*check)(const TiledPlan&, const Problem&)) {
   const KernelEntry& entry = mode == TW_SPLIT_CLUSTER ? kSmall : kWide;
   for (const auto& [down, across, batches] : {std::tuple(1, 1, 1), {17, 1, 1}, {5, 3, 2}}) {
-    for (const int steps : {1, 2, 3, 7, 16}) {
+    for (const int k_tiles : {1, 2, 3, 7, 16}) {
       for (const int count : {1, 2, 3, 4, 5, 7, 8, 13, 66, 1000}) {
         const TiledPlan plan =
-            plan_for(entry, of_tiles(entry, down, across, batches, steps), {mode, count});
+            plan_for(entry, of_tiles(entry, down, across, batches, k_tiles), {mode, count});
         for (int last = 1; last <= down; ++last) {
           const int last_batches = last == down ? batches : 1;
-          ASSERT_NO_FATAL_FAILURE(check(plan, of_tiles(entry, last, across, last_batches, steps)))
+          ASSERT_NO_FATAL_FAILURE(check(plan, of_tiles(entry, last, across, last_batches, k_tiles)))
               << tw_split_name(mode) << " in " << count << ": " << last << " of " << down << " x "
-              << across << " tiles of " << steps << " steps";
+              << across << " tiles of " << k_tiles << " k-tiles";
         }
       }
     }
   }
 }
 
-TEST(Schedule, TakesEveryStepOfEveryTileOnceAndNumbersSlicesAlongK) {
+TEST(Schedule, TakesEveryKTileOfEveryTileOnceAndNumbersSlicesAlongK) {
   for (const tw_split mode :
        {TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL, TW_SPLIT_STREAM, TW_SPLIT_CLUSTER}) {
-    for_many_schedules(mode, check_steps);
+    for_many_schedules(mode, check_k_tiles);
   }
 }
 
@@ -160,7 +160,7 @@ TEST(Schedule, AClusterHoldsTheSlicesOfOneTile) {
   for_many_schedules(TW_SPLIT_CLUSTER, check_ranks);
 }
 
-TEST(Schedule, AStreamLoadsItsClustersEvenly) {
+TEST(Schedule, StreamKLoadsItsClustersEvenly) {
   constexpr uint32_t kShares = 66;
   for (const int tiles : {1, 5, 65, 66, 67, 131, 133, 500}) {
     const Problem problem = of_tiles(kWide, tiles, 1, 1, 70);
@@ -168,7 +168,7 @@ TEST(Schedule, AStreamLoadsItsClustersEvenly) {
         schedule_for(plan_for(kWide, problem, {TW_SPLIT_STREAM, kShares}), problem);
     std::vector<int> loads(kShares);
     for (uint32_t index = 0; index < schedule.size(); ++index)
-      loads[index % kShares] += schedule[index].steps;
+      loads[index % kShares] += schedule[index].k_tiles;
     EXPECT_LE(std::ranges::max(loads) - std::ranges::min(loads), 1) << tiles << " tiles";
   }
 }
@@ -176,16 +176,17 @@ TEST(Schedule, AStreamLoadsItsClustersEvenly) {
 TEST(Schedule, IndicesStayBelowTwoToThe31) {
   for (const tw_split mode : {TW_SPLIT_SERIAL, TW_SPLIT_STREAM}) {
     for (const int64_t side : {1, 1 << 7, 1 << 14}) {
-      const int64_t steps = 1 << 20;
-      const Problem problem = of_tiles(kSmall, side, side, 1, steps);
+      const int64_t k_tiles = 1 << 20;
+      const Problem problem = of_tiles(kSmall, side, side, 1, k_tiles);
       const Schedule schedule = schedule_for(plan_for(kSmall, problem, {mode, INT32_MAX}), problem);
       ASSERT_LT(schedule.size(), 1U << 31);
       uint32_t index = schedule.size() - 1;
-      while (schedule[index].steps == 0) --index;
+      while (schedule[index].k_tiles == 0) --index;
       const Work last = schedule[index];
       EXPECT_EQ(last.slice.tile, side * side - 1);
-      EXPECT_EQ(mode == TW_SPLIT_STREAM ? steps - last.first_step : last.first_step + last.steps,
-                steps);
+      EXPECT_EQ(
+          mode == TW_SPLIT_STREAM ? k_tiles - last.first_k_tile : last.first_k_tile + last.k_tiles,
+          k_tiles);
     }
   }
 }

@@ -1,0 +1,187 @@
+// The warp-level kernel's epilogue: from a warp's accumulators to D, or to split-K partials.
+#pragma once
+
+#include "kernels/epilogue/column_fragment.cuh"
+#include "kernels/epilogue/linear_combination.cuh"
+#include "kernels/epilogue/split_k.cuh"
+#include "kernels/epilogue/warp_staging.cuh"
+
+namespace tilewright::warp {
+
+template <class T>
+class WarpEpilogue {
+ public:
+  // A whole warp calls this.
+  static __device__ void run(const typename T::KernelParams& params, const WorkTile& work,
+                             const typename T::Accumulators& acc, uint32_t staging) {
+    if constexpr (T::kKernel.epilogue == nullptr) {
+      drain(params, work, acc, staging,
+            [](const auto& vectors, const Target& target) { store_results(vectors, target); });
+    } else {
+      Functor functor(params.epilogue_args);
+      drain(params, work, acc, staging, [&](const auto& vectors, const Target& target) {
+        if constexpr (T::kKernel.epilogue == &epilogue::kFused) {
+          if (!params.epilogue_args.any) return store_results(vectors, target);
+        }
+        store_fragments(vectors, target, params.epilogue_args, functor);
+      });
+      functor.finish();
+    }
+  }
+
+ private:
+  using Functor = typename T::Epilogue;
+  using Combination = LinearCombination<T::kKernel.accumulator, T::kKernel.d_type>;
+  using Storage = typename Combination::Storage;
+  using Accumulator = typename T::Accumulator;
+  template <class Value>
+  using Columns = typename Staging<T>::template Columns<Value>;
+  template <int kWidth>
+  using LaneVectors = typename Staging<T>::template LaneVectors<kWidth>;
+
+  static constexpr Position kExtent = Staging<T>::kExtent;
+  static constexpr int kColumns = Staging<T>::kColumns;
+  static constexpr int kVectorLength = Staging<T>::kVectorLength;
+  static constexpr int kInFlight = 4;  // The most vectors that a lane works on at once.
+
+  // Where the columns in the staging buffer go.
+  struct Target {
+    const Combination& combine;
+    Columns<Storage> c;
+    Columns<Storage> d;
+    Position first;
+    int batch;
+  };
+
+  // Calls `store(vectors, target)` each time the staging buffer is full. Under parallel split-K it
+  // stores partials instead, and the reduce helper runs the epilogue.
+  template <class Store>
+  static __device__ void drain(const Params& params, const WorkTile& work,
+                               const typename T::Accumulators& acc, uint32_t staging, Store store) {
+    const Output& output = params.output;
+    const int batch = work.tile.batch;
+    const Position origin = work.coord.at + T::warp_origin();
+    Columns<Accumulator> parts{partial_at<Accumulator>(params.partials, work, origin),
+                               params.partials.sums.ld};
+    Columns<Storage> c{output.c.at<Storage>(origin.m, origin.n, batch), output.c.ld};
+    Columns<Storage> d{output.d.at<Storage>(origin.m, origin.n, batch), output.d.ld};
+    const unsigned lane = T::lane();
+    const Combination combine(output);
+    const Position extent{min(work.end_m - origin.m, kExtent.m), work.coord.end_n - origin.n};
+    const bool in_vectors =
+        extent.m % kVectorLength == 0 && d.is_aligned() && (!combine.reads_c() || c.is_aligned());
+#pragma unroll 1
+    for (int column = 0; column < kExtent.n; column += kColumns) {
+      __syncwarp();  // Lanes must have read the last columns before others overwrite them.
+      Staging<T>::fill(staging, acc, column, lane);
+      __syncwarp();
+      const Position left{extent.m, min(extent.n - column, kColumns)};
+      const Target target{combine, c, d, origin + Position{0, column}, batch};
+      if (T::Scheduler::kSplitsK && params.schedule.split() == TW_SPLIT_PARALLEL) {
+        store_partials({staging, left, lane}, parts);
+      } else if (kVectorLength == 1 || in_vectors) {
+        store(LaneVectors<kVectorLength>(staging, left, lane), target);
+      } else {
+        store(LaneVectors<1>(staging, left, T::lane()), target);
+      }
+      parts.advance();
+      c.advance();
+      d.advance();
+    }
+  }
+
+  // The partials' columns are padded to whole vectors, so no vector is cut.
+  static __device__ void store_partials(const LaneVectors<kVectorLength>& vectors,
+                                        const Columns<Accumulator>& parts) {
+#pragma unroll 1
+    for (int i = 0; i < vectors.thread_map().count(); ++i) {
+      if (!vectors.starts_inside(i)) continue;
+#pragma unroll
+      for (int product = 0; product < T::kProducts; ++product) {
+        const Columns<Accumulator> own{parts.first + product * (parts.ld / 2), parts.ld};
+        vectors.acc(i, product).store(vectors.in(own, i));
+      }
+    }
+  }
+
+  // With alpha and beta alone.
+  template <class Vectors>
+  static __device__ void store_results(const Vectors& vectors, const Target& target) {
+    constexpr int kWidth = Vectors::thread_map().vector;
+    constexpr int kCount = Vectors::thread_map().count();
+    constexpr int kTogether = lesser(kCount, int{kInFlight});
+#pragma unroll 1
+    for (int first = 0; first < kCount; first += kTogether) {
+      Vector<Storage, kWidth> values[kTogether] = {};
+      Vector<Accumulator, kWidth> acc[kTogether] = {};
+#pragma unroll
+      for (int i = 0; i < kTogether; ++i) {
+        if (vectors.starts_inside(first + i)) acc[i] = vectors.acc(first + i);
+      }
+#pragma unroll
+      for (int i = 0; i < kTogether && target.combine.reads_c(); ++i) {
+        if (vectors.starts_inside(first + i)) values[i].load(vectors.in(target.c, first + i));
+      }
+#pragma unroll
+      for (int i = 0; i < kTogether; ++i) {
+#pragma unroll
+        for (int j = 0; j < kWidth; ++j) {
+          values[i].values[j] = target.combine.result(acc[i].values[j], values[i].values + j);
+        }
+        if (vectors.starts_inside(first + i)) values[i].store(vectors.in(target.d, first + i));
+      }
+    }
+  }
+
+  // A fragment is a lane's vectors of the same rows in several columns. They share the functor's
+  // branches, and its loads of inputs along m. A vector that starts in D lies wholly in it.
+  template <class Vectors>
+  static __device__ void store_fragments(const Vectors& vectors, const Target& target,
+                                         const epilogue::Arguments& epilogue_args,
+                                         Functor& functor) {
+    constexpr ThreadMap kMap = Vectors::thread_map();
+    constexpr int kWidth = kMap.vector;
+    constexpr int kLines = lesser(kMap.line_count(), int{T::kPolicy.fragment_columns});
+    static_assert(kMap.line_count() % kLines == 0);
+    using Fragment = epilogue::ColumnFragment<Functor, Combination, kWidth, kLines, kMap.across()>;
+#pragma unroll 1
+    for (int fragment = 0; fragment < kMap.count() / kLines; ++fragment) {
+      const auto index_of = [&](int line) {
+        return Vectors::thread_map().index_in_stack(kLines, fragment, line);
+      };
+      if (!vectors.starts_inside(index_of(0))) continue;
+      Vector<Accumulator, kWidth> acc[T::kProducts][kLines] = {};
+      Storage c[Fragment::kSize] = {};
+      int columns = 0;
+#pragma unroll
+      for (int line = 0; line < kLines; ++line) {
+        if (!vectors.starts_inside(index_of(line))) continue;
+        ++columns;
+#pragma unroll
+        for (int product = 0; product < T::kProducts; ++product) {
+          acc[product][line] = vectors.acc(index_of(line), product);
+        }
+        if (T::kProducts == 2 || !target.combine.reads_c()) continue;
+        Vector<Storage, kWidth> loaded;
+        loaded.load(vectors.in(target.c, index_of(line)));
+#pragma unroll
+        for (int i = 0; i < kWidth; ++i) c[line * kWidth + i] = loaded.values[i];
+      }
+
+      const auto [row, column] = vectors.place(index_of(0));
+      Vector<Storage, kWidth> results[kLines] = {};
+      Fragment(epilogue_args, target.combine,
+               {target.first.m + row, target.first.n + column, target.batch}, kWidth, c, columns)
+          .finish(
+              functor,
+              [&](int product, int i) { return acc[product][i / kWidth].values[i % kWidth]; },
+              [&](int i, Storage result) { results[i / kWidth].values[i % kWidth] = result; });
+#pragma unroll
+      for (int line = 0; line < kLines; ++line) {
+        if (line < columns) results[line].store(vectors.in(target.d, index_of(line)));
+      }
+    }
+  }
+};
+
+}  // namespace tilewright::warp
