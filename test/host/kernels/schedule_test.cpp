@@ -69,12 +69,12 @@ void check_k_tiles(const TiledPlan& plan, const Problem& part) {
       ASSERT_EQ(index, next_slice++);
       ASSERT_EQ(work.slice.count, slices.size());
       const bool backwards = plan.split.mode == TW_SPLIT_STREAM;
-      ASSERT_EQ(backwards ? tiling.steps - work.first_k_tile - work.k_tiles : work.first_k_tile,
+      ASSERT_EQ(backwards ? tiling.k_tiles - work.first_k_tile - work.k_tiles : work.first_k_tile,
                 next_k_tile);
       ASSERT_GT(work.k_tiles, 0);
       next_k_tile += work.k_tiles;
     }
-    ASSERT_EQ(next_k_tile, tiling.steps);
+    ASSERT_EQ(next_k_tile, tiling.k_tiles);
   }
 }
 
