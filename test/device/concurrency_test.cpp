@@ -183,8 +183,8 @@ VARIANT_SPLIT_TEST(kFamily, Concurrency, L1_sm_limit_is_kept) {
       const Gemm args =
           testbed.prepare(kernel, in_parts(2, split, *kernel, product.stored(storage)));
       const Graph graph(stream.get(), [&] { args.run(testbed.plan()); });
-      EXPECT_THAT(graph.block_counts(), testing::Not(testing::IsEmpty()));
-      EXPECT_THAT(graph.block_counts(), testing::Each(testing::Le(limit)));
+      EXPECT_THAT(block_counts(graph), testing::Not(testing::IsEmpty()));
+      EXPECT_THAT(block_counts(graph), testing::Each(testing::Le(limit)));
       graph.launch(stream.get());
       EXPECT_TRUE(testbed.verify());
     }

@@ -56,8 +56,8 @@ FAMILY_TEST(Graphs, L1_copies_of_a_graph_outlive_it_and_keep_its_scratch) {
   Testbed other(stream.get());
   const Gemm args = testbed.prepare(kernel, needing_scratch(*kernel, 0));
   const Gemm other_args = other.prepare(kernel, needing_scratch(*kernel, 1));
-  Graph nested = Graph(stream.get(), [&] { args.run(testbed.plan()); }).cloned().nested();
-  nested.destroy_graph();
+  Graph parent = nested(cloned(Graph(stream.get(), [&] { args.run(testbed.plan()); })));
+  parent.keep_only_instance();
   CHECK_CUDA(cudaDeviceSynchronize());
   ASSERT_EQ(tw_release_scratch(), TW_SUCCESS);
 
@@ -65,7 +65,7 @@ FAMILY_TEST(Graphs, L1_copies_of_a_graph_outlive_it_and_keep_its_scratch) {
   const Graph later(stream.get(), [&] { other_args.run(other.plan()); });
   const Stream beside = make_stream();
   for (int replay = 0; replay < 20; ++replay) {
-    nested.launch(stream.get());
+    parent.launch(stream.get());
     later.launch(beside.get());
   }
   CHECK_CUDA(cudaDeviceSynchronize());

@@ -38,9 +38,9 @@ def build(folder):
     flags = ["-std=c++20", "-fPIC", "-DTILEWRIGHT_HAS_CUBLASLT", "-DFMT_HEADER_ONLY"]
     flags += [f"-I{path}" for path in (overlay, library, library / "include", CHECKOUT / "test")]
     flags += [f"-I{top}/emitted" for top in (folder, folder.parent)]
-    flags += [f"-I{cuda}/include", f"-I{cuda}/include/cccl"]
+    flags += [f"-I{library}/profiler", f"-I{cuda}/include", f"-I{cuda}/include/cccl"]
     clients = [*(CHECKOUT / "test/fit").glob("*.cpp")]
-    clients += [library / f"profiler/{stem}.cpp" for stem in ("cublaslt", "graph", "peer_forms")]
+    clients.append(library / "profiler/measure/cublaslt.cpp")
     objects = []
     for source in (folder / "fit_runtime.cpp", *clients):
         objects.append(folder / f"fit_{source.stem}.o")

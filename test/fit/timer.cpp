@@ -8,9 +8,9 @@
 
 #include "fit/trial.hpp"
 #include "measure/cublaslt.hpp"
-#include "measure/graph.hpp"
 #include "tilewright/util/cuda_error.hpp"
 #include "tilewright/util/fill.hpp"
+#include "tilewright/util/graph.hpp"
 
 namespace tilewright::fit {
 namespace {
@@ -50,7 +50,7 @@ class Timer {
     const auto mark = [&](size_t i) {
       check_cuda(cudaEventRecordWithFlags(events_[i], stream_, cudaEventRecordExternal), "marking");
     };
-    const profiler::Graph graph(stream_, [&] {
+    const util::Graph graph(stream_, [&] {
       // The clock rises meanwhile. A trial that followed itself would seem 1% faster.
       queue_sample(trials.back());
       mark(0);
@@ -60,7 +60,7 @@ class Timer {
       }
     });
     graph.upload(stream_);
-    graph.queue(stream_);
+    graph.launch(stream_);
     check_cuda(cudaStreamSynchronize(stream_), "running");
     for (size_t i = 0; i < trials.size(); ++i) {
       float milliseconds = 0;

@@ -46,7 +46,7 @@ std::vector<double> take_samples(const std::vector<Replay>& replays, const Sched
 Replay::Replay(const OperandSets& sets, const std::function<void(int64_t set)>& launch) {
   const auto record = [&](int64_t passes) {
     launches_ = static_cast<int>(passes * sets.count());
-    graph_ = Graph(sets.stream(), [&] {
+    graph_ = util::Graph(sets.stream(), [&] {
       for (int i = 0; i < launches_; ++i) launch(i % sets.count());
     });
   };
@@ -64,6 +64,7 @@ Replay::Replay(const OperandSets& sets, const std::function<void(int64_t set)>& 
       kMaxLaunches / sets.count());
   if (passes > 1) {
     record(passes);
+    graph_.keep_only_instance();
     graph_.upload(sets.stream());
   }
 }

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "measure/graph.hpp"
 #include "operands/operand_sets.hpp"
+#include "tilewright/util/graph.hpp"
 
 namespace tilewright::profiler {
 
@@ -32,11 +32,11 @@ class Replay {
   // the rotation runs on from one replay into the next, and every set's D is written.
   Replay(const OperandSets& sets, const std::function<void(int64_t set)>& launch);
 
-  void queue(tw_stream stream) const { graph_.queue(stream); }
+  void queue(tw_stream stream) const { graph_.launch(stream); }
   [[nodiscard]] int launches() const { return launches_; }
 
  private:
-  Graph graph_;
+  util::Graph graph_;
   int launches_ = 0;
 };
 

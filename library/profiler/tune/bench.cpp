@@ -12,7 +12,7 @@ constexpr int kLeadInSamples = 2;
 
 struct Sample {
   size_t plan;
-  Graph graph;
+  util::Graph graph;
   util::GpuTimer timer;
 };
 
@@ -33,17 +33,17 @@ std::optional<Plan> GpuBench::complete(const Plan& wanted) const {
 std::vector<std::vector<double>> GpuBench::time(const std::vector<Plan>& plans, int launches,
                                                 int rounds) {
   // Every sample has a graph of its own, which continues the rotation through the sets.
-  const Graph lead_in = capture_sample(plans.front(), launches);
+  const util::Graph lead_in = capture_sample(plans.front(), launches);
   std::vector<Sample> samples;
   for (const std::vector<size_t>& order : interleaved_orders(plans.size(), rounds)) {
     for (const size_t i : order) samples.push_back({i, capture_sample(plans[i], launches), {}});
   }
 
   tw_stream stream = sets_.stream();
-  for (int i = 0; i < kLeadInSamples; ++i) lead_in.queue(stream);
+  for (int i = 0; i < kLeadInSamples; ++i) lead_in.launch(stream);
   for (Sample& sample : samples) {
     sample.timer.start(stream);
-    sample.graph.queue(stream);
+    sample.graph.launch(stream);
     sample.timer.stop(stream);
   }
   std::vector<std::vector<double>> times(plans.size());
@@ -52,13 +52,14 @@ std::vector<std::vector<double>> GpuBench::time(const std::vector<Plan>& plans, 
   return times;
 }
 
-Graph GpuBench::capture_sample(const Plan& plan, int launches) {
+util::Graph GpuBench::capture_sample(const Plan& plan, int launches) {
   try {
-    Graph graph(sets_.stream(), [&] {
+    util::Graph graph(sets_.stream(), [&] {
       for (int i = 0; i < launches; ++i) {
         sets_.call(next_set_++ % sets_.count(), output_).run(plan);
       }
     });
+    graph.keep_only_instance();
     graph.upload(sets_.stream());
     return graph;
   } catch (const Error& error) {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "measure/graph.hpp"
 #include "operands/operand_sets.hpp"
 #include "tilewright/tilewright.hpp"
+#include "tilewright/util/graph.hpp"
 
 namespace tilewright::profiler {
 
@@ -37,7 +37,7 @@ class GpuBench : public Bench {
   [[nodiscard]] Gemm product() const { return sets_.call(0, output_); }
 
  private:
-  Graph capture_sample(const Plan& plan, int launches);
+  util::Graph capture_sample(const Plan& plan, int launches);
 
   const OperandSets& sets_;
   Output output_;

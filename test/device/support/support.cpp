@@ -8,22 +8,6 @@
 #include "testbed/device_test.hpp"
 
 namespace tilewright::test {
-namespace {
-
-cudaGraph_t capture(tw_stream stream, const std::function<void()>& queue) {
-  cudaGraph_t graph = nullptr;
-  CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));  // The strictest.
-  try {
-    queue();
-  } catch (...) {
-    cudaStreamEndCapture(stream, &graph);  // One left open would fail every later test.
-    throw;
-  }
-  CHECK_CUDA(cudaStreamEndCapture(stream, &graph));
-  return graph;
-}
-
-}  // namespace
 
 Stream make_stream() {
   cudaStream_t stream = nullptr;
@@ -62,39 +46,28 @@ void require_memory(size_t bytes) {
   }
 }
 
-Graph::Graph(tw_stream stream, const std::function<void()>& queue)
-    : Graph(capture(stream, queue)) {}
-
-Graph::Graph(cudaGraph_t graph) : graph_(graph, cudaGraphDestroy) {
-  cudaGraphExec_t instance = nullptr;
-  CHECK_CUDA(cudaGraphInstantiateWithFlags(&instance, graph, 0));
-  instance_.reset(instance);
-}
-
-Graph Graph::cloned() const {
+Graph cloned(const Graph& graph) {
   cudaGraph_t clone = nullptr;
-  CHECK_CUDA(cudaGraphClone(&clone, graph_.get()));
+  CHECK_CUDA(cudaGraphClone(&clone, graph.get()));
   return Graph(clone);
 }
 
-Graph Graph::nested() const {
+Graph nested(const Graph& graph) {
   cudaGraph_t parent = nullptr;
   cudaGraphNode_t child = nullptr;
   CHECK_CUDA(cudaGraphCreate(&parent, 0));
-  CHECK_CUDA(cudaGraphAddChildGraphNode(&child, parent, nullptr, 0, graph_.get()));
+  CHECK_CUDA(cudaGraphAddChildGraphNode(&child, parent, nullptr, 0, graph.get()));
   return Graph(parent);
 }
 
-void Graph::launch(tw_stream stream) const { CHECK_CUDA(cudaGraphLaunch(instance_.get(), stream)); }
-
-std::vector<int64_t> Graph::block_counts() const {
+std::vector<int64_t> block_counts(const Graph& graph) {
   // The runtime's own function knows only this program's kernels, and not a shared library's.
   auto* get_launch =
       from_driver<decltype(cuGraphKernelNodeGetParams)>("cuGraphKernelNodeGetParams");
   size_t count = 0;
-  CHECK_CUDA(cudaGraphGetNodes(graph_.get(), nullptr, &count));
+  CHECK_CUDA(cudaGraphGetNodes(graph.get(), nullptr, &count));
   std::vector<cudaGraphNode_t> nodes(count);
-  CHECK_CUDA(cudaGraphGetNodes(graph_.get(), nodes.data(), &count));
+  CHECK_CUDA(cudaGraphGetNodes(graph.get(), nodes.data(), &count));
   std::vector<int64_t> counts;
   for (cudaGraphNode_t node : nodes) {
     cudaGraphNodeType type{};

@@ -11,6 +11,7 @@
 
 #include "tilewright/tilewright.h"
 #include "tilewright/util/cuda_error.hpp"
+#include "tilewright/util/graph.hpp"
 
 #define CHECK_CUDA(call) ::tilewright::util::check_cuda(call, #call)
 
@@ -46,29 +47,13 @@ const tw_kernel* repacking_kernel();
 // Skips the test unless the GPU has this much memory free.
 void require_memory(size_t bytes);
 
-class Graph {
- public:
-  // Captures what `queue` puts into the stream.
-  Graph(tw_stream stream, const std::function<void()>& queue);
+using util::Graph;
 
-  // Each is made from this graph, and does not need it afterwards.
-  [[nodiscard]] Graph cloned() const;
-  [[nodiscard]] Graph nested() const;
+// Each is made from the graph, and does not need it afterwards.
+Graph cloned(const Graph& graph);
+Graph nested(const Graph& graph);
 
-  // Leaves only the instance.
-  void destroy_graph() { graph_.reset(); }
-
-  void launch(tw_stream stream) const;
-
-  // The size of the grid of each of its kernels.
-  [[nodiscard]] std::vector<int64_t> block_counts() const;
-
- private:
-  explicit Graph(cudaGraph_t graph);
-
-  std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> graph_;
-  std::unique_ptr<CUgraphExec_st, decltype(&cudaGraphExecDestroy)> instance_{nullptr,
-                                                                             cudaGraphExecDestroy};
-};
+// The size of the grid of each of its kernels.
+std::vector<int64_t> block_counts(const Graph& graph);
 
 }  // namespace tilewright::test
