@@ -163,7 +163,7 @@ DEVICE_TEST(Reference, L0_device_agrees_with_host_in_every_variant) {
 
 DEVICE_TEST(Reference, L0_device_agrees_with_host_in_every_formula) {
   const Case product = Case{.m = 67, .n = 9, .k = 19, .batches = 2}.with_c();
-  for (const tw_kernel* kernel : one_of_each_kind(runnable_variants("formula", has_formula))) {
+  for (const tw_kernel* kernel : one_of_each_signature(runnable_variants("formula", has_formula))) {
     expect_references_agree(*kernel, product);
     expect_references_agree(*kernel, product.flipped());
   }
