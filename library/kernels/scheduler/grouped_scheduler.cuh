@@ -23,6 +23,7 @@ class GroupedScheduler {
         tiling_(params.group_tiling),
         tokens_(params.output.n) {}
 
+  // An upper bound. Hopper has none, because its queue ends at the first empty tile.
   [[nodiscard]] __device__ uint32_t size() const { return params_.most_group_tiles; }
 
   // A group counts as a batch.

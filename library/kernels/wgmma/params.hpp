@@ -103,7 +103,6 @@ struct LayerParams : FusedParams {
   GroupTiling group_tiling;
   ScaleParams scales;
   TokenPlans token_plans{};
-  uint32_t most_group_tiles = 0;
   OperandMaps gate_maps{};
   TensorMap token_maps[TokenPlans::kCount]{};
 };

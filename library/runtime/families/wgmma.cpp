@@ -154,10 +154,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
   LayerParams layer{
       params, problem.groups, groups, {{problem.a_blocks, problem.gate_blocks}, problem.b_blocks}};
   if (problem.gated()) plan_loads(layer.gate_maps, as_stored(problem.gate), a_tile, of_a);
-  if (problem.grouped) {
-    layer.most_group_tiles = static_cast<uint32_t>(grid.useful_clusters);
-    plan_token_loads(layer, b, b_tile, of_b);
-  }
+  if (problem.grouped) plan_token_loads(layer, b, b_tile, of_b);
   spare_the_cache(layer, problem, tiling, queue.device->cache_bytes);
   launch_grid(grid, queue, &layer);
 }
