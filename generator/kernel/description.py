@@ -42,7 +42,6 @@ class Description:
     blocks_per_sm: int
     policy: dict[str, int | bool | str]  # The fields of the family's C++ Policy, in their order.
     wrappers: tuple[Wrapper, ...] = ()
-    headers: tuple[str, ...] = ()  # Under library/; included after the kernel's own.
     aliases: dict[str, str] = field(default_factory=dict)  # C++ types that the kernel is given.
     any_layout: bool = False  # The other layouts reach it through a transposing repack.
     least_tile: Shape | None = None  # If a plan may narrow the tile.
@@ -58,7 +57,6 @@ class Family:
     derive: Callable[[KernelName, Target], Description]
     sources: tuple[str, ...]  # Under library/; linked only if a kernel of this family is.
     kernel: str = ""  # Its C++ namespace and its folder in library/kernels, if they are not `math`.
-    host: str = "kFamily"  # Its host half, in that namespace.
     arithmetics: tuple[str, ...] = ()  # Those that it has, beside the default.
     only_with_arithmetic: tuple[str, ...] = ()  # Inputs that it has only in one of those.
     has_slices: bool = False

@@ -135,6 +135,10 @@ class KernelName:
         return self.epilogue == "gated"
 
     @property
+    def without_epilogue(self) -> "KernelName":
+        return replace(self, epilogue=None, definition=None)
+
+    @property
     def epilogue_inputs(self) -> tuple[str, ...]:
         """The form of each input of a manifest's own epilogue."""
         if self.epilogue is None or self.epilogue in STANDARD:

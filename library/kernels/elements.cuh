@@ -196,13 +196,6 @@ struct Element<TW_E5M2> : StoredAs<uint8_t> {
   }
 };
 
-template <tw_type... kTypes>
-struct TypeList {};
-
-// The types of D that helpers/reduce.cu stores from f32 and from s32 accumulators.
-using ResultsOfF32 = TypeList<TW_F32, TW_F16, TW_BF16, TW_E4M3, TW_E5M2>;
-using ResultsOfS32 = TypeList<TW_S32, TW_S8, TW_U8, TW_F32, TW_F16, TW_BF16>;
-
 // a * b + c, in every type of accumulator. Integers wrap.
 __device__ inline float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
 __device__ inline double multiply_add(double a, double b, double c) { return fma(a, b, c); }

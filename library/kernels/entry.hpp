@@ -15,6 +15,9 @@ struct KernelEntry {
 
   // With an epilogue: gives the __global__ function that runs it after a parallel split.
   const void* (*reducer)() = nullptr;
+
+  // With the fused epilogue: the name of the same kernel without it, which may not be built.
+  const char* plain_twin = nullptr;
 };
 
 }  // namespace tilewright

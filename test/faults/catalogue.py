@@ -110,12 +110,12 @@ FAULTS = {
         ": uint32_t(elements * element);",
     ),
     "runtime_does_not_clear_counters": Fault(
-        "runtime/algorithms/tiled/execute.cpp",
-        "= plan.split_scratch.arrivals_bytes)",
-        "= 0 * plan.split_scratch.arrivals_bytes)",
+        "runtime/algorithms/tiled/kernel_plan.cpp",
+        "if (arrivals_bytes > 0)",
+        "if (false)",
     ),
     "runtime_keeps_a_stale_panel": Fault(
-        "runtime/algorithms/tiled/execute.cpp",
+        "runtime/algorithms/tiled/panel_plan.cpp",
         "held = operand == source_;",
         "held = operand.rows == source_.rows && operand.columns == source_.columns;",
     ),

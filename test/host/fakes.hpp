@@ -96,8 +96,8 @@ constexpr wgmma::Policy wgmma_policy(bool splits_in_cluster) {
   policy.a_boxes = policy.b_boxes = 1;
   policy.narrowest_instruction = 64;
   policy.instruction_step = 8;
-  policy.chunk_m = policy.chunk_n = 64;
-  policy.chunk_swizzle = 128;
+  policy.subtile_m = policy.subtile_n = 64;
+  policy.subtile_swizzle = 128;
   policy.splits_in_cluster = splits_in_cluster;
   return policy;
 }

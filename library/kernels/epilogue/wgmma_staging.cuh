@@ -120,7 +120,7 @@ class Staging {
   template <class Visit>
   static __device__ void for_each_box(const TileCoord& subtile, MapUse use, Visit visit) {
 #pragma unroll
-    for (int row = 0; row < T::kSubtileM; row += T::kPolicy.chunk_swizzle / sizeof(Storage)) {
+    for (int row = 0; row < T::kSubtileM; row += T::kPolicy.subtile_swizzle / sizeof(Storage)) {
       visit({subtile.at.m + row, subtile.at.n, subtile.batch * use.batch_step},
             Subtile<T>::offset({row, 0}));
     }

@@ -64,8 +64,8 @@ class Subtile {
   }
 
   static constexpr uint32_t offset(Position place) {
-    return Panels{T::kPolicy.chunk_swizzle, T::kSubtileN}.offset(place.m * sizeof(Storage),
-                                                                 place.n);
+    return Panels{T::kPolicy.subtile_swizzle, T::kSubtileN}.offset(place.m * sizeof(Storage),
+                                                                   place.n);
   }
 
  private:

@@ -1,4 +1,5 @@
 #include "kernels/helpers/reduce.cuh"
+#include "result_types.hpp"
 
 namespace tilewright::helpers {
 namespace {
@@ -70,9 +71,9 @@ const void* instance(TypeList<kOutputs...>) {
 
 const void* reduce_kernel(tw_type accumulator) {
   switch (accumulator) {
-    case TW_F64: return instance<TW_F64>(TypeList<TW_F64>{});
-    case TW_CF32: return instance<TW_CF32>(TypeList<TW_CF32>{});
-    case TW_CF64: return instance<TW_CF64>(TypeList<TW_CF64>{});
+    case TW_F64: return instance<TW_F64>(ResultsOfF64{});
+    case TW_CF32: return instance<TW_CF32>(ResultsOfCf32{});
+    case TW_CF64: return instance<TW_CF64>(ResultsOfCf64{});
     case TW_S32: return instance<TW_S32>(ResultsOfS32{});
     default: return instance<TW_F32>(ResultsOfF32{});
   }

@@ -55,7 +55,7 @@ __device__ void for_each_vector(const ReduceParams& params, Finish finish) {
   const int member = static_cast<int>(threadIdx.x % 32) >> (5 - params.team_bits);
   for_each_in_grid(params.threads(), [&](int64_t thread) {
     const int64_t index = thread / 32 * vectors_in_warp + (thread & (vectors_in_warp - 1));
-    const bool exists = index < params.runs();
+    const bool exists = index < params.vectors();
     const int64_t line = index / params.vectors_in_column();
     const int64_t row = (index - line * params.vectors_in_column()) * kReduceRows;
     const int64_t batch = params.batches == 1 ? 0 : line / params.n;

@@ -14,12 +14,12 @@ constexpr int kReduceRows = 4;  // In a thread's vector. The partials' ld is a m
 
 // A thread that adds many slices waits for the cache many times. So several threads of a warp share
 // a vector's slices, as long as all threads can still run at once.
-constexpr int reduce_team_bits(int64_t runs, int slices, int sm_count) {
+constexpr int reduce_team_bits(int64_t vectors, int slices, int sm_count) {
   constexpr int kMostBits = 4;  // A warp still reads whole sectors.
   constexpr int kSlicesAtOnce = 4;
   int bits = 0;
   while (bits < kMostBits && slices > kSlicesAtOnce << bits &&
-         runs << bits <= sm_count * 2 * kReduceThreads) {
+         vectors << bits <= sm_count * 2 * kReduceThreads) {
     ++bits;
   }
   return bits;
@@ -40,9 +40,9 @@ struct ReduceParams {
   [[nodiscard]] constexpr int64_t vectors_in_column() const {
     return ceil_div<int64_t>(m, kReduceRows);
   }
-  [[nodiscard]] constexpr int64_t runs() const { return vectors_in_column() * n * batches; }
+  [[nodiscard]] constexpr int64_t vectors() const { return vectors_in_column() * n * batches; }
   [[nodiscard]] constexpr int64_t threads() const {
-    return round_up<int64_t>(runs() << team_bits, 32);
+    return round_up<int64_t>(vectors() << team_bits, 32);
   }
 };
 

@@ -23,7 +23,8 @@ class PromotingMainloop : public WarpgroupMma<T> {
   template <class Instruction>
   __device__ void multiply(Instruction, typename T::Accumulators& acc, int /*k_tiles*/, int& left,
                            int pause) {
-    constexpr Run kInterval{T::kInstructionK, T::kKernel.arithmetic == TW_ARITHMETIC_TF32X3};
+    constexpr PromotionInterval kInterval{T::kInstructionK,
+                                          T::kKernel.arithmetic == TW_ARITHMETIC_TF32X3};
     constexpr int kTurns = T::kMmaTiles * T::kPolicy.depth / kInterval.depth();
     constexpr int kTemporaries = kMmaM * Instruction::kWidth / kGroupThreads;
     Accumulator temporary[kTemporaries] = {};

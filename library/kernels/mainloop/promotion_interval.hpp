@@ -13,7 +13,7 @@ struct MmaOffsets {
 
 // A promotion interval covers 128 bytes of each line. It is the same in every kernel, so that the
 // bits of a result do not depend on the tile.
-struct Run {
+struct PromotionInterval {
   int instruction_k;
   bool of_tf32_parts;  // The operands have been split, for tf32x3.
 

@@ -31,9 +31,9 @@ struct Policy {
   bool swap;                  // B feeds the instruction's 64 rows.
   int narrowest_instruction;  // Its columns.
   int instruction_step;       // From one instruction's columns to the next one's.
-  int chunk_m;                // The rows of an epilogue subtile.
-  int chunk_n;
-  int chunk_swizzle;
+  int subtile_m;              // The rows of an epilogue subtile.
+  int subtile_n;
+  int subtile_swizzle;
   bool defer_stores;   // Registers can hold a tile's results beside the next tile's accumulators.
   bool early_vectors;  // They can also hold the epilogue's input vectors, from the tile's start.
   bool splits_in_cluster;  // Blocks can run alone, and the stages can hold a tile's accumulators.

@@ -96,8 +96,8 @@ struct Traits {
   }
 
   // Results leave in epilogue subtiles: some columns of one MMA tile.
-  static constexpr int kSubtileM = kPolicy.chunk_m;
-  static constexpr int kSubtileN = kPolicy.chunk_n;
+  static constexpr int kSubtileM = kPolicy.subtile_m;
+  static constexpr int kSubtileN = kPolicy.subtile_n;
   static constexpr int kSubtileWidth = kSwap ? kSubtileM : kSubtileN;
   static constexpr int kSubtilesPerMma = kResultColumns / kSubtileWidth;
   static constexpr int kSubtiles = kResultMmaTiles * kSubtilesPerMma;

@@ -18,7 +18,7 @@ void reduce(const Problem& problem, const KernelEntry* entry, const Strided& sum
       {problem.output(), sums, problem.m(), problem.n(), problem.batches(), slices, problem.d.type,
        0, problem.groups},
       problem.epilogue_args};
-  params.team_bits = helpers::reduce_team_bits(params.runs(), slices, queue.device->sm_count);
+  params.team_bits = helpers::reduce_team_bits(params.vectors(), slices, queue.device->sm_count);
   const Grid grid{
       .function = problem.epilogue ? entry->reducer() : helpers::reduce_kernel(problem.accumulator),
       .useful_clusters = ceil_div<int64_t>(params.threads(), helpers::kReduceThreads),

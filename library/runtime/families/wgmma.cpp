@@ -87,12 +87,12 @@ Matrix windows_of(Matrix d, int columns) {
 }
 
 void plan_stores(Params& params, const Policy& policy, const Problem& problem) {
-  const Panels subtile{policy.chunk_swizzle, policy.chunk_n};
+  const Panels subtile{policy.subtile_swizzle, policy.subtile_n};
   const Matrix stored = storable_part(problem.d);
   params.c = encode(params.c_map, problem.c, subtile, subtile.swizzle);
   params.d = encode(params.d_map, problem.grouped ? windows_of(stored, subtile.rows) : stored,
                     subtile, subtile.swizzle);
-  const int rest = params.width % (policy.swap ? policy.chunk_m : policy.chunk_n);
+  const int rest = params.width % (policy.swap ? policy.subtile_m : policy.subtile_n);
   if (rest == 0 || problem.grouped) return;
   encode(params.d_rest_map, stored, {subtile.swizzle, policy.swap ? subtile.rows : rest},
          policy.swap ? static_cast<int>(stored.bytes(rest)) : subtile.swizzle);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/mainloop/promotion_interval.hpp"
 #include "kernels/wgmma/layout.hpp"
 #include "kernels/wgmma/params.hpp"
 #include "runtime/families/wgmma_stages.hpp"
@@ -158,8 +159,8 @@ Multiplying multiplying(const KernelEntry& entry, tw_shape tile, int consumers, 
       std::max(instructions * width / 2, reading + kWgmmaFit.shared_writes * loaded / 128);
   // A consumer waits for each promotion interval to end, and adds it to its f32 accumulators. Only
   // other consumers can multiply meanwhile.
-  const Run run{kernel.instruction.k, splits_operands(kernel)};
-  const float adding = policy.promotes ? instructions / static_cast<float>(run.products()) *
+  const PromotionInterval interval{kernel.instruction.k, splits_operands(kernel)};
+  const float adding = policy.promotes ? instructions / static_cast<float>(interval.products()) *
                                              (kWgmmaFit.per_promotion + width / 2)
                                        : 0;
   const float of_consumer = (std::max(busy, instructions * kWgmmaFit.least_instruction) + adding) /
@@ -171,17 +172,17 @@ struct Storing {
   float cycles;
   float requests;
   float elements;
-  int chunks;
+  int subtiles;
 };
 
 Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consumers) {
   const auto rows = static_cast<int>(std::min<int64_t>(tile.m, d.rows));
   const auto columns = static_cast<int>(std::min<int64_t>(tile.n, d.columns));
   const auto elements = static_cast<float>(rows * columns);
-  const int chunks = ceil_div(rows, policy.chunk_m) * ceil_div(columns, policy.chunk_n);
-  const Rows stored = rows_of(columns, static_cast<int>(d.bytes(rows)), policy.chunk_swizzle,
+  const int subtiles = ceil_div(rows, policy.subtile_m) * ceil_div(columns, policy.subtile_n);
+  const Rows stored = rows_of(columns, static_cast<int>(d.bytes(rows)), policy.subtile_swizzle,
                               start_bits(d) | (tile.m < d.rows ? d.bytes(tile.m) : 0));
-  float cycles = kWgmmaFit.per_chunk * static_cast<float>(ceil_div(chunks, consumers)) +
+  float cycles = kWgmmaFit.per_subtile * static_cast<float>(ceil_div(subtiles, consumers)) +
                  kWgmmaFit.per_store_request * stored.requests(0, kWgmmaFit.part_sectors_stored);
   if (!d.aligned_to(kVectorBytes)) {
     cycles =
@@ -189,7 +190,7 @@ Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consum
         kWgmmaFit.per_unaligned_element * elements / static_cast<float>(consumers);
   }
   return {cycles, stored.requests(kWgmmaFit.straddling_written, kWgmmaFit.part_sectors_written),
-          elements, chunks};
+          elements, subtiles};
 }
 
 }  // namespace
@@ -252,7 +253,7 @@ float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
       .store_seen = policy.defer_stores ? kWgmmaFit.deferred_store_seen : 1,
       .store_partials = kWgmmaFit.per_partial * accumulators_of_a_thread +
                         (policy.swap ? kWgmmaFit.per_swapped_partial * store.elements : 0),
-      .store_parts = store.chunks,
+      .store_parts = store.subtiles,
       .shares_sm = uses_tma && consumers == 1 && 2 * kernel.shared_bytes < device.shared_bytes};
 }
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "kernels/mainloop/promotion_interval.hpp"
 #include "kernels/wgmma/params.hpp"
 #include "runtime/algorithms/tiled/tiling.hpp"
 

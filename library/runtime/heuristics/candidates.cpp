@@ -28,10 +28,8 @@ void keep_one_rounding(std::vector<const KernelEntry*>& kernels) {
 void drop_fused_twins(std::vector<const KernelEntry*>& kernels) {
   const std::vector<const KernelEntry*> all = kernels;
   std::erase_if(kernels, [&](const KernelEntry* entry) {
-    const std::string_view name = entry->description.name;
-    const std::string_view plain = name.substr(0, name.find("_epi_"));
-    return plain != name && std::ranges::any_of(all, [&](const KernelEntry* other) {
-             return plain == other->description.name;
+    return entry->plain_twin && std::ranges::any_of(all, [&](const KernelEntry* other) {
+             return std::string_view(entry->plain_twin) == other->description.name;
            });
   });
 }

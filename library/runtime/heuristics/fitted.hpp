@@ -98,7 +98,7 @@ struct WgmmaConstants {
   float per_reader_of_line;  // At the start, all ask for the same lines.
   float between_tiles;
   float between_per_accumulator;
-  float per_chunk;
+  float per_subtile;
   float per_store_request;
   float per_unaligned_element;
   float per_partial;          // That a thread holds in a parallel split.

@@ -71,7 +71,7 @@
     .per_reader_of_line = 2.99,
     .between_tiles = 832,
     .between_per_accumulator = 3.83,
-    .per_chunk = 433,
+    .per_subtile = 433,
     .per_store_request = 0.42,
     .per_unaligned_element = 0.0267,
     .per_partial = 33.9,

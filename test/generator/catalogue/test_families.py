@@ -67,7 +67,7 @@ def test_a_swapped_kernel_gives_the_instructions_rows_to_n():
     kernel = describe(f"{WGMMA}_96x128x64_swap")
     assert kernel.instruction == Shape(96, 64, 16)
     assert kernel.warps == Shape(1, 8)
-    assert (kernel.policy["chunk_m"], kernel.policy["chunk_n"]) == (32, 64)
+    assert (kernel.policy["subtile_m"], kernel.policy["subtile_n"]) == (32, 64)
 
 
 @pytest.mark.parametrize("variant", ["", "_unaligned", "_warps4"])

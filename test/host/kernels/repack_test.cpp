@@ -64,15 +64,15 @@ std::pair<double, double> parts_of(float value) {
 
 // As the instructions of a promotion interval give it.
 double product_of(float a, float b) {
-  constexpr wgmma::Run kRun{.instruction_k = 8, .of_tf32_parts = true};
+  constexpr wgmma::PromotionInterval kInterval{.instruction_k = 8, .of_tf32_parts = true};
   const auto at = [](float value, int k) {
     return k < kSplitInterleave ? parts_of(value).first : parts_of(value).second;
   };
   double sum = 0;
-  for (int i = 0; i < kRun.products(); ++i) {
-    const auto [of_a, of_b] = kRun.product(i);
+  for (int i = 0; i < kInterval.products(); ++i) {
+    const auto [of_a, of_b] = kInterval.product(i);
     EXPECT_EQ(of_a % kSplitInterleave, of_b % kSplitInterleave);
-    sum += at(a, of_a) * at(b, of_b) * kRun.instruction_k / kSplitInterleave;
+    sum += at(a, of_a) * at(b, of_b) * kInterval.instruction_k / kSplitInterleave;
   }
   return sum;
 }

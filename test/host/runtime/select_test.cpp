@@ -336,5 +336,17 @@ TEST(SelectInvariantly, RefusesAForcedSplit) {
   }
 }
 
+TEST(SelectMatches, AFusedKernelGivesWayToItsPlainTwin) {
+  KernelEntry fused = kSmall;
+  fused.description.name = "small_epi_fused";
+  fused.description.epilogue = &epilogue::kFused;
+  fused.plain_twin = kSmall.description.name;
+  const auto candidates = [](const std::vector<const KernelEntry*>& library) {
+    return Candidates(Candidates::Key(problem_of(call(64, 64, 64))), h100(), library).kernels;
+  };
+  EXPECT_THAT(candidates({&kSmall, &fused}), testing::ElementsAre(&kSmall));
+  EXPECT_THAT(candidates({&kWide, &fused}), testing::ElementsAre(&kWide, &fused));
+}
+
 }  // namespace
 }  // namespace tilewright::test
