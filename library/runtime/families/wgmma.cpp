@@ -1,6 +1,7 @@
 // The host half of the wgmma family.
 #include <bit>
 
+#include "kernels/transform/tf32_split.hpp"
 #include "kernels/wgmma/layout.hpp"
 #include "kernels/wgmma/params.hpp"
 #include "runtime/families/repack.hpp"
