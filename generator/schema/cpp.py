@@ -35,7 +35,7 @@ _PUBLIC = """{notice}
 
 /** @cond */
 // clang-format off
-namespace tilewright::util::detail {{
+namespace tilewright::util::type_detail {{
 
 // As tw_type_describe(), but all zeros if it is no type.
 constexpr tw_type_info info_of(tw_type type) {{
@@ -54,7 +54,7 @@ constexpr auto visit_type(tw_type type, Visit visit) {{
   }}
 }}
 
-}}  // namespace tilewright::util::detail
+}}  // namespace tilewright::util::type_detail
 // clang-format on
 /** @endcond */
 """

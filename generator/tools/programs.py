@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 from ..errors import ConfigureError
@@ -36,9 +37,12 @@ def program_named_by(variable: str, suffix: str = "") -> Path | None:
 
 def output_of(*command: str | Path, stdin: str = "") -> str:
     try:
-        result = subprocess.run(
-            command, input=stdin, capture_output=True, text=True, errors="replace", check=False
-        )
+        # Not a pipe, whose SIGPIPE would end configure if the program exited without reading.
+        with tempfile.TemporaryFile() as source:
+            os.pwrite(source.fileno(), stdin.encode(), 0)
+            result = subprocess.run(
+                command, stdin=source, capture_output=True, text=True, errors="replace", check=False
+            )
     except OSError as error:
         raise ConfigureError(f"cannot run {command[0]}: {error.strerror}.") from None
     output = result.stdout + result.stderr

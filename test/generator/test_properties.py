@@ -188,7 +188,8 @@ def test_a_damaged_filter_chooses_kernels_or_is_refused_by_name(text):
 
 @given(st.lists(globs(), min_size=1, max_size=4), st.data())
 def test_a_filter_file_reads_alike_however_it_is_laid_out(patterns, data):
-    comments = st.text(st.characters(exclude_characters="\r\n", codec="utf-8")).map("#{}\n".format)
+    letters = st.characters(exclude_characters="\r\n\0", codec="utf-8")  # NUL makes it binary.
+    comments = st.text(letters).map("#{}\n".format)
     gaps = st.lists(st.sampled_from([*", \t\r\n\xa0\ufeff"]) | comments, min_size=1).map("".join)
     text = "".join(data.draw(gaps) + one.upper() for one in patterns)
     assert [one.text for one in patterns_of_file(saved(text))] == patterns

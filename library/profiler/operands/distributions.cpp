@@ -53,7 +53,9 @@ Distribution distribution_for(tw_type operand, const Problem& problem) {
   // Results that saturate would show little but their signs, so most sums must fit in 8 bits.
   if (util::range_of(operand).least < 0) return Distribution::integers(-1, 1);
   constexpr double kMeanSum = 64;
-  const double ones = std::min(std::sqrt(kMeanSum / static_cast<double>(problem.k)), 0.5);
+  const double mean_term = kMeanSum / static_cast<double>(problem.k);
+  const bool by_xor = operand == TW_B1 && problem.arithmetic != TW_ARITHMETIC_AND;
+  const double ones = std::min(by_xor ? mean_term / 2 : std::sqrt(mean_term), 0.5);
   return Distribution::uniform(0, 0.5 / (1 - ones)).rounded_to(1);
 }
 

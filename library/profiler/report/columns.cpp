@@ -78,9 +78,7 @@ void add_arguments(const Problem& problem, const Measurement& side, NamedCells& 
                              {"ldb", only_if(problem.ldb != 0, problem.ldb)},
                              {"ldd", only_if(problem.ldd != 0, problem.ldd)}});
   std::ranges::copy(variant_cells(problem), std::back_inserter(cells));
-  cells.insert(
-      cells.end(),
-      {{"Label", problem.label}, {"Request", side.series}, {kAlgorithmColumn, side.algorithm()}});
+  cells.insert(cells.end(), {{"Label", problem.label}, {"Request", side.series}});
 }
 
 // By CUTLASS's definitions, so that the two profilers' files can be set side by side.
@@ -102,6 +100,13 @@ void add_figures(const Problem& problem, double milliseconds, NamedCells& cells)
                              {"GFLOPs", if_timed(flops / milliseconds / 1e6)}});
 }
 
+bool is_tag(std::string_view column, const std::vector<Tag>& tags) {
+  return std::ranges::any_of(tags, [&](const Tag& tag) {
+    const auto& [name, value] = tag;
+    return name == column;
+  });
+}
+
 NamedCells named_cells(const Result& result, const Measurement& side,
                        const std::vector<Tag>& tags) {
   NamedCells cells;
@@ -114,6 +119,7 @@ NamedCells named_cells(const Result& result, const Measurement& side,
                              {"Disposition", disposition_name(side.disposition)},
                              {"Status", status_cell(side.status)}});
   add_arguments(result.problem, side, cells);
+  if (!is_tag(kAlgorithmColumn, tags)) cells.emplace_back(kAlgorithmColumn, side.algorithm());
   cells.emplace_back(kMethodColumn, result.method);
   add_figures(result.problem, side.milliseconds, cells);
   cells.emplace_back(kErrorColumn, side.error ? fmt::format("{:.3g}", *side.error) : "");
@@ -140,7 +146,9 @@ std::string method_cell(const Options& options) {
 }
 
 Fields dispensable_columns(const Options& options, const std::vector<Problem>& problems) {
-  Fields columns = {kAlgorithmColumn};  // No row is matched or read back by it.
+  Fields columns;
+  // No row is matched or read back by the algorithm.
+  if (!is_tag(kAlgorithmColumn, options.outputs.tags)) columns.emplace_back(kAlgorithmColumn);
   for (const auto& [name, cell] : variant_cells({})) columns.push_back(name);
   for (const Problem& problem : problems) {
     for (const auto& [name, cell] : variant_cells(problem)) {

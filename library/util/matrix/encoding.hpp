@@ -12,7 +12,7 @@
 
 namespace tilewright::util {
 
-using detail::exponent_bias, detail::info_of, detail::power_of_two;
+using type_detail::exponent_bias, type_detail::info_of, type_detail::power_of_two;
 
 // A real element, or one part of a complex one, in the low bits.
 using Bits = uint64_t;
@@ -64,7 +64,7 @@ __host__ __device__ double decode_integer(Bits word, int64_t index) {
 
 // The value of number `index`, of a real type, from the word that holds it.
 __host__ __device__ inline double decode(tw_type type, Bits word, int64_t index) {
-  return detail::visit_type(type, [=](auto constant) -> double {
+  return type_detail::visit_type(type, [=](auto constant) -> double {
     constexpr tw_type kType = decltype(constant)::value;
     if constexpr (is_integer(kType)) {
       return decode_integer<kType>(word, index);
@@ -81,7 +81,7 @@ struct FloatFormat {
 
 // All zeros unless it is a float of up to 16 bits.
 constexpr FloatFormat narrow_format_of(tw_type type) {
-  return detail::property_of(type, [](tw_type_info info) -> FloatFormat {
+  return type_detail::property_of(type, [](tw_type_info info) -> FloatFormat {
     if (info.encoding != TW_FLOAT || info.bits > 16) return {};
     return {info.bits, info.fraction_bits, exponent_bias(info), info.has_infinity != 0};
   });

@@ -120,7 +120,7 @@ def results_of_cpp(tmp_path_factory):
         int main() {{ {calls} }}"""
     )
     flags = ["-std=gnu++20", "-Wall", "-Wextra", "-Werror", "-Wno-unknown-pragmas", "-D__device__="]
-    flags.append("-D__forceinline__=inline")
+    flags += ["-D__forceinline__=inline", "-D__builtin_assume(x)=(void)0"]
     output_of(run(find_toolchain().cxx, *flags, "-I.", *INCLUDES, "main.cpp", cwd=folder))
     lines = output_of(run(folder / "a.out")).splitlines()
     results = ([float.fromhex(word) for word in line.split()] for line in lines)

@@ -105,3 +105,11 @@ def test_bad_input_gets_one_message_and_leaves_the_last_build(
     result = configure("--build-dir", last_build, *arguments, cwd=tmp_path, env=env)
     assert message in refusal(result)
     assert snapshot(last_build) == before
+
+
+def test_a_compiler_that_exits_without_reading_does_not_kill_configure():
+    script = (
+        "import signal; from generator.tools.programs import output_of;"
+        "signal.signal(signal.SIGPIPE, signal.SIG_DFL); output_of('true', stdin='x' * 2**20)"
+    )
+    assert run(sys.executable, "-B", "-c", script, cwd=CHECKOUT).returncode == 0

@@ -55,6 +55,8 @@ TEST(ProfilerChecks, IntegersFillTheirRangeUnlessTheResultWouldSaturate) {
   EXPECT_EQ(distribution_for(TW_S8, problems[1]), Distribution::integers(-1, 1));
   const Distribution a_quarter_are_ones = Distribution::uniform(0, 2.0 / 3).rounded_to(1);
   EXPECT_EQ(distribution_for(TW_U8, problems[1]), a_quarter_are_ones);
+  const Problem of_bits = problems_in("m,n,k,type,layout,output\n8,8,128,b1,tn,s8\n").front();
+  EXPECT_EQ(distribution_for(TW_B1, of_bits), a_quarter_are_ones);
   problems[0].fill = {Distribution::identity()};
   EXPECT_EQ(distribution_for(TW_U8, problems[0]), Distribution::identity());
 }

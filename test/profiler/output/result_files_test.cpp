@@ -43,6 +43,12 @@ class ProfilerFiles : public testing::Test {
   test::TemporaryFolder folder_;
 };
 
+TEST_F(ProfilerFiles, ATagMayTakeThePlaceOfTheAlgorithm) {
+  const std::string text = write(wide_beside_peer(), {"--tags=Algorithm:mine"});
+  EXPECT_EQ(text.rfind("Algorithm"), 0U);
+  EXPECT_THAT(text, testing::HasSubstr("\nmine,"));
+}
+
 TEST_F(ProfilerFiles, HaveCutlassColumnsAndFigures) {
   EXPECT_EQ(
       write(wide_beside_peer(), {"--tags=gpu:h100,run:1"}),

@@ -10,7 +10,7 @@
 
 /** @cond */
 // clang-format off
-namespace tilewright::util::detail {
+namespace tilewright::util::type_detail {
 
 // As tw_type_describe(), but all zeros if it is no type.
 constexpr tw_type_info info_of(tw_type type) {
@@ -57,6 +57,6 @@ constexpr auto visit_type(tw_type type, Visit visit) {
   }
 }
 
-}  // namespace tilewright::util::detail
+}  // namespace tilewright::util::type_detail
 // clang-format on
 /** @endcond */

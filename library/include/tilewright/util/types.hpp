@@ -12,7 +12,7 @@
 namespace tilewright::util {
 
 /** @cond */
-namespace detail {
+namespace type_detail {
 
 // `property(info_of(type))`, as a choice among constants, which is cheap in device code too.
 template <class Property>
@@ -33,17 +33,17 @@ constexpr int exponent_bias(const tw_type_info& info) {
   return (1 << (info.exponent_bits - 1)) - 1;
 }
 
-}  // namespace detail
+}  // namespace type_detail
 /** @endcond */
 
 /** The bits that an element takes in memory, as tw_type_bits() gives them; 0 if it is no type. */
 constexpr int bits_of(tw_type type) {
-  return detail::property_of(type, [](tw_type_info info) { return info.bits; });
+  return type_detail::property_of(type, [](tw_type_info info) { return info.bits; });
 }
 
 /** The elements that share a byte: 8 of b1, 2 of s4 and u4, or else 1. */
 constexpr int elements_per_byte(tw_type type) {
-  return detail::property_of(
+  return type_detail::property_of(
       type, [](tw_type_info info) { return info.bits % 8 != 0 ? 8 / info.bits : 1; });
 }
 
@@ -52,14 +52,14 @@ constexpr bool is_complex(tw_type type) { return type == TW_CF32 || type == TW_C
 
 /** Whether it is an integer of any width, or a bit. */
 constexpr bool is_integer(tw_type type) {
-  return detail::property_of(type, [](tw_type_info info) {
+  return type_detail::property_of(type, [](tw_type_info info) {
     return info.encoding == TW_SIGNED || info.encoding == TW_UNSIGNED;
   });
 }
 
 /** Whether it is a float of 8 bits. */
 constexpr bool is_fp8(tw_type type) {
-  return detail::property_of(
+  return type_detail::property_of(
       type, [](tw_type_info info) { return info.encoding == TW_FLOAT && info.bits == 8; });
 }
 
@@ -76,10 +76,11 @@ struct Precision {
 
 /** The precision of a type, or of its parts. That of tf32 is what it is multiplied with. */
 constexpr Precision precision_of(tw_type type) {
-  return detail::property_of(type, [](tw_type_info info) -> Precision {
+  return type_detail::property_of(type, [](tw_type_info info) -> Precision {
     if (info.exponent_bits == 0) return {0, 0};
-    const double ulp_of_one = detail::power_of_two(-info.fraction_bits);
-    return {ulp_of_one / 2, ulp_of_one * detail::power_of_two(1 - detail::exponent_bias(info))};
+    const double ulp_of_one = type_detail::power_of_two(-info.fraction_bits);
+    return {ulp_of_one / 2,
+            ulp_of_one * type_detail::power_of_two(1 - type_detail::exponent_bias(info))};
   });
 }
 
@@ -91,16 +92,16 @@ struct Range {
 
 /** The range of a type, or of its parts. */
 constexpr Range range_of(tw_type type) {
-  return detail::property_of(type, [](tw_type_info info) -> Range {
+  return type_detail::property_of(type, [](tw_type_info info) -> Range {
     if (info.exponent_bits == 0) {
-      const double count = detail::power_of_two(info.bits);
+      const double count = type_detail::power_of_two(info.bits);
       return info.encoding == TW_SIGNED ? Range{-count / 2, count / 2 - 1} : Range{0, count - 1};
     }
     const int bits = info.encoding == TW_COMPLEX ? info.bits / 2 : info.bits;
     // Without infinities, the top exponent holds finite numbers too, all but the last.
-    const double ulp_of_one = detail::power_of_two(info.exponent_bits + 1 - bits);
+    const double ulp_of_one = type_detail::power_of_two(info.exponent_bits + 1 - bits);
     const double significand = info.has_infinity != 0 ? 2 - ulp_of_one : 4 - 4 * ulp_of_one;
-    const double most = significand * detail::power_of_two(detail::exponent_bias(info));
+    const double most = significand * type_detail::power_of_two(type_detail::exponent_bias(info));
     return {-most, most};
   });
 }
@@ -113,10 +114,12 @@ constexpr Range range_of(tw_type type) {
 double rounded(tw_type type, double value);
 
 /** The type in which products of `input` are summed, unless a call names another. */
-constexpr tw_type default_accumulator(tw_type input) { return detail::info_of(input).accumulator; }
+constexpr tw_type default_accumulator(tw_type input) {
+  return type_detail::info_of(input).accumulator;
+}
 
 /** The type of C and D, unless a call names another. */
-constexpr tw_type default_output(tw_type input) { return detail::info_of(input).output; }
+constexpr tw_type default_output(tw_type input) { return type_detail::info_of(input).output; }
 
 /** `args.accumulator`, with its default worked out. */
 constexpr tw_type accumulator_of(const tw_gemm_args& args) {

@@ -9,11 +9,13 @@ namespace {
 
 // The manifest cannot list every mix of types and variants.
 bool may_be_unlisted(const Problem& problem) {
-  const tw_type_info& output = facts_of(problem.d.type);
-  const bool converts =
-      output.encoding == TW_FLOAT && (problem.accumulator == TW_S32 || output.bits == 8);
+  const tw_type_info& input = facts_of(problem.a.type);
+  const tw_type output = problem.d.type;
+  const int other_output_bits = problem.accumulator == TW_S32 ? 8 : 16;  // Of 8-bit inputs.
+  const bool has_usual_output = output == input.output || output == problem.accumulator ||
+                                (input.bits == 8 && facts_of(output).bits == other_output_bits);
   return problem.epilogue || problem.grouped || problem.arithmetic == TW_ARITHMETIC_BLOCKSCALE ||
-         converts;
+         !has_usual_output;
 }
 
 // Empty if the manifest has no kernel that reads the operands where they lie.
