@@ -135,7 +135,7 @@ def test_with_a_gpu_the_utilities_work(user_of_utilities):
 
 
 def test_installing_removes_the_sources_of_an_older_release(build_dir, tmp_path):
-    stale = tmp_path / "opt/my tools/share/tilewright/source/library/runtime/gone.cpp"
+    stale = tmp_path / "opt/my tools/share/tilewright/source/library/runtime/api/gone.cpp"
     stale.parent.mkdir(parents=True)
     stale.touch()
     output_of(ninja(build_dir, "install-sources", env={"DESTDIR": str(tmp_path)}))
