@@ -131,6 +131,14 @@ PRECISION_TEST(Automatic, L1_every_type_is_served) {
   }
 }
 
+// Whether only wgmma kernels serve this kernel's products of b1. They mask a last byte in a copy.
+bool all_take_whole_bytes(const tw_kernel& kernel) {
+  const Gemm args = arguments_of(kernel, {});
+  return kernel.a_type == TW_B1 && std::ranges::all_of(runnable_kernels(), [&](const tw_kernel* k) {
+           return k->math == TW_MATH_WGMMA || tw_kernel_serves(k, &args) != TW_SUCCESS;
+         });
+}
+
 DEVICE_TEST(Automatic, L1_shapes_that_invite_a_split_are_right_with_any_scratch) {
   Testbed testbed;
   for (const tw_kernel* kernel : one_of_each_signature(runnable_kernels())) {
@@ -139,7 +147,9 @@ DEVICE_TEST(Automatic, L1_shapes_that_invite_a_split_are_right_with_any_scratch)
           Case{.m = 70, .n = 90, .k = 9001, .batches = 2}}) {
       product.automatic = true;
       for (const tw_scratch scratch : {TW_SCRATCH_DEFAULT, TW_SCRATCH_NONE}) {
-        if (scratch == TW_SCRATCH_NONE && needs_scratch(*kernel)) continue;
+        const bool must_copy =
+            needs_scratch(*kernel) || (product.k % 8 != 0 && all_take_whole_bytes(*kernel));
+        if (scratch == TW_SCRATCH_NONE && must_copy) continue;
         Gemm args = testbed.prepare(kernel, product);
         args.scratch = scratch;
         args.run();

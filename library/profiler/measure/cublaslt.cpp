@@ -72,6 +72,12 @@ std::string missing_form(const tw_gemm_args& args) {
       args.activation != TW_GELU_TANH) {
     return "activation but relu and gelu_tanh";
   }
+  // Its heuristic accepts some of these, such as tf32 to bf16, and its kernel then writes garbage.
+  const tw_type output = args.d.type;
+  if (tw_type_bits(args.a.type) > 8 && output != util::default_output(args.a.type) &&
+      output != util::accumulator_of(args)) {
+    return "result of this type for these inputs";
+  }
   const tw_gemm_args own = column_major(args);
   if (is_given(own.bias) && own.bias.span != TW_PER_ROW) return "bias but along the lines of D";
   if (is_given(own.bias) && own.batching == TW_BATCH_POINTERS) return "bias behind pointers";

@@ -161,6 +161,8 @@ TEST(ProfilerEpilogueArguments, HaveAPeerOnlyInCublasLtsOwnForms) {
         "order=row a_scale=block", "output=e4m3 b_scale=tensor d_scale=tensor amax=true"}) {
     EXPECT_EQ(lack_for(cells), "") << cells;
   }
+  EXPECT_EQ(lack_for("type=bf16 output=f32"), "");
+  EXPECT_EQ(lack_for("type=tf32 output=bf16"), "result of this type for these inputs");
   const std::pair<const char*, const char*> lacking[] = {
       {"gate=true", "gate"},
       {"groups=2", "groups"},
