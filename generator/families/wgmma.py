@@ -127,7 +127,7 @@ def scale_bytes(name: KernelName, instruction: Shape) -> int:
     return round_up(4 * scales, SWIZZLE_REPEAT)
 
 
-def chunk_widths(name: KernelName, instruction: Shape, spare: int) -> list[int]:
+def subtile_widths(name: KernelName, instruction: Shape, spare: int) -> list[int]:
     """Of an epilogue subtile, which has the instruction's rows. The widest comes first."""
     fitting = STAGING_BUFFER_BYTES // size_in_bytes(name.types.output, INSTRUCTION_M)
     widest = min(fitting, INSTRUCTION_M)  # Under swap, a thread copies each of a subtile's rows.
@@ -237,17 +237,17 @@ def derive(name: KernelName, target: Target) -> Description:
     vectors = vector_registers(name, instruction, 2 * accumulators // instruction.n)
 
     def staging_for(width: int) -> int:
-        chunk_bytes = size_in_bytes(name.types.output, INSTRUCTION_M * width)
+        subtile_bytes = size_in_bytes(name.types.output, INSTRUCTION_M * width)
         queue = QUEUE_BYTES if name.grouped else 0
-        return consumers * STAGING_BUFFERS * (chunk_bytes + BARRIER_BYTES) + queue
+        return consumers * STAGING_BUFFERS * (subtile_bytes + BARRIER_BYTES) + queue
 
     def room_beside(width: int) -> int:
         return (target.shared_bytes - staging_for(width)) // stage
 
     enough = name.stages or ENOUGH_STAGES
-    candidates = chunk_widths(name, instruction, free_registers - vectors)
+    candidates = subtile_widths(name, instruction, free_registers - vectors)
     width = max(candidates, key=lambda n: min(room_beside(n), enough))
-    chunk = Shape(INSTRUCTION_M, width).swapped(name.swap)
+    subtile = Shape(INSTRUCTION_M, width).swapped(name.swap)
     staging, room = staging_for(width), room_beside(width)
     stages = name.stages or max(2, min(room, MOST_DERIVED_STAGES))
     shared = stages * stage + staging
@@ -297,9 +297,9 @@ def derive(name: KernelName, target: Target) -> Description:
             "swap": name.swap,
             "narrowest_instruction": widths[-1],
             "instruction_step": -widths.step,
-            "subtile_m": chunk.m,
-            "subtile_n": chunk.n,
-            "subtile_swizzle": min(size_in_bytes(name.types.output, chunk.m), 128),
+            "subtile_m": subtile.m,
+            "subtile_n": subtile.n,
+            "subtile_swizzle": min(size_in_bytes(name.types.output, subtile.m), 128),
             "defer_stores": results <= spare,
             "early_vectors": results + 2 * vectors <= spare,
             "splits_in_cluster": alone and not name.grouped and holds_accumulators,

@@ -37,9 +37,11 @@ const std::set<std::string>& signatures_served_by(const tw_kernel& kernel) {
   if (!signatures.empty()) return signatures;
   // It may serve other layouts, other arithmetics and products with or without an epilogue.
   for (int i = 0; tw_arithmetic_name(static_cast<tw_arithmetic>(i)) != nullptr; ++i) {
+    const auto arithmetic = static_cast<tw_arithmetic>(i);
+    if (!suits(arithmetic, kernel.a_type)) continue;
     for (int variant = 0; variant < 8; ++variant) {
       Problem problem = problem_of(kernel, TW_COLUMN_MAJOR);
-      problem.arithmetic = static_cast<tw_arithmetic>(i);
+      problem.arithmetic = arithmetic;
       problem.op_a = op_that((variant & 1) != 0, false);
       problem.op_b = op_that((variant & 2) != 0, false);
       problem.epilogue_args = required_by(kernel);

@@ -29,12 +29,11 @@ struct TileCost {
   float between;     // From a tile's last k-tile to the next tile's first, apart from the stores.
   float store;       // A tile's epilogue.
   float store_seen;  // The share of it that the next tile waits for.
-  float
-      store_partials;  // What storing a tile's partial sums takes beyond that, in a parallel split.
-  int store_parts;     // Among how many blocks a cluster split can divide it.
-  bool shares_sm;      // The next kernel's block fits beside it.
+  float store_partials;  // What a parallel split's partial sums take beyond that.
+  int store_parts;       // Among how many blocks a cluster split can divide it.
+  bool shares_sm;        // The next kernel's block fits beside it.
 
-  int blocks_on_sm = 1;  // That work side by side, at this tile_cost between them.
+  int blocks_on_sm = 1;  // That work side by side, and together have these times.
 };
 
 // Nothing is copied if `to` is null.

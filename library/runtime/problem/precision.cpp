@@ -3,19 +3,17 @@
 #include <cmath>
 #include <iomanip>
 #include <utility>
+#include <vector>
 
 #include "runtime/support/error.hpp"
 
 namespace tilewright {
 namespace {
 
-// Such as "f32, f16 or bf16", where `last_separator` is " or ".
-std::string names_in(TypeSet types, const char* last_separator) {
-  std::string names;
+std::vector<const char*> names_in(TypeSet types) {
+  std::vector<const char*> names;
   for (size_t number = 0; number < kTypes.size(); ++number) {
-    if (!types.has(static_cast<tw_type>(number))) continue;
-    if (!names.empty()) names += types.bits >> number == 1 ? last_separator : ", ";
-    names += kTypes.at(number).name;
+    if (types.has(static_cast<tw_type>(number))) names.push_back(kTypes.at(number).name);
   }
   return names;
 }
@@ -23,7 +21,7 @@ std::string names_in(TypeSet types, const char* last_separator) {
 void require_among(const char* name, tw_type type, TypeSet choices, tw_type input) {
   if (choices.has(type)) return;
   fail(TW_UNSUPPORTED, name, " is ", tw_type_name(type), ", and must be ",
-       names_in(choices, " or "), " where a.type is ", tw_type_name(input));
+       listed(names_in(choices), " or "), " where a.type is ", tw_type_name(input));
 }
 
 void require_arithmetic(tw_type input, tw_arithmetic arithmetic) {
@@ -31,7 +29,7 @@ void require_arithmetic(tw_type input, tw_arithmetic arithmetic) {
   if (facts.takes(input)) return;
   require(facts.name != nullptr, "arithmetic is ", arithmetic, ", which is not one of its values");
   fail(TW_INVALID_ARGUMENT, "arithmetic is ", facts.name, ", which is for ",
-       names_in(facts.inputs, " and "), ", and a.type is ", tw_type_name(input));
+       listed(names_in(facts.inputs), " and "), ", and a.type is ", tw_type_name(input));
 }
 
 }  // namespace

@@ -27,11 +27,7 @@ std::string spans_of(const Role& role) {
     if (role.allows(span)) names.push_back(tw_span_name(span));
   }
   if (role.allows(TW_PER_1X128)) names.push_back("block");
-  std::string text = names[0];
-  for (size_t i = 1; i < names.size(); ++i) {
-    text += concat(i + 1 < names.size() ? ", " : " or ", names[i]);
-  }
-  return text;
+  return listed(names, " or ");
 }
 
 bool has_tensor_at(EpilogueStage stage, const tw_gemm_args& args) {

@@ -4,6 +4,7 @@
 #include <new>
 #include <sstream>
 #include <string>
+#include <vector>
 
 #include "runtime/support/thread_text.hpp"
 #include "tilewright/tilewright.h"
@@ -21,6 +22,16 @@ std::string concat(const Parts&... parts) {
   text.imbue(std::locale::classic());  // The program's own locale might group digits.
   (text << ... << parts);
   return text.str();
+}
+
+// Such as "f32, f16 or bf16", where `last_separator` is " or ".
+inline std::string listed(const std::vector<const char*>& names, const char* last_separator) {
+  std::string text;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (i > 0) text += i + 1 < names.size() ? ", " : last_separator;
+    text += names[i];
+  }
+  return text;
 }
 
 template <class... Parts>
