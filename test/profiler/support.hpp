@@ -13,6 +13,7 @@
 #include "cli/profile.hpp"
 #include "formats/csv.hpp"
 #include "formats/text.hpp"
+#include "measure/cublaslt.hpp"
 #include "measure/result.hpp"
 #include "problem/workload.hpp"
 
@@ -86,7 +87,7 @@ inline Problem problem_labelled(const std::string& label) {
   return {label, 1000, 2000, 500, TW_F16, TW_F16, TW_F16, TW_OP_T, TW_OP_N};
 }
 
-inline Measurement peer_took(double milliseconds) { return {"peer", "peer", milliseconds}; }
+inline Measurement peer_took(double milliseconds) { return {kPeerName, kPeerName, milliseconds}; }
 
 inline Measurement took(const std::string& name, double milliseconds) {
   return {.series = name, .name = name, .milliseconds = milliseconds, .plan = Plan()};

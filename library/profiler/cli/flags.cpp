@@ -104,6 +104,9 @@ void add_call_flags(CLI::App& app, Options& options) {
            });
   add_flag(app, "--random", "N", "This many random shapes; 16-bit unless --A says",
            integer_in(1, kMostProblems, options.random_count));
+  add_switch(app, "--breadth", "Draw a workload like breadth.csv from the seed", options.breadth);
+  add_flag(app, "--write-breadth", "FILE", "Only write that workload, with no GPU",
+           path_into(options.breadth_file));
   add_flag(app, "--arithmetic", "NAME,...",
            "default, fastacc or blockscale (fp8), tf32x3 (f32) or and (b1),\neach for the "
            "types that have it; the kernels' own",
@@ -114,7 +117,7 @@ void add_call_flags(CLI::App& app, Options& options) {
            "is the binary places kept (-1: all); gaussian,stddev:1,scale:-1\n"
            "for floats, and the whole range for integers",
            [&](Text flag, Text text) { options.distribution = parse_distribution(flag, text); });
-  add_flag(app, "--seed", "N", "Of the data and of random shapes; 0, or new with --random",
+  add_flag(app, "--seed", "N", "Of the data and of random shapes; 0, or new if shapes are drawn",
            integer_in(0, UINT32_MAX, options.seed));
   add_flag(app, "--constant", "a|b|both", "Declare operands constant, as weights are",
            one_of({{"a", TW_CONSTANT_A}, {"b", TW_CONSTANT_B}, {"both", TW_CONSTANT_BOTH}},
@@ -150,10 +153,11 @@ void add_kernel_flags(CLI::App& app, Options& options) {
     filter.wanted.insert(filter.wanted.end(), patterns.begin(), patterns.end());
   };
   app.option_defaults()->group(kKernelGroup);
-  add_flag(app, "--kernels", "GLOB,...",
-           "Whole names or signatures; auto is the library's own choice.\n"
-           "By default all, but auto with --workload, --random,\n--sustain or --elementwise",
-           [want](Text flag, Text text) { want(patterns_of_flag(flag, text)); });
+  add_flag(
+      app, "--kernels", "GLOB,...",
+      "Whole names or signatures; auto is the library's own choice.\n"
+      "By default all, but auto with --workload, --breadth, --random,\n--sustain or --elementwise",
+      [want](Text flag, Text text) { want(patterns_of_flag(flag, text)); });
   add_flag(app, "--kernels-file", "FILE...", "More patterns; # starts a comment",
            [want, &options](Text, Text path) {
              want(patterns_of_file(path));
@@ -293,6 +297,10 @@ void add_exclusions(CLI::App& app) {
     }
   };
   exclude("--workload", {kSweepGroup, "--random"});
+  exclude("--breadth", {kSweepGroup, "--random", "--workload"});
+  exclude("--write-breadth",
+          {kSweepGroup, kEpilogueGroup, kKernelGroup, kPlanGroup, kTimingGroup, kCheckGroup,
+           kOutputGroup, "Running", "--random", "--workload", "--arithmetic"});
   exclude("--random", {"--m", "--n", "--k"});
   exclude("--sustain", {"--warmup-iterations", "--profiling-iterations"});
   for (const char* job : {"--tune", "--host-time"}) {

@@ -20,7 +20,7 @@ void refuse_if(bool wrong, const std::string& message) {
 }
 
 void derive_defaults(const CLI::App& app, Options& options) {
-  if (options.random_count > 0 && app.count("--seed") == 0) options.seed = std::random_device()();
+  if (options.draws_shapes() && app.count("--seed") == 0) options.seed = std::random_device()();
   Method& method = options.method;
   if (app.count("--rounds") == 0) {
     if (method.sustain_seconds > 0) method.rounds = kSustainedRounds;
@@ -37,7 +37,7 @@ void derive_defaults(const CLI::App& app, Options& options) {
             "--kernels=auto is the library's own choice, which no other flag of kernels narrows. "
             "To time the kernels that they choose too, write --kernels='auto,*'");
   // These measure the library as its callers meet it. A plain sweep compares kernels.
-  const bool as_called = !options.workloads.empty() || options.random_count > 0 ||
+  const bool as_called = options.has_workload() || options.random_count > 0 ||
                          method.sustain_seconds > 0 || method.elementwise;
   filter.each = filter.narrows() || !(says_auto || as_called);
   filter.automatic = says_auto || !filter.each;

@@ -55,6 +55,8 @@ struct Options {
   bool every_problem_must_run = false;
 
   std::vector<std::string> workloads;
+  bool breadth = false;      // Whether a workload is drawn.
+  std::string breadth_file;  // Where to write one.
   int random_count = 0;
   std::vector<int64_t> m = {4096};
   std::vector<int64_t> n = {4096};
@@ -94,6 +96,11 @@ struct Options {
   std::string baseline;
   double margin_percent = 5;
   std::vector<std::string> inputs;  // Every file that is read, which no output may replace.
+
+  [[nodiscard]] bool has_workload() const { return breadth || !workloads.empty(); }
+  [[nodiscard]] bool draws_shapes() const {
+    return random_count > 0 || breadth || !breadth_file.empty();
+  }
 };
 
 // Answers --help and --version on `out` and then returns nothing. Throws if an argument is wrong.

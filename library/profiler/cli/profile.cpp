@@ -14,6 +14,7 @@
 #include "report/progress.hpp"
 #include "report/report.hpp"
 #include "report/result_files.hpp"
+#include "sweep/random_problems.hpp"
 #include "sweep/sweep.hpp"
 #include "tune/tune.hpp"
 
@@ -41,7 +42,7 @@ std::string title_of(const Runner& runner, const Options& options) {
   if (options.constant != TW_CONSTANT_NONE) text += "; constant operands declared";
   if (options.batch_invariant) text += "; batch-invariant";
   if (options.sm_limit > 0) text += fmt::format("; at most {} SMs", options.sm_limit);
-  if (options.random_count > 0) text += fmt::format("; --seed {}", options.seed);
+  if (options.draws_shapes()) text += fmt::format("; --seed {}", options.seed);
   return text;
 }
 
@@ -103,6 +104,11 @@ Lines run_problems(const std::vector<Problem>& problems, const Kernels& kernels,
 Lines do_job(const Options& options, const Console& console) {
   if (options.device_info) {
     list_gpus(console.out);
+    return {};
+  }
+  if (!options.breadth_file.empty()) {
+    AtomicFile(options.breadth_file).write(breadth_workload(options.seed));
+    print_line(console.out, fmt::format("wrote {}; --seed {}", options.breadth_file, options.seed));
     return {};
   }
   const Kernels chosen = filter_kernels(kernels(), options.kernels);

@@ -1,26 +1,11 @@
 #include "measure/cublaslt.hpp"
 
-#include <utility>
-
+#include "measure/cublas_arguments.hpp"
 #include "problem/roles.hpp"
 #include "tilewright/util/types.hpp"
 
 namespace tilewright::profiler {
 namespace {
-
-// cuBLAS's callers run a row-major product as its transpose, which has the better kernels.
-tw_gemm_args column_major(tw_gemm_args args) {
-  if (args.order != TW_ROW_MAJOR) return args;
-  args.order = TW_COLUMN_MAJOR;
-  std::swap(args.m, args.n);
-  std::swap(args.op_a, args.op_b);
-  std::swap(args.a, args.b);
-  std::swap(args.a_scale, args.b_scale);
-  for (tw_span* span : {&args.a_scale.span, &args.b_scale.span, &args.bias.span}) {
-    *span = *span == TW_PER_ROW ? TW_PER_COLUMN : *span == TW_PER_COLUMN ? TW_PER_ROW : *span;
-  }
-  return args;
-}
 
 bool is_given(const tw_values& values) { return values.span != TW_SPAN_DEFAULT; }
 
@@ -101,10 +86,6 @@ std::optional<Candidate> CublasLt::tried_candidate(const tw_gemm_args& product) 
 
 #ifdef TILEWRIGHT_HAS_CUBLASLT
 
-#include <cublasLt.h>
-#include <cuda_fp16.h>
-#include <fmt/format.h>
-
 #include <cstdint>
 
 #include "operands/owned.hpp"
@@ -117,12 +98,6 @@ using Matrix = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
 using Operation = Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy>;
 using Preference = Owned<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy>;
 
-// What it sums in, and the type of alpha and beta.
-struct Compute {
-  cublasComputeType_t sums;
-  tw_type scalars;
-};
-
 struct Matmul {
   tw_type scalars = TW_F32;
   Operation operation;
@@ -134,51 +109,6 @@ struct Matmul {
   util::device_memory::allocation<double> zero{0};  // A beta to go with an alpha on the device.
   cublasLtMatmulHeuristicResult_t choice{};
 };
-
-void check_cublas(cublasStatus_t status, const char* call) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  const tw_status own = status == CUBLAS_STATUS_ALLOC_FAILED    ? TW_OUT_OF_MEMORY
-                        : status == CUBLAS_STATUS_NOT_SUPPORTED ? TW_UNSUPPORTED
-                                                                : TW_CUDA_ERROR;
-  throw Error(own, fmt::format("{}: {}", call, cublasLtGetStatusString(status)));
-}
-
-cudaDataType data_type(tw_type type) {
-  switch (type) {
-    case TW_F64: return CUDA_R_64F;
-    case TW_F32:
-    case TW_TF32: return CUDA_R_32F;
-    case TW_F16: return CUDA_R_16F;
-    case TW_BF16: return CUDA_R_16BF;
-    case TW_E4M3: return CUDA_R_8F_E4M3;
-    case TW_E5M2: return CUDA_R_8F_E5M2;
-    case TW_S32: return CUDA_R_32I;
-    case TW_S8: return CUDA_R_8I;
-    case TW_CF32: return CUDA_C_32F;
-    case TW_CF64: return CUDA_C_64F;
-    default: throw Error(TW_UNSUPPORTED, fmt::format("no peer for type {}", tw_type_name(type)));
-  }
-}
-
-// Unlike its "fast" relatives, CUBLAS_COMPUTE_32F never rounds f32 inputs to tf32. So the peer of
-// tf32x3 is plain SGEMM.
-Compute compute_of(const tw_gemm_args& args) {
-  const tw_type sums = util::accumulator_of(args);
-  switch (util::part_of(sums)) {
-    case TW_F64: return {CUBLAS_COMPUTE_64F, sums};
-    case TW_F16: return {CUBLAS_COMPUTE_16F, sums};
-    case TW_S32: return {CUBLAS_COMPUTE_32I, args.d.type == TW_S32 ? TW_S32 : TW_F32};
-    default:
-      return {args.a.type == TW_TF32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, sums};
-  }
-}
-
-// Its heuristic never sees the scalars, and so cannot refuse them.
-bool takes_scalar(tw_type type, const tw_scalar& scalar) {
-  if (scalar.device != nullptr) return type != TW_S32 && type != TW_F16;
-  if (scalar.imag != 0) return util::is_complex(type);
-  return type != TW_S32 || scalar.real == 0 || scalar.real == 1;
-}
 
 // X as it is stored, from the layout of op(X).
 Matrix make_matrix(const util::MatrixView& view) {
@@ -204,11 +134,6 @@ Matrix make_matrix(const util::MatrixView& view) {
 #endif
   }
   return matrix;
-}
-
-int32_t operation_of(tw_op op) {
-  if (op == TW_OP_CONJUGATE) throw Error(TW_UNSUPPORTED, "no peer for conjugation alone");
-  return op == TW_OP_N ? CUBLAS_OP_N : op == TW_OP_T ? CUBLAS_OP_T : CUBLAS_OP_C;
 }
 
 template <class Value>
@@ -265,8 +190,8 @@ Operation make_operation(const tw_gemm_args& args, const Compute& compute) {
   check_cublas(cublasLtMatmulDescCreate(&created, compute.sums, data_type(compute.scalars)),
                "cublasLtMatmulDescCreate");
   Operation operation(created);
-  set_attribute(operation, CUBLASLT_MATMUL_DESC_TRANSA, operation_of(args.op_a));
-  set_attribute(operation, CUBLASLT_MATMUL_DESC_TRANSB, operation_of(args.op_b));
+  set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSA, operation_of(args.op_a));
+  set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSB, operation_of(args.op_b));
   if (args.arithmetic == TW_ARITHMETIC_FASTACC) {
     set_attribute<int8_t>(operation, CUBLASLT_MATMUL_DESC_FAST_ACCUM, 1);
   }
@@ -341,38 +266,23 @@ Matmul make_matmul(cublasLtHandle_t handle, const tw_gemm_args& args) {
   return matmul;
 }
 
-// A real scalar is the first part alone.
-template <class Part>
 void multiply(cublasLtHandle_t handle, const Matmul& matmul, const tw_gemm_args& args) {
-  struct alignas(2 * sizeof(Part)) Parts {
-    Part real;
-    Part imag;
-  };
-  const Parts alpha = {static_cast<Part>(args.alpha.real), static_cast<Part>(args.alpha.imag)};
-  const Parts beta = {static_cast<Part>(args.beta.real), static_cast<Part>(args.beta.imag)};
+  const HostScalar alpha(matmul.scalars, args.alpha);
+  const HostScalar beta(matmul.scalars, args.beta);
   const bool on_device = args.alpha.device != nullptr;
   const void* device_beta = args.beta.device != nullptr ? args.beta.device : matmul.zero.get();
   const bool reads_c = args.beta.real != 0 || args.beta.imag != 0 || args.beta.device != nullptr;
   const void* unread_c = util::is_fp8(args.d.type) ? nullptr : args.d.data;
   if (matmul.is_fused) point_at_values(matmul.operation, args);
   const cublasStatus_t status = cublasLtMatmul(
-      handle, matmul.operation.get(), on_device ? args.alpha.device : &alpha, args.a.data,
-      matmul.a.get(), args.b.data, matmul.b.get(), on_device ? device_beta : &beta,
+      handle, matmul.operation.get(), on_device ? args.alpha.device : alpha.data(), args.a.data,
+      matmul.a.get(), args.b.data, matmul.b.get(), on_device ? device_beta : beta.data(),
       reads_c ? args.c.data : unread_c, matmul.c.get(), args.d.data, matmul.d.get(),
       &matmul.choice.algo, args.workspace, args.workspace_bytes, args.stream);
   // Only now does it refuse some scales, and it calls them invalid.
   const bool is_refused =
       status == CUBLAS_STATUS_INVALID_VALUE && (matmul.is_fused || util::is_fp8(args.d.type));
   check_cublas(is_refused ? CUBLAS_STATUS_NOT_SUPPORTED : status, "cublasLtMatmul");
-}
-
-auto multiply_for(tw_type scalars) {
-  switch (util::part_of(scalars)) {
-    case TW_F64: return multiply<double>;
-    case TW_F16: return multiply<__half>;
-    case TW_S32: return multiply<int32_t>;
-    default: return multiply<float>;
-  }
 }
 
 }  // namespace
@@ -395,7 +305,7 @@ std::optional<Candidate> CublasLt::candidate(const tw_gemm_args& like) const {
   try {
     const auto matmul = std::make_shared<Matmul>(make_matmul(handle_.get(), column_major(like)));
     const auto launch = [handle = handle_, matmul](const tw_gemm_args& product) {
-      multiply_for(matmul->scalars)(handle.get(), *matmul, column_major(product));
+      multiply(handle.get(), *matmul, column_major(product));
     };
     return Candidate{kPeerName, kPeerName, launch};
   } catch (const Error& error) {

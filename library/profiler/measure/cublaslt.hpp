@@ -1,4 +1,4 @@
-// The peer. Only this file's source depends on whether the build has cuBLASLt.
+// The peer of every product, unless a routine of cublas_routines.hpp is faster.
 #pragma once
 
 #include <memory>

@@ -5,6 +5,7 @@
 #include "measure/timing.hpp"
 #include "tilewright/util/cuda_error.hpp"
 #include "tilewright/util/fill.hpp"
+#include "tilewright/util/reference.hpp"
 
 namespace tilewright::profiler {
 namespace {
@@ -16,6 +17,20 @@ Disposition disposition_of(const Verdict& verdict) {
   if (verdict.is_wrong()) return Disposition::kIncorrect;
   return verdict.outcome == Verdict::Outcome::kPassed ? Disposition::kPassed
                                                       : Disposition::kNotVerified;
+}
+
+void copy_c_to_d(const OperandSets& sets, const Output& output) {
+  for (Gemm product : sets.all_products(output)) {
+    product.alpha = tw_complex(0, 0);
+    product.beta = tw_complex(1, 0);
+    util::reference_gemm(product);
+  }
+}
+
+// Replays have updated D many times over, so what is checked is one more launch on each set.
+void redo_in_place(const Candidate& candidate, const OperandSets& sets, const Output& output) {
+  copy_c_to_d(sets, output);
+  for (int64_t set = 0; set < sets.count(); ++set) candidate.launch(sets.call(set, output));
 }
 
 // Adds the candidate's replay or, if nothing is timed, runs it on each set.
@@ -31,6 +46,7 @@ void prepare(const Candidate& candidate, const OperandSets& sets, const Output& 
   try {
     if (method.timed) replays.emplace_back(sets, launch);
     output.erase(sets.stream());  // From here on, only what is measured writes it.
+    if (candidate.is_in_place) copy_c_to_d(sets, output);
     if (!method.timed) {
       for (int64_t set = 0; set < sets.count(); ++set) launch(set);
       util::check_cuda(cudaStreamSynchronize(sets.stream()), "cudaStreamSynchronize");
@@ -61,6 +77,9 @@ std::vector<std::vector<Measurement>> measure(const std::vector<CandidateSet>& c
   std::vector<std::vector<Measurement>> measurements(candidate_sets.size());
   for (size_t i = 0; i < candidate_sets.size(); ++i) {
     const auto& [candidates, sets, verifier] = candidate_sets[i];
+    for (size_t j = 0; j < candidates.size(); ++j) {
+      if (candidates[j].is_in_place) redo_in_place(candidates[j], sets, outputs[i][j]);
+    }
     std::vector<std::string> names(candidates.size());
     std::ranges::transform(candidates, names.begin(), &Candidate::series);
     const std::vector<Verdict> verdicts = verifier.verify(sets, outputs[i], names);

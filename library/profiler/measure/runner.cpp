@@ -50,8 +50,8 @@ Measurement not_run(const std::string& series, const std::string& name, std::opt
 }
 
 // How many of our sides can be interleaved, each with a D of its own.
-size_t sides_that_fit(size_t output_bytes, int plain_outputs) {
-  const size_t others = 3 + plain_outputs;  // The peer's, a reference, and room for graphs.
+size_t sides_that_fit(size_t output_bytes, size_t further_outputs) {
+  const size_t others = 2 + further_outputs;  // A reference, and room for graphs.
   size_t free = 0;
   size_t total = 0;
   util::check_cuda(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
@@ -110,6 +110,7 @@ Runner::Runner(const Kernels& kernels, const Options& options)
   }
   info_ = gpu_.emplace(options.device);
   if (options.run_peer || checks_against_cublas(options)) cublaslt_.emplace();
+  if (options.run_peer && options.method.timed) routines_.emplace();
 }
 
 bool Runner::run(int number, const Problem& problem, const Deliver& deliver) const {
@@ -219,6 +220,7 @@ void Runner::run_on_gpu(const Result& blank, const std::vector<Plan>& plans, con
   const OperandSets sets(problem, *gpu_, options_.method.timed ? kMaxLaunches : 1);
   Selection selection;
   std::optional<Candidate> cublas;
+  std::vector<Candidate> peers;
   size_t output_bytes = 0;
   std::string no_peer = "cuBLASLt has no kernel for it";
   {
@@ -227,6 +229,10 @@ void Runner::run_on_gpu(const Result& blank, const std::vector<Plan>& plans, con
     if (cublaslt_ && (!options_.run_ours || !selection.candidates.empty())) {
       cublas = cublaslt_->tried_candidate(sets.call(0, output));
       if (cublas) verifier.peer = {cublas->name, cublas->launch};
+      if (routines_ && !problem.epilogue_args.any()) {
+        peers = routines_->tried_candidates(sets.call(0, output));
+      }
+      if (cublas && options_.run_peer) peers.insert(peers.begin(), *cublas);
     }
     if (const std::string form = missing_form(sets.call(0, output)); !form.empty()) {
       no_peer = "cuBLASLt has no " + form;
@@ -237,9 +243,8 @@ void Runner::run_on_gpu(const Result& blank, const std::vector<Plan>& plans, con
   Result result = blank;
   result.ours = selection.refused;
   if (options_.run_ours && selection.candidates.empty()) return deliver(result);
-  const std::optional<Candidate> peer = options_.run_peer ? cublas : std::nullopt;
-  if (!options_.run_ours && !peer) throw Error(TW_UNSUPPORTED, no_peer);
-  if (options_.run_peer && !peer && CublasLt::is_built()) {
+  if (!options_.run_ours && peers.empty()) throw Error(TW_UNSUPPORTED, no_peer);
+  if (options_.run_peer && peers.empty() && CublasLt::is_built()) {
     add_note(result, "no ratio: " + no_peer);
   }
   std::optional<OperandSets> plain_sets;
@@ -247,12 +252,13 @@ void Runner::run_on_gpu(const Result& blank, const std::vector<Plan>& plans, con
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access): as above.
       options_.run_plain ? plain_candidate(*gpu_, checks, plain_sets, result) : std::nullopt;
 
-  const size_t most_at_once = sides_that_fit(output_bytes, plain ? problem.products() : 0);
+  const size_t most_at_once =
+      sides_that_fit(output_bytes, (plain ? problem.products() : 0) + peers.size());
   auto next = selection.candidates.begin();
   do {
     const auto end = next + std::min<ptrdiff_t>(selection.candidates.end() - next, most_at_once);
     std::vector<CandidateSet> interleaved = {{{next, end}, sets, verifier}};
-    if (peer) interleaved.front().candidates.push_back(*peer);
+    std::ranges::copy(peers, std::back_inserter(interleaved.front().candidates));
     if (plain) interleaved.push_back(*plain);
     std::vector<std::vector<Measurement>> measured = measure(interleaved, options_.method);
     if (plain) result.plain = unless_wrong(measured.back().front());
@@ -260,7 +266,14 @@ void Runner::run_on_gpu(const Result& blank, const std::vector<Plan>& plans, con
       side.is_librarys_choice =
           side.name == selection.librarys_choice ||
           (options_.kernels.each && side.series.starts_with(describe(Plan())));
-      (side.plan ? result.ours.emplace_back() : result.peer.emplace()) = side;
+      if (side.plan) {
+        result.ours.push_back(side);
+      } else if (side.name == kPeerName) {
+        result.peer = side;
+      } else {
+        keep_faster_peer(result.peer, side);
+        if (side.is_bad()) add_note(result, fmt::format("left out {}: {}", side.name, side.fault));
+      }
     }
     deliver(std::exchange(result, blank));
     next = end;

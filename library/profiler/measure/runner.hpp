@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/options.hpp"
+#include "measure/cublas_routines.hpp"
 #include "measure/cublaslt.hpp"
 #include "measure/result.hpp"
 #include "operands/gpu.hpp"
@@ -45,6 +46,7 @@ class Runner {
   std::optional<GpuInfo> info_;
   std::optional<Gpu> gpu_;  // Not in a dry run.
   std::optional<CublasLt> cublaslt_;
+  std::optional<CublasRoutines> routines_;
 };
 
 }  // namespace tilewright::profiler

@@ -30,9 +30,8 @@ function axis(title, type, format) {
 }
 
 function describe({ raw: { result } }) {
-  const cells = (...names) => names.map((name) => result.cell(name));
   return [
-    `${result.cell("Label")} ${cells("m", "n", "k").join(" x ")} ${result.type}`.trim(),
+    result.problem,
     result.cell("Operation"),
     `${formatNumber(result.gflops / GIGA_PER_TERA)} TFLOP/s, ` +
       `${formatNumber(Number(result.cell("Runtime")))} ms, ${result.cell("Disposition")}`,

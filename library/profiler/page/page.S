@@ -17,6 +17,7 @@ kReportPage:
   element script, "results.js"
   element script, "charts.js"
   element script, "table.js"
+  element script, "ratios.js"
   element script, "page.js"
 #endif
   .byte 0

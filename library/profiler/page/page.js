@@ -25,6 +25,7 @@ addEventListener("DOMContentLoaded", () => {
   const show = () => {
     const matching = holdingEveryWord(results, byId("filter").value);
     const chosen = byId("fastest").checked ? fastestOfEachProvider(matching) : matching;
+    showRatios(chosen);
     table.show(chosen);
     charts.show(chosen);
   };

@@ -11,6 +11,7 @@ class Result {
     this.cells = cells.map((cell, index) => (index === bandwidth ? inDecimalGigabytes(cell) : cell));
     this.gflops = Number(this.cell("GFLOPs"));
     this.flops = Number(this.cell("Flops"));
+    this.ratio = Number(this.cell("Ratio"));
     this.intensity = this.flops / Number(this.cell("Bytes"));
     this.isWrong = ["incorrect", "failed"].includes(this.cell("Disposition"));
     // A logarithmic axis has no place for an empty product.
@@ -21,6 +22,11 @@ class Result {
   // Tags come first, and may have any name.
   cell(name) {
     return this.cells[this.columns.lastIndexOf(name)] ?? "";
+  }
+
+  get problem() {
+    const sizes = ["m", "n", "k"].map((name) => this.cell(name));
+    return `${this.cell("Label")} ${sizes.join(" x ")} ${this.type}`.trim();
   }
 
   get type() {

@@ -4,8 +4,8 @@
 // The columns of the epilogue arguments stand between these two lists.
 const PROBLEM_COLUMNS = ["Problem", "Label", "m", "n", "k", "A"];
 const RESULT_COLUMNS = [
-  "Provider", "Runtime", "GFLOPs", "GB/s", "Error", "Overhead", "Disposition", "Algorithm",
-  "Operation",
+  "Provider", "Runtime", "GFLOPs", "GB/s", "Ratio", "Error", "Overhead", "Disposition",
+  "Algorithm", "Operation",
 ];
 // Shown after those if they tell rows apart, as in a sweep over them.
 const SWEPT_COLUMNS = [
@@ -91,7 +91,7 @@ class Table {
     byId("previous").disabled = first === 0;
     byId("next").disabled = to === all;
     document.querySelector("tbody").replaceChildren(...page.map((result) => this.rowOf(result)));
-    document.querySelector(".scroller").scrollTop = 0;
+    document.querySelector("#rows").scrollTop = 0;
   }
 
   rowOf(result) {

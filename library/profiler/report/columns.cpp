@@ -13,6 +13,7 @@ namespace {
 constexpr const char* kAlgorithmColumn = "Algorithm";
 constexpr const char* kErrorColumn = "Error";
 constexpr const char* kOverheadColumn = "Overhead";
+constexpr const char* kRatioColumn = "Ratio";
 
 using NamedCells = std::vector<std::pair<std::string, std::string>>;
 
@@ -125,6 +126,10 @@ NamedCells named_cells(const Result& result, const Measurement& side,
   cells.emplace_back(kErrorColumn, side.error ? fmt::format("{:.3g}", *side.error) : "");
   const std::optional<double> ratio = result.ratio_to_plain(side);
   cells.emplace_back(kOverheadColumn, ratio ? fmt::format("{:.2f}", overhead_percent(*ratio)) : "");
+  if (!is_tag(kRatioColumn, tags)) {
+    const std::optional<double> to_peer = side.plan ? result.ratio(side) : std::nullopt;
+    cells.emplace_back(kRatioColumn, to_peer ? fmt::format("{:.4g}", *to_peer) : "");
+  }
   return cells;
 }
 
@@ -147,8 +152,10 @@ std::string method_cell(const Options& options) {
 
 Fields dispensable_columns(const Options& options, const std::vector<Problem>& problems) {
   Fields columns;
-  // No row is matched or read back by the algorithm.
-  if (!is_tag(kAlgorithmColumn, options.outputs.tags)) columns.emplace_back(kAlgorithmColumn);
+  // No row is matched or read back by these.
+  for (const char* column : {kAlgorithmColumn, kRatioColumn}) {
+    if (!is_tag(column, options.outputs.tags)) columns.emplace_back(column);
+  }
   for (const auto& [name, cell] : variant_cells({})) columns.push_back(name);
   for (const Problem& problem : problems) {
     for (const auto& [name, cell] : variant_cells(problem)) {

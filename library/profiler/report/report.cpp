@@ -38,7 +38,7 @@ void Report::add(const Result& result) {
       overheads_.add("overhead of " + side.series, result.problem, *ratio);
     }
     if (const auto ratio = result.error_ratio(side)) {
-      errors_.add("cuBLASLt's error / that of " + side.series, result.problem, *ratio);
+      errors_.add("cuBLAS's error / that of " + side.series, result.problem, *ratio);
     }
   }
   for (const Measurement& side : result.sides()) {

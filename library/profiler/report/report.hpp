@@ -48,7 +48,7 @@ class Report {
   Sorting sorting_;
   std::vector<TimedRow> timed_rows_;
   Summary summary_;
-  Summary errors_;
+  Summary errors_{Summary::Form::kErrorRatio};
   Summary overheads_{Summary::Form::kOverhead};
   std::map<int, Disposition> problems_;  // The gravest of each one's sides, by its number.
   std::string first_fault_;

@@ -11,14 +11,15 @@ namespace tilewright::profiler {
 
 class Summary {
  public:
-  enum class Form { kRatio, kOverhead };  // How it prints ratios. Either way, low ones are bad.
+  enum class Form { kRatio, kErrorRatio, kOverhead };  // In each, low ratios are bad.
 
   explicit Summary(Form form = Form::kRatio) : form_(form) {}
 
   void add(const std::string& series, const Problem& row, double ratio);
 
   // A line for each series, the best first, and one for its aligned rows if it has others too.
-  // A series of several types has a line for each.
+  // A series of several types has a line for each, and so has one whose labels name classes of
+  // rows.
   [[nodiscard]] std::vector<std::string> lines() const;
 
  private:
@@ -27,6 +28,7 @@ class Summary {
     double worst_ratio = 0;
     double log_sum = 0;
     int rows = 0;
+    int slow_rows = 0;
 
     void add(const Problem& row, double ratio);
     [[nodiscard]] double mean() const;
@@ -38,6 +40,7 @@ class Summary {
     Ratios all;
     Ratios aligned;
     std::map<std::string, Ratios> by_precision;
+    std::map<std::string, Ratios> by_label;
   };
 
   Form form_;

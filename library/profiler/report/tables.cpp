@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "formats/text.hpp"
+#include "measure/cublaslt.hpp"
 
 namespace tilewright::profiler {
 namespace {
@@ -36,6 +37,11 @@ std::string plan_cells(const Measurement& side) {
   const std::string_view algorithm = side.algorithm();
   return fmt::format(kPlanCells, algorithm.empty() ? "-" : algorithm, side.name,
                      side.is_librarys_choice ? " (the library's choice)" : "");
+}
+
+// Only where it is not the usual one.
+std::string peer_in_words(const Result& result) {
+  return result.peer && result.peer->name != kPeerName ? ", beside " + result.peer->name : "";
 }
 
 std::string plan_heading() { return fmt::format(kPlanCells, "algorithm", "kernel", ""); }
@@ -92,7 +98,7 @@ std::string FlatTable::heading() const {
                      fmt::format(kProblemCells, kLabelHeading, label_width_, "m", "n", "k", "type",
                                  type_width_, "layout"),
                      fmt::format(kSpeedCells, "our us", "TFLOP/s"),
-                     fmt::format(kSpeedCells, "cuBLASLt us", "TFLOP/s"), "ratio", plan_heading());
+                     fmt::format(kSpeedCells, "cuBLAS us", "TFLOP/s"), "ratio", plan_heading());
 }
 
 std::string FlatTable::problem_cells(const Problem& problem) const {
@@ -106,7 +112,7 @@ std::string FlatTable::line(const Result& result, const Measurement& side) const
   return fmt::format(kFlatLine, problem_cells(problem),
                      speed_cells(problem, is_ours ? std::optional(side) : std::nullopt),
                      speed_cells(problem, result.peer), is_ours ? ratio_cell(result, side) : "-",
-                     plan_cells(side));
+                     plan_cells(side) + (is_ours ? peer_in_words(result) : ""));
 }
 
 Lines FlatTable::lines(const Result& result) const {

@@ -13,4 +13,7 @@ namespace tilewright::profiler {
 // count, and whatever types and orders it fixes.
 std::vector<Problem> random_problems(const Options& options);
 
+// The text of a workload with the classes, types and ranges of workloads/breadth.csv.
+std::string breadth_workload(uint32_t seed);
+
 }  // namespace tilewright::profiler

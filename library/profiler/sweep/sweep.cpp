@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 #include <set>
+#include <sstream>
 #include <stdexcept>
 #include <utility>
 
@@ -266,7 +267,7 @@ std::vector<Problem> swept_problems(const Kernels& kernels, const Options& optio
 
 Kernels kernels_for_operands(const Kernels& kernels, const Options& options) {
   const std::vector<Problem> prototypes =
-      options.workloads.empty() && options.random_count == 0
+      !options.has_workload() && options.random_count == 0
           ? prototypes_of(kernels, options, Variants::kAsKernelsNeed)
           : gather_problems(kernels, options);
   std::set<const tw_kernel*> useful;
@@ -286,11 +287,15 @@ std::vector<Problem> gather_problems(const Kernels& kernels, const Options& opti
   for (const std::string& path : options.workloads) {
     std::ranges::copy(in_arithmetics(read_workload(path), options), std::back_inserter(problems));
   }
-  problems = options.workloads.empty() ? swept_problems(kernels, options)
-                                       : with_epilogue_flags(problems, options);
+  if (options.breadth) {
+    std::istringstream drawn(breadth_workload(options.seed));
+    problems = in_arithmetics(parse_workload(drawn, "--breadth"), options);
+  }
+  problems = options.has_workload() ? with_epilogue_flags(problems, options)
+                                    : swept_problems(kernels, options);
   const std::string contradiction = drop_contradictions(problems);
   // A sweep multiplies lists blindly, but every row of a workload is meant.
-  if (!contradiction.empty() && (problems.empty() || !options.workloads.empty())) {
+  if (!contradiction.empty() && (problems.empty() || options.has_workload())) {
     throw std::runtime_error(contradiction);
   }
   for (Problem& problem : problems) {

@@ -167,6 +167,24 @@ TEST_F(ProfilerHtmlReportInBrowser, GivesBandwidthInTheUnitsOfThePeak) {
             "a GPU, 1,000 GB/s at most\n1,000|");
 }
 
+TEST_F(ProfilerHtmlReportInBrowser, GivesTheRatioByClassAndByType) {
+  table_ = {{"Problem", "Label", "m", "n", "k", "A", "Bytes", "Flops", "GFLOPs", "Ratio"},
+            {{"1", "thin", "9", "2", "9", "f32:row", "1", "1", "8", "8"},
+             {"1", "thin", "9", "2", "9", "f32:row", "1", "1", "3", "3"},
+             {"2", "thin", "9", "4", "9", "f64:row", "1", "1", "1", "0.5"},
+             {"3", "tall", "9", "3", "3", "f64:row", "1", "1", "1", "2"}}};
+  EXPECT_EQ(said_by(R"(say(column("Ratio"));
+                       for (const row of all("#ratios tr").slice(1)) {
+                         say([...row.cells].map((cell) => cell.textContent));
+                       })"),
+            "8,3,0.5,2\n"
+            "All,3,2.000,33.3%,0.500,thin 9 x 4 x 9 f64\n"
+            "Class thin,2,2.000,50.0%,0.500,thin 9 x 4 x 9 f64\n"
+            "Class tall,1,2.000,0.0%,2.000,tall 9 x 3 x 3 f64\n"
+            "Type f32,1,8.000,0.0%,8.000,thin 9 x 2 x 9 f32\n"
+            "Type f64,2,1.000,50.0%,0.500,thin 9 x 4 x 9 f64");
+}
+
 TEST_F(ProfilerHtmlReportInBrowser, PagesThroughManyRows) {
   table_.rows.resize(201, table_.rows[1]);
   EXPECT_EQ(said_by(R"(byId("next").click();

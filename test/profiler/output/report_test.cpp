@@ -67,7 +67,9 @@ TEST_F(ProfilerReport, EndsWithTheMeanAndWorstRowOfEachSeriesBestFirst) {
       finished(),
       EndsWith("tn     skipped: too large\n\nSome GPU\nproblems: 2 passed, 0 failed, 1 skipped\n"
                "b: geometric mean 4.000 of 2 rows, worst 2.000 on up 1000x2000x500 f16 tn\n"
-               "a: geometric mean 1.000 of 2 rows, worst 0.500 on down 1000x2000x500 f16 tn\n"));
+               "  under 0.90: 0 of 2 rows (0.0%)\n"
+               "a: geometric mean 1.000 of 2 rows, worst 0.500 on down 1000x2000x500 f16 tn\n"
+               "  under 0.90: 1 of 2 rows (50.0%)\n"));
   EXPECT_THAT(report_.failures(), IsEmpty());
 }
 
@@ -93,6 +95,20 @@ TEST_F(ProfilerReport, GivesEachTypeItsOwnMeanAndWorstRow) {
   EXPECT_THAT(out_.str(), HasSubstr("\n  f32 arithmetic=tf32x3: geometric mean 0.062 of 1 row"));
 }
 
+TEST_F(ProfilerReport, GivesEachClassItsOwnMeanAndWorstRow) {
+  add("thin", {took("ours", 1)}, peer_took(8));
+  add("thin", {took("ours", 2)}, peer_took(1));
+  add("tall", {took("ours", 1)}, peer_took(0.9));
+  EXPECT_THAT(finished(), HasSubstr("\n  class thin: geometric mean 2.000 of 2 rows, worst 0.500"));
+  EXPECT_THAT(out_.str(), HasSubstr("\n  class tall: geometric mean 0.900 of 1 row"));
+  EXPECT_THAT(out_.str(), HasSubstr("\n  under 0.90: 1 of 3 rows (33.3%)\n"));
+}
+
+TEST_F(ProfilerReport, NamesTheRoutineThatWasThePeer) {
+  add("up", {took("ours", 1)}, Measurement{"cublasSgemv", "cublasSgemv", 2});
+  EXPECT_THAT(out_.str(), ContainsRegex("2.000  - +ours, beside cublasSgemv\n"));
+}
+
 TEST_F(ProfilerReport, SetsTheErrorsOfBothSidesBesideEachOther) {
   Measurement ours = took("ours", 1);
   Measurement peer = peer_took(1);
@@ -101,7 +117,7 @@ TEST_F(ProfilerReport, SetsTheErrorsOfBothSidesBesideEachOther) {
   add("up", {ours}, peer);
   ours.error = 0;
   add("exact", {ours}, peer);
-  EXPECT_THAT(finished(), HasSubstr("  error of ours: 1.00e-07\n  error of peer: 3.00e-07\n"));
+  EXPECT_THAT(finished(), HasSubstr("  error of ours: 1.00e-07\n  error of cuBLASLt: 3.00e-07\n"));
   EXPECT_THAT(out_.str(), HasSubstr("error / that of ours: geometric mean 3.000 of 1 row,"));
 }
 
@@ -110,7 +126,7 @@ TEST_F(ProfilerReport, AWrongResultOnEitherSideFailsAndEarnsNoRatio) {
   add("down", {took("ours", 1)}, with_fault(peer_took(2), Disposition::kIncorrect, "zeros"));
   EXPECT_THAT(finished(), Not(HasSubstr("geometric mean")));
   EXPECT_THAT(out_.str(), HasSubstr("wrong result from ours: NaN"));
-  EXPECT_THAT(out_.str(), HasSubstr("wrong result from peer: zeros"));
+  EXPECT_THAT(out_.str(), HasSubstr("wrong result from cuBLASLt: zeros"));
   EXPECT_THAT(report_.failures(),
               ElementsAre("2 problems failed. The first is up 1000x2000x500 f16 tn, ours: NaN"));
 }
@@ -139,7 +155,7 @@ TEST_F(ProfilerReport, SaysOnceWhyAProblemIsNotChecked) {
 
 TEST_F(ProfilerReport, PrintsThePeerAlone) {
   add("up", {}, peer_took(0.02));
-  EXPECT_THAT(out_.str(), ContainsRegex("tn +- +- +20.00 +100.0 +-  - +peer\n"));
+  EXPECT_THAT(out_.str(), ContainsRegex("tn +- +- +20.00 +100.0 +-  - +cuBLASLt\n"));
 }
 
 TEST_F(ProfilerReport, FailsIfNothingRanAndSaysWhy) {
@@ -166,7 +182,7 @@ TEST(ProfilerRankedTable, PutsTheFastestRightResultFirst) {
               ElementsAre("Problem 3: up 1000x2000x500 f16 tn, bound by arithmetic",
                           "rank          us  TFLOP/s   TB/s roofline  ratio  algorithm kernel",
                           "   1       10.00    200.0   0.70      49%  2.000  -         fast",
-                          "   2       20.00    100.0   0.35      24%  1.000  -         peer",
+                          "   2       20.00    100.0   0.35      24%  1.000  -         cuBLASLt",
                           "   3       40.00     50.0   0.17      12%  0.500  tiled     slow "
                           "(the library's choice)",
                           "   -        1.00   2000.0      -        -  WRONG  -         cheat",

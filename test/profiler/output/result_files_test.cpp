@@ -58,16 +58,16 @@ TEST_F(ProfilerFiles, HaveCutlassColumnsAndFigures) {
       "warps_k,inst_m,inst_n,inst_k,min_cc,max_cc,tile_width,lda,ldb,ldd,arithmetic,conjugate,"
       "batching,bias,activation,a_scale,b_scale,d_scale,amax,scalars,gate,groups,epilogue,Label,"
       "Request,Algorithm,Method,"
-      "Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs,Error,Overhead\n"
+      "Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs,Error,Overhead,Ratio\n"
       "h100,1,7,tilewright,gemm,sm90_wgmma_bf16_tn_256,passed,success,universal,1000,2000,500,"
       "f16:row,f16:column,f16:column,f16:column,1,0,serial,2,1,along_n,8,tensorop,f32,128,256,"
       "64,2,1,1,4,8,1,1,64,256,16,90,90,0,,,,,,,,,,,,,,,,,up,automatic,tiled,,"
       "7000000,2004000000,286.286,0.01,"
-      "651.926,200400,,\n"
-      "h100,1,7,cuBLAS,gemm,peer,passed,success,universal,1000,2000,500,f16:row,f16:column,"
-      "f16:column,f16:column,1,0,,,1,,,,f32,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,up,peer,,,"
+      "651.926,200400,,,2\n"
+      "h100,1,7,cuBLAS,gemm,cuBLASLt,passed,success,universal,1000,2000,500,f16:row,f16:column,"
+      "f16:column,f16:column,1,0,,,1,,,,f32,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,up,cuBLASLt,,,"
       "7000000,2004000000,"
-      "286.286,0.02,325.963,100200,,\n");
+      "286.286,0.02,325.963,100200,,,\n");
 }
 
 TEST_F(ProfilerFiles, ShowThePlansCluster) {
