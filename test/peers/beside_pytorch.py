@@ -7,12 +7,11 @@ import itertools
 import statistics
 
 import torch
-from timing import captured, elapsed_ms, in_turns, run_cases
+from timing import REPLAY_MS, captured, elapsed_ms, in_turns, run_cases
 
 import tilewright
 
 ROUNDS = 7
-REPLAY_MS = 3
 MOST_ERROR = 4e-3  # Of the norm. Rounding to bf16 alone gives 2e-3.
 
 

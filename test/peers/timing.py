@@ -7,6 +7,8 @@ import torch
 
 import tilewright
 
+REPLAY_MS = 3
+
 
 def elapsed_ms(work):
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
@@ -32,12 +34,16 @@ def in_turns(*works, rounds, clock=elapsed_ms):
     return [statistics.median(own) for own in zip(*times[1:], strict=True)]
 
 
+def load(library):
+    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
+    tilewright.load(library)
+
+
 def run_cases(description, cases):
     parser = argparse.ArgumentParser(description=description.splitlines()[0])
     parser.add_argument("library", help="libtilewright.so; what a model lacks in it is built")
     parser.add_argument("cases", nargs="+", choices=cases)
     arguments = parser.parse_args()
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
-    tilewright.load(arguments.library)
+    load(arguments.library)
     for name in arguments.cases:
         cases[name]()
