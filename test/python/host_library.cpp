@@ -1,6 +1,7 @@
 // Stands in for libtilewright.so where there is no GPU: it multiplies matrices of f32 on the host,
 // so that the Python package's sizes, strides and pointers are put to the test.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <numbers>
@@ -18,7 +19,7 @@ constexpr tw_epilogue kFormula = {
     sizeof(tw_epilogue), "sides", "acc * rows + columns", "", kInputs, 2};
 int64_t launches = 0;
 bool has_tf32 = false;
-tw_type last_type = TW_TYPE_DEFAULT;
+tw_gemm_args last{};
 std::vector<std::pair<void (*)(void*), void*>> retained;
 
 struct Element {
@@ -116,7 +117,7 @@ tw_status tw_gemm(const tw_gemm_args* args) {
   if (args->a.type != TW_F32 && !(args->a.type == TW_TF32 && has_tf32)) return TW_NO_KERNEL;
   if (!finds_scratch(*args)) return TW_OUT_OF_MEMORY;
   ++launches;
-  last_type = args->a.type;
+  last = *args;
   if (args->ungrouped == TW_UNGROUPED_ZERO) clear_ungrouped(*args);
   const int32_t* ends = args->groups.ends;
   const int64_t batches =
@@ -144,7 +145,11 @@ const char* tw_status_name(tw_status) { return "TW_NO_KERNEL"; }
 
 extern "C" TW_API int64_t launch_count() { return launches; }
 extern "C" TW_API void offer_tf32(bool offers) { has_tf32 = offers; }
-extern "C" TW_API int last_was_tf32() { return last_type == TW_TF32; }
+extern "C" TW_API int last_was_tf32() { return last.a.type == TW_TF32; }
+
+extern "C" TW_API void get_last_sizes(int64_t* sizes) {
+  std::ranges::copy(std::array{last.m, last.n, std::max<int64_t>(last.batch_count, 1)}, sizes);
+}
 
 // On another thread, as CUDA would.
 extern "C" TW_API void destroy_graphs() {

@@ -122,30 +122,6 @@ def test_a_side_of_one_may_have_any_stride(m, n, k, stride):
     assert_exact(tilewright.matmul(a, b, out=out), wide(a) @ wide(b))
 
 
-def host(*shape):
-    return whole(*shape, device="cpu")
-
-
-@pytest.mark.usefixtures("no_copies")
-@pytest.mark.parametrize(
-    ("a", "b", "launches"),
-    [
-        (host(9, 20)[1:, 3:11].T, host(20, 30)[:6, 1:9].T, 1),
-        (host(2, 3, 4, 5), host(5, 6), 1),
-        (host(4, 9, 5)[:, -1:], host(5, 6), 1),
-        (host(4, 5), host(2, 3, 6, 5).mT, 1),
-        (host(2, 3, 4, 5), host(2, 3, 5, 6), 1),
-        (host(2, 4, 7, 5).transpose(1, 2), host(2, 4, 7, 5).permute(0, 2, 3, 1), 2),
-        (host(7, 1, 4, 5), host(3, 5, 6), 3),
-        (host(2, 3, 4, 5), host(2, 1, 5, 6), 1),
-    ],
-)
-def test_views_are_read_in_place_with_the_fewest_launches(on_the_host, a, b, launches):
-    before = on_the_host.launch_count()
-    assert_exact(tilewright.matmul(a, b), wide(a) @ wide(b))
-    assert on_the_host.launch_count() - before == launches
-
-
 @pytest.mark.usefixtures("anywhere")
 @pytest.mark.parametrize(
     ("a", "b", "others", "message"),

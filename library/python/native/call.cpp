@@ -9,8 +9,8 @@ int64_t batch_stride(const Operand& operand) {
 
 // Where a side is 1 both orders may do. Those of a linear layer have the most kernels.
 tw_order order_of(const Operand& factor) {
-  const tw_order along_k = factor.has_m ? TW_ROW_MAJOR : TW_COLUMN_MAJOR;
-  const tw_order across_k = factor.has_m ? TW_COLUMN_MAJOR : TW_ROW_MAJOR;
+  const tw_order along_k = factor.axes == Axes::kMK ? TW_ROW_MAJOR : TW_COLUMN_MAJOR;
+  const tw_order across_k = factor.axes == Axes::kMK ? TW_COLUMN_MAJOR : TW_ROW_MAJOR;
   return factor.lines.lie_in(along_k) ? along_k : across_k;
 }
 
@@ -21,8 +21,6 @@ tw_op op_of(const Operand& factor, tw_order order) {
 }
 
 }  // namespace
-
-int64_t Call::count(const Operands& operands) { return operands.batches.without_last(1).product(); }
 
 void Call::describe(tw_gemm_args& args) const {
   const Operand& a = *operands_.find("a");
@@ -61,9 +59,10 @@ tw_values Call::values(std::string_view name) const {
     values.span = TW_PER_ELEMENT;
     values.ld = lines.ld(operands_.order);
   } else {
-    values.span = operand->has_m ? TW_PER_1X128 : TW_PER_128X128;
-    values.ld = (operand->has_m ? lines.rows : lines.columns).step;
-    values.k_stride = (operand->has_m ? lines.columns : lines.rows).step;
+    const bool of_a = operand->axes == Axes::kMK;
+    values.span = of_a ? TW_PER_1X128 : TW_PER_128X128;
+    values.ld = (of_a ? lines.rows : lines.columns).step;
+    values.k_stride = (of_a ? lines.columns : lines.rows).step;
   }
   return values;
 }

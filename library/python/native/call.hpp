@@ -13,8 +13,6 @@ Field& field_of(tw_gemm_args& args, const tw_role& role) {
 
 class Call {
  public:
-  static int64_t count(const Operands& operands);
-
   Call(const Operands& operands, int64_t number) : operands_(operands), number_(number) {}
 
   // Fills in the sizes, and the fields of all operands but a formula's.

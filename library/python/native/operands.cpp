@@ -35,10 +35,10 @@ bool Lines::have(const Form& form, tw_order of_result) const {
   }
 }
 
-Operand::Operand(Array source, Form wanted, bool rows_along_m, const Sides& whole)
+Operand::Operand(Array source, Form wanted, Axes its_axes, const Sides& whole)
     : array(std::move(source)),
       form(wanted),
-      has_m(rows_along_m),
+      axes(its_axes),
       batch_steps(array.steps_within(whole)),
       lines{{whole.rbegin()[1], batch_steps.rbegin()[1]}, {whole.back(), batch_steps.back()}} {
   batch_steps.resize(whole.size() - 2);
@@ -68,48 +68,6 @@ void Operands::require_separate_result() const {
     if (!is_same) require_apart(one.array);
   }
   std::ranges::for_each(shared, require_apart);
-}
-
-void Operands::simplify() {
-  for (size_t side = batches.size(); side-- > 0;) {
-    const auto continues_next = [&](const Operand& one) {
-      return one.batch_steps[side] == one.batch_steps[side + 1] * batches[side + 1];
-    };
-    if (batches[side] == 1) {
-      erase_side(side);
-    } else if (side + 1 < batches.size() && std::ranges::all_of(all, continues_next)) {
-      batches[side + 1] *= batches[side];
-      erase_side(side);
-    }
-  }
-  if (!batches.empty() && fold_last_into_m()) erase_side(batches.size() - 1);
-  if (batches.empty()) return;
-  const auto longest = std::ranges::max_element(batches) - batches.begin();
-  std::swap(batches[longest], batches.back());
-  for (Operand& one : all) std::swap(one.batch_steps[longest], one.batch_steps.back());
-}
-
-void Operands::erase_side(size_t side) {
-  const auto place = static_cast<ptrdiff_t>(side);
-  batches.erase(batches.begin() + place);
-  for (Operand& one : all) one.batch_steps.erase(one.batch_steps.begin() + place);
-}
-
-bool Operands::fold_last_into_m() {
-  const auto folded = [&](const Operand& one) {
-    return Lines{{m * batches.back(), m == 1 ? one.batch_steps.back() : one.lines.rows.step},
-                 one.lines.columns};
-  };
-  const auto can_fold = [&](const Operand& one) {
-    if (!one.has_m) return one.batch_steps.back() == 0;
-    return one.batch_steps.back() == m * folded(one).rows.step && folded(one).have(one.form, order);
-  };
-  if (!std::ranges::all_of(all, can_fold)) return false;
-  for (Operand& one : all) {
-    if (one.has_m) one.lines = folded(one);
-  }
-  m *= batches.back();
-  return true;
 }
 
 }  // namespace tilewright::python

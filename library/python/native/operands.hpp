@@ -1,4 +1,4 @@
-// Arrays of any rank as batches of matrices, in as few batches as their strides allow.
+// Arrays of any rank as batches of matrices.
 #pragma once
 
 #include <string_view>
@@ -54,15 +54,18 @@ struct Lines {
   Side columns;
 };
 
+// The product's sides that an operand's rows and columns run along.
+enum class Axes : uint8_t { kMK, kKN, kMN };
+
 struct Operand {
   // `whole` is the shape that it is broadcast to, with its matrix's sides last.
-  Operand(Array source, Form wanted, bool rows_along_m, const Sides& whole);
+  Operand(Array source, Form wanted, Axes its_axes, const Sides& whole);
 
   [[nodiscard]] bool is_readable(tw_order of_result) const;
 
   Array array;
   Form form;
-  bool has_m;  // Its rows are the product's; otherwise all of those share it.
+  Axes axes;
   Sides batch_steps;
   Lines lines;
 };
@@ -74,21 +77,16 @@ struct Operands {
   // For a product of several calls, of which the library sees only one at a time.
   void require_separate_result() const;
 
-  // Joins neighbouring sides of the batch, and then the last with m, wherever all strides agree.
-  // The longest side that is left comes last.
-  void simplify();
+  [[nodiscard]] int64_t call_count() const { return batches.without_last(1).product(); }
 
   Sides batches;
   int64_t m = 0;
   int64_t n = 0;
   int64_t k = 0;
   tw_order order = TW_ROW_MAJOR;  // The result's.
+  bool keeps_order = false;       // Whether more than the strides depends on it.
   std::vector<Operand> all;
   std::vector<Array> shared;  // These have no batches, and are only kept alive.
-
- private:
-  void erase_side(size_t side);
-  bool fold_last_into_m();
 };
 
 }  // namespace tilewright::python

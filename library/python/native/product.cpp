@@ -72,6 +72,8 @@ Product::Product(nb::handle framework, nb::handle a, const Request& request)
         static_cast<int32_t*>(reader_.address_of("group_ends", ends, TW_S32, count))};
     if (!request["out"]) choices_.ungrouped = TW_UNGROUPED_ZERO;  // A new array holds anything.
   }
+  reader_.operands.keeps_order |= !epilogue_.empty() || choices_.determinism == TW_BATCH_INVARIANT;
+  if (epilogue_.empty() && !is_empty()) reader_.arrange_batches(true);
 }
 
 bool Product::is_empty() const { return reader_.operands.find("out")->array.size() == 0; }
@@ -81,8 +83,8 @@ Signature Product::signature() const { return signature_of(arguments_of({reader_
 tw_status Product::run(const Library& library, uintptr_t stream) {
   const tw_epilogue* formula =
       epilogue_.empty() ? nullptr : library.epilogue_find(epilogue_.c_str());
-  if (formula || epilogue_.empty()) arrange(formula);
-  const int64_t count = Call::count(reader_.operands);
+  if (formula) read_inputs(*formula);
+  const int64_t count = reader_.operands.call_count();
   for (int64_t number = 0; number < count; ++number) {
     const Call call(reader_.operands, number);
     tw_gemm_args args = arguments_of(call);
@@ -92,6 +94,7 @@ tw_status Product::run(const Library& library, uintptr_t stream) {
     args.stream = reinterpret_cast<tw_stream>(stream);
     if (const tw_status status = launch(library, args)) return status;
   }
+  reader_.finish();
   return TW_SUCCESS;
 }
 
@@ -145,17 +148,17 @@ void Product::read_choices(const Request& request) {
   }
 }
 
-// It waits for a library, because only that knows what a formula's inputs vary along.
-void Product::arrange(const tw_epilogue* formula) {
-  if (std::exchange(is_arranged_, true)) return;
+// It waits for a library, because only that knows what a formula's inputs vary along. The
+// library was chosen by the signature, which therefore must not change.
+void Product::read_inputs(const tw_epilogue& formula) {
+  if (std::exchange(has_read_inputs_, true)) return;
   for (const auto& [name, given] : inputs_) {
-    const tw_span span = declared_span(*formula, name);
+    const tw_span span = declared_span(formula, name);
     if (span == TW_SPAN_DEFAULT || !is_array(given)) continue;
     reader_.add_values(label_of_input(name), given,
                        span == TW_PER_ELEMENT ? kLikeResult : Form::vector(span));
   }
-  if (choices_.groups.weights == TW_OPERAND_NONE) reader_.operands.simplify();
-  if (Call::count(reader_.operands) > 1) reader_.operands.require_separate_result();
+  reader_.arrange_batches(false);
 }
 
 tw_scalar Product::read_scalar(const char* name, nb::handle given) {

@@ -26,7 +26,7 @@ class Product {
  private:
   void read_roles(const Request& request);
   void read_choices(const Request& request);
-  void arrange(const tw_epilogue* formula);
+  void read_inputs(const tw_epilogue& formula);
   tw_scalar read_scalar(const char* name, nb::handle given);
   [[nodiscard]] tw_gemm_args arguments_of(const Call& call) const;
   [[nodiscard]] std::vector<tw_input> inputs_of(const Call& call) const;
@@ -40,7 +40,7 @@ class Product {
   bool is_tf32_ = false;
   std::string epilogue_;
   std::vector<std::pair<std::string, nb::object>> inputs_;
-  bool is_arranged_ = false;
+  bool has_read_inputs_ = false;
 };
 
 }  // namespace tilewright::python

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "batches.hpp"
 #include "runtime/problem/types.hpp"
 
 namespace tilewright::python {
@@ -60,15 +61,16 @@ Reader::Reader(nb::handle framework, nb::handle given_a, const Request& request)
   read_sizes(a, b);
   add_result(request);
   // Groups need contiguous tokens. A layer takes them so that its weights alone decide its kernels.
-  add(std::move(a), is_grouped_ || is_layer_ ? kLikeResult : kFactor, true, operands.m, operands.k);
-  add(std::move(b), kFactor, false, operands.k, operands.n);
+  add(std::move(a), is_grouped_ || is_layer_ ? kLikeResult : kFactor, Axes::kMK, operands.m,
+      operands.k);
+  add(std::move(b), kFactor, Axes::kKN, operands.k, operands.n);
   if (request["gate"]) add_gate(request["gate"]);
   add_scales(request);
   add_biases(request);
 }
 
 void Reader::add_values(std::string name, nb::handle given, Form form) {
-  add(as_matrices(open(std::move(name), given)), form, true, operands.m, operands.n);
+  add(as_matrices(open(std::move(name), given)), form, Axes::kMN, operands.m, operands.n);
 }
 
 void* Reader::address_of(const char* name, nb::handle given, tw_type type, int64_t count) {
@@ -80,6 +82,27 @@ void* Reader::address_of(const char* name, nb::handle given, tw_type type, int64
           facts_of(array.type).name);
   operands.shared.push_back(std::move(array));
   return operands.shared.back().data;
+}
+
+void Reader::arrange_batches(bool may_pack) {
+  if (is_grouped_ || operands.batches.empty()) return;
+  const auto is_in_the_way = [&](const Operand& one) { return is_scattered(operands, one); };
+  if (std::ranges::any_of(operands.all, is_in_the_way)) {
+    Operands given = operands;
+    if (may_pack && packing_pays(given)) {
+      for (Operand& one : operands.all) {
+        if (is_scattered(given, one)) one = with_packed_batches(one);
+      }
+    }
+    simplify_batches(given);  // Whether an overlap is refused must not depend on an estimate.
+    if (given.call_count() > 1) given.require_separate_result();
+  }
+  simplify_batches(operands);
+}
+
+void Reader::finish() const {
+  if (!packed_result_) return;
+  framework_.attr("assign")(result, packed_result_.attr("reshape")(result.attr("shape")));
 }
 
 Array Reader::open(std::string name, nb::handle given, nb::handle its_export) const {
@@ -98,14 +121,31 @@ Array Reader::open_weights(const char* name, nb::handle given) const {
   return array;
 }
 
-// A copy that is broadcast to this shape.
-Array Reader::packed(const Array& array, Sides shape, bool by_columns) const {
+// A new array of its type, with a copy of `source` broadcast into it if that is given.
+Array Reader::packed(const Array& like, Sides shape, bool by_columns, nb::handle source) const {
   if (by_columns) std::swap(shape.rbegin()[0], shape.rbegin()[1]);
   nb::object copy =
-      new_array(framework_, array.object, shape, nb::getattr(array.object, "dtype")).first;
+      new_array(framework_, like.object, shape, nb::getattr(like.object, "dtype")).first;
   if (by_columns) copy = transposed(copy);
-  framework_.attr("assign")(copy, array.view());
-  return open(array.name, copy);
+  if (source) framework_.attr("assign")(copy, source);
+  return open(like.name, copy);
+}
+
+// The result is written to its packed copy, and finish() copies it from there.
+Operand Reader::with_packed_batches(const Operand& operand) {
+  const auto [rows, columns] = operand.lines;
+  const auto stored = [](Side side) { return side.step == 0 ? 1 : side.count; };
+  const bool is_result = operand.array.name == "out";
+  nb::object source;
+  if (!is_result) {
+    source = operand.array.view()[nb::make_tuple(nb::ellipsis(), nb::slice(stored(rows)),
+                                                 nb::slice(stored(columns)))];
+  }
+  Array copy = packed(operand.array, operands.batches.with(stored(rows), stored(columns)),
+                      !operand.lines.lie_in(TW_ROW_MAJOR), source);
+  if (is_result) packed_result_ = copy.object;
+  return {std::move(copy), operand.form, operand.axes,
+          operands.batches.with(rows.count, columns.count)};
 }
 
 // Gives an array like the result the sides that a vector's product lacks.
@@ -149,7 +189,7 @@ void Reader::add_result(const Request& request) {
           : new_array(framework_, a_, shape, request.or_none("out_dtype"));
   Array array = open("out", result, exported);
   require(array.shape == shape, "out has the shape ", array.shape, ", and the result has ", shape);
-  Operand d(as_matrices(std::move(array)), kLikeResult, true,
+  Operand d(as_matrices(std::move(array)), kLikeResult, Axes::kMN,
             operands.batches.with(operands.m, operands.n));
   if (!d.lines.lie_in(TW_ROW_MAJOR)) operands.order = TW_COLUMN_MAJOR;
   require(!out || d.array.size() == 0 || (d.is_readable(operands.order) && d.array.is_nested()),
@@ -163,12 +203,14 @@ void Reader::add_gate(nb::handle given) {
   if (b_is_vector_) gate.add_side(0);
   const Sides& of_b = operands.find("b")->array.shape;
   require(gate.shape == of_b, "gate has the shape ", gate.shape, ", and b has ", of_b);
-  add(std::move(gate), kFactor, false, operands.k, operands.n);
+  operands.keeps_order = true;  // The weights are B only in a row-major call.
+  add(std::move(gate), kFactor, Axes::kKN, operands.k, operands.n);
 }
 
 void Reader::add_scales(const Request& request) {
   const bool in_blocks =
       request["arithmetic"] && request["arithmetic"].equal(nb::str("blockscale"));
+  operands.keeps_order |= in_blocks;
   const auto blocks = [](int64_t count) { return (count + kBlockSide - 1) / kBlockSide; };
   for (const char* name : {"a_scale", "b_scale", "gate_scale"}) {
     const nb::handle given = request[name];
@@ -179,12 +221,12 @@ void Reader::add_scales(const Request& request) {
       // That of a layer's weights has their sides, even where the result lacks one.
       if (of_a || !is_layer_) scale = as_matrices(std::move(scale));
       const Form form = Form::vector(TW_PER_TENSOR, of_a ? TW_PER_ROW : TW_PER_COLUMN);
-      add(std::move(scale), form, true, operands.m, operands.n);
+      add(std::move(scale), form, Axes::kMN, operands.m, operands.n);
     } else if (of_a) {
-      add(std::move(scale), kBlocks, true, operands.m, blocks(operands.k));
+      add(std::move(scale), kBlocks, Axes::kMK, operands.m, blocks(operands.k));
     } else {
       if (b_is_vector_) scale.add_side(0);
-      add(std::move(scale), kBlocks, false, blocks(operands.k), blocks(operands.n));
+      add(std::move(scale), kBlocks, Axes::kKN, blocks(operands.k), blocks(operands.n));
     }
   }
 }
@@ -195,20 +237,20 @@ void Reader::add_biases(const Request& request) {
     if (!given) continue;
     Array bias = as_matrices(open(name, given));
     if (is_layer_ && is_grouped_) bias.add_side(1);
-    add(std::move(bias), kBias, true, operands.m, operands.n);
+    add(std::move(bias), kBias, Axes::kMN, operands.m, operands.n);
   }
 }
 
 // What the C API cannot read where it lies, such as every other column, is copied first.
-void Reader::add(Array array, Form form, bool has_m, int64_t rows, int64_t columns) {
+void Reader::add(Array array, Form form, Axes axes, int64_t rows, int64_t columns) {
   const Sides whole = operands.batches.with(rows, columns);
-  Operand operand(std::move(array), form, has_m, whole);
+  Operand operand(std::move(array), form, axes, whole);
   if (!operand.is_readable(operands.order)) {
     const Array& own = operand.array;
     if (form.lie == Form::Lie::kVector) std::tie(rows, columns) = sides_of_vector(operand);
     const Sides shape = own.shape.without_last(2).with(rows, columns);
     const bool by_columns = form.lie == Form::Lie::kLikeResult && operands.order == TW_COLUMN_MAJOR;
-    operand = Operand(packed(own, shape, by_columns), form, has_m, whole);
+    operand = Operand(packed(own, shape, by_columns, own.view()), form, axes, whole);
   }
   operands.all.push_back(std::move(operand));
 }
