@@ -1,49 +1,49 @@
-// What a call reads beside its matrices: scales, biases, named inputs, ends and device scalars.
+// The strides and the data that a case gives to its scales, biases, named inputs and amax.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
-#include "testbed/buffer.hpp"
 #include "testbed/case.hpp"
-#include "tilewright/util/compare.hpp"
-#include "tilewright/util/fill.hpp"
+#include "util/harness/tensors.hpp"
 
 namespace tilewright::test {
 
 class AuxiliaryTensors {
  public:
-  explicit AuxiliaryTensors(tw_stream stream) : stream_(stream) {}
+  // Sets the fields of `args` but for their addresses, as harness::tensors_of() takes them.
+  void describe(Gemm& args, const tw_kernel& kernel, const Case& product);
 
-  // Queues the fills, and sets the fields of `args`, whose C is a copy of D if the case is in
-  // place.
-  void provide(Gemm& args, const tw_kernel& kernel, const Case& product);
+  // As in Storage.
+  [[nodiscard]] int64_t offset_of(const harness::Tensor& tensor) const;
 
-  // Changes those arguments in the ways that must not change the result: scalars move to the
-  // device, and inputs from C to D.
-  void redirect(Gemm& args, const Case& product);
+  // Queues its fill, if it is one of these.
+  void fill(const harness::Tensor& tensor, const Case& product, tw_stream stream) const;
 
-  // Empty if `amax` is within the bounds, or if the call has none. It waits for the stream.
-  [[nodiscard]] std::string fault_in_amax(const Gemm& args, const Case& product,
-                                          const util::AmaxBounds& bounds) const;
+  // Once `args` has its addresses: some inputs become C, and some leave their span to the formula.
+  void finish_inputs(const Gemm& args, const tw_kernel& kernel, const Case& product);
 
-  // The memory of all that was provided or redirected.
-  [[nodiscard]] const std::vector<util::Region>& regions() const { return regions_; }
+  // Makes a copy of those arguments run in place.
+  void read_d_for_c(Gemm& args);
 
  private:
-  enum class Role { kScale, kTerm, kUnread };
+  enum class Content { kScale, kTerm, kUnread };
 
-  Buffer& next_buffer();
-  void* hold(const void* from, size_t bytes, const Case& product);
-  tw_values provide(const Values& values, tw_span span, Role role, const Case& product);
-  void provide_steps(Gemm& args, const Case& product);
-  void provide_inputs(Gemm& args, const tw_epilogue& formula, const Case& product);
-  tw_scalar on_device(const tw_scalar& scalar, tw_type output, const Case& product);
+  struct Choice {
+    Values values;
+    Content content;
+    int64_t number;  // From 1.
+  };
 
-  tw_stream stream_;
-  std::vector<Buffer> buffers_;  // In the order of their use, so that a case keeps its addresses.
-  std::vector<util::Region> regions_;
-  std::vector<tw_input> inputs_, redirected_inputs_;
+  tw_values choose(const std::string& name, const Values& values, tw_span span, Content content,
+                   const Gemm& args, const Case& product);
+  void describe_steps(Gemm& args, const Case& product);
+  void describe_inputs(Gemm& args, const tw_epilogue& formula, const Case& product);
+
+  std::map<std::string, Choice> choices_;
+  std::vector<tw_input> inputs_, inputs_in_place_;
+  float amax_ = 0;  // Before the call.
 };
 
 }  // namespace tilewright::test

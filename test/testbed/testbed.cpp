@@ -1,8 +1,8 @@
 #include "testbed/testbed.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <sstream>
 
 #include "testbed/data.hpp"
 #include "testbed/watchdog.hpp"
@@ -13,9 +13,17 @@
 namespace tilewright::test {
 namespace {
 
+using harness::Operand;
+using harness::Placement;
+using harness::Tensor;
+using harness::Use;
 using util::Distribution;
 using util::MatrixView;
 
+enum MatrixIndex : uint8_t { kA, kB, kC, kD, kGate };  // Among the harness's tensors.
+
+constexpr size_t kLeastCapacity = size_t{4} << 20;  // Few cases need more, so few reallocate.
+constexpr size_t kInputMargin = 4096;
 constexpr size_t kLeastGuard = 4096;
 constexpr size_t kMostGuard = size_t{1} << 20;
 
@@ -31,18 +39,14 @@ testing::AssertionResult result_of(const util::Comparison& comparison) {
   return testing::AssertionResult(comparison.passed()) << util::to_string(comparison);
 }
 
-std::string describe_stray(const util::Layout& d, int64_t byte) {
-  std::ostringstream out;
-  out << "a write outside D, at byte " << byte << " from its first element";
-  if (byte < 0) return out.str();
-  const int64_t element = byte / d.element_bytes();
-  const int64_t batch = d.batch_stride == 0 ? 0 : element / d.batch_stride;
-  const int64_t line = (element - batch * d.batch_stride) / d.line_stride();
-  const int64_t along = (element - batch * d.batch_stride) % d.line_stride();
-  const bool by_rows = d.order == TW_ROW_MAJOR;
-  out << ", as if row " << (by_rows ? line : along) << ", column " << (by_rows ? along : line)
-      << ", batch " << batch;
-  return out.str();
+// Of an offset of Storage.
+size_t in_bytes(const Tensor& tensor, int64_t offset) { return offset * tensor.layout.bytes_of(1); }
+
+// The matrix that holds both the weights and the gate's, which make_room() has spaced for that.
+util::Layout joined(util::Layout weights, Gate gate) {
+  if (gate == Gate::kInterleaved) weights.ld /= 2;
+  (weights.order == TW_ROW_MAJOR ? weights.rows : weights.columns) *= 2;
+  return weights;
 }
 
 void keep_tokens(int64_t count, tw_order order, util::Operands& operands) {
@@ -56,81 +60,84 @@ void keep_tokens(int64_t count, tw_order order, util::Operands& operands) {
 
 }  // namespace
 
-MatrixView Testbed::place_input(Operand& operand, const util::Layout& layout, int64_t offset) {
-  const MatrixView view = operand.elements.place_input(layout, offset, case_.tight, stream_);
-  if (util::is_integer(layout.type) && &operand != &c_) {
-    const auto [begin, bytes] = operand.elements.used();
+Placement Testbed::input_placement(size_t offset) const {
+  if (case_.tight) return {.offset = offset, .starts_as_nan = true};
+  return {kInputMargin, offset, kLeastCapacity, /*starts_as_nan=*/true};
+}
+
+Operand& Testbed::add_factor(const Tensor& tensor, int64_t offset) {
+  Operand& factor = harness_.add(tensor, input_placement(in_bytes(tensor, offset)));
+  if (util::is_integer(tensor.layout.type)) {
+    const auto [begin, bytes] = factor.region;
     // Equal junk in A and B would cancel in xor.
     util::fill({begin, {TW_U8, static_cast<int64_t>(bytes), 1}}, Distribution::all_of(TW_U8),
-               ~(2 * case_.seed + (&operand == &a_ ? 0 : 1)), stream_);
+               ~(2 * case_.seed + (tensor.name == "A" ? 0 : 1)), stream_);
   }
-  return view;
+  return factor;
 }
 
-// Backwards, so that no stride leads from one batch to the next.
-void* Testbed::point_at(Operand& operand, const MatrixView& matrices, int64_t rotation) {
-  if (!case_.pointers) return matrices.data;
-  const int64_t count = matrices.layout.batches;
-  std::vector<void*> starts(count);
-  for (int64_t batch = 0; batch < count; ++batch) {
-    starts[batch] = matrices.batches((count - batch + rotation) % count).data;
-  }
-  return operand.pointers.hold(static_cast<void*>(starts.data()), count * sizeof(void*),
-                               case_.tight, stream_);
-}
-
-// Places the other weights too, since the two may share a buffer.
-void Testbed::place_gate(Operand& operand, MatrixView& weights, int64_t offset) {
+void Testbed::add_tensors() {
+  std::vector<Tensor> tensors = harness::tensors_of(args_);
   const Gate gate = case_.gate.value_or(Gate::kApart);
-  util::Layout both = weights.layout;
-  gate_weights_ = weights;
-  if (gate < Gate::kBefore) {
-    weights.data = place_input(operand, both, offset).data;
-    gate_weights_.data = place_input(gate_, both, gate == Gate::kMisaligned ? 1 : 0).data;
-    return;
+  const MatrixIndex weights = case_.order == TW_ROW_MAJOR ? kB : kA;
+  const util::Layout of_weights = tensors[weights].layout;
+  if (gate >= Gate::kBefore) {
+    tensors[weights].layout = joined(of_weights, gate);
+    tensors[kGate].layout.batches = 0;  // It needs no memory of its own.
   }
-  const int64_t lines = gate == Gate::kInterleaved ? 1 : both.line_count();
-  if (gate == Gate::kInterleaved) both.ld /= 2;
-  (both.order == TW_ROW_MAJOR ? both.rows : both.columns) *= 2;
-  auto* first = static_cast<std::byte*>(place_input(operand, both, offset).data);
-  std::byte* second = first + both.bytes_of(lines * both.line_stride());
-  weights.data = gate == Gate::kAfter ? first : second;
-  gate_weights_.data = gate == Gate::kAfter ? second : first;
+
+  harness_.clear();
+  add_factor(tensors[kA], case_.a.offset);
+  add_factor(tensors[kB], case_.b.offset);
+  harness_.add(tensors[kC], input_placement(in_bytes(tensors[kC], case_.c.offset)));
+  harness_.add(tensors[kD], {guard_bytes(tensors[kD].layout), in_bytes(tensors[kD], case_.d.offset),
+                             kLeastCapacity});
+  if (case_.gate) add_factor(tensors[kGate], gate == Gate::kMisaligned ? 1 : 0);
+  for (const Tensor& tensor : tensors) {
+    if (tensor.is_matrix()) continue;
+    harness_.add(tensor, input_placement(in_bytes(tensor, auxiliary_.offset_of(tensor))));
+  }
+  if (!case_.ends.empty()) args_.groups.ends = harness_.add_ends(case_.ends, input_placement());
+
+  const std::span<Operand> added = harness_.operands();
+  if (gate >= Gate::kBefore) {
+    const util::Layout both = added[weights].layout;
+    const int64_t lines = gate == Gate::kInterleaved ? 1 : of_weights.line_count();
+    auto* first = static_cast<std::byte*>(added[weights].data);
+    std::byte* second = first + both.bytes_of(lines * both.line_stride());
+    added[weights].layout = added[kGate].layout = of_weights;
+    added[weights].data = gate == Gate::kAfter ? first : second;
+    added[kGate].data = gate == Gate::kAfter ? second : first;
+  }
+  operands_ = {added[kA], added[kB], added[kC], added[kD]};
+  if (!case_.ends.empty()) {  // Other tokens then stay NaN in the inputs, and guard bytes in D.
+    keep_tokens(case_.written_tokens(), case_.order, operands_);
+    added[kD].layout = operands_.d.layout;
+  }
 }
 
-void Testbed::place_matrices(const tw_kernel& kernel) {
-  Case strided = case_;
-  strided.pointers = false;
-  operands_ = util::operands_of(arguments_of(kernel, strided));
-  auto& [a, b, c, d] = operands_;
-  const auto place_factor = [&](tw_operand which, Operand& operand, MatrixView& factor,
-                                const Storage& storage) {
-    if (which == args_.gate.weights) return place_gate(operand, factor, storage.offset);
-    factor.data = place_input(operand, factor.layout, storage.offset).data;
-  };
-  place_factor(TW_OPERAND_A, a_, a, case_.a);
-  place_factor(TW_OPERAND_B, b_, b, case_.b);
-  c.data = place_input(c_, c.layout, case_.c.offset).data;
-  d.data = d_.elements.place(d.layout, case_.d.offset, guard_bytes(d.layout)).data;
-  args_.a.data = point_at(a_, a, 0);
-  args_.b.data = point_at(b_, b, 1);
-  args_.c.data = point_at(c_, c, case_.in_place ? 2 : 1);
-  args_.d.data = point_at(d_, d, 2);
-  if (case_.gate) args_.gate.data = point_at(gate_, gate_weights_, 2);
-  // Other tokens then stay NaN in the inputs, and guard bytes in D.
-  if (!case_.ends.empty()) keep_tokens(case_.written_tokens(), case_.order, operands_);
+// Backwards, so that no stride leads from one batch to the next, and from different batches.
+void Testbed::add_pointers() {
+  const std::array rotations = {0, 1, case_.in_place ? 2 : 1, 2, 2};
+  for (int index = kA; index <= (case_.gate ? kGate : kD); ++index) {
+    harness_.add_pointers(harness_.operands()[index], input_placement(), [&](int64_t batch) {
+      return (case_.batches - batch + rotations.at(index)) % case_.batches;
+    });
+  }
 }
 
-void Testbed::fill_matrices() {
+void Testbed::fill_tensors() {
   const auto& [a, b, c, d] = operands_;
   const Distributions values = distributions_of(args_, case_.data);
   const uint64_t seed = 4 * case_.seed;
-  util::poison(d, d_.elements.used(), stream_);
+  harness_.erase_results();
   if (!is_zero(args_.alpha)) {
     util::fill(a, values.a, seed, stream_);
     util::fill(b, values.b, seed + 1, stream_);
-    const bool by_rows = case_.order == TW_ROW_MAJOR;
-    if (case_.gate) util::fill(gate_weights_, by_rows ? values.b : values.a, seed + 3, stream_);
+    if (case_.gate) {
+      const bool by_rows = case_.order == TW_ROW_MAJOR;
+      util::fill(harness_.operands()[kGate], by_rows ? values.b : values.a, seed + 3, stream_);
+    }
   }
   if (case_.constant != TW_CONSTANT_NONE) {  // Nothing that is queued may write them.
     util::check_cuda(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
@@ -139,22 +146,38 @@ void Testbed::fill_matrices() {
     util::fill(c, values.c, seed + 2, stream_);
     if (case_.in_place) util::fill(d, values.c, seed + 2, stream_);
   }
+  for (const Operand& operand : harness_.operands()) auxiliary_.fill(operand, case_, stream_);
 }
 
 Gemm Testbed::prepare(const tw_kernel* kernel, const Case& product) {
   case_ = fitted(*kernel, product);
   if (case_.in_place) case_.c = case_.d;
   plan_ = plan_of(kernel, case_);
-  lent_.reset();
+  workspace_.clear();
 
-  args_ = arguments_of(*kernel, case_);
+  Case strided = case_;
+  strided.pointers = false;
+  args_ = arguments_of(*kernel, strided);
   args_.stream = stream_;
-  place_matrices(*kernel);
-  fill_matrices();
-  auxiliary_.provide(args_, *kernel, case_);
+  auxiliary_.describe(args_, *kernel, case_);
+  add_tensors();
+  harness_.point(args_);
+  if (case_.pointers) {
+    add_pointers();
+    harness_.point_at_arrays(args_);
+  }
+  auxiliary_.finish_inputs(args_, *kernel, case_);
+  fill_tensors();
 
+  // These changes must not change the result, so the reference does not see them.
   Gemm args = args_;
-  auxiliary_.redirect(args, case_);
+  if (case_.in_place) auxiliary_.read_d_for_c(args);
+  if (case_.alpha_on_device) {
+    args.alpha = harness_.add_scalar("alpha", args.alpha, args.d.type, input_placement());
+  }
+  if (case_.beta_on_device) {
+    args.beta = harness_.add_scalar("beta", args.beta, args.d.type, input_placement());
+  }
   if (case_.workspace) {
     const auto whole = static_cast<double>(with_any_workspace(args).select(plan_).workspace_bytes);
     lend_workspace(args, static_cast<size_t>(whole * case_.workspace_share));
@@ -165,11 +188,23 @@ Gemm Testbed::prepare(const tw_kernel* kernel, const Case& product) {
 void Testbed::lend_workspace(Gemm& args, size_t bytes) {
   args.scratch = TW_SCRATCH_NONE;
   if (bytes == 0) return;
-  lent_ = workspace_.place({TW_F16, static_cast<int64_t>(bytes / 2), 1}, 8, kLeastGuard);
-  util::poison(*lent_, workspace_.used(), stream_);
+  const util::Layout halves = {TW_F16, static_cast<int64_t>(bytes / 2), 1};
+  workspace_.clear();
+  const Operand& lent = workspace_.add({{nullptr, halves}, "the workspace", Use::kResult},
+                                       {kLeastGuard, /*offset=*/16, kLeastCapacity});
+  workspace_.erase_results();
   args.scratch = TW_SCRATCH_DEFAULT;
-  args.workspace = lent_->data;
+  args.workspace = lent.data;
   args.workspace_bytes = bytes;
+}
+
+std::vector<util::Region> Testbed::auxiliary_regions() const {
+  std::vector<util::Region> regions;
+  for (const Operand& operand : harness_.operands()) {
+    if (operand.is_matrix()) continue;
+    regions.push_back({static_cast<std::byte*>(operand.data), operand.layout.bytes()});
+  }
+  return regions;
 }
 
 testing::AssertionResult Testbed::run(const tw_kernel* kernel, const Case& product) {
@@ -190,7 +225,8 @@ testing::AssertionResult Testbed::run(const tw_kernel* kernel, const Case& produ
 testing::AssertionResult Testbed::verify() {
   const util::Comparison comparison =
       util::compare_with_reference(args_, tolerance_of(args_, case_.data));
-  const std::string in_amax = auxiliary_.fault_in_amax(args_, case_, comparison.amax);
+  const std::string in_amax =
+      harness_.fault_in_received(comparison, 0, case_.steps.amax.value_or(0));
   if (comparison.passed()) return judge(in_amax);
   return judge(util::to_string(comparison) + (in_amax.empty() ? "" : "; " + in_amax));
 }
@@ -202,16 +238,13 @@ testing::AssertionResult Testbed::untouched() {
 }
 
 testing::AssertionResult Testbed::judge(const std::string& fault_in_results) {
-  const MatrixView d = operands().d;
-  const std::optional<int64_t> stray = util::find_stray_write(d, d_.elements.used(), stream_);
-  const std::optional<int64_t> overrun =
-      lent_ ? util::find_stray_write(*lent_, workspace_.used(), stream_) : std::nullopt;
-  if (fault_in_results.empty() && !stray && !overrun) return testing::AssertionSuccess();
-  testing::AssertionResult failure = testing::AssertionFailure() << description();
-  if (!fault_in_results.empty()) failure << "\n  " << fault_in_results;
-  if (stray) failure << "\n  " << describe_stray(d.layout, *stray);
-  if (overrun) failure << "\n  a write outside the workspace, at byte " << *overrun;
-  return failure;
+  std::string faults;
+  for (const std::string& fault :
+       {fault_in_results, harness_.fault_in_guards(), workspace_.fault_in_guards()}) {
+    if (!fault.empty()) faults += "\n  " + fault;
+  }
+  if (faults.empty()) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << description() << faults;
 }
 
 testing::AssertionResult same_elements(const MatrixView& got, const MatrixView& expected,

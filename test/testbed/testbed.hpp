@@ -3,18 +3,18 @@
 
 #include <gtest/gtest.h>
 
-#include <optional>
 #include <string>
 
 #include "testbed/auxiliary_tensors.hpp"
-#include "testbed/buffer.hpp"
 #include "testbed/case.hpp"
+#include "util/harness/harness.hpp"
 
 namespace tilewright::test {
 
 class Testbed {
  public:
-  explicit Testbed(tw_stream stream = nullptr) : stream_(stream), auxiliary_(stream) {}
+  explicit Testbed(tw_stream stream = nullptr)
+      : stream_(stream), harness_(stream), workspace_(stream) {}
 
   // Prepares, launches and verifies. For the main thread only, as it is watched.
   [[nodiscard]] testing::AssertionResult run(const tw_kernel* kernel, const Case& product);
@@ -44,31 +44,21 @@ class Testbed {
   [[nodiscard]] const util::Operands& operands() const { return operands_; }
 
   // The memory of everything else that the call reads, but for a gate's weights.
-  [[nodiscard]] const std::vector<util::Region>& auxiliary_regions() const {
-    return auxiliary_.regions();
-  }
+  [[nodiscard]] std::vector<util::Region> auxiliary_regions() const;
 
  private:
-  // A matrix's memory, and that of the array of pointers to its batches.
-  struct Operand {
-    Buffer elements, pointers;
-  };
-
-  util::MatrixView place_input(Operand& operand, const util::Layout& layout, int64_t offset);
-  void place_matrices(const tw_kernel& kernel);
-  void place_gate(Operand& operand, util::MatrixView& weights, int64_t offset);
-  void* point_at(Operand& operand, const util::MatrixView& matrices, int64_t rotation);
-  void fill_matrices();
+  [[nodiscard]] harness::Placement input_placement(size_t offset = 0) const;
+  harness::Operand& add_factor(const harness::Tensor& tensor, int64_t offset);
+  void add_tensors();
+  void add_pointers();
+  void fill_tensors();
   testing::AssertionResult judge(const std::string& fault_in_results);
 
   tw_stream stream_;
-  Operand a_, b_, c_, d_, gate_;
-  Buffer workspace_;
+  harness::Harness harness_, workspace_;
   AuxiliaryTensors auxiliary_;
-  std::optional<util::MatrixView> lent_;
   Case case_;
   util::Operands operands_;
-  util::MatrixView gate_weights_;
   Gemm args_;  // For the reference: it reads nothing from D, and its scalars are on the host.
   Plan plan_;
 };

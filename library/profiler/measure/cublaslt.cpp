@@ -1,8 +1,8 @@
 #include "measure/cublaslt.hpp"
 
 #include "measure/cublas_arguments.hpp"
-#include "problem/roles.hpp"
 #include "tilewright/util/types.hpp"
+#include "util/harness/roles.hpp"
 
 namespace tilewright::profiler {
 namespace {

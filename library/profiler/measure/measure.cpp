@@ -45,7 +45,7 @@ void prepare(const Candidate& candidate, const OperandSets& sets, const Output& 
   };
   try {
     if (method.timed) replays.emplace_back(sets, launch);
-    output.erase(sets.stream());  // From here on, only what is measured writes it.
+    output.erase_results();  // From here on, only what is measured writes it.
     if (candidate.is_in_place) copy_c_to_d(sets, output);
     if (!method.timed) {
       for (int64_t set = 0; set < sets.count(); ++set) launch(set);

@@ -237,7 +237,7 @@ void Runner::run_on_gpu(const Result& blank, const std::vector<Plan>& plans, con
     if (const std::string form = missing_form(sets.call(0, output)); !form.empty()) {
       no_peer = "cuBLASLt has no " + form;
     }
-    output_bytes = output.storage().bytes();
+    output_bytes = d_of(output).region.bytes;
   }
 
   Result result = blank;

@@ -42,8 +42,8 @@ double through_epilogue(const Problem& problem, double error, EpilogueAccuracy e
     error += 0x1p-11 * largest + util::precision_of(TW_BF16).roundoff * kLargest;
   }
   error *= kSteepestActivation * (epilogue_args.gate ? 2 * largest : 1);
-  for (const AuxiliaryTensor& tensor : auxiliary_tensors(problem)) {
-    if (tensor.use == AuxiliaryTensor::Use::kResultScale) error *= kMostScale;
+  for (const harness::Tensor& tensor : harness::tensors_of(PlanningCall(problem))) {
+    if (tensor.use == harness::Use::kResultScale) error *= kMostScale;
   }
   return error + (util::is_integer(problem.d_type) ? 1 : 0);
 }
@@ -85,7 +85,7 @@ util::Closeness Checks::closeness(const Problem& problem, EpilogueAccuracy epilo
   }
 
   const auto k = static_cast<double>(problem.k);
-  const util::SumErrors of_sums = util::errors_of_sums(plain_arguments(problem));
+  const util::SumErrors of_sums = util::errors_of_sums(PlanningCall(problem));
   const double drift = has_biased_terms(problem.fill) ? drift_of(problem, of_sums) : 0;
   const util::Precision output = util::precision_of(problem.d_type);
   const double relative = std::max(output.roundoff, has_epilogue ? 0x1p-20 : 0) + drift;

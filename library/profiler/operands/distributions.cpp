@@ -59,11 +59,11 @@ Distribution distribution_for(tw_type operand, const Problem& problem) {
   return Distribution::uniform(0, 0.5 / (1 - ones)).rounded_to(1);
 }
 
-// All but a bias are positive, so that a formula may divide by them or take their roots.
-Distribution distribution_for(const AuxiliaryTensor& tensor, const Problem& problem) {
-  if (tensor.use == AuxiliaryTensor::Use::kBias) return Distribution::normal();
-  const double size =
-      tensor.use == AuxiliaryTensor::Use::kOperandScale ? size_of_a_scale(problem) : 1;
+// Scales and inputs are positive, so that a formula may divide by them or take their roots.
+Distribution distribution_for(const harness::Tensor& tensor, const Problem& problem) {
+  if (tensor.is_matrix()) return distribution_for(tensor.layout.type, problem);
+  if (tensor.use == harness::Use::kBias) return Distribution::normal();
+  const double size = tensor.use == harness::Use::kOperandScale ? size_of_a_scale(problem) : 1;
   return Distribution::uniform(0.5 * size, 1.5 * size);
 }
 

@@ -2,18 +2,15 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <utility>
+#include <span>
 #include <vector>
 
 #include "operands/gpu.hpp"
 #include "problem/call.hpp"
 #include "problem/problem.hpp"
-#include "tilewright/util/matrix.hpp"
+#include "util/harness/harness.hpp"
 
 namespace tilewright::profiler {
-
-using NamedViews = std::vector<std::pair<std::string, util::MatrixView>>;
 
 // A graph holds a launch for every set, and even the shortest launches take a microsecond.
 constexpr int64_t kMaxLaunches = 4096;
@@ -24,24 +21,12 @@ int64_t count_sets(double set_bytes, double cache_bytes);
 // The same problem, none of whose sizes can then overflow; or throws TW_OUT_OF_MEMORY.
 Problem within_memory(const Problem& problem, const GpuInfo& gpu);
 
-// One of A, B, C and D, of every set.
-struct SetMatrix : util::DeviceMatrix {
-  SetMatrix(const util::Layout& shape, tw_batching batching, const util::Margins& margins = {});
+// All that one candidate writes, in every set.
+using Output = harness::Harness;
 
-  util::device_memory::allocation<void*> pointers;  // To each matrix, if calls take them so.
-};
+inline const harness::Operand& d_of(const Output& output) { return output.operands().front(); }
 
-// All that one candidate writes.
-struct Output : SetMatrix {
-  // For each role that the call writes, a float for each set.
-  std::vector<std::pair<const tw_role*, util::DeviceMatrix>> received;
-
-  // Queues poison for D and its guard bytes, and zeros for the others.
-  void erase(tw_stream stream) const;
-};
-
-// The sets of each matrix lie in one long batch, so that one launch fills or checks them all.
-// Every matrix of it starts on a multiple of 256 bytes.
+// Every matrix of every set starts on a multiple of 256 bytes.
 class OperandSets {
  public:
   // Fills all that is read. Throws TW_OUT_OF_MEMORY if they do not fit.
@@ -51,7 +36,7 @@ class OperandSets {
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] int64_t count() const { return count_; }
-  [[nodiscard]] tw_stream stream() const { return args_.stream; }
+  [[nodiscard]] tw_stream stream() const { return call_.stream; }
 
   // D of every set, between guard bytes. Each candidate writes its own.
   [[nodiscard]] Output make_output() const;
@@ -65,24 +50,15 @@ class OperandSets {
   // All the sets in order, in as few such calls as can describe them.
   [[nodiscard]] std::vector<Gemm> all_products(const Output& output) const;
 
-  [[nodiscard]] NamedViews inputs(int64_t set) const;
+  [[nodiscard]] std::span<const harness::Operand> inputs() const { return inputs_.operands(); }
 
  private:
-  [[nodiscard]] util::Layout of_all_sets(tw_operand operand) const;  // Of D, if it is neither.
-  [[nodiscard]] util::MatrixView one_set(const util::MatrixView& matrix, int64_t set) const;
-  [[nodiscard]] Gemm without_output(int64_t set);
+  harness::Operand& add(harness::Harness& to, harness::Tensor tensor) const;
 
   Problem problem_;
-  Gemm args_;  // Strided, and without the pointers and the epilogue arguments.
+  PlanningCall call_;  // As strided batches.
   int64_t count_;
-  SetMatrix a_;
-  SetMatrix b_;
-  SetMatrix c_;  // Empty if beta is 0.
-  SetMatrix gate_;
-  std::vector<AuxiliaryTensor> tensors_;
-  std::vector<util::DeviceMatrix> tensor_memory_;  // For each of those, of every set.
-  util::DeviceMatrix scalars_{util::Layout{}};     // Alpha and beta, as a batch of two.
-  util::DeviceMatrix group_ends_{util::Layout{}};
+  harness::Harness inputs_;
   std::vector<std::vector<tw_input>> formula_inputs_;  // Of each set.
   std::vector<Gemm> products_;  // Likewise, without the addresses of an Output.
 };

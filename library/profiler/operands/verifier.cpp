@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
-#include "tilewright/util/guard.hpp"
 #include "tilewright/util/norms.hpp"
 #include "tilewright/util/npy.hpp"
 #include "tilewright/util/reference.hpp"
@@ -30,15 +28,13 @@ struct Finding : util::Comparison {
 
 using Findings = std::vector<Finding>;
 
-util::MatrixView d_of(const Gemm& product) { return util::operands_of(product).d; }
-
 Findings compare_each(const Matrices& outputs, const util::MatrixView& expected,
                       const OperandSets& sets, const Checks& checks,
                       EpilogueAccuracy epilogue = EpilogueAccuracy::kExact) {
   const util::Closeness closeness = checks.closeness(sets.problem(), epilogue);
   Findings found;
-  for (const util::DeviceMatrix& output : outputs) {
-    util::MatrixView got = {output.data, output.layout};
+  for (const Output& output : outputs) {
+    util::MatrixView got = d_of(output);
     got.layout.batches = expected.layout.batches;  // The first sets, if not all are expected.
     found.push_back({util::compare(got, expected, closeness, sets.stream()),
                      !checks.proves_little(sets.problem())});
@@ -60,7 +56,7 @@ Output stored_reference(const OperandSets& sets) {
 
 Findings against_stored_reference(const Matrices& outputs, const OperandSets& sets,
                                   const Checks& checks) {
-  return compare_each(outputs, stored_reference(sets), sets, checks);
+  return compare_each(outputs, d_of(stored_reference(sets)), sets, checks);
 }
 
 // Of the first of all_products() that each output gets wrong, if any.
@@ -103,9 +99,8 @@ Findings against_device(const Matrices& outputs, const OperandSets& sets, const 
 // The first set alone, because the host is slow.
 Findings against_host(const Matrices& outputs, const OperandSets& sets, const Checks& checks) {
   const Output expected = sets.make_output();
-  const Gemm product = sets.product(0, expected);
-  const util::MatrixView d = d_of(product);
-  util::upload(d, util::host_reference_gemm(product));
+  const util::MatrixView d = d_of(expected).of_set(0);
+  util::upload(d, util::host_reference_gemm(sets.product(0, expected)));
   return compare_each(outputs, d, sets, checks);
 }
 
@@ -113,7 +108,7 @@ Findings against_peer(const Verifier::Peer& peer, const Matrices& outputs, const
                       const Checks& checks) {
   const Output expected = sets.make_output();
   for (int64_t set = 0; set < sets.count(); ++set) peer.launch(sets.call(set, expected));
-  return compare_each(outputs, expected, sets, checks, peers_epilogue(sets.problem()));
+  return compare_each(outputs, d_of(expected), sets, checks, peers_epilogue(sets.problem()));
 }
 
 // On a corner of the first product, for which the host's long doubles are quick enough.
@@ -138,14 +133,16 @@ void measure_errors(const Matrices& outputs, const OperandSets& sets,
   const double size = util::norms(exact).frobenius;
   if (size == 0) return;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const util::HostMatrix got = util::download(d_of(corner_of(outputs[i])));
+    const util::HostMatrix got = util::download(util::operands_of(corner_of(outputs[i])).d);
     verdicts[i].error = util::norms_of_difference(got, exact).frobenius / size;
   }
 }
 
 // Then no result is the right one: an infinite part times alpha's other part, 0, may make a NaN.
 bool overflows_as_complex(const Matrices& outputs, const OperandSets& sets) {
-  const auto is_finite = [&](const Output& d) { return util::is_finite(d, sets.stream()); };
+  const auto is_finite = [&](const Output& one) {
+    return util::is_finite(d_of(one), sets.stream());
+  };
   if (!util::is_complex(sets.problem().d_type) || std::ranges::all_of(outputs, is_finite))
     return false;
   return !is_finite(stored_reference(sets));
@@ -159,22 +156,13 @@ void mark_incorrect(Verdict& verdict, const std::string& fault) {
 // Only the device's reference bounds these, and not for biased terms.
 void check_received(const Matrices& outputs, const OperandSets& sets,
                     std::vector<Verdict>& verdicts) {
-  if (outputs.front().received.empty() || has_biased_terms(sets.problem().fill)) return;
+  if (outputs.front().operands().size() == 1 || has_biased_terms(sets.problem().fill)) return;
   for (int64_t set = 0; set < sets.count(); ++set) {
     const util::Comparison reference =
         util::compare_with_reference(sets.product(set, outputs.front()), util::Tolerance::kBounded);
-    const std::map<std::string, util::AmaxBounds> bounds_by_role = {{"amax", reference.amax}};
     for (size_t i = 0; i < outputs.size(); ++i) {
-      for (const auto& [role, floats] : outputs[i].received) {
-        const auto bounds = bounds_by_role.find(role->name);
-        if (bounds == bounds_by_role.end()) {
-          throw Error(TW_UNSUPPORTED, fmt::format("the reference cannot check {}", role->name));
-        }
-        const auto got = static_cast<float>(util::download(floats.batches(set)).at(0, 0));
-        if (verdicts[i].is_wrong() || bounds->second.admit(got)) continue;
-        mark_incorrect(verdicts[i], fmt::format("{} is {}, and must be from {} to {}", role->name,
-                                                got, bounds->second.least, bounds->second.most));
-      }
+      const std::string fault = outputs[i].fault_in_received(reference, set);
+      if (!verdicts[i].is_wrong() && !fault.empty()) mark_incorrect(verdicts[i], fault);
     }
   }
 }
@@ -185,7 +173,8 @@ void excuse_approximation(const Output& output, const OperandSets& sets, const C
   if (!peer.is_wrong() || peers_epilogue(sets.problem()) != EpilogueAccuracy::kApproximate) return;
   const util::Closeness closeness =
       checks.closeness(sets.problem(), EpilogueAccuracy::kApproximate);
-  if (!util::compare(output, stored_reference(sets), closeness, sets.stream()).passed()) return;
+  const Output expected = stored_reference(sets);
+  if (!util::compare(d_of(output), d_of(expected), closeness, sets.stream()).passed()) return;
   peer.outcome = Verdict::Outcome::kNotVerified;
   peer.fault = kApproximateNote;
 }
@@ -199,10 +188,11 @@ void save(const std::string& prefix, int64_t set, std::string name,
 // A and B as they are multiplied, all else that is read, and the reference.
 void save_inputs(const std::string& prefix, const OperandSets& sets, int64_t set) {
   const Output expected = sets.make_output();
-  const Gemm product = sets.product(set, expected);
-  util::reference_gemm(product);
-  for (const auto& [name, matrix] : sets.inputs(set)) save(prefix, set, name, matrix);
-  save(prefix, set, "Reference", d_of(product));
+  util::reference_gemm(sets.product(set, expected));
+  for (const harness::Operand& input : sets.inputs()) {
+    if (input.data != nullptr) save(prefix, set, input.name, input.of_set(set));
+  }
+  save(prefix, set, "Reference", d_of(expected).of_set(set));
 }
 
 }  // namespace
@@ -248,16 +238,17 @@ std::vector<Verdict> Verifier::verify(const OperandSets& sets, const Matrices& o
     if (checks.save == Save::kAlways || (checks.save == Save::kIncorrect && one.is_wrong())) {
       const int64_t set = first_wrong_set[i];
       save_inputs_once(set);
-      save(saved_prefix, set, "D." + names[i], d_of(sets.product(set, outputs[i])));
+      save(saved_prefix, set, "D." + names[i], d_of(outputs[i]).of_set(set));
     }
     if (!checks.enabled || one.is_wrong()) continue;
     // Wrong sums overflow as right ones do, so agreeing on that proves nothing.
-    if (one.outcome == Verdict::Outcome::kPassed && !util::is_finite(outputs[i], sets.stream())) {
+    if (one.outcome == Verdict::Outcome::kPassed &&
+        !util::is_finite(d_of(outputs[i]), sets.stream())) {
       one.outcome = Verdict::Outcome::kNotVerified;
       one.fault = kOverflowNote;
     }
-    if (const auto stray = util::find_stray_write(outputs[i], sets.stream())) {
-      mark_incorrect(one, "wrote outside D, at byte " + std::to_string(*stray));
+    if (const std::string stray = outputs[i].fault_in_guards(); !stray.empty()) {
+      mark_incorrect(one, stray);
       if (checks.save == Save::kIncorrect) save_inputs_once(0);  // D was right, and is erased.
     }
   }

@@ -1,60 +1,81 @@
 #include "problem/call.hpp"
 
-#include <algorithm>
 #include <map>
 #include <span>
 #include <utility>
 
-#include "problem/roles.hpp"
+#include "util/harness/roles.hpp"
+#include "util/harness/tensors.hpp"
 
 namespace tilewright::profiler {
 namespace {
 
 constexpr int64_t kSetAlignment = 256;  // That of cudaMalloc, which cuBLASLt's heuristic assumes.
 
-tw_values values_of(const AuxiliaryTensor& tensor) {
-  tw_values values = tensor.values;
-  if (tensor.layout.batches > 1) values.batch_stride = spaced(tensor.layout).batch_stride;
+constexpr int64_t kScalesInALoad = 4;  // cuBLASLt starts each line of block scales on 16 bytes.
+
+// A problem may be described even if it is so large that this wraps. It is then never allocated.
+int64_t rounded_up(uint64_t count, uint64_t unit) {
+  return static_cast<int64_t>((count + unit - 1) / unit * unit);
+}
+
+// Batches share single values, as cuBLASLt's do. Groups share all but what goes with the weights.
+bool is_shared(const Problem& problem, bool scales_weights, tw_span span) {
+  if (!problem.is_grouped()) return span == TW_PER_TENSOR || problem.batches == 1;
+  const tw_span along_features = problem.weights() == TW_OPERAND_A ? TW_PER_ROW : TW_PER_COLUMN;
+  return (!scales_weights && span != along_features) || problem.epilogue_args.groups.count == 1;
+}
+
+tw_values values_of(const Problem& problem, const Gemm& args, const TensorSpec& given,
+                    tw_type usual_type, bool scales_weights = false) {
+  const tw_type type = given.type != TW_TYPE_DEFAULT ? given.type : usual_type;
+  tw_values values = {nullptr, type, given.span, 0, 0, 0};
+  const util::Layout packed = harness::layout_of(values, args);
+  if (given.span == TW_PER_ELEMENT || given.along_k) {
+    values.ld = packed.line_length();
+  } else if (given.span == TW_PER_128X128) {
+    values.ld = rounded_up(packed.columns, kScalesInALoad);
+  } else if (given.span == TW_PER_1X128) {
+    values.ld = 1;
+    values.k_stride = rounded_up(packed.rows, kScalesInALoad);
+  }
+  if (!is_shared(problem, scales_weights, given.span)) {
+    values.batch_stride = spaced(harness::layout_of(values, args)).batch_stride;
+  }
   return values;
 }
 
-// A scalar that is not in device memory gets a made-up value.
-std::vector<tw_input> inputs_of(const tw_epilogue& formula,
-                                const std::vector<AuxiliaryTensor>& tensors) {
-  std::vector<tw_input> inputs;
-  auto tensor =
-      std::ranges::find(tensors, AuxiliaryTensor::Use::kFormulaInput, &AuxiliaryTensor::use);
-  for (const tw_declared_input& declared : std::span(formula.inputs, formula.input_count)) {
-    if (tensor != tensors.end() && tensor->name == declared.name) {
-      inputs.push_back({declared.name, values_of(*tensor++), 0});
+void add_roles(const Problem& problem, Gemm& args) {
+  static float never_written = 0;  // Planning only looks whether there is an address.
+  for (size_t i = 0; const tw_role* role = tw_role_at(i); ++i) {
+    if (!problem.epilogue_args.has(role->name)) continue;
+    if (role->effect == TW_RECEIVES) {
+      field_of<float*>(args, *role) = &never_written;
     } else {
-      inputs.push_back({declared.name, {}, 2.0 + static_cast<double>(inputs.size())});
+      field_of<tw_values>(args, *role) =
+          values_of(problem, args, problem.epilogue_args.tensors.at(role->name),
+                    problem.usual_type(role->effect), role->name == problem.weights_scale());
+    }
+  }
+}
+
+// A scalar that is not in device memory gets a made-up value.
+std::vector<tw_input> inputs_of(const Problem& problem, const Gemm& args) {
+  const tw_epilogue* formula = problem.formula();
+  if (formula == nullptr) return {};
+  std::vector<tw_input> inputs;
+  for (const auto& [name, span] : std::span(formula->inputs, formula->input_count)) {
+    if (span == TW_PER_TENSOR && !problem.epilogue_args.scalars_on_device) {
+      inputs.push_back({name, {}, 2.0 + static_cast<double>(inputs.size())});
+    } else {
+      const tw_type type = span == TW_PER_TENSOR ? TW_F32 : problem.usual_type(TW_ADDS);
+      inputs.push_back({name, values_of(problem, args, {span}, type), 0});
     }
   }
   return inputs;
 }
 
-// The same signature, with sizes and scalars that no limit of the library's can refuse.
-Problem representative_of(const Problem& problem) {
-  constexpr int64_t kSide = 128;
-  Problem small = {
-      "",           kSide,       kSide, kSide, problem.a_type, problem.b_type, problem.d_type,
-      problem.op_a, problem.op_b};
-  small.order = problem.order;
-  small.accumulator = problem.accumulator;
-  small.arithmetic = problem.arithmetic;
-  small.epilogue_args = problem.epilogue_args;
-  return small;
-}
-
-}  // namespace
-
-util::Layout spaced(util::Layout layout) {
-  const int64_t step = kSetAlignment * 8 / tw_type_bits(layout.type);
-  layout.batch_stride = (layout.line_stride() * layout.line_count() + step - 1) / step * step;
-  return layout;
-}
-
+// As a strided batch, with no groups or epilogue arguments.
 Gemm plain_arguments(const Problem& problem) {
   const auto [a, b, d] = problem.layouts();
   Gemm args;
@@ -82,46 +103,44 @@ Gemm plain_arguments(const Problem& problem) {
   return args;
 }
 
-void use_pointer_arrays(Gemm& args) {
-  args.batching = TW_BATCH_POINTERS;
-  args.a.batch_stride = args.b.batch_stride = args.c.batch_stride = args.d.batch_stride = 0;
+// The same signature, with sizes and scalars that no limit of the library's can refuse.
+Problem representative_of(const Problem& problem) {
+  constexpr int64_t kSide = 128;
+  Problem small = {
+      "",           kSide,       kSide, kSide, problem.a_type, problem.b_type, problem.d_type,
+      problem.op_a, problem.op_b};
+  small.order = problem.order;
+  small.accumulator = problem.accumulator;
+  small.arithmetic = problem.arithmetic;
+  small.epilogue_args = problem.epilogue_args;
+  return small;
 }
 
-void add_epilogue_arguments(const Problem& problem, const std::vector<AuxiliaryTensor>& tensors,
-                            std::vector<tw_input>& inputs, Gemm& args) {
-  using Use = AuxiliaryTensor::Use;
-  const EpilogueArguments& given = problem.epilogue_args;
-  for (const AuxiliaryTensor& tensor : tensors) {
-    if (tensor.role != nullptr) {
-      field_of<tw_values>(args, *tensor.role) = values_of(tensor);
-    } else if (tensor.use != Use::kFormulaInput) {
-      (tensor.use == Use::kBias ? args.gate.bias : args.gate.scale) = tensor.values.data;
-    }
-  }
-  args.activation = given.activation;
-  if (given.gate) args.gate.weights = problem.weights();
-  if (!given.formula.empty()) args.epilogue = given.formula.c_str();
-  if (const tw_epilogue* formula = problem.formula()) {
-    inputs = inputs_of(*formula, tensors);
-    args.inputs = inputs.data();
-    args.input_count = inputs.size();
-  }
-  if (!problem.is_grouped()) return;
-  args.groups = {problem.weights(), given.groups.count, nullptr};
-  args.batching = TW_BATCH_NONE;
-  args.batch_count = 0;
-  (problem.weights() == TW_OPERAND_A ? args.b : args.a).batch_stride = 0;
-  args.c.batch_stride = args.d.batch_stride = 0;
+}  // namespace
+
+util::Layout spaced(util::Layout layout) {
+  const uint64_t elements = static_cast<uint64_t>(layout.line_stride()) * layout.line_count();
+  layout.batch_stride = rounded_up(elements, kSetAlignment * 8 / tw_type_bits(layout.type));
+  return layout;
 }
 
 PlanningCall::PlanningCall(Problem problem)
     : Gemm(plain_arguments(problem)), problem_(std::move(problem)) {
-  if (problem_.batching == TW_BATCH_POINTERS) use_pointer_arrays(*this);
-  add_epilogue_arguments(problem_, auxiliary_tensors(problem_), formula_inputs_, *this);
-  static float never_written = 0;  // Planning only looks whether there is an address.
-  for (const tw_role* role : roles_with(TW_RECEIVES)) {
-    if (problem_.epilogue_args.has(role->name)) field_of<float*>(*this, *role) = &never_written;
+  const EpilogueArguments& given = problem_.epilogue_args;
+  activation = given.activation;
+  if (given.gate) gate.weights = problem_.weights();
+  if (!given.formula.empty()) epilogue = given.formula.c_str();
+  if (problem_.is_grouped()) {
+    groups = {problem_.weights(), given.groups.count, nullptr};
+    batching = TW_BATCH_NONE;
+    batch_count = 0;
+    (groups.weights == TW_OPERAND_A ? b : a).batch_stride = c.batch_stride = d.batch_stride = 0;
   }
+  add_roles(problem_, *this);
+  formula_inputs_ = inputs_of(problem_, *this);
+  inputs = formula_inputs_.data();
+  input_count = formula_inputs_.size();
+  if (problem_.batching == TW_BATCH_POINTERS) harness::use_pointer_arrays(*this);
 }
 
 std::string signature_of(const Problem& problem) {

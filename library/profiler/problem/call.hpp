@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "problem/auxiliary_tensors.hpp"
 #include "problem/problem.hpp"
 #include "tilewright/tilewright.hpp"
 
@@ -14,16 +13,6 @@ constexpr size_t kWorkspaceBytes = size_t{256} << 20;
 
 // The layout with each of its matrices on a multiple of 256 bytes.
 util::Layout spaced(util::Layout layout);
-
-// As a strided batch, with no addresses, stream, groups or epilogue arguments.
-Gemm plain_arguments(const Problem& problem);
-
-void use_pointer_arrays(Gemm& args);
-
-// Adds the groups and the epilogue arguments, with no addresses but those in `tensors`. Afterwards
-// `args` points into `problem` and into `inputs`, which receives the formula's.
-void add_epilogue_arguments(const Problem& problem, const std::vector<AuxiliaryTensor>& tensors,
-                            std::vector<tw_input>& inputs, Gemm& args);
 
 // The whole call without its memory, which is enough to plan it.
 class PlanningCall : public Gemm {

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "formats/text.hpp"
-#include "problem/roles.hpp"
 #include "problem/values.hpp"
 
 namespace tilewright::profiler {
@@ -139,7 +138,9 @@ const std::vector<EpilogueField>& epilogue_fields() {
   static const std::vector<EpilogueField> kFields = [] {
     std::vector<EpilogueField> fields;
     const auto add_tensors = [&](tw_effect effect) {
-      for (const tw_role* role : roles_with(effect)) fields.push_back(tensor_field(*role));
+      for (size_t i = 0; const tw_role* role = tw_role_at(i); ++i) {
+        if (role->effect == effect) fields.push_back(tensor_field(*role));
+      }
     };
     add_tensors(TW_ADDS);
     fields.push_back(

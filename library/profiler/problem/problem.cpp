@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <stdexcept>
-#include <utility>
 
 #include "formats/text.hpp"
-#include "problem/auxiliary_tensors.hpp"
-#include "problem/roles.hpp"
+#include "problem/call.hpp"
 #include "problem/values.hpp"
+#include "util/harness/tensors.hpp"
 
 namespace tilewright::profiler {
 
@@ -15,21 +14,16 @@ namespace {
 
 // `groups` is the number of those whose weights count, or 1.
 double sum_of_bytes(const Problem& problem, bool with_padding, bool with_a_and_b, int64_t groups) {
-  const auto bytes = [&](const util::Layout& matrix) {
-    const int64_t line = with_padding ? matrix.line_stride() : matrix.line_length();
-    return static_cast<double>(line) * static_cast<double>(matrix.line_count()) *
-           tw_type_bits(matrix.type) / 8;
-  };
-  auto [weights, tokens, d] = problem.layouts();
-  if (problem.weights() == TW_OPERAND_B) std::swap(weights, tokens);
-  const double operands =
-      bytes(weights) * static_cast<double>(groups * problem.products()) + bytes(tokens);
-  double sum = ((with_a_and_b ? operands : 0) + bytes(d) * (problem.reads_c() ? 2 : 1)) *
-               static_cast<double>(problem.batches);
-  for (const AuxiliaryTensor& array : auxiliary_tensors(problem)) {
-    const util::Layout& layout = array.layout;
-    const int64_t owners = problem.is_grouped() ? std::min(layout.batches, groups) : layout.batches;
-    sum += bytes(layout) * static_cast<double>(owners);
+  using harness::Use;
+  double sum = 0;
+  for (const harness::Tensor& tensor : harness::tensors_of(PlanningCall(problem))) {
+    if (tensor.use == Use::kReceived || (tensor.use == Use::kFactor && !with_a_and_b)) continue;
+    if (tensor.use == Use::kSource && !problem.reads_c()) continue;
+    const util::Layout& layout = tensor.layout;
+    const int64_t line = with_padding ? layout.line_stride() : layout.line_length();
+    const int64_t count = problem.is_grouped() ? std::min(layout.batches, groups) : layout.batches;
+    sum += static_cast<double>(line) * static_cast<double>(layout.line_count()) *
+           static_cast<double>(count) * tw_type_bits(layout.type) / 8;
   }
   return sum;
 }
@@ -98,12 +92,10 @@ tw_type Problem::accumulator_type() const {
 
 void Problem::normalize() {
   normalize_block_scales(*this);
-  for (const tw_effect effect : {TW_MULTIPLIES, TW_ADDS}) {
-    for (const tw_role* role : roles_with(effect)) {
-      if (!epilogue_args.has(role->name)) continue;
-      tw_type& type = epilogue_args.tensors.at(role->name).type;
-      if (type == (effect == TW_ADDS ? usual_bias_type() : TW_F32)) type = TW_TYPE_DEFAULT;
-    }
+  for (size_t i = 0; const tw_role* role = tw_role_at(i); ++i) {
+    if (!epilogue_args.has(role->name)) continue;
+    tw_type& type = epilogue_args.tensors.at(role->name).type;
+    if (type == usual_type(role->effect)) type = TW_TYPE_DEFAULT;
   }
   contradiction_if(!epilogue_args.formula.empty() && epilogue_args.has_standard_epilogue(),
                    "a manifest's epilogue goes with no bias, activation, gate or other argument "
@@ -126,7 +118,8 @@ tw_operand Problem::weights() const { return order == TW_ROW_MAJOR ? TW_OPERAND_
 
 std::string Problem::weights_scale() const { return order == TW_ROW_MAJOR ? "b_scale" : "a_scale"; }
 
-tw_type Problem::usual_bias_type() const {
+tw_type Problem::usual_type(tw_effect effect) const {
+  if (effect != TW_ADDS) return TW_F32;
   if (d_type == TW_F16 || d_type == TW_BF16) return d_type;
   return util::is_fp8(a_type) || util::is_fp8(d_type) ? TW_BF16 : TW_F32;
 }

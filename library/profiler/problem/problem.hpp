@@ -84,8 +84,8 @@ struct Problem {
   [[nodiscard]] int64_t tokens() const { return order == TW_ROW_MAJOR ? m : n; }
   [[nodiscard]] bool is_grouped() const { return epilogue_args.groups.count > 0; }
   [[nodiscard]] int products() const { return epilogue_args.gate ? 2 : 1; }  // In an element of D.
-  [[nodiscard]] tw_type usual_bias_type() const;
-  [[nodiscard]] const tw_epilogue* formula() const;  // Null unless the library has it.
+  [[nodiscard]] tw_type usual_type(tw_effect effect) const;  // Of a scale or a bias.
+  [[nodiscard]] const tw_epilogue* formula() const;          // Null unless the library has it.
 
   // As many multiplications with no epilogue: a gate's weights lie below the others, and all groups
   // share one matrix.

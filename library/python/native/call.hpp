@@ -3,13 +3,9 @@
 
 #include "operands.hpp"
 #include "runtime/problem/roles.hpp"
+#include "util/harness/roles.hpp"
 
 namespace tilewright::python {
-
-template <class Field>
-Field& field_of(tw_gemm_args& args, const tw_role& role) {
-  return *reinterpret_cast<Field*>(reinterpret_cast<char*>(&args) + role.offset);
-}
 
 class Call {
  public:

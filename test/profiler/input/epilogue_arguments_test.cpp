@@ -6,8 +6,8 @@
 #include "measure/cublaslt.hpp"
 #include "operands/distributions.hpp"
 #include "problem/call.hpp"
-#include "problem/roles.hpp"
 #include "profiler/support.hpp"
+#include "util/harness/roles.hpp"
 
 namespace tilewright::profiler {
 namespace {

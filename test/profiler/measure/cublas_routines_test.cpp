@@ -10,7 +10,7 @@ namespace {
 
 // gemv's own arguments: trans, m, n, lda, incx and incy.
 std::string gemv_arguments(const std::string& cells) {
-  const std::optional<Gemv> gemv = as_gemv(plain_arguments(problem_with("type=cf32 k=7 " + cells)));
+  const std::optional<Gemv> gemv = as_gemv(PlanningCall(problem_with("type=cf32 k=7 " + cells)));
   if (!gemv) return "none";
   const util::Layout& matrix = gemv->matrix.layout;
   return fmt::format("{} {} {} {} {} {}", kOpLetters[gemv->op], matrix.line_length(),
