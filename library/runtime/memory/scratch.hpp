@@ -3,15 +3,18 @@
 
 #include <optional>
 
+#include "runtime/launch/device.hpp"
 #include "runtime/launch/driver.hpp"
-#include "runtime/memory/graph_scratch.hpp"
 #include "runtime/problem/problem.hpp"
 
 namespace tilewright {
 
+struct GraphBlock;
+
 // It has one of three owners:
 // - the caller, who gave a workspace or an allocator;
-// - the graph, if the stream is capturing one;
+// - the graph, if the stream is capturing one. The memory is no node of it, so the graph can be
+//   cloned, nested and instantiated like one of kernels alone;
 // - the stream, until the call's work is done. It then goes back to the pool.
 class Scratch {
  public:
@@ -27,7 +30,11 @@ class Scratch {
   void* data_;
   tw_stream stream_;
   std::optional<RelaxedCapture> relaxed_;  // Set if the memory is not the caller's.
-  std::optional<GraphScratch> of_graph_;
+  GraphBlock* of_graph_ = nullptr;
 };
+
+// CUDA tells of a graph's end on a thread that may not call it, so a later call must do this. It
+// costs next to nothing if no graph has ended.
+void free_scratch_of_ended_graphs();
 
 }  // namespace tilewright
