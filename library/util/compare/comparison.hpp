@@ -7,7 +7,6 @@
 
 #include "tilewright/util/compare.hpp"
 #include "util/matrix/elements.hpp"
-#include "util/matrix/places.hpp"
 
 namespace tilewright::util {
 

@@ -1,11 +1,9 @@
 #include "tilewright/util/compare.hpp"
-#include "tilewright/util/cuda_error.hpp"
 #include "util/compare/comparison.cuh"
 #include "util/cuda/findings.hpp"
 #include "util/cuda/grid.cuh"
 #include "util/matrix/checks.hpp"
 #include "util/matrix/elements.hpp"
-#include "util/matrix/places.hpp"
 
 namespace tilewright::util {
 namespace {
@@ -45,10 +43,9 @@ Comparison compare(const MatrixView& got, const MatrixView& expected, const Clos
   const unsigned blocks = blocks_for(count);
   const auto launch = [&] {
     compare_elements<<<blocks, kThreads, 0, stream>>>(got, expected, count, closeness);
-    check_cuda(cudaGetLastError(), "compare");
   };
   Comparison whole{};
-  for (const Comparison& part : gather(block_comparisons, blocks, stream, launch))
+  for (const Comparison& part : gather("compare", block_comparisons, blocks, stream, launch))
     join(whole, part);
   return whole;
 }
@@ -58,9 +55,8 @@ bool is_finite(const MatrixView& matrix, tw_stream stream) {
   const int64_t count = element_count(matrix.layout);
   const auto launch = [&] {
     find_non_finite<<<blocks_for(count), kThreads, 0, stream>>>(matrix, count);
-    check_cuda(cudaGetLastError(), "is_finite");
   };
-  return gather(&found_non_finite, 1, stream, launch).front() == 0;
+  return gather("is_finite", &found_non_finite, 1, stream, launch).front() == 0;
 }
 
 }  // namespace tilewright::util

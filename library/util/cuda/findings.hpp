@@ -24,8 +24,8 @@ std::vector<T> fetched(const T* data, size_t count, tw_stream stream) {
 
 // Zeroes the first `count` of `variable`, lets `launch` queue their writer, and waits for them.
 template <class Finding, class Launch>
-std::vector<Finding> gather(const Finding* variable, size_t count, tw_stream stream,
-                            const Launch& launch) {
+std::vector<Finding> gather(const char* what, const Finding* variable, size_t count,
+                            tw_stream stream, const Launch& launch) {
   const std::scoped_lock lock(findings_mutex);
   void* address = nullptr;
   // Without the cast, CUDA's template would take the pointer itself for the variable.
@@ -33,6 +33,7 @@ std::vector<Finding> gather(const Finding* variable, size_t count, tw_stream str
              "cudaGetSymbolAddress");
   check_cuda(cudaMemsetAsync(address, 0, count * sizeof(Finding), stream), "cudaMemsetAsync");
   launch();
+  check_cuda(cudaGetLastError(), what);
   return fetched(static_cast<const Finding*>(address), count, stream);
 }
 

@@ -2,7 +2,6 @@
 #include "tilewright/util/fill.hpp"
 #include "util/cuda/grid.cuh"
 #include "util/matrix/elements.hpp"
-#include "util/matrix/places.hpp"
 
 namespace tilewright::util {
 namespace {

@@ -72,9 +72,8 @@ std::optional<int64_t> find_stray_write(const MatrixView& matrix, const Region& 
   const auto launch = [&] {
     find_changed<<<blocks_for(count), kThreads, 0, stream>>>(
         reinterpret_cast<const unsigned char*>(region.begin), count);
-    check_cuda(cudaGetLastError(), "find_stray_write");
   };
-  const size_t from_end = gather(&furthest_change, 1, stream, launch).front();
+  const size_t from_end = gather("find_stray_write", &furthest_change, 1, stream, launch).front();
   if (from_end == 0) return std::nullopt;
   return region.begin + (region.bytes - from_end) - static_cast<std::byte*>(matrix.data);
 }

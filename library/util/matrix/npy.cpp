@@ -8,7 +8,6 @@
 
 #include "util/matrix/checks.hpp"
 #include "util/matrix/elements.hpp"
-#include "util/matrix/places.hpp"
 
 namespace tilewright::util {
 namespace {

@@ -1,20 +1,16 @@
 #include "util/reference/epilogue.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "util/harness/roles.hpp"
 #include "util/matrix/checks.hpp"
-#include "util/reference/scalars.hpp"
+#include "util/reference/call.hpp"
 
 namespace tilewright::util {
 namespace {
-
-bool is_given(const tw_values& values) {
-  return values.data != nullptr || values.span != TW_SPAN_DEFAULT;
-}
 
 bool is_in_blocks(const tw_values& values) {
   return values.span == TW_PER_1X128 || values.span == TW_PER_128X128;
@@ -35,7 +31,8 @@ Values spanning(tw_span span, const tw_values& given, const tw_gemm_args& args) 
 }
 
 Values values_of(const tw_values& given, const tw_gemm_args& args) {
-  return is_given(given) && !is_in_blocks(given) ? spanning(given.span, given, args) : Values{};
+  const bool is_given = given.data != nullptr || given.span != TW_SPAN_DEFAULT;
+  return is_given && !is_in_blocks(given) ? spanning(given.span, given, args) : Values{};
 }
 
 BlockScales blocks_of(const tw_values& given, int64_t k) {
@@ -58,12 +55,9 @@ Branch branch_of(const tw_gemm_args& args, bool multiplies) {
   return branch;
 }
 
-bool writes_beside_d(const tw_gemm_args& args) {
+bool writes_beside_d(tw_gemm_args args) {
   for (size_t index = 0; const tw_role* role = tw_role_at(index); ++index) {
-    const void* data = nullptr;
-    std::memcpy(static_cast<void*>(&data), reinterpret_cast<const char*>(&args) + role->offset,
-                sizeof data);
-    if (role->effect == TW_RECEIVES && data != nullptr) return true;
+    if (role->effect == TW_RECEIVES && field_of<float*>(args, *role) != nullptr) return true;
   }
   return false;
 }

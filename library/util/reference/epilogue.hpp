@@ -5,7 +5,6 @@
 
 #include "tilewright/util/compare.hpp"
 #include "util/matrix/elements.hpp"
-#include "util/matrix/places.hpp"
 #include "util/reference/estimate.hpp"
 #include "util/reference/formula.hpp"
 

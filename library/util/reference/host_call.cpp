@@ -5,9 +5,8 @@
 #include "tilewright/util/reference.hpp"
 #include "util/cuda/findings.hpp"
 #include "util/matrix/checks.hpp"
+#include "util/reference/call.hpp"
 #include "util/reference/epilogue.hpp"
-#include "util/reference/parts.hpp"
-#include "util/reference/scalars.hpp"
 
 namespace tilewright::util {
 namespace {

@@ -4,8 +4,7 @@
 #include "tilewright/util/reference.hpp"
 #include "util/matrix/checks.hpp"
 #include "util/matrix/elements.hpp"
-#include "util/matrix/places.hpp"
-#include "util/reference/scalars.hpp"
+#include "util/reference/call.hpp"
 
 namespace tilewright::util {
 namespace {

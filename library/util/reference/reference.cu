@@ -7,10 +7,8 @@
 #include "util/cuda/grid.cuh"
 #include "util/matrix/checks.hpp"
 #include "util/matrix/elements.hpp"
-#include "util/matrix/places.hpp"
+#include "util/reference/call.hpp"
 #include "util/reference/epilogue.hpp"
-#include "util/reference/parts.hpp"
-#include "util/reference/scalars.hpp"
 #include "util/reference/tile_product.cuh"
 
 namespace tilewright::util {
@@ -267,8 +265,9 @@ void launch_and_gather(Problem problem, const std::vector<Part>& parts, tw_strea
     problem.blocks = std::max(problem.blocks, blocks_for(problem.tiles, 1));
   }
   const size_t blocks = problem.blocks;
-  const std::vector<Comparison> found = gather(findings, problem.result_count * blocks, stream,
-                                               [&] { launch(problem, parts, stream); });
+  const std::vector<Comparison> found =
+      gather("the reference product", findings, problem.result_count * blocks, stream,
+             [&] { launch(problem, parts, stream); });
   for (size_t i = 0; i < found.size(); ++i) {
     join(outcomes[i / blocks], found[i]);
     raise_bounds(outcomes[i / blocks].amax, found[i].amax);

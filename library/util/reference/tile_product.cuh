@@ -9,7 +9,6 @@
 
 #include "util/cuda/grid.cuh"
 #include "util/matrix/elements.hpp"
-#include "util/matrix/places.hpp"
 #include "util/reference/epilogue.hpp"
 #include "util/reference/sum.cuh"
 

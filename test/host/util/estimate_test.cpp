@@ -4,8 +4,8 @@
 #include <random>
 
 #include "host/throws.hpp"
+#include "util/reference/call.hpp"
 #include "util/reference/epilogue.hpp"
-#include "util/reference/scalars.hpp"
 
 namespace tilewright::test {
 namespace {
