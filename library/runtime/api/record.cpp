@@ -5,7 +5,6 @@
 #include <map>
 #include <system_error>
 
-#include "runtime/api/record_file.hpp"
 #include "runtime/problem/roles.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/singleton.hpp"

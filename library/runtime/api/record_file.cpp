@@ -1,5 +1,3 @@
-#include "runtime/api/record_file.hpp"
-
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -11,6 +9,7 @@
 #include <system_error>
 #include <utility>
 
+#include "runtime/api/record.hpp"
 #include "runtime/problem/roles.hpp"
 #include "runtime/support/error.hpp"
 

@@ -52,15 +52,6 @@ Resources validate_resources(const tw_gemm_args& args, Purpose purpose) {
   return resources;
 }
 
-void require_address(const Matrix& matrix, const char* name, const tw_const_matrix& given) {
-  const int64_t unit = matrix.indirect ? int64_t{sizeof(void*)} : matrix.bytes(1);
-  require((reinterpret_cast<uintptr_t>(given.data) & (unit - 1)) == 0, name,
-          ".data is not aligned to its ", matrix.indirect ? "pointers" : "elements", " of ", unit,
-          " bytes");
-  require(!matrix.indirect || given.batch_stride == 0, name, ".batch_stride is ",
-          given.batch_stride, ", and must be 0 under TW_BATCH_POINTERS");
-}
-
 // For elements that are smaller than a byte. A matrix of them is A or B.
 void pack_bytes(Matrix& matrix, const char* name, const tw_const_matrix& given) {
   const int64_t in_byte = 8 / facts_of(matrix.type).bits;
@@ -77,10 +68,14 @@ void locate(Matrix& matrix, const char* name, const tw_const_matrix& given, Purp
   const int64_t length = matrix.line_length();
   require(given.ld == 0 || given.ld >= length, name, ".ld is ", given.ld, ", less than the ",
           length, " elements that it must step over");
-  require(given.batch_stride >= 0, name, ".batch_stride is ", given.batch_stride,
-          ", and must not be negative");
+  require_count(name, given.batch_stride, ".batch_stride");
   require(given.data || purpose == Purpose::kPlanning, name, ".data is null");
-  require_address(matrix, name, given);
+  const int64_t unit = matrix.indirect ? int64_t{sizeof(void*)} : matrix.bytes(1);
+  require((reinterpret_cast<uintptr_t>(given.data) & (unit - 1)) == 0, name,
+          ".data is not aligned to its ", matrix.indirect ? "pointers" : "elements", " of ", unit,
+          " bytes");
+  require(!matrix.indirect || given.batch_stride == 0, name, ".batch_stride is ",
+          given.batch_stride, ", and must be 0 under TW_BATCH_POINTERS");
 
   matrix.data = static_cast<std::byte*>(const_cast<void*>(given.data));
   matrix.ld = matrix.line_count() == 1 ? 0 : std::max(given.ld, length);
@@ -136,14 +131,6 @@ void locate_without_groups(Matrix& d, const tw_gemm_args& args, Purpose purpose)
   d.batches = 0;
 }
 
-void locate_gate(Problem& problem, const tw_gemm_args& args, Purpose purpose) {
-  const bool of_a = args.gate.weights == TW_OPERAND_A;
-  tw_const_matrix given = of_a ? args.a : args.b;
-  given.data = args.gate.data;
-  problem.gate = of_a ? problem.a : problem.b;
-  locate(problem.gate, "gate", given, purpose);
-}
-
 void locate_operands(Problem& problem, const tw_gemm_args& args, Purpose purpose) {
   Matrix& a = problem.a;
   Matrix& b = problem.b;
@@ -155,7 +142,12 @@ void locate_operands(Problem& problem, const tw_gemm_args& args, Purpose purpose
   // A kernel could not read the array of pointers any earlier.
   a.constant = (args.constant & TW_CONSTANT_A) != 0 && !a.indirect;
   b.constant = (args.constant & TW_CONSTANT_B) != 0 && !b.indirect;
-  if (args.gate.weights != TW_OPERAND_NONE) locate_gate(problem, args, purpose);
+  if (args.gate.weights == TW_OPERAND_NONE) return;
+  const bool of_a = args.gate.weights == TW_OPERAND_A;
+  tw_const_matrix given = of_a ? args.a : args.b;
+  given.data = args.gate.data;
+  problem.gate = of_a ? a : b;
+  locate(problem.gate, "gate", given, purpose);
 }
 
 void require_separate_output(const Problem& problem) {

@@ -198,7 +198,7 @@ class EpilogueReader {
             std::string_view(name).starts_with("gate.") ? "" : ".data",
             " is not aligned to its values of ", bytes, " bytes");
     const auto require_stride = [&](const char* field, int64_t stride, int64_t count) {
-      require(stride >= 0, name, field, " is ", stride, ", and must not be negative");
+      require_count(name, stride, field);
       require(static_cast<double>(stride) * static_cast<double>(count - 1) <= kMostElements, name,
               field, " is ", stride, ", which spans more than 2^52 values");
     };

@@ -44,8 +44,8 @@ void require(bool holds, const Parts&... parts) {
   if (!holds) fail(TW_INVALID_ARGUMENT, parts...);
 }
 
-inline void require_count(const char* name, int64_t value) {
-  require(value >= 0, name, " is ", value, ", and must not be negative");
+inline void require_count(const char* name, int64_t value, const char* field = "") {
+  require(value >= 0, name, field, " is ", value, ", and must not be negative");
 }
 
 // What tw_last_error() returns to this thread.

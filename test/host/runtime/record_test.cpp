@@ -9,7 +9,6 @@
 #include <thread>
 
 #include "host/temporary_folder.hpp"
-#include "runtime/api/record_file.hpp"
 #include "runtime/support/error.hpp"
 #include "tilewright/tilewright.hpp"
 
