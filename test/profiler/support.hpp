@@ -51,20 +51,18 @@ inline Transcript run_profiler(const Arguments& arguments, bool on_a_terminal = 
 using Record = std::map<std::string, std::string>;
 
 inline std::vector<Record> records_of(const std::string& csv) {
-  std::istringstream text(csv);
   Fields header;
   std::vector<Record> records;
   const auto take_row = [&](const Fields& cells) {
     Record& record = records.emplace_back();
     for (size_t i = 0; i < cells.size(); ++i) record[header[i]] = cells[i];
   };
-  read_csv(text, "csv", [&](const Fields& fields) { header = fields; }, take_row);
+  read_csv(csv, "csv", [&](const Fields& fields) { header = fields; }, take_row);
   return records;
 }
 
 inline std::vector<Problem> problems_in(const std::string& workload) {
-  std::istringstream text(workload);
-  return parse_workload(text, "w.csv");
+  return parse_workload(workload, "w.csv");
 }
 
 // A row of a workload, whose cells are these unless they are given: "bias=row m=8".

@@ -1,13 +1,15 @@
-#include "cli/flags.hpp"
-
+// Every flag, with its help and the others that it excludes.
 #include <fmt/ranges.h>
 
-#include "cli/flag_parsers.hpp"
+#include <CLI/CLI.hpp>
+
+#include "cli/options.hpp"
 #include "formats/text.hpp"
 
 namespace tilewright::profiler {
 namespace {
 
+constexpr int kHelpColumn = 40;
 constexpr int kMostRounds = 10000;
 constexpr int kLongestWaitSeconds = 3600;
 
@@ -20,6 +22,47 @@ constexpr const char* kKernelGroup = "Kernels";
 constexpr const char* kTimingGroup = "Timing";
 constexpr const char* kCheckGroup = "Checking";
 constexpr const char* kOutputGroup = "Output";
+
+using Text = const std::string&;
+using Parser = std::function<void(Text flag, Text text)>;
+
+// Stores what `parse` makes of a flag's value. The variable must outlive the parsing.
+Parser into(auto& variable, auto parse, auto... limits) {
+  return [=, &variable](Text flag, Text text) { variable = parse(flag, text, limits...); };
+}
+
+// A list with commas, which replaces the default.
+Parser list_of(auto& values, auto parse) {
+  return [&values, parse](Text flag, Text text) {
+    values.clear();
+    for (Text item : split_at(",", text)) values.push_back(parse(flag, item));
+  };
+}
+
+template <class Enum>
+Parser one_of(const std::vector<Choice>& choices, Enum& value) {
+  return into(value, parse_choice<Enum>, choices);
+}
+
+// Sets the switches that the list names, or with * all of them, and clears the others.
+Parser some_of(const std::vector<Choice>& choices, const std::vector<bool*>& switches) {
+  return [=](Text flag, Text text) {
+    for (bool* one : switches) *one = text == "*";
+    if (text == "*") return;
+    for (Text item : split_at(",", text)) *switches.at(find_choice(flag, item, choices)) = true;
+  };
+}
+
+double parse_not_negative(Text flag, Text text) {
+  const double value = parse_real(flag, text);
+  if (value < 0) refuse(flag, text, "at least 0");
+  return value;
+}
+
+std::string parse_path(Text flag, Text text) {
+  if (text.empty() || text.ends_with('/')) refuse(flag, text, "the name of a file");
+  return text;
+}
 
 // The syntax decides how many values it takes: "X,..." a list, "FILE..." paths, "[X]" one or none.
 // They stay text, so that flags and the cells of files have the same parsers and messages.
@@ -52,8 +95,7 @@ void add_switch(CLI::App& app, Text names, Text help, bool& value) {
 }
 
 // "x.gemm", whether `path` is x, x.csv or x.gemm.csv.
-std::string stem_of(Text flag, std::string path, const std::vector<std::string_view>& endings) {
-  if (path.empty() || path.ends_with('/')) refuse(flag, path, "the name of a file");
+std::string stem_of(std::string path, const std::vector<std::string_view>& endings) {
   for (const std::string_view ending : endings) {
     if (path.ends_with(ending)) path.resize(path.size() - ending.size());
   }
@@ -70,11 +112,12 @@ Tag parse_tag(std::string_view flag, Text text) {
 
 void add_sweep_flags(CLI::App& app, Options& options) {
   app.option_defaults()->group(kSweepGroup);
-  add_flag(app, "--m", "N|START:END[:STEP],...", "Rows of D; 4096", integer_list(1, options.m));
-  add_flag(app, "--n", "N,...", "Columns of D; 4096", integer_list(1, options.n));
-  add_flag(app, "--k", "N,...", "Columns of A; 4096", integer_list(1, options.k));
+  add_flag(app, "--m", "N|START:END[:STEP],...", "Rows of D; 4096",
+           into(options.m, parse_integers, 1));
+  add_flag(app, "--n", "N,...", "Columns of D; 4096", into(options.n, parse_integers, 1));
+  add_flag(app, "--k", "N,...", "Columns of A; 4096", into(options.k, parse_integers, 1));
   add_flag(app, "--batch_count,--batch-count", "N,...", "Products in a batch; 1",
-           integer_list(1, options.batch_counts));
+           into(options.batch_counts, parse_integers, 1));
   add_flag(app, "--batching", "KIND,...", "strided, or arrays of pointers; strided",
            list_of(options.batchings, parse_batching));
   add_flag(app, "--alpha", "X,...", "Scales the product, and may be complex: 1-2i; 1",
@@ -86,8 +129,11 @@ void add_sweep_flags(CLI::App& app, Options& options) {
            list_of(options.a, parse_operand));
   add_flag(app, "--B", operand, "Likewise", list_of(options.b, parse_operand));
   add_flag(app, "--C", operand, "It has D's type and order, or is void", [&](Text flag, Text text) {
-    options.without_c = is_void_operand(flag, text);
-    if (!options.without_c) list_of(options.c, parse_operand)(flag, text);
+    const std::string type = text.substr(0, text.find(':'));
+    options.without_c = lowered(trimmed(type)) == "void";
+    if (!options.without_c) return list_of(options.c, parse_operand)(flag, text);
+    parse_operand(flag,
+                  "*" + text.substr(type.size()));  // Its order is checked, and means nothing.
   });
   add_flag(app, "--D", operand, "Column-major unless this or --C says row",
            list_of(options.d, parse_operand));
@@ -98,15 +144,12 @@ void add_sweep_flags(CLI::App& app, Options& options) {
 void add_call_flags(CLI::App& app, Options& options) {
   app.option_defaults()->group(kCallGroup);
   add_flag(app, "--workload", "FILE...", "CSV files with the columns m,n,k,type,layout",
-           [&](Text, Text path) {
-             options.workloads.push_back(path);
-             options.inputs.push_back(path);
-           });
+           [&](Text, Text path) { options.workloads.push_back(path); });
   add_flag(app, "--random", "N", "This many random shapes; 16-bit unless --A says",
-           integer_in(1, kMostProblems, options.random_count));
+           into(options.random_count, parse_integer, 1, kMostProblems));
   add_switch(app, "--breadth", "Draw a workload like breadth.csv from the seed", options.breadth);
   add_flag(app, "--write-breadth", "FILE", "Only write that workload, with no GPU",
-           path_into(options.breadth_file));
+           into(options.breadth_file, parse_path));
   add_flag(app, "--arithmetic", "NAME,...",
            "default, fastacc or blockscale (fp8), tf32x3 (f32) or and (b1),\neach for the "
            "types that have it; the kernels' own",
@@ -116,16 +159,16 @@ void add_call_flags(CLI::App& app, Options& options) {
            "or sequential,start:0,delta:1,scale:-1 or identity, where scale\n"
            "is the binary places kept (-1: all); gaussian,stddev:1,scale:-1\n"
            "for floats, and the whole range for integers",
-           [&](Text flag, Text text) { options.distribution = parse_distribution(flag, text); });
+           into(options.distribution, parse_distribution));
   add_flag(app, "--seed", "N", "Of the data and of random shapes; 0, or new if shapes are drawn",
-           integer_in(0, UINT32_MAX, options.seed));
+           into(options.seed, parse_integer, 0, UINT32_MAX));
   add_flag(app, "--constant", "a|b|both", "Declare operands constant, as weights are",
            one_of({{"a", TW_CONSTANT_A}, {"b", TW_CONSTANT_B}, {"both", TW_CONSTANT_BOTH}},
                   options.constant));
   add_switch(app, "--batch-invariant", "Ask for the same bits whatever the number of tokens",
              options.batch_invariant);
   add_flag(app, "--sm-count", "N", "The most SMs that a call may use; 0: all",
-           integer_in(0, INT32_MAX, options.sm_limit));
+           into(options.sm_limit, parse_integer, 0, INT32_MAX));
   add_flag(app, "--operation", "gemm", "The only one",
            [](Text flag, Text text) { find_choice(flag, text, {{"gemm", 0}}); });
   add_flag(app, "--gemm_kind", "universal", "The only one",
@@ -161,13 +204,12 @@ void add_kernel_flags(CLI::App& app, Options& options) {
   add_flag(app, "--kernels-file", "FILE...", "More patterns; # starts a comment",
            [want, &options](Text, Text path) {
              want(patterns_of_file(path));
-             options.inputs.push_back(path);
+             options.kernel_files.push_back(path);
            });
   add_flag(app, "--ignore-kernels", "GLOB,...", "Leave these out",
-           [&filter](Text flag, Text text) { filter.ignored = patterns_of_flag(flag, text); });
+           into(filter.ignored, patterns_of_flag));
   for (const KernelProperty& property : kernel_properties()) {
-    std::string names = std::string("--") + property.name;
-    if (property.other_flag != nullptr) names.append(",").append(property.other_flag);
+    const std::string names = "--" + property.name + property.other_flags;
     add_flag(app, names, property.kind == KernelProperty::Kind::kNumber ? "N,..." : "NAME,...",
              property.help, [&filter, &property](Text flag, Text text) {
                filter.properties.emplace_back(&property, property.parse(flag, text));
@@ -181,13 +223,13 @@ void add_plan_flags(CLI::App& app, Options& options) {
            "auto, none, serial, parallel, stream or cluster", list_of(options.splits, parse_split));
   add_flag(app, "--split_k_slices,--split-k-slices", "N,...",
            "Slices of split-K, or blocks of stream-K; 0: automatic",
-           integer_list(0, options.split_counts));
+           into(options.split_counts, parse_integers, 0));
   add_flag(app, "--raster_order,--raster-order", "ORDER,...",
            "heuristic, along_m or along_n (H, M, N)", list_of(options.rasters, parse_raster));
   add_flag(app, "--swizzle_size,--swizzle-size", "N,...", "Clusters across a band; 0: automatic",
-           integer_list(0, options.band_widths));
+           into(options.band_widths, parse_integers, 0));
   add_flag(app, "--tile_width", "N,...", "Narrows the tile at run time; 0: automatic",
-           integer_list(0, options.tile_widths));
+           into(options.tile_widths, parse_integers, 0));
 }
 
 void add_timing_flags(CLI::App& app, Options& options) {
@@ -200,14 +242,11 @@ void add_timing_flags(CLI::App& app, Options& options) {
              options.run_plain);
   add_switch(app, "--profiling-enabled", "If false, each side runs once, untimed", method.timed);
   add_flag(app, "--warmup-iterations", "N", "Untimed launches of each side, at least",
-           integer_in(0, INT32_MAX, method.warm_up_launches));
+           into(method.warm_up_launches, parse_integer, 0, INT32_MAX));
   add_flag(app, "--profiling-iterations", "N", "Timed launches of each side, at least",
-           [&method](Text flag, Text text) {
-             const int64_t count = parse_integer(flag, text, 0);
-             if (count > 0) method.timed_launches = count;  // To CUTLASS, 0 is no count.
-           });
+           into(method.timed_launches, parse_integer, 0, INT32_MAX));
   add_flag(app, "--sleep-duration", "MS", "Rest before each problem is timed; 0",
-           integer_in(0, 1000 * kLongestWaitSeconds, method.sleep_milliseconds));
+           into(method.sleep_milliseconds, parse_integer, 0, 1000 * kLongestWaitSeconds));
   add_switch(app, "--elementwise", "Put a small ordinary kernel after every call, and time both",
              method.elementwise);
   add_flag(app, "--sustain", "SECONDS", "Make each sample last this long",
@@ -219,7 +258,8 @@ void add_timing_flags(CLI::App& app, Options& options) {
            });
 }
 
-void add_check_flags(CLI::App& app, Checks& checks) {
+void add_check_flags(CLI::App& app, Options& options) {
+  Checks& checks = options.checks;
   app.option_defaults()->group(kCheckGroup);
   add_switch(app, "--verification-enabled", "Check every result; true", checks.enabled);
   add_flag(
@@ -227,9 +267,9 @@ void add_check_flags(CLI::App& app, Checks& checks) {
       some_of({{"device reference_device", 0}, {"host reference_host", 1}, {"cublas cublaslt", 2}},
               {&checks.against_device, &checks.against_host, &checks.against_cublas}));
   add_flag(app, "--epsilon", "X", "Relative error allowed, in place of the bound on rounding",
-           not_negative(checks.epsilon));
+           into(checks.epsilon, parse_not_negative));
   add_flag(app, "--nonzero-floor", "X", "The magnitude that stands in for smaller ones",
-           not_negative(checks.nonzero_floor));
+           into(checks.nonzero_floor, parse_not_negative));
   add_switch(app, "--errors", "Give each side's relative error too", checks.measures_errors);
   add_flag(
       app, "--save-workspace", "WHEN", "Write the matrices as .npy: never, incorrect, always",
@@ -241,23 +281,24 @@ void add_output_flags(CLI::App& app, Options& options) {
   Outputs& outputs = options.outputs;
   app.option_defaults()->group(kOutputGroup);
   add_flag(app, "--output", "NAME", "Write NAME.gemm.csv", [&outputs](Text flag, Text text) {
-    outputs.saved_prefix = stem_of(flag, text, {".csv", ".gemm"});
+    outputs.saved_prefix = stem_of(parse_path(flag, text), {".csv", ".gemm"});
     outputs.csv = outputs.saved_prefix + ".csv";
   });
   add_switch(app, "--append", "Add to that file instead of replacing it", outputs.append);
   add_flag(app, "--tags", "NAME:VALUE,...", "Leading columns, the same on every row",
            list_of(outputs.tags, parse_tag));
   add_switch(app, "--report-not-run", "Give what could not run a row too", outputs.report_not_run);
-  add_flag(app, "--junit-output", "NAME", "Write NAME.gemm.junit.xml",
-           [&outputs](Text flag, Text text) {
-             outputs.junit = stem_of(flag, text, {".xml", ".junit", ".gemm"}) + ".junit.xml";
-           });
-  add_flag(app, "--report", "FILE", "Write an HTML page with charts", path_into(outputs.page));
+  add_flag(
+      app, "--junit-output", "NAME", "Write NAME.gemm.junit.xml", [&outputs](Text flag, Text text) {
+        outputs.junit = stem_of(parse_path(flag, text), {".xml", ".junit", ".gemm"}) + ".junit.xml";
+      });
+  add_flag(app, "--report", "FILE", "Write an HTML page with charts",
+           into(outputs.page, parse_path));
   CLI::Option* baseline =
       add_flag(app, "--baseline", "FILE", "Fail if slower than in this earlier --output",
-               path_into(options.baseline));
+               into(options.baseline, parse_path));
   add_flag(app, "--margin", "PERCENT", "The extra time that --baseline allows; 5",
-           not_negative(options.margin_percent))
+           into(options.margin_percent, parse_not_negative))
       ->needs(baseline);
   add_switch(app, "--sort-results-flops-per-sec", "List the results again, fastest first",
              outputs.sort_by_speed);
@@ -275,17 +316,17 @@ void add_job_flags(CLI::App& app, Options& options) {
                   options.mode));
   add_flag(app, "--device,--devices", "N", "Index of the GPU; 0", [&options](Text flag, Text text) {
     if (contains(text, ',')) refuse(flag, text, "one GPU, as no product is spread over several");
-    integer_in(0, INT32_MAX, options.device)(flag, text);
+    options.device = static_cast<int>(parse_integer(flag, text, 0));
   });
   add_switch(app, "--error-on-no-match,--error-if-nothing-is-profiled",
              "Fail if any problem is skipped", options.every_problem_must_run);
   add_switch(app, "--device-info", "Describe the GPUs", options.device_info);
   add_flag(app, "--rounds", "N", "Samples of each side; 21, 2 with --sustain, 8 with --tune",
-           integer_in(1, kMostRounds, options.method.rounds));
+           into(options.method.rounds, parse_integer, 1, kMostRounds));
   add_switch(app, "--host-time", "Time the host's side of calls, and the first result",
              options.host_time);
   add_flag(app, "--tune", "FILE", "Search for the best plans, for configure.py --tuned",
-           [&options](Text, Text path) { options.tuning_file = path; });
+           into(options.tuning_file, parse_path));
 }
 
 void add_exclusions(CLI::App& app) {
@@ -311,19 +352,61 @@ void add_exclusions(CLI::App& app) {
   exclude("--tune", {"--batch-invariant", "--sm-count", "--cluster_m", "--cluster_n"});
 }
 
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || contains(std::string_view("-_=:,./+"), c);
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+// CLI11 would follow each flag with all that it excludes, which buries the help.
+struct HelpFormatter : CLI::Formatter {
+  HelpFormatter() { column_width(kHelpColumn); }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return " " + option->get_type_name();
+  }
+};
+
 }  // namespace
 
-void add_flags(CLI::App& app, Options& options) {
-  add_job_flags(app, options);
-  add_sweep_flags(app, options);
-  add_call_flags(app, options);
-  add_epilogue_flags(app, options);
-  add_kernel_flags(app, options);
-  add_plan_flags(app, options);
-  add_timing_flags(app, options);
-  add_check_flags(app, options.checks);
-  add_output_flags(app, options);
+std::optional<Options> parse_options(const std::vector<std::string>& arguments, std::ostream& out) {
+  Options options;
+  options.command = "tilewright-profiler";
+  CLI::App app(
+      "Checks and times tilewright's GEMM kernels beside cuBLASLt.\n"
+      "A value follows = or a space. Defaults follow a semicolon.",
+      options.command);
+  app.set_version_flag("--version", options.command + " " + tw_version());
+  app.formatter(std::make_shared<HelpFormatter>());
+  for (const auto add_group :
+       {add_job_flags, add_sweep_flags, add_call_flags, add_epilogue_flags, add_kernel_flags,
+        add_plan_flags, add_timing_flags, add_check_flags, add_output_flags}) {
+    add_group(app, options);
+  }
   add_exclusions(app);
+  for (const std::string& argument : arguments) {
+    // Such as --output=$UNSET, after which CLI11 would take the next flag for the value.
+    if (argument.starts_with("--") && argument.find('=') == argument.size() - 1) {
+      throw std::runtime_error(argument + " has no value");
+    }
+    options.command += " " + shell_word(argument);
+  }
+  try {
+    std::vector<std::string> last_first(arguments.rbegin(), arguments.rend());
+    app.parse(last_first);
+  } catch (const CLI::Success& request) {
+    app.exit(request, out);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw std::runtime_error(std::string(error.what()) + " (--help lists the flags)");
+  }
+  std::set<std::string> given;
+  for (const CLI::Option* option : app.parse_order()) given.insert(option->get_name());
+  complete(options, given);
+  return options;
 }
 
 }  // namespace tilewright::profiler

@@ -4,13 +4,11 @@
 #include <random>
 #include <stdexcept>
 
-#include "cli/flags.hpp"
 #include "formats/text.hpp"
 
 namespace tilewright::profiler {
 namespace {
 
-constexpr int kHelpColumn = 40;
 constexpr int kSustainedRounds = 2;  // Each of two sides goes first once.
 constexpr int kTuningRounds = 8;
 constexpr size_t kMostPlans = 1000;  // For one kernel and one problem.
@@ -19,16 +17,14 @@ void refuse_if(bool wrong, const std::string& message) {
   if (wrong) throw std::runtime_error(message);
 }
 
-void derive_defaults(const CLI::App& app, Options& options) {
-  if (options.draws_shapes() && app.count("--seed") == 0) options.seed = std::random_device()();
+void derive_defaults(const std::set<std::string>& given, Options& options) {
+  if (options.draws_shapes() && !given.contains("--seed")) options.seed = std::random_device()();
   Method& method = options.method;
-  if (app.count("--rounds") == 0) {
+  if (!given.contains("--rounds")) {
     if (method.sustain_seconds > 0) method.rounds = kSustainedRounds;
-    if (options.tuning_file) method.rounds = kTuningRounds;
+    if (!options.tuning_file.empty()) method.rounds = kTuningRounds;
   }
-  if (!options.baseline.empty() && !options.outputs.append) {
-    options.inputs.push_back(options.baseline);
-  }
+  if (method.timed_launches == 0) method.timed_launches.reset();  // To CUTLASS, 0 is no count.
 
   KernelFilter& filter = options.kernels;
   const bool says_auto =
@@ -44,11 +40,11 @@ void derive_defaults(const CLI::App& app, Options& options) {
 }
 
 // Jobs that only print a list.
-void refuse_files_of_listings(const CLI::App& app, const Options& options) {
+void refuse_files_of_listings(const std::set<std::string>& given, const Options& options) {
   if (!options.device_info && options.mode != Mode::kEnumerate) return;
   for (const char* flag :
        {"--output", "--junit-output", "--report", "--baseline", "--save-workspace"}) {
-    refuse_if(app.count(flag) > 0,
+    refuse_if(given.contains(flag),
               fmt::format("{} only prints a list, and has no results for {}",
                           options.device_info ? "--device-info" : "--mode=enumerate", flag));
   }
@@ -92,16 +88,17 @@ bool is_same_file(const std::string& one, const std::string& other) {
 }
 
 void refuse_overwriting(const Options& options) {
-  const std::pair<const char*, std::string> written[] = {
-      {"--output", options.outputs.csv},
-      {"--junit-output", options.outputs.junit},
-      {"--report", options.outputs.page},
-      {"--tune", options.tuning_file.value_or("")}};
-  std::vector<std::string> taken = options.inputs;
+  const std::pair<const char*, std::string> written[] = {{"--output", options.outputs.csv},
+                                                         {"--junit-output", options.outputs.junit},
+                                                         {"--report", options.outputs.page},
+                                                         {"--tune", options.tuning_file}};
+  std::vector<std::string> taken = options.workloads;
+  taken.insert(taken.end(), options.kernel_files.begin(), options.kernel_files.end());
+  if (!options.outputs.append) taken.push_back(options.baseline);
   for (const auto& [flag, path] : written) {
     if (path.empty()) continue;
     for (const std::string& other : taken) {
-      refuse_if(is_same_file(path, other),
+      refuse_if(!other.empty() && is_same_file(path, other),
                 fmt::format("{} would overwrite {}, which this run also uses", flag, other));
     }
     taken.push_back(path);
@@ -109,56 +106,13 @@ void refuse_overwriting(const Options& options) {
   }
 }
 
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || contains(std::string_view("-_=:,./+"), c);
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
-
-// CLI11 would follow each flag with all that it excludes, which buries the help.
-struct HelpFormatter : CLI::Formatter {
-  HelpFormatter() { column_width(kHelpColumn); }
-  std::string make_option_opts(const CLI::Option* option) const override {
-    return " " + option->get_type_name();
-  }
-};
-
 }  // namespace
 
-std::optional<Options> parse_options(const std::vector<std::string>& arguments, std::ostream& out) {
-  Options options;
-  options.command = "tilewright-profiler";
-  CLI::App app(
-      "Checks and times tilewright's GEMM kernels beside cuBLASLt.\n"
-      "A value follows = or a space. Defaults follow a semicolon.",
-      options.command);
-  app.set_version_flag("--version", options.command + " " + tw_version());
-  app.formatter(std::make_shared<HelpFormatter>());
-  add_flags(app, options);
-  for (const std::string& argument : arguments) {
-    // Such as --output=$UNSET, after which CLI11 would take the next flag for the value.
-    refuse_if(argument.starts_with("--") && argument.find('=') == argument.size() - 1,
-              argument + " has no value");
-    options.command += " " + shell_word(argument);
-  }
-  try {
-    std::vector<std::string> last_first(arguments.rbegin(), arguments.rend());
-    app.parse(last_first);
-  } catch (const CLI::Success& request) {
-    app.exit(request, out);
-    return std::nullopt;
-  } catch (const CLI::ParseError& error) {
-    throw std::runtime_error(std::string(error.what()) + " (--help lists the flags)");
-  }
-  derive_defaults(app, options);
+void complete(Options& options, const std::set<std::string>& given) {
+  derive_defaults(given, options);
   refuse_conflicts(options);
-  refuse_files_of_listings(app, options);
+  refuse_files_of_listings(given, options);
   refuse_overwriting(options);
-  return options;
 }
 
 }  // namespace tilewright::profiler

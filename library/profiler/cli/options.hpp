@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <ostream>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -50,7 +51,7 @@ struct Options {
   Mode mode = Mode::kProfile;
   bool device_info = false;
   bool host_time = false;
-  std::optional<std::string> tuning_file;
+  std::string tuning_file;
   int device = 0;
   bool every_problem_must_run = false;
 
@@ -80,11 +81,12 @@ struct Options {
   int32_t sm_limit = 0;  // 0: all.
 
   KernelFilter kernels;
+  std::vector<std::string> kernel_files;
   std::vector<tw_split> splits = {TW_SPLIT_AUTO};
-  std::vector<int32_t> split_counts = {0};
+  std::vector<int64_t> split_counts = {0};
   std::vector<tw_raster> rasters = {TW_RASTER_AUTO};
-  std::vector<int32_t> band_widths = {0};
-  std::vector<int32_t> tile_widths = {0};
+  std::vector<int64_t> band_widths = {0};
+  std::vector<int64_t> tile_widths = {0};
 
   bool run_ours = true;
   bool run_peer = true;
@@ -95,13 +97,15 @@ struct Options {
   Outputs outputs;
   std::string baseline;
   double margin_percent = 5;
-  std::vector<std::string> inputs;  // Every file that is read, which no output may replace.
 
   [[nodiscard]] bool has_workload() const { return breadth || !workloads.empty(); }
   [[nodiscard]] bool draws_shapes() const {
     return random_count > 0 || breadth || !breadth_file.empty();
   }
 };
+
+// Sets the defaults that depend on which flags were `given`. Throws if flags contradict each other.
+void complete(Options& options, const std::set<std::string>& given);
 
 // Answers --help and --version on `out` and then returns nothing. Throws if an argument is wrong.
 std::optional<Options> parse_options(const std::vector<std::string>& arguments, std::ostream& out);

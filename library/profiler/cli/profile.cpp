@@ -1,12 +1,14 @@
 #include "cli/profile.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <cstring>
 #include <exception>
 #include <iterator>
 #include <sstream>
 
 #include "cli/interruption.hpp"
-#include "cli/listings.hpp"
 #include "formats/text.hpp"
 #include "measure/host_time.hpp"
 #include "measure/runner.hpp"
@@ -14,12 +16,34 @@
 #include "report/progress.hpp"
 #include "report/report.hpp"
 #include "report/result_files.hpp"
-#include "sweep/random_problems.hpp"
 #include "sweep/sweep.hpp"
+#include "tilewright/util/cuda_error.hpp"
 #include "tune/tune.hpp"
 
 namespace tilewright::profiler {
 namespace {
+
+void list_gpus(std::ostream& out) {
+  int count = 0;
+  util::check_cuda(cudaGetDeviceCount(&count), "found no GPU");
+  for (int index = 0; index < count; ++index) {
+    const auto [gpu, roofline] = GpuInfo(index);
+    print_line(out, fmt::format("GPU {}: {}, sm_{}", index, gpu.name, roofline.architecture));
+    print_line(out, fmt::format("  {} SMs at up to {:.2f} GHz, with {} KiB of shared memory each",
+                                roofline.sm_count, roofline.clock_ghz,
+                                gpu.sharedMemPerMultiprocessor >> 10));
+    print_line(
+        out, fmt::format("  {} MiB of memory at {:.0f} GB/s, and {} KiB of L2 cache",
+                         gpu.totalGlobalMem >> 20, roofline.peak_gb_per_s, gpu.l2CacheSize >> 10));
+    for (int i = 1; const char* type = tw_type_name(static_cast<tw_type>(i)); ++i) {
+      if (const auto peak = roofline.peak_gflops(static_cast<tw_type>(i))) {
+        print_line(
+            out, fmt::format("  {:<4} up to {:.1f} {}", type, *peak / 1e3,
+                             util::is_integer(static_cast<tw_type>(i)) ? "Tera-op/s" : "TFLOP/s"));
+      }
+    }
+  }
+}
 
 std::string method_in_words(const Options& options) {
   const Method& method = options.method;
@@ -63,8 +87,8 @@ Lines run_problems(const std::vector<Problem>& problems, const Kernels& kernels,
   Report report(out, title_of(runner, options), problems,
                 console.out_is_terminal && !dry ? std::optional(runner.roofline()) : std::nullopt,
                 {options.outputs.sort_by_speed, options.outputs.sort_by_intensity});
-  const Progress progress(verbose && console.err_is_terminal && !dry ? &console.err : nullptr,
-                          runner.efforts(problems));
+  const Progress progress = {verbose && console.err_is_terminal && !dry ? &console.err : nullptr,
+                             runner.efforts(problems)};
 
   const auto deliver = [&](Result result) {
     if (baseline) baseline->judge(result);
@@ -117,8 +141,8 @@ Lines do_job(const Options& options, const Console& console) {
     return {};
   }
   const std::vector<Problem> problems = gather_problems(chosen, options);
-  if (options.tuning_file) {
-    const AtomicFile file(*options.tuning_file);
+  if (!options.tuning_file.empty()) {
+    const AtomicFile file(options.tuning_file);
     if (tune(problems, chosen, options, Gpu(options.device), file, console.out)) return {};
     return {"a row failed, or none could be tuned"};
   }
@@ -130,6 +154,18 @@ Lines do_job(const Options& options, const Console& console) {
 }
 
 }  // namespace
+
+void list_kernels(const Kernels& kernels, std::ostream& out) {
+  size_t width = 0;
+  for (const tw_kernel* kernel : kernels) width = std::max(width, std::strlen(kernel->name));
+  for (const tw_kernel* kernel : kernels) {
+    std::string line = fmt::format("{:<{}}  sm_{} ", kernel->name, width, kernel->target);
+    for (const KernelProperty& property : kernel_properties()) {
+      line += fmt::format(" --{}={}", property.name, fmt::join(property.choices(*kernel), ","));
+    }
+    print_line(out, line);
+  }
+}
 
 bool profile(const std::vector<std::string>& arguments, const Console& console) {
   Lines failures;

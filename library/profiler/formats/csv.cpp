@@ -1,11 +1,10 @@
 #include "formats/csv.hpp"
 
 #include <fmt/ranges.h>
-
 #include <algorithm>
+#include <filesystem>
+#include <numeric>
 #include <stdexcept>
-
-#include "formats/input_file.hpp"
 #include "formats/text.hpp"
 #include "problem/values.hpp"
 
@@ -60,17 +59,17 @@ Fields split_csv_line(std::string_view line, char separator) {
 
 // The number of the line that names the most known columns, or 0 if none names any. The search
 // ends at the first row, so that no row is ever skipped as a title.
-int find_header(std::istream& text, const CsvFormat& format) {
+int find_header(std::string_view text, const CsvFormat& format) {
   int header = 0;
   ptrdiff_t most_known = 0;
   for (int number = 1; number <= kMostLinesAboveHeader + 1; ++number) {
-    const std::string line = next_line(text).value_or("");
+    const std::string line = take_line(text);
     Fields fields;
     try {
       fields = split_csv_line(line, separator_of(line, format.separators));
     } catch (const std::invalid_argument&) {
-      fields = split_at(format.separators,
-                        line.substr(0, kMostLineBytes));  // A title need not be valid CSV.
+      // A title need not be valid CSV.
+      fields = split_at(format.separators, line.substr(0, kMostLineBytes));
     }
     const ptrdiff_t known = std::ranges::count_if(
         format.known_columns, [&](auto& name) { return find_column(fields, name).has_value(); });
@@ -81,8 +80,6 @@ int find_header(std::istream& text, const CsvFormat& format) {
     const auto is_number = [](const std::string& field) { return as_real(field).has_value(); };
     if (std::ranges::count_if(fields, is_number) >= kLeastNumbersInRow) break;
   }
-  text.clear();
-  text.seekg(0);
   return header;
 }
 
@@ -90,23 +87,41 @@ bool looks_like_a_formula(const std::string& field) {
   return field.find_first_of("=+-@\t\r") == 0 && !as_real(field);
 }
 
-std::string quoted_if_needed(const std::string& field) {
-  return field.find_first_of(",\"\r\n") == std::string::npos ? field : in_quotes(field);
+[[noreturn]] void refuse_append(const char* fault, const std::string& column) {
+  throw std::invalid_argument(
+      fmt::format("--append needs the same columns, tags too, but the file {} column {}", fault,
+                  string_literal(column)));
+}
+
+std::vector<size_t> order_for(const Fields& header, const Fields& columns,
+                              const Fields& dispensable) {
+  std::vector<size_t> order;
+  for (const std::string& name : header) {
+    const size_t cell = std::ranges::find(columns, name) - columns.begin();
+    if (cell == columns.size() || contains(order, cell)) refuse_append("has a further", name);
+    order.push_back(cell);
+  }
+  for (size_t cell = 0; cell < columns.size(); ++cell) {
+    if (contains(order, cell) || contains(dispensable, columns[cell])) continue;
+    refuse_append("lacks the", columns[cell]);
+  }
+  return order;
 }
 
 }  // namespace
 
-int read_csv(std::istream& text, const std::string& file_name, const TakeFields& take_header,
+int read_csv(std::string_view text, const std::string& file_name, const TakeFields& take_header,
              const TakeFields& take_row, const CsvFormat& format) {
   const int header_line = find_header(text, format);
   Fields header;
   char separator = 0;
   int line_number = 0;
   try {
-    while (const std::optional<std::string> line = next_line(text)) {
-      if (++line_number < header_line || line->empty()) continue;
-      if (header.empty()) separator = separator_of(*line, format.separators);
-      Fields fields = split_csv_line(*line, separator);
+    while (!text.empty()) {
+      const std::string line = take_line(text);
+      if (++line_number < header_line || line.empty()) continue;
+      if (header.empty()) separator = separator_of(line, format.separators);
+      Fields fields = split_csv_line(line, separator);
       if (std::ranges::all_of(fields, &std::string::empty)) continue;
       while (fields.size() > header.size() && fields.back().empty()) fields.pop_back();
       if (header.empty()) {
@@ -115,9 +130,8 @@ int read_csv(std::istream& text, const std::string& file_name, const TakeFields&
       } else if (fields.size() != header.size()) {
         throw std::invalid_argument(fmt::format("the header has {} fields, but this row has {}",
                                                 header.size(), fields.size()));
-      } else if (!std::ranges::equal(fields, header, {}, lowered,
-                                     lowered)) {  // Joined files repeat it.
-        take_row(fields);
+      } else if (!std::ranges::equal(fields, header, {}, lowered, lowered)) {
+        take_row(fields);  // Unless it is the header, which joined files repeat.
       }
     }
   } catch (const std::invalid_argument& cause) {
@@ -136,13 +150,42 @@ std::optional<size_t> find_column(const Fields& header, const std::string& name)
 std::string csv_line(const Fields& fields) {
   Fields written;
   for (const std::string& field : fields) {
-    written.push_back(quoted_if_needed(looks_like_a_formula(field) ? "'" + field : field));
+    const std::string text = looks_like_a_formula(field) ? "'" + field : field;
+    written.push_back(text.find_first_of(",\"\r\n") == std::string::npos ? text : in_quotes(text));
   }
   return fmt::format("{}\n", fmt::join(written, ","));
 }
 
 std::string without_apostrophe(const std::string& field) {
   return field.starts_with('\'') && looks_like_a_formula(field.substr(1)) ? field.substr(1) : field;
+}
+
+CsvFile::CsvFile(const std::string& path, const Fields& columns, bool append,
+                 const Fields& dispensable)
+    : file_(path), order_(columns.size()), lead_(csv_line(columns)) {
+  std::iota(order_.begin(), order_.end(), 0);
+  if (!append || !std::filesystem::exists(path)) return;
+  // It is a regular file, so it ends, and many runs may have added to it.
+  const std::string text = read_file(path, std::filesystem::file_size(path) + kMostCsvBytes);
+  const auto take_header = [&](const Fields& header) {
+    order_ = order_for(header, columns, dispensable);
+    lead_ = text.ends_with('\n') ? "" : "\n";
+    is_appended_to_ = true;
+  };
+  read_csv(text, path, take_header, [](const Fields&) {});
+}
+
+void CsvFile::add(const std::vector<Fields>& rows) {
+  if (rows.empty()) return;
+  std::string text = lead_;
+  for (const Fields& row : rows) {
+    Fields ordered;
+    for (const size_t cell : order_) ordered.push_back(row.at(cell));
+    text += csv_line(ordered);
+  }
+  is_appended_to_ || was_written_ ? file_.append(text) : file_.write(text);
+  lead_.clear();
+  was_written_ = true;
 }
 
 }  // namespace tilewright::profiler

@@ -13,7 +13,7 @@
 
 namespace tilewright::profiler {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+using Lines = std::vector<std::string>;
 
 inline std::string trimmed(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r";
@@ -36,6 +36,18 @@ inline std::vector<std::string> split_at(std::string_view separators, std::strin
     start = end + 1;
   }
   return parts;
+}
+
+// Removes the first line, which ends in LF, CRLF or CR. Joining files leaves byte-order marks at
+// the start of any line.
+inline std::string take_line(std::string_view& text) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  if (text.starts_with('\r')) text.remove_prefix(1);
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  return std::string(line);
 }
 
 bool contains(const auto& range, const auto& value) {
@@ -62,6 +74,10 @@ std::string string_literal(std::string_view text, Escape escape = Escape::kAllBu
 inline void print_line(std::ostream& out, std::string_view line) {
   out << line << '\n' << std::flush;  // An interrupted run keeps the rows that it has measured.
   if (!out) throw std::runtime_error("cannot write the report");
+}
+
+inline void print_lines(std::ostream& out, const Lines& lines) {
+  for (const std::string& line : lines) print_line(out, line);
 }
 
 }  // namespace tilewright::profiler

@@ -19,6 +19,12 @@ inline const char* algorithm_of(const Plan& plan) {
 // From the least that can be said to the worst news.
 enum class Disposition { kNotSupported, kNotRun, kNotVerified, kPassed, kIncorrect, kFailed };
 
+inline const char* disposition_name(Disposition disposition) {
+  constexpr const char* kNames[] = {"not_supported", "not_run",   "not_verified",
+                                    "passed",        "incorrect", "failed"};
+  return kNames[static_cast<int>(disposition)];
+}
+
 // Of one side.
 struct Measurement {
   std::string series;       // What was asked for. It is the same for every problem.

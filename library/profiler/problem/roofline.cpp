@@ -47,10 +47,6 @@ double rate_of(const Rates& rates, tw_type type, tw_arithmetic arithmetic) {
   }
 }
 
-double memory_milliseconds(const Roofline& roofline, const Problem& problem) {
-  return problem.bytes() / roofline.peak_gb_per_s / 1e6;
-}
-
 }  // namespace
 
 std::optional<double> Roofline::peak_gflops(tw_type type, tw_arithmetic arithmetic) const {
@@ -63,11 +59,7 @@ std::optional<double> Roofline::peak_gflops(tw_type type, tw_arithmetic arithmet
 std::optional<double> Roofline::least_milliseconds(const Problem& problem) const {
   const std::optional<double> peak = peak_gflops(problem.a_type, problem.arithmetic);
   if (!peak || *peak <= 0 || peak_gb_per_s <= 0) return std::nullopt;
-  return std::max(problem.flops() / *peak / 1e6, memory_milliseconds(*this, problem));
-}
-
-bool Roofline::is_bound_by_memory(const Problem& problem) const {
-  return least_milliseconds(problem) == memory_milliseconds(*this, problem);
+  return std::max(problem.flops() / *peak / 1e6, memory_milliseconds(problem));
 }
 
 }  // namespace tilewright::profiler

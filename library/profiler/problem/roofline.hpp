@@ -20,7 +20,9 @@ struct Roofline {
 
   // The longer of the times that arithmetic and memory need.
   [[nodiscard]] std::optional<double> least_milliseconds(const Problem& problem) const;
-  [[nodiscard]] bool is_bound_by_memory(const Problem& problem) const;
+  [[nodiscard]] double memory_milliseconds(const Problem& problem) const {
+    return problem.bytes() / peak_gb_per_s / 1e6;
+  }
 };
 
 }  // namespace tilewright::profiler

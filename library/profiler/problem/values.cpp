@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <array>
 #include <charconv>
 #include <cmath>
-#include <map>
 
 #include "formats/text.hpp"
 
@@ -30,62 +30,40 @@ std::vector<Choice> choices_named_by(const char* (*name_of)(Enum), int first = 0
   return choices;
 }
 
-using Parameters = std::map<std::string, double>;
+// A distribution's three parameters, with their defaults.
+using Parameters = std::array<std::pair<std::string, double>, 3>;
 
-// `parameters` holds the defaults, and `parts` the distribution's name and then NAME:VALUE pairs.
-Parameters parse_parameters(std::string_view what, const std::vector<std::string>& parts,
-                            Parameters parameters) {
-  std::string allowed = parameters.empty() ? "left out" : "one of";
+// `parts` holds the distribution's name, and then NAME:VALUE pairs.
+std::array<double, 3> parse_parameters(std::string_view what, const std::vector<std::string>& parts,
+                                       Parameters parameters) {
+  std::string allowed = "one of";
   for (const auto& [name, value] : parameters) allowed += fmt::format(" {}:NUMBER", name);
   for (size_t i = 1; i < parts.size(); ++i) {
     const std::vector<std::string> pair = split_at(":", lowered(parts[i]));
-    if (pair.size() != 2 || !parameters.contains(pair[0])) {
+    auto* const named = std::ranges::find(parameters, pair[0], &Parameters::value_type::first);
+    if (pair.size() != 2 || named == parameters.end()) {
       refuse(fmt::format("a parameter of {}={}", what, parts[0]), parts[i], allowed);
     }
-    parameters[pair[0]] = parse_real(fmt::format("{} of {}", pair[0], what), pair[1]);
+    named->second = parse_real(fmt::format("{} of {}", pair[0], what), pair[1]);
   }
-  return parameters;
+  return {parameters[0].second, parameters[1].second, parameters[2].second};
 }
 
-// CUTLASS's `scale` is the binary places that are kept, or all of them if it is negative.
-double step_of(std::string_view what, double scale) {
+// CUTLASS's `scale` is the binary places that are kept, or all of them if it is negative. Most of
+// the values lie from `low` to `high`. If those all round alike, they would test nothing.
+double step_of(std::string_view what, double scale, double low = 0, double high = 0) {
   constexpr int kMostPlaces = 52;
+  const std::string name = fmt::format("scale of {}", what);
   if (scale != std::floor(scale) || scale > kMostPlaces) {
-    refuse(fmt::format("scale of {}", what), fmt::to_string(scale),
+    refuse(name, fmt::to_string(scale),
            fmt::format("a whole number of binary places up to {}, or -1 for all", kMostPlaces));
   }
-  return scale < 0 ? 0 : std::exp2(-scale);
-}
-
-// Values from `low` to `high` that all round alike, as small ones do to 0, would test nothing.
-double step_within(std::string_view what, double scale, double low, double high) {
-  const double step = step_of(what, scale);
+  const double step = scale < 0 ? 0 : std::exp2(-scale);
   if (step != 0 && low < high && std::floor(low / step + 0.5) == std::ceil(high / step - 0.5)) {
-    refuse(fmt::format("scale of {}", what), fmt::to_string(scale),
+    refuse(name, fmt::to_string(scale),
            "larger, or -1 for real numbers: so few binary places round the values to one number");
   }
   return step;
-}
-
-util::Distribution uniform_of(std::string_view what, const Parameters& given) {
-  const double min = given.at("min");
-  const double max = given.at("max");
-  if (min > max || std::isinf(max - min)) {
-    refuse(fmt::format("the range of {}", what), fmt::format("{} to {}", min, max),
-           "rising and finite");
-  }
-  return util::Distribution::uniform(min, max).rounded_to(
-      step_within(what, given.at("scale"), min, max));
-}
-
-util::Distribution gaussian_of(std::string_view what, const Parameters& given) {
-  const double mean = given.at("mean");
-  const double deviation = given.at("stddev");
-  if (deviation < 0) {
-    refuse(fmt::format("stddev of {}", what), fmt::to_string(deviation), "at least 0");
-  }
-  return util::Distribution::normal(mean, deviation)
-      .rounded_to(step_within(what, given.at("scale"), mean - 2 * deviation, mean + 2 * deviation));
 }
 
 }  // namespace
@@ -221,31 +199,34 @@ OperandFilter parse_operand(std::string_view what, const std::string& text) {
   return filter;
 }
 
-bool is_void_operand(std::string_view what, const std::string& text) {
-  const size_t colon = text.find(':');
-  if (lowered(trimmed(text.substr(0, colon))) != "void") return false;
-  if (colon != std::string::npos) parse_operand(what, "*" + text.substr(colon));
-  return true;
-}
-
 util::Distribution parse_distribution(std::string_view what, const std::string& text) {
   using util::Distribution;
   const std::vector<std::string> parts = split_at(",", text);
   const std::string name = lowered(parts[0]);
   if (name == "uniform") {
-    return uniform_of(what, parse_parameters(what, parts, {{"min", -4}, {"max", 4}, {"scale", 0}}));
+    const auto [min, max, scale] =
+        parse_parameters(what, parts, {{{"min", -4}, {"max", 4}, {"scale", 0}}});
+    if (min > max || std::isinf(max - min)) {
+      refuse(fmt::format("the range of {}", what), fmt::format("{} to {}", min, max),
+             "rising and finite");
+    }
+    return Distribution::uniform(min, max).rounded_to(step_of(what, scale, min, max));
   }
   if (name == "gaussian") {
-    return gaussian_of(what,
-                       parse_parameters(what, parts, {{"mean", 0}, {"stddev", 4}, {"scale", 0}}));
+    const auto [mean, stddev, scale] =
+        parse_parameters(what, parts, {{{"mean", 0}, {"stddev", 4}, {"scale", 0}}});
+    if (stddev < 0) refuse(fmt::format("stddev of {}", what), fmt::to_string(stddev), "at least 0");
+    const double step = step_of(what, scale, mean - 2 * stddev, mean + 2 * stddev);
+    return Distribution::normal(mean, stddev).rounded_to(step);
   }
   if (name == "sequential") {
-    Parameters given = parse_parameters(what, parts, {{"start", 0}, {"delta", 1}, {"scale", -1}});
-    return Distribution::sequential(given["start"], given["delta"])
-        .rounded_to(step_of(what, given["scale"]));
+    const auto [start, delta, scale] =
+        parse_parameters(what, parts, {{{"start", 0}, {"delta", 1}, {"scale", -1}}});
+    return Distribution::sequential(start, delta).rounded_to(step_of(what, scale));
   }
   if (name != "identity") refuse(what, parts[0], "one of uniform gaussian identity sequential");
-  parse_parameters(what, parts, {});
+  if (parts.size() > 1)
+    refuse(fmt::format("a parameter of {}=identity", what), parts[1], "left out");
   return Distribution::identity();
 }
 

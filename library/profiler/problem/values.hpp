@@ -75,9 +75,6 @@ tw_split parse_split(std::string_view what, const std::string& text);
 // TYPE[:ORDER], where either may be *.
 OperandFilter parse_operand(std::string_view what, const std::string& text);
 
-// Whether it is void[:ORDER]. The order is checked, and means nothing.
-bool is_void_operand(std::string_view what, const std::string& text);
-
 // A name and its parameters, such as "uniform,min:0,max:3".
 util::Distribution parse_distribution(std::string_view what, const std::string& text);
 

@@ -4,13 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <set>
-#include <sstream>
 #include <stdexcept>
 #include <tuple>
 #include <utility>
 
 #include "formats/csv.hpp"
-#include "formats/input_file.hpp"
 #include "formats/text.hpp"
 #include "problem/values.hpp"
 #include "tilewright/util/types.hpp"
@@ -21,15 +19,9 @@ namespace {
 const Fields kRequiredColumns = {"m", "n", "k", "type", "layout"};
 constexpr std::string_view kSeparators = ",;\t|";  // Spreadsheets save any of them.
 
-const Fields& optional_columns() {
-  static const Fields kColumns = [] {
-    Fields columns = {"label", "output", "beta",        "order",      "batches", "lda",
-                      "ldb",   "ldd",    "accumulator", "arithmetic", "batching"};
-    for (const EpilogueField& field : epilogue_fields()) columns.emplace_back(field.name);
-    columns.emplace_back("notes");
-    return columns;
-  }();
-  return kColumns;
+Fields with_epilogue_columns(Fields columns) {
+  for (const EpilogueField& field : epilogue_fields()) columns.emplace_back(field.name);
+  return columns;
 }
 
 // "bf16", or unlike types as kernel names join them: "u8xs8".
@@ -83,22 +75,21 @@ void normalize_row(Problem& problem) {
 }
 
 Fields parse_header(const Fields& fields) {
+  const Fields optional =
+      with_epilogue_columns({"label", "notes", "output", "beta", "order", "batches", "lda", "ldb",
+                             "ldd", "accumulator", "arithmetic", "batching"});
   Fields columns;
   for (const std::string& field : fields) {
-    const std::string column = lowered(field);
-    if (column.empty()) {
-      columns.emplace_back();
-      continue;
-    }
-    if (!contains(kRequiredColumns, column) && !contains(optional_columns(), column)) {
+    const std::string column = columns.emplace_back(lowered(field));
+    if (column.empty()) continue;
+    if (!contains(kRequiredColumns, column) && !contains(optional, column)) {
       throw std::invalid_argument(fmt::format(
           "unknown column {}; expected a header with {} and optionally {}", string_literal(field),
-          fmt::join(kRequiredColumns, ","), fmt::join(optional_columns(), ",")));
+          fmt::join(kRequiredColumns, ","), fmt::join(optional, ",")));
     }
-    if (contains(columns, column)) {
+    if (std::ranges::count(columns, column) > 1) {
       throw std::invalid_argument(fmt::format("column '{}' appears twice", column));
     }
-    columns.push_back(column);
   }
   for (const std::string& column : kRequiredColumns) {
     if (!contains(columns, column)) {
@@ -172,16 +163,15 @@ Problem ResultRow::problem() const {
   for (const char* column : {"lda", "ldb", "ldd"}) {
     if (as_real(at(column, "0")) != 0.0) parse_cell(column, at(column), problem);
   }
-  Fields optional = {"beta", "batch_count", "arithmetic", "batching"};
-  for (const EpilogueField& field : epilogue_fields()) optional.emplace_back(field.name);
-  for (const std::string& column : optional) {
+  for (const auto& column :
+       with_epilogue_columns({"beta", "batch_count", "arithmetic", "batching"})) {
     if (!at(column).empty()) parse_cell(column, at(column), problem);
   }
   if (!at("accum").empty()) problem.set_accumulator(parse_type("accum", at("accum")));
   return problem;
 }
 
-std::vector<Problem> parse_workload(std::istream& text, const std::string& file_name) {
+std::vector<Problem> parse_workload(std::string_view text, const std::string& file_name) {
   Fields columns;
   bool holds_results = false;
   std::set<std::string> seen;
@@ -207,11 +197,6 @@ std::vector<Problem> parse_workload(std::istream& text, const std::string& file_
         fmt::format("{}:{}: the file ends before its first problem", file_name, end_line));
   }
   return problems;
-}
-
-std::vector<Problem> read_workload(const std::string& path) {
-  std::istringstream text(read_file(path, kMostCsvBytes));
-  return parse_workload(text, path);
 }
 
 }  // namespace tilewright::profiler

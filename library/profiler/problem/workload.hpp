@@ -1,7 +1,6 @@
 // Workload files: CSV with a header and a problem on each row. docs/profiler.md has the format.
 #pragma once
 
-#include <istream>
 #include <string>
 #include <vector>
 
@@ -24,7 +23,10 @@ struct ResultRow {
 };
 
 // Both throw std::runtime_error, as "file:line: cause", unless the whole workload is right.
-std::vector<Problem> read_workload(const std::string& path);
-std::vector<Problem> parse_workload(std::istream& text, const std::string& file_name);
+std::vector<Problem> parse_workload(std::string_view text, const std::string& file_name);
+
+inline std::vector<Problem> read_workload(const std::string& path) {
+  return parse_workload(read_file(path, kMostCsvBytes), path);
+}
 
 }  // namespace tilewright::profiler

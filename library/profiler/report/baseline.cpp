@@ -1,10 +1,9 @@
 #include "report/baseline.hpp"
 
 #include <algorithm>
-#include <sstream>
 #include <stdexcept>
 
-#include "formats/input_file.hpp"
+#include "formats/files.hpp"
 #include "formats/text.hpp"
 #include "problem/values.hpp"
 #include "problem/workload.hpp"
@@ -57,7 +56,7 @@ Baseline::Baseline(const std::string& path, double margin_percent)
     double& fastest = milliseconds_.try_emplace(key_of(row), time).first->second;
     fastest = std::min(fastest, time);
   };
-  std::istringstream text(read_file(path, kMostCsvBytes));
+  const std::string text = read_file(path, kMostCsvBytes);
   read_csv(text, path, take_header, take_row, {.known_columns = kBaselineColumns});
   if (milliseconds_.empty()) {
     throw std::runtime_error(path + " holds no time of tilewright's to compare with");

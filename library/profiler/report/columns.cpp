@@ -15,8 +15,6 @@ constexpr const char* kErrorColumn = "Error";
 constexpr const char* kOverheadColumn = "Overhead";
 constexpr const char* kRatioColumn = "Ratio";
 
-using NamedCells = std::vector<std::pair<std::string, std::string>>;
-
 const char* status_cell(tw_status status) {
   switch (status) {
     case TW_SUCCESS: return "success";
@@ -33,14 +31,12 @@ std::string only_if(bool known, const auto& value) { return known ? fmt::to_stri
 
 // Each is empty at its default, which is what a file without the column means.
 NamedCells variant_cells(const Problem& problem) {
-  const bool a = conjugates(problem.op_a);
-  const bool b = conjugates(problem.op_b);
-  NamedCells cells = {{"arithmetic", only_if(problem.arithmetic != TW_ARITHMETIC_DEFAULT,
-                                             tw_arithmetic_name(problem.arithmetic))},
-                      {"conjugate", only_if(a || b, a == b ? "both"
-                                                    : a    ? "a"
-                                                           : "b")},
-                      {"batching", only_if(problem.batching == TW_BATCH_POINTERS, "pointers")}};
+  constexpr const char* kConjugations[2][2] = {{"", "b"}, {"a", "both"}};
+  NamedCells cells = {
+      {"arithmetic", only_if(problem.arithmetic != TW_ARITHMETIC_DEFAULT,
+                             tw_arithmetic_name(problem.arithmetic))},
+      {"conjugate", kConjugations[conjugates(problem.op_a)][conjugates(problem.op_b)]},
+      {"batching", only_if(problem.batching == TW_BATCH_POINTERS, "pointers")}};
   for (const EpilogueField& field : epilogue_fields()) {
     cells.emplace_back(field.name, field.of(problem.epilogue_args));
   }
@@ -102,11 +98,10 @@ void add_figures(const Problem& problem, double milliseconds, NamedCells& cells)
 }
 
 bool is_tag(std::string_view column, const std::vector<Tag>& tags) {
-  return std::ranges::any_of(tags, [&](const Tag& tag) {
-    const auto& [name, value] = tag;
-    return name == column;
-  });
+  return std::ranges::find(tags, column, &Tag::name) != tags.end();
 }
+
+}  // namespace
 
 NamedCells named_cells(const Result& result, const Measurement& side,
                        const std::vector<Tag>& tags) {
@@ -132,8 +127,6 @@ NamedCells named_cells(const Result& result, const Measurement& side,
   }
   return cells;
 }
-
-}  // namespace
 
 std::string method_cell(const Options& options) {
   const Method& method = options.method;
@@ -185,17 +178,6 @@ Fields result_cells(const Result& result, const Measurement& side, const std::ve
   Fields cells;
   for (auto& [name, cell] : named_cells(result, side, tags)) cells.push_back(std::move(cell));
   return cells;
-}
-
-const char* disposition_name(Disposition disposition) {
-  switch (disposition) {
-    case Disposition::kNotSupported: return "not_supported";
-    case Disposition::kNotRun: return "not_run";
-    case Disposition::kNotVerified: return "not_verified";
-    case Disposition::kPassed: return "passed";
-    case Disposition::kIncorrect: return "incorrect";
-    default: return "failed";
-  }
 }
 
 }  // namespace tilewright::profiler

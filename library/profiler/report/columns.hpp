@@ -12,6 +12,11 @@ namespace tilewright::profiler {
 constexpr const char* kPeerProvider = "cuBLAS";
 constexpr const char* kMethodColumn = "Method";
 
+using NamedCells = std::vector<std::pair<std::string, std::string>>;
+
+NamedCells named_cells(const Result& result, const Measurement& side,
+                       const std::vector<Tag>& tags = {});
+
 // The flags that make times unlike those of a plain run, for which it is empty.
 std::string method_cell(const Options& options);
 
@@ -23,7 +28,5 @@ Fields result_columns(const std::vector<Tag>& tags = {});
 
 Fields result_cells(const Result& result, const Measurement& side,
                     const std::vector<Tag>& tags = {});
-
-const char* disposition_name(Disposition disposition);
 
 }  // namespace tilewright::profiler

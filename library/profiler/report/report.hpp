@@ -8,13 +8,21 @@
 #include <vector>
 
 #include "measure/result.hpp"
+#include "problem/roofline.hpp"
 #include "report/summary.hpp"
-#include "report/tables.hpp"
 
 namespace tilewright::profiler {
 
+// For a terminal: the problem, then every side with the fastest first.
+Lines ranked_table(const Result& result, const Roofline& roofline);
+
 class Report {
  public:
+  struct Widths {
+    size_t label;
+    size_t type;
+  };
+
   // Whether the summary begins with all the timed rows again, and in which order.
   struct Sorting {
     bool by_speed;
@@ -26,7 +34,7 @@ class Report {
          std::optional<Roofline> roofline, Sorting sorting = {});
 
   void add(const Result& result);
-  void print_summary() const;
+  void print_summary();
 
   // Why the run has failed; nothing if something ran and all was right.
   [[nodiscard]] Lines failures(bool every_problem_must_run = false) const;
@@ -38,21 +46,24 @@ class Report {
     std::string line;
   };
 
-  void print_sorted_rows() const;
-  [[nodiscard]] size_t count(Disposition disposition) const;
+  struct Outcome {
+    Disposition gravest = Disposition::kNotSupported;  // Among the sides of a problem.
+    std::string cause;
+  };
+
+  // One for each problem that ended so.
+  [[nodiscard]] Lines causes_of(const std::vector<Disposition>& dispositions) const;
 
   std::ostream& out_;
   std::string title_;
-  FlatTable flat_table_;
+  Widths widths_;
   std::optional<Roofline> roofline_;
   Sorting sorting_;
   std::vector<TimedRow> timed_rows_;
   Summary summary_;
   Summary errors_{Summary::Form::kErrorRatio};
   Summary overheads_{Summary::Form::kOverhead};
-  std::map<int, Disposition> problems_;  // The gravest of each one's sides, by its number.
-  std::string first_fault_;
-  std::map<int, std::string> refusals_;  // The first of each problem.
+  std::map<int, Outcome> outcomes_;  // By the number of the problem.
 };
 
 }  // namespace tilewright::profiler

@@ -6,12 +6,15 @@
 #include <vector>
 
 #include "cli/options.hpp"
-#include "formats/atomic_file.hpp"
-#include "formats/csv_file.hpp"
+#include "formats/csv.hpp"
+#include "formats/files.hpp"
 #include "measure/result.hpp"
 #include "problem/roofline.hpp"
 
 namespace tilewright::profiler {
+
+// JUnit XML, with a test case for each measurement.
+std::string to_junit(const std::vector<Result>& results, const std::vector<Tag>& tags);
 
 class ResultFiles {
  public:

@@ -4,13 +4,12 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <sstream>
 #include <stdexcept>
 #include <string_view>
 
-#include "formats/input_file.hpp"
+#include "formats/files.hpp"
 #include "formats/text.hpp"
-#include "sweep/kernel_problems.hpp"
+#include "sweep/kernel_properties.hpp"
 
 namespace tilewright::profiler {
 namespace {
@@ -24,12 +23,8 @@ constexpr size_t kMostFilterBytes = 8'000'000;
 
 void add_patterns(const std::string& text, const std::string& origin,
                   std::vector<Pattern>& patterns) {
-  constexpr std::string_view kGaps = ", \t\r\n";
-  size_t end = 0;
-  for (size_t start = text.find_first_not_of(kGaps); start != std::string::npos;
-       start = text.find_first_not_of(kGaps, end)) {
-    end = text.find_first_of(kGaps, start);
-    const std::string word = text.substr(start, end - start);
+  for (const std::string& word : split_at(", \t\r\n", text)) {
+    if (word.empty()) continue;
     if (patterns.size() == kMostPatterns) {
       throw std::runtime_error(
           fmt::format("{}: too many patterns: the limit is {}", origin, kMostPatterns));
@@ -134,13 +129,11 @@ std::vector<Pattern> patterns_of_flag(const std::string& flag, const std::string
 }
 
 std::vector<Pattern> patterns_of_file(const std::string& path) {
-  std::istringstream text(read_file(path, kMostFilterBytes));
+  const std::string file = read_file(path, kMostFilterBytes);
   std::vector<Pattern> patterns;
-  int number = 0;
-  while (const std::optional<std::string> line = next_line(text)) {
-    ++number;
-    if (!line->empty())
-      add_patterns(patterns_part(*line), path + ":" + std::to_string(number), patterns);
+  std::string_view text = file;
+  for (int number = 1; !text.empty(); ++number) {
+    add_patterns(patterns_part(take_line(text)), fmt::format("{}:{}", path, number), patterns);
   }
   if (patterns.empty()) throw std::runtime_error(path + " holds no pattern");
   return patterns;

@@ -11,12 +11,10 @@ namespace tilewright::profiler {
 namespace {
 
 // Each plan with each value of one field.
-template <class Value>
-std::vector<Plan> sweep(const std::vector<Plan>& plans, Value tw_plan::* field,
-                        const std::vector<Value>& values) {
+std::vector<Plan> sweep(const std::vector<Plan>& plans, auto field, const auto& values) {
   std::vector<Plan> swept;
   for (const Plan& plan : plans) {
-    for (const Value value : values) swept.emplace_back(plan).*field = value;
+    for (const auto value : values) swept.emplace_back(plan).*field = value;
   }
   return swept;
 }

@@ -1,5 +1,4 @@
-#include "sweep/random_problems.hpp"
-
+// Shapes that nobody chose, on which a selector cannot have been fitted.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include <cmath>
 #include <random>
 
+#include "sweep/sweep.hpp"
 #include "tilewright/util/types.hpp"
 
 namespace tilewright::profiler {

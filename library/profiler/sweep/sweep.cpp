@@ -5,15 +5,13 @@
 #include <algorithm>
 #include <iterator>
 #include <set>
-#include <sstream>
 #include <stdexcept>
 #include <utility>
 
 #include "formats/text.hpp"
 #include "problem/call.hpp"
 #include "problem/workload.hpp"
-#include "sweep/kernel_problems.hpp"
-#include "sweep/random_problems.hpp"
+#include "sweep/kernel_properties.hpp"
 #include "tilewright/util/matrix.hpp"
 
 namespace tilewright::profiler {
@@ -288,8 +286,7 @@ std::vector<Problem> gather_problems(const Kernels& kernels, const Options& opti
     std::ranges::copy(in_arithmetics(read_workload(path), options), std::back_inserter(problems));
   }
   if (options.breadth) {
-    std::istringstream drawn(breadth_workload(options.seed));
-    problems = in_arithmetics(parse_workload(drawn, "--breadth"), options);
+    problems = in_arithmetics(parse_workload(breadth_workload(options.seed), "--breadth"), options);
   }
   problems = options.has_workload() ? with_epilogue_flags(problems, options)
                                     : swept_problems(kernels, options);

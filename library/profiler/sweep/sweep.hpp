@@ -9,6 +9,14 @@
 
 namespace tilewright::profiler {
 
+// Shapes that nobody chose. Sides are log-uniform from 16 to 16,384, in bf16 or f16 and any layout.
+// Every fourth problem is unaligned, and the sides of the others are multiples of 8. `options`
+// supplies the seed and the count, and whatever types and orders it fixes.
+std::vector<Problem> random_problems(const Options& options);
+
+// The text of a workload with the classes, types and ranges of workloads/breadth.csv.
+std::string breadth_workload(uint32_t seed);
+
 // Those that can serve operands such as --A, --B, --C and --D describe, or some problem of
 // --workload or --random. Throws std::runtime_error, which says why, if there is none.
 Kernels kernels_for_operands(const Kernels& kernels, const Options& options);

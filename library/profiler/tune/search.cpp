@@ -18,8 +18,8 @@ struct Effort {
 
 constexpr Effort kScreening = {0.1, 1};
 constexpr Effort kRanking = {0.4, 6};
-constexpr int kMostLaunches =
-    24;  // Of a sample. Capturing one costs more than running a short one.
+// Of a sample. Capturing one costs more than running a short one.
+constexpr int kMostLaunches = 24;
 
 // A kernel's other splits are tried if the library's split of it is this near the fastest.
 constexpr double kSplitSearchRatio = 1.25;
@@ -154,8 +154,6 @@ std::vector<Plan> blockings_of(const tw_kernel* kernel) {
   return plans;
 }
 
-enum class Depth { kKernels, kPlans };
-
 // Every kernel as the library would run it, and then the fast ones with other splits and clusters.
 std::vector<Timed> screen(const Problem& problem, const Kernels& kernels, Depth depth,
                           Bench& bench) {
@@ -187,7 +185,10 @@ std::vector<Timed> screen(const Problem& problem, const Kernels& kernels, Depth 
   return timed;
 }
 
-Ranking rank(const std::vector<Timed>& screened, const Kernels& kernels, Bench& bench) {
+}  // namespace
+
+Ranking search_plans(const Problem& problem, const Kernels& kernels, Bench& bench, Depth depth) {
+  const std::vector<Timed> screened = screen(problem, kernels, depth, bench);
   const double fastest = screened.front().milliseconds;
 
   DistinctPlans distinct(bench);
@@ -207,16 +208,6 @@ Ranking rank(const std::vector<Timed>& screened, const Kernels& kernels, Bench& 
   if (has_automatic) ranking.automatic = ranking.plans.front();
   sort_by_time(ranking.plans);
   return ranking;
-}
-
-}  // namespace
-
-Ranking search_plans(const Problem& problem, const Kernels& kernels, Bench& bench) {
-  return rank(screen(problem, kernels, Depth::kPlans, bench), kernels, bench);
-}
-
-Ranking search_kernels(const Problem& problem, const Kernels& kernels, Bench& bench) {
-  return rank(screen(problem, kernels, Depth::kKernels, bench), kernels, bench);
 }
 
 Plan search_rasters(const Problem& problem, const Plan& plan, const Ranking& ranking,

@@ -8,12 +8,12 @@
 
 namespace tilewright::profiler {
 
-// Over kernels, their clusters and widths, and splits of k. Throws TW_NO_KERNEL if none of the
-// kernels serves the problem.
-Ranking search_plans(const Problem& problem, const Kernels& kernels, Bench& bench);
+// Kernels alone, each as the library would run it; or also their clusters, widths and splits of k.
+enum class Depth { kKernels, kPlans };
 
-// Over kernels alone, each as the library would run it.
-Ranking search_kernels(const Problem& problem, const Kernels& kernels, Bench& bench);
+// Throws TW_NO_KERNEL if none of the kernels serves the problem.
+Ranking search_plans(const Problem& problem, const Kernels& kernels, Bench& bench,
+                     Depth depth = Depth::kPlans);
 
 // The plan, with another direction or band width if one is faster by the ranking's margin.
 Plan search_rasters(const Problem& problem, const Plan& plan, const Ranking& ranking, Bench& bench);

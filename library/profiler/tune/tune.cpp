@@ -61,20 +61,30 @@ class Tuner {
  public:
   Tuner(const std::vector<Problem>& problems, const Options& options, const Gpu& gpu,
         std::ostream& out)
-      : problems_(distinct_for_tuning(problems)), options_(options), gpu_(gpu), out_(out) {
-    for (const Problem& problem : problems_) width_ = std::max(width_, problem.in_words().size());
+      : options_(options), gpu_(gpu), out_(out) {
+    for (const Problem& problem : problems) width_ = std::max(width_, problem.in_words().size());
   }
 
-  std::vector<SearchedRow> search(const Kernels& kernels) {
-    return search("searching", problems_, kernels, search_plans);
-  }
-
-  // No plan is stored for these. They only tell which kernels the model will need.
-  std::vector<SearchedRow> search_between(const Kernels& kernels) {
-    const std::vector<Problem> between = sizes_between(problems_);
-    if (between.empty()) return {};
-    print("");
-    return search("between the rows", between, kernels, search_kernels);
+  std::vector<SearchedRow> search(std::string_view title, const std::vector<Problem>& problems,
+                                  const Kernels& kernels, Depth depth) {
+    if (problems.empty()) return {};
+    print("\n" + fmt::format(kSearchLine, title, width_, "plans", "margin", "best us", "algorithm",
+                             "best plan"));
+    std::vector<SearchedRow> rows;
+    for (const Problem& problem : problems) {
+      attempt(problem, [&] {
+        const Kernels serving = kernels_for(problem, kernels, options_);
+        const OperandSets sets(problem, gpu_);
+        GpuBench bench(sets, gpu_);
+        const Ranking ranking = search_plans(problem, serving, bench, depth);
+        const auto& [plan, milliseconds] = ranking.plans.front();
+        print(fmt::format(kSearchLine, problem.in_words(), width_, ranking.tried,
+                          percent(ranking.margin), microseconds(milliseconds), algorithm_of(plan),
+                          describe(plan)));
+        rows.push_back({problem, ranking});
+      });
+    }
+    return rows;
   }
 
   std::vector<TunedRow> confirm(const std::vector<SearchedRow>& rows, const KernelNames& kept) {
@@ -90,32 +100,11 @@ class Tuner {
   // Prints the summary, and returns whether something ran and nothing failed.
   bool finish(size_t tuned) {
     print(fmt::format("\nrows: {} tuned, {} failed, {} skipped", tuned, failed_, skipped_));
-    for (const std::string& line : summary_.lines()) print(line);
+    print_lines(out_, summary_.lines());
     return tuned > 0 && failed_ == 0;
   }
 
  private:
-  std::vector<SearchedRow> search(std::string_view title, const std::vector<Problem>& problems,
-                                  const Kernels& kernels, decltype(search_plans) search_one) {
-    print(fmt::format(kSearchLine, title, width_, "plans", "margin", "best us", "algorithm",
-                      "best plan"));
-    std::vector<SearchedRow> rows;
-    for (const Problem& problem : problems) {
-      attempt(problem, [&] {
-        const Kernels serving = kernels_for(problem, kernels, options_);
-        const OperandSets sets(problem, gpu_);
-        GpuBench bench(sets, gpu_);
-        const Ranking ranking = search_one(problem, serving, bench);
-        const auto& [plan, milliseconds] = ranking.plans.front();
-        print(fmt::format(kSearchLine, problem.in_words(), width_, ranking.tried,
-                          percent(ranking.margin), microseconds(milliseconds), algorithm_of(plan),
-                          describe(plan)));
-        rows.push_back({problem, ranking});
-      });
-    }
-    return rows;
-  }
-
   TunedRow confirm_row(const Problem& problem, const Ranking& ranking, const KernelNames& kept) {
     const OperandSets sets(problem, gpu_);
     GpuBench bench(sets, gpu_);
@@ -163,7 +152,6 @@ class Tuner {
 
   void print(const std::string& line) { print_line(out_, line); }
 
-  std::vector<Problem> problems_;
   const Options& options_;
   const Gpu& gpu_;
   std::ostream& out_;
@@ -218,11 +206,14 @@ bool tune(const std::vector<Problem>& problems, const Kernels& kernels, const Op
           const Gpu& gpu, const AtomicFile& file, std::ostream& out) {
   const cudaDeviceProp& properties = gpu.properties;
   print_line(out,
-             fmt::format("tilewright {} tuning on {}{}\n", tw_version(), properties.name,
-                         options.random_count > 0 ? fmt::format("; --seed {}", options.seed) : ""));
-  Tuner tuner(problems, options, gpu, out);
-  const std::vector<SearchedRow> rows = tuner.search(kernels);
-  const std::vector<RowTimes> between = times_of(tuner.search_between(kernels));
+             fmt::format("tilewright {} tuning on {}{}", tw_version(), properties.name,
+                         options.draws_shapes() ? fmt::format("; --seed {}", options.seed) : ""));
+  const std::vector<Problem> distinct = distinct_for_tuning(problems);
+  Tuner tuner(distinct, options, gpu, out);
+  const std::vector<SearchedRow> rows = tuner.search("searching", distinct, kernels, Depth::kPlans);
+  // No plan is stored for these. They only tell which kernels the model will need.
+  const std::vector<RowTimes> between =
+      times_of(tuner.search("between the rows", sizes_between(distinct), kernels, Depth::kKernels));
   const KernelNames unaligned = unaligned_kernels(rows);
   // No row should give up speed to save a kernel that the sizes between need anyway.
   const KernelNames kept = set_cover(between, set_cover(times_of(rows), unaligned));

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/options.hpp"
-#include "formats/atomic_file.hpp"
+#include "formats/files.hpp"
 #include "operands/gpu.hpp"
 #include "sweep/kernel_filter.hpp"
 

@@ -1,4 +1,4 @@
-#include "cli/listings.hpp"
+#include "cli/profile.hpp"
 #include "host/temporary_folder.hpp"
 #include "profiler/support.hpp"
 

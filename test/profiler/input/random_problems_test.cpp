@@ -1,4 +1,3 @@
-#include "sweep/random_problems.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,7 +4,7 @@
 #include "host/temporary_folder.hpp"
 #include "problem/call.hpp"
 #include "profiler/support.hpp"
-#include "sweep/kernel_problems.hpp"
+#include "sweep/kernel_properties.hpp"
 #include "sweep/plans.hpp"
 
 namespace tilewright::profiler {

@@ -10,7 +10,7 @@ namespace tilewright::profiler {
 namespace {
 
 std::vector<std::string> sizes_implied_by(const std::string& rows) {
-  std::istringstream text("label,m,n,k,type,layout\n" + rows);
+  const std::string text = "label,m,n,k,type,layout\n" + rows;
   std::vector<std::string> sizes;
   for (const Problem& problem : sizes_between(parse_workload(text, "w.csv"))) {
     sizes.push_back(std::to_string(problem.m) + "x" + std::to_string(problem.n));

@@ -115,7 +115,7 @@ TEST_F(ProfilerSearch, FindsAClusterThatTheLibraryWouldNotChoose) {
 }
 
 TEST_F(ProfilerSearch, ASearchOfKernelsTimesOnlyTheLibrarysOwnPlans) {
-  const Ranking ranking = search_kernels(sized(1024, 16), {&usual_, &other_}, *this);
+  const Ranking ranking = search_plans(sized(1024, 16), {&usual_, &other_}, *this, Depth::kKernels);
   EXPECT_THAT(samples_, Each(Key(HasSubstr("split=none"))));
   EXPECT_THAT(ranking.row_times().by_kernel, ElementsAre(Pair("usual", 1)));
 }

@@ -1,4 +1,4 @@
-#include "formats/atomic_file.hpp"
+#include "formats/files.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>

@@ -210,7 +210,7 @@ TEST(ProfilerRoofline, MatchesTheDataSheets) {
 TEST(ProfilerRoofline, AThinProblemIsBoundByMemory) {
   Problem thin = problem_labelled("");
   thin.n = 1;
-  EXPECT_TRUE(kRoofline.is_bound_by_memory(thin));
+  EXPECT_THAT(ranked_table({1, thin, {}}, kRoofline).at(0), EndsWith("bound by memory"));
   EXPECT_DOUBLE_EQ(kRoofline.least_milliseconds(thin).value_or(0), 1003000 / 2e9);
 }
 
@@ -233,7 +233,7 @@ TEST(ProfilerProgress, WeighsAProblemByItsPlans) {
 
 TEST(ProfilerProgress, LeavesTheLineClean) {
   std::ostringstream terminal;
-  Progress(&terminal, {1, 1}).show(1);
+  Progress{&terminal, {1, 1}}.show(1);
   EXPECT_THAT(terminal.str(), HasSubstr("1/2"));
   EXPECT_THAT(terminal.str(), EndsWith("\r\033[K"));
 }

@@ -8,7 +8,6 @@
 #include "host/temporary_folder.hpp"
 #include "profiler/support.hpp"
 #include "report/columns.hpp"
-#include "report/junit.hpp"
 
 namespace tilewright::profiler {
 namespace {
