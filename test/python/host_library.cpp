@@ -138,7 +138,6 @@ tw_status tw_graph_retain(tw_stream, void (*release)(void*), void* context) {
 }
 
 const tw_epilogue* tw_epilogue_find(const char*) { return &kFormula; }
-size_t tw_kernel_count() { return 0; }
 const tw_kernel* tw_kernel_at(size_t) { return nullptr; }
 const char* tw_last_error() { return "this library has no such kernel"; }
 const char* tw_status_name(tw_status) { return "TW_NO_KERNEL"; }

@@ -20,44 +20,62 @@ tw_op op_of(const Operand& factor, tw_order order) {
   return transposed ? TW_OP_T : TW_OP_N;
 }
 
+tw_const_matrix matrix(const Operand& operand, tw_order order) {
+  return {operand.data, operand.array.type, operand.lines.ld(order), batch_stride(operand)};
+}
+
+// The C API has only a pointer for each of the gate's operands.
+const void* beside(const Operands& operands, const char* name, const char* other) {
+  const Operand* own = operands.find(name);
+  if (!own) return nullptr;
+  const Operand* twin = operands.find(other);
+  require(twin != nullptr, name, " is given, but ", other, " is not");
+  require(own->array.type == twin->array.type && own->array.conjugated == twin->array.conjugated &&
+              own->lines == twin->lines && batch_stride(*own) == batch_stride(*twin),
+          name, " must have the type, shape and strides of ", other);
+  return own->data;
+}
+
 }  // namespace
 
-void Call::describe(tw_gemm_args& args) const {
-  const Operand& a = *operands_.find("a");
-  const Operand& b = *operands_.find("b");
-  const Operand& d = *operands_.find("out");
-  const tw_order order = operands_.order;
-  args.m = operands_.m;
-  args.n = operands_.n;
-  args.k = operands_.k;
+void describe(const Operands& operands, tw_gemm_args& args) {
+  const Operand& a = *operands.find("a");
+  const Operand& b = *operands.find("b");
+  const Operand& d = *operands.find("out");
+  const tw_order order = operands.order;
+  args.m = operands.m;
+  args.n = operands.n;
+  args.k = operands.k;
   args.order = order;
   args.op_a = op_of(a, order);
   args.op_b = op_of(b, order);
   args.a = matrix(a, order_of(a));
   args.b = matrix(b, order_of(b));
-  if (const Operand* c = operands_.find("c")) args.c = matrix(*c, order);
-  args.d = {data(d), d.array.type, d.lines.ld(order), batch_stride(d)};
-  if (args.groups.weights == TW_OPERAND_NONE && !operands_.batches.empty()) {
+  if (const Operand* c = operands.find("c")) args.c = matrix(*c, order);
+  args.d = {d.data, d.array.type, d.lines.ld(order), batch_stride(d)};
+  if (args.groups.weights == TW_OPERAND_NONE && !operands.batches.empty()) {
     args.batching = TW_BATCH_STRIDED;
-    args.batch_count = operands_.batches.back();
+    args.batch_count = operands.batches.back();
   }
   for (const tw_role& role : kRoles) {
-    if (role.effect != TW_RECEIVES) field_of<tw_values>(args, role) = values(role.name);
+    if (role.effect != TW_RECEIVES)
+      field_of<tw_values>(args, role) = values_of(operands, role.name);
   }
-  args.gate = {operands_.find("gate") ? TW_OPERAND_B : TW_OPERAND_NONE, beside("gate", "b"),
-               beside("gate_scale", "b_scale"), beside("gate_bias", "bias")};
+  args.gate = {operands.find("gate") ? TW_OPERAND_B : TW_OPERAND_NONE,
+               beside(operands, "gate", "b"), beside(operands, "gate_scale", "b_scale"),
+               beside(operands, "gate_bias", "bias")};
 }
 
-tw_values Call::values(std::string_view name) const {
-  const Operand* operand = operands_.find(name);
+tw_values values_of(const Operands& operands, std::string_view name) {
+  const Operand* operand = operands.find(name);
   if (!operand) return {};
   const Lines& lines = operand->lines;
-  tw_values values{data(*operand), operand->array.type, {}, batch_stride(*operand), 0, 0};
+  tw_values values{operand->data, operand->array.type, {}, batch_stride(*operand), 0, 0};
   if (operand->form.lie == Form::Lie::kVector) {
     values.span = lines.span_among(operand->form);
   } else if (operand->form.lie == Form::Lie::kLikeResult) {
     values.span = TW_PER_ELEMENT;
-    values.ld = lines.ld(operands_.order);
+    values.ld = lines.ld(operands.order);
   } else {
     const bool of_a = operand->axes == Axes::kMK;
     values.span = of_a ? TW_PER_1X128 : TW_PER_128X128;
@@ -65,32 +83,6 @@ tw_values Call::values(std::string_view name) const {
     values.k_stride = (of_a ? lines.columns : lines.rows).step;
   }
   return values;
-}
-
-std::byte* Call::data(const Operand& operand) const {
-  int64_t offset = 0;
-  int64_t rest = number_;
-  for (size_t side = 0; side + 1 < operands_.batches.size(); ++side) {
-    offset += rest % operands_.batches[side] * operand.batch_steps[side];
-    rest /= operands_.batches[side];
-  }
-  return operand.array.data + offset * operand.array.element_bytes;
-}
-
-tw_const_matrix Call::matrix(const Operand& operand, tw_order order) const {
-  return {data(operand), operand.array.type, operand.lines.ld(order), batch_stride(operand)};
-}
-
-// The C API has only a pointer for each of the gate's operands.
-const void* Call::beside(const char* name, const char* other) const {
-  const Operand* own = operands_.find(name);
-  if (!own) return nullptr;
-  const Operand* twin = operands_.find(other);
-  require(twin != nullptr, name, " is given, but ", other, " is not");
-  require(own->array.type == twin->array.type && own->array.conjugated == twin->array.conjugated &&
-              own->lines == twin->lines && batch_stride(*own) == batch_stride(*twin),
-          name, " must have the type, shape and strides of ", other);
-  return data(*own);
 }
 
 }  // namespace tilewright::python

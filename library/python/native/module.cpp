@@ -35,8 +35,8 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   add_dtypes(module);
   nb::class_<Library>(module, "Library")
       .def(nb::init<const std::string&>())
-      .def("kernels", &Library::kernels)
-      .def("keep_for_graph", &keep_for_graph);
+      .def_prop_ro("kernels", &Library::kernels);
+  module.def("keep_for_graph", &keep_for_graph);
   module.def("drop_released", &drop_released);
 
   nb::class_<Router>(module, "Router")

@@ -55,6 +55,15 @@ const Operand* Operands::find(std::string_view name) const {
   return found == all.end() ? nullptr : &*found;
 }
 
+void Operands::go_to_call(int64_t number) {
+  for (Operand& one : all) one.data = one.array.data;
+  for (size_t side = 0; side + 1 < batches.size(); number /= batches[side++]) {
+    for (Operand& one : all) {
+      one.data += number % batches[side] * one.batch_steps[side] * one.array.element_bytes;
+    }
+  }
+}
+
 void Operands::require_separate_result() const {
   const Operand& d = *find("out");
   const auto require_apart = [&](const Array& other) {

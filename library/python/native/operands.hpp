@@ -68,6 +68,7 @@ struct Operand {
   Axes axes;
   Sides batch_steps;
   Lines lines;
+  std::byte* data = array.data;  // Where the current call starts.
 };
 
 struct Operands {
@@ -78,6 +79,7 @@ struct Operands {
   void require_separate_result() const;
 
   [[nodiscard]] int64_t call_count() const { return batches.without_last(1).product(); }
+  void go_to_call(int64_t number);
 
   Sides batches;
   int64_t m = 0;

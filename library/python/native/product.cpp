@@ -76,23 +76,26 @@ Product::Product(nb::handle framework, nb::handle a, const Request& request)
   if (epilogue_.empty() && !is_empty()) reader_.arrange_batches(true);
 }
 
-bool Product::is_empty() const { return reader_.operands.find("out")->array.size() == 0; }
-
-Signature Product::signature() const { return signature_of(arguments_of({reader_.operands, 0})); }
-
-tw_status Product::run(const Library& library, uintptr_t stream) {
-  const tw_epilogue* formula =
-      epilogue_.empty() ? nullptr : library.epilogue_find(epilogue_.c_str());
-  if (formula) read_inputs(*formula);
-  const int64_t count = reader_.operands.call_count();
-  for (int64_t number = 0; number < count; ++number) {
-    const Call call(reader_.operands, number);
-    tw_gemm_args args = arguments_of(call);
-    const std::vector<tw_input> inputs = inputs_of(call);
+tw_status Product::run(const Library& library, uintptr_t stream, bool as_tf32) {
+  if (!epilogue_.empty()) {
+    if (const tw_epilogue* formula = library.epilogue_find(epilogue_.c_str()))
+      read_inputs(*formula);
+  }
+  for (int64_t number = 0; number < reader_.operands.call_count(); ++number) {
+    reader_.operands.go_to_call(number);
+    tw_gemm_args args = arguments(as_tf32);
+    const std::vector<tw_input> inputs = formula_inputs();
     args.inputs = inputs.data();
     args.input_count = inputs.size();
     args.stream = reinterpret_cast<tw_stream>(stream);
-    if (const tw_status status = launch(library, args)) return status;
+    Scratch scratch(framework_, reader_.operands.find("out")->array);
+    if (lends_allocator_) args.allocator = scratch.allocator();
+    const tw_status status = [&] {
+      const nb::gil_scoped_release released;  // A launch waits if the GPU's queue is full.
+      return library.gemm(&args);
+    }();
+    scratch.raise_any_failure(status);
+    if (status != TW_SUCCESS) return status;
   }
   reader_.finish();
   return TW_SUCCESS;
@@ -128,8 +131,8 @@ void Product::read_choices(const Request& request) {
         cast<std::pair<float, float>>("clamp", clamp, "a pair of numbers");
   }
   const int arithmetic = place_among(kArithmeticNames, "arithmetic", request["arithmetic"]);
-  is_tf32_ = may_use_tf32_ = kArithmeticNames[arithmetic] == "tf32";
-  if (is_tf32_) {
+  may_use_tf32_ = kArithmeticNames[arithmetic] == "tf32";
+  if (may_use_tf32_) {
     require(reader_.operands.find("a")->array.type == TW_F32 &&
                 reader_.operands.find("b")->array.type == TW_F32,
             "arithmetic is 'tf32', which is for a and b of f32");
@@ -171,33 +174,22 @@ tw_scalar Product::read_scalar(const char* name, nb::handle given) {
   return tw_complex(value.real(), value.imag());
 }
 
-tw_gemm_args Product::arguments_of(const Call& call) const {
+tw_gemm_args Product::arguments(bool as_tf32) const {
   tw_gemm_args args = choices_;
-  call.describe(args);
-  if (is_tf32_) args.a.type = args.b.type = TW_TF32;
+  describe(reader_.operands, args);
+  if (as_tf32) args.a.type = args.b.type = TW_TF32;
   if (!epilogue_.empty()) args.epilogue = epilogue_.c_str();
   return args;
 }
 
-std::vector<tw_input> Product::inputs_of(const Call& call) const {
+std::vector<tw_input> Product::formula_inputs() const {
   std::vector<tw_input> inputs;
   for (const auto& [name, given] : inputs_) {
     const std::string label = label_of_input(name);
     const double value = is_array(given) ? 0 : cast<double>(label, given, "a number or an array");
-    inputs.push_back({name.c_str(), call.values(label), value});
+    inputs.push_back({name.c_str(), values_of(reader_.operands, label), value});
   }
   return inputs;
-}
-
-tw_status Product::launch(const Library& library, tw_gemm_args& args) const {
-  Scratch scratch(framework_, reader_.operands.find("out")->array);
-  if (lends_allocator_) args.allocator = scratch.allocator();
-  const tw_status status = [&] {
-    const nb::gil_scoped_release released;  // A launch waits if the GPU's queue is full.
-    return library.gemm(&args);
-  }();
-  scratch.raise_any_failure(status);
-  return status;
 }
 
 }  // namespace tilewright::python

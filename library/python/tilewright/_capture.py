@@ -4,6 +4,7 @@ from typing import Any, TypeVar, cast
 
 from ._frameworks.base import Framework, Sides
 from ._libraries import candidates, opened, router
+from ._native import keep_for_graph
 
 Array = TypeVar("Array")
 
@@ -19,7 +20,7 @@ def multiply_under_capture(
     try:
         return router.multiply(cast(Framework, recorder), a, arguments, device, stream, candidates)
     finally:  # A call that fails may already have put the copying of an input into the graph.
-        if not any(library.keep_for_graph(stream, recorder.kept) for library in opened()):
+        if not any(keep_for_graph(library, stream, recorder.kept) for library in opened()):
             _kept_until_exit.append(recorder.kept)
 
 

@@ -14,20 +14,15 @@ from ._frameworks.base import Framework
 File = str | os.PathLike[str]
 
 
-class Library:
-    """A build of the library that this process has opened."""
+class Library(_native.Library):
+    """A build of the library that this process has opened. `kernels` lists their full names."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self._native = _native.Library(str(path))
+            super().__init__(str(path))
         except RuntimeError as error:
             raise Error(f"cannot load a tilewright library: {error}") from None
-
-    @property
-    def kernels(self) -> list[str]:
-        """Their full names, in order."""
-        return self._native.kernels()
 
     def __repr__(self) -> str:
         return f"<tilewright.Library of {len(self.kernels)} kernels at {self.path}>"
@@ -88,19 +83,19 @@ def building_what_is_missing() -> Iterator[None]:
         _may_always_build.reset(token)
 
 
-def candidates(signature: str, framework: Framework, device: int) -> Iterator[_native.Library]:
+def candidates(signature: str, framework: Framework, device: int) -> Iterator[Library]:
     """For a product that the router has no library for. Only one of tf32 may have none."""
-    chosen = [library._native for library in _chosen]  # Another thread may load one meanwhile.
+    chosen = _chosen.copy()  # Another thread may load one meanwhile.
     yield from chosen
     architecture = framework.architecture(device)
     if (signature, architecture) not in _automatic and (not chosen or _may_always_build.get()):
         _automatic[signature, architecture] = _default_library(signature, architecture)
     if library := _automatic.get((signature, architecture)):
-        yield library._native
+        yield library
 
 
-def opened() -> list[_native.Library]:
-    return [library._native for library in (*_chosen, *_automatic.values()) if library]
+def opened() -> list[Library]:
+    return [library for library in (*_chosen, *_automatic.values()) if library]
 
 
 def _default_library(signature: str, architecture: int) -> Library | None:

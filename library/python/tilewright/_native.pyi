@@ -10,9 +10,11 @@ CODES_BEYOND_NUMPY: dict[str, int]  # DLPack's, by the name of a dtype that NumP
 
 class Library:
     def __init__(self, path: str, /) -> None: ...
+    @property
     def kernels(self) -> list[str]: ...
-    def keep_for_graph(self, stream: int, kept: object, /) -> bool:
-        """Holds it for the graph that the stream is capturing into. False if it could not."""
+
+def keep_for_graph(library: Library, stream: int, kept: object, /) -> bool:
+    """Holds it for the graph that the stream is capturing into. False if it could not."""
 
 def drop_released() -> None:
     """Lets go of what was held for graphs that are gone."""

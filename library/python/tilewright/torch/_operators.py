@@ -195,46 +195,29 @@ _LINEAR = define(
 
 # ---- tilewright::fused_linear
 
-
-def _run_fused_linear(
-    x: Tensor,
-    weight: Tensor,
-    bias: Tensor | None,
-    activation: Activation | None,
-    x_scale: Tensor | None,
-    weight_scale: Tensor | None,
-    gate: Tensor | None,
-    gate_scale: Tensor | None,
-    gate_bias: Tensor | None,
-    group_ends: Tensor | None,
-    arithmetic: Arithmetic | None,
-    out_dtype: torch.dtype | None,
-) -> Tensor:
-    _require_sides(weight, 2 if group_ends is None else 3)
-    return multiply(
-        x,
-        {
-            "layer": True,
-            "b": weight,
-            "bias": bias,
-            "activation": activation,
-            "a_scale": x_scale,
-            "b_scale": weight_scale,
-            "gate": gate,
-            "gate_scale": gate_scale,
-            "gate_bias": gate_bias,
-            "group_ends": group_ends,
-            "arithmetic": arithmetic or _allowed_arithmetic(x),
-            "out_dtype": out_dtype,
-        },
-    )
+# What tilewright.matmul calls the operator's arguments after x.
+_NAMES = (
+    *("b", "bias", "activation", "a_scale", "b_scale", "gate", "gate_scale", "gate_bias"),
+    *("group_ends", "arithmetic", "out_dtype"),
+)
 
 
-def _fake_fused_linear(x: Tensor, weight: Tensor, *others: Any) -> Tensor:
-    *_, group_ends, _, out_dtype = others
-    _require_sides(weight, 2 if group_ends is None else 3)
-    shape = (*x.shape[:-1], weight.shape[-2])
-    return x.new_empty(shape, dtype=out_dtype or RESULT_TYPES.get(x.dtype))
+def _named(others: tuple[Any, ...]) -> dict[str, Any]:
+    named = dict(zip(_NAMES, others, strict=True), layer=True)
+    _require_sides(named["b"], 2 if named["group_ends"] is None else 3)
+    return named
+
+
+def _run_fused_linear(x: Tensor, *others: Any) -> Tensor:
+    named = _named(others)
+    named["arithmetic"] = named["arithmetic"] or _allowed_arithmetic(x)
+    return multiply(x, named)
+
+
+def _fake_fused_linear(x: Tensor, *others: Any) -> Tensor:
+    named = _named(others)
+    shape = (*x.shape[:-1], named["b"].shape[-2])
+    return x.new_empty(shape, dtype=named["out_dtype"] or RESULT_TYPES.get(x.dtype))
 
 
 _FUSED_LINEAR = define(
