@@ -68,13 +68,12 @@ def _generate_and_build(options: Options, selection: Selection, ninja_env: dict[
     if not importlib.util.find_spec("jinja2"):
         raise ConfigureError(f"Jinja2 is missing. {cure(['jinja2'])}")
     from ..emission.build import Build
-    from ..emission.emit import render_sources, render_tuning
+    from ..emission.emit import render_sources
 
     toolchain = find_toolchain(options.cuda)
     build = Build(options, selection, toolchain)
     build.check()
-    sources = render_sources(selection.instances) | render_tuning(selection)
-    write_outputs(layout.top, sources | build.render())
+    write_outputs(layout.top, render_sources(selection) | build.render())
 
     if goals := options.goals:
         status = subprocess.call([toolchain.ninja, *goals], cwd=layout.top, env=ninja_env)

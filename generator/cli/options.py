@@ -3,9 +3,9 @@
 import argparse
 import re
 import shlex
-import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NoReturn
@@ -14,6 +14,7 @@ from ..errors import ConfigureError, require
 from ..kernel.targets import PTX_SUFFIX, TARGETS, Target
 from ..layout import CHECKOUT, Layout
 from ..tools.paths import ABOVE_SOURCES, IN_COMPILER_ARGUMENTS, check_path, check_tool_path
+from ..tools.programs import find_program
 from ..tools.toolchain import gpus_present
 from .goals import DEFAULT_GOAL, DEFAULT_SUITE, GOALS, SUITES, parts_wanted
 
@@ -128,16 +129,12 @@ def _parser() -> argparse.ArgumentParser:
         default=1,
         help="run the generated tests up to: 0 quick, 1 edges (default), 2 large",
     )
-    build.add_argument("--build-dir", metavar="DIR", help="write everything under DIR")
-    build.add_argument(
-        "--prefix",
-        metavar="DIR",
-        default=DEFAULT_PREFIX,
-        help="where 'ninja install' puts things; default: %(default)s",
-    )
-    build.add_argument(
-        "--cuda", metavar="DIR", help="the CUDA toolkit; architectures under 75 need CUDA 12"
-    )
+    for flag, text in (
+        ("--build-dir", "write everything under DIR"),
+        ("--prefix", f"where 'ninja install' puts things; default: {DEFAULT_PREFIX}"),
+        ("--cuda", "the CUDA toolkit; architectures under 75 need CUDA 12"),
+    ):
+        build.add_argument(flag, metavar="DIR", type=partial(_path, flag=flag), help=text)
     build.add_argument("--launcher", metavar="COMMAND", help="run compilers through it: ccache")
 
     actions = parser.add_argument_group("actions")
@@ -167,26 +164,21 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
         not (given.list and (given.setup or given.build or given.test)),
         "--list writes nothing, so it does not go with --setup, --build or --test",
     )
-    require(given.build_dir != "", "--build-dir is empty")
-    require(given.prefix != "", "--prefix is empty")
-    require(given.cuda != "", "--cuda is empty")
-    require("" not in given.tuned, "--tuned is empty")
     require(len(given.tuned) <= 1, "--tuned takes one file; give the profiler all the workloads")
-    build_dir = _path(given.build_dir) if given.build_dir else None
     targets, source = _targets(given.arch)
     goals = _goals(given.build, given.test)
     return Options(
-        targets=_each_once(targets),
+        targets=targets,
         targets_source=source,
         kernels=given.kernels,
         exclude=given.exclude,
         kernels_files=list(dict.fromkeys(map(_path, given.kernels_file))),
         manifests=list(dict.fromkeys(map(_path, given.manifest))),
-        tuned=_path(given.tuned[0]) if given.tuned else None,
+        tuned=_path(given.tuned[0], "--tuned") if given.tuned else None,
         test_level=given.test_level,
-        layout=Layout(build_dir),
-        prefix=_path(given.prefix),
-        cuda=_path(given.cuda) if given.cuda else None,
+        layout=Layout(given.build_dir),
+        prefix=given.prefix or _path(DEFAULT_PREFIX),
+        cuda=given.cuda,
         launcher=_launcher(given.launcher or ""),
         list_only=given.list,
         setup=bool(given.setup),
@@ -208,19 +200,17 @@ def parse_architecture(text: str) -> Target:
     )
 
 
-def _each_once(targets: list[Target]) -> list[Target]:
-    """In order. One that is given both with PTX and without has it."""
-    ordered = sorted(targets, key=lambda target: (target.number, target.ptx))
-    return list({target.number: target for target in ordered}.values())
-
-
 def _targets(values: list[str]) -> tuple[list[Target], str]:
+    """In order, and why these. One that is given both with PTX and without has it."""
     if values:
-        texts = [each for text in ",".join(values).split(",") for each in _expand_native(text)]
-        return list(map(parse_architecture, texts)), "from --arch"
-    if present := gpus_present():
-        return [parse_architecture(str(number)) for number in present], "the GPUs present"
-    return [TARGETS[DEFAULT_ARCHITECTURE]], "no GPU found; --arch chooses another"
+        texts, source = ",".join(values).split(","), "from --arch"
+    elif present := gpus_present():
+        texts, source = list(map(str, present)), "the GPUs present"
+    else:
+        texts, source = [str(DEFAULT_ARCHITECTURE)], "no GPU found; --arch chooses another"
+    targets = [parse_architecture(each) for text in texts for each in _expand_native(text)]
+    targets.sort(key=lambda target: (target.number, target.ptx))
+    return list({target.number: target for target in targets}.values()), source
 
 
 def _expand_native(text: str) -> list[str]:
@@ -256,13 +246,14 @@ def _launcher(command: str) -> list[str]:
         raise ConfigureError(f"--launcher: {error}") from error
     if not words:
         return []
-    program = shutil.which(words[0])
+    program = find_program(words[0])
     if not program:
         raise ConfigureError(f"--launcher: there is no program '{words[0]}'")
-    return [str(Path(program).absolute()), *words[1:]]
+    return [str(program), *words[1:]]
 
 
-def _path(text: str) -> Path:
+def _path(text: str, flag: str = "the name of a file") -> Path:
+    require(text != "", f"{flag} is empty")
     try:
         path = Path(text).expanduser()
         # A pipe, such as /dev/stdin, resolves to a name that cannot be opened.

@@ -20,10 +20,10 @@ from ..tools.paths import check_tool_path
 from ..tools.toolchain import PACKAGES_NEEDED, Toolchain, cure, titles
 from .emit import JINJA, REGISTRY, TUNING, kernel_path, reducer_path, render, unit_test_path
 from .reducers import reducers_in_use
-from .sources import Source, globbed_folders, written_sources
+from .sources import RULES, globbed_folders, written_sources
 
 API_HEADER = CHECKOUT / "library/include/tilewright/tilewright.h"
-UNTUNED = Source("library/runtime/algorithms/tiled/untuned.cpp")
+UNTUNED = Path("library/runtime/algorithms/tiled/untuned.cpp")
 TUNED_FOR = (90, (13, 0))  # The architecture and the release of CUDA.
 
 
@@ -86,10 +86,16 @@ class Build:
         kernels = [kernel for kernel, _ in instances]
         configure = layout.from_top(CHECKOUT / "configure.py")
         sources = written_sources({family for _, family in instances})
-        tables = [Source(REGISTRY)]
+        tables = [Path(REGISTRY)]
         if self.selection.tuned_choices:
             sources["runtime"].remove(UNTUNED)
-            tables.append(Source(TUNING))
+            tables.append(Path(TUNING))
+        device_code = []
+        for one, family in instances:
+            path, target = Path(kernel_path(one)), one.target
+            device_code.append((path, target, family.embeds_ptx(target), self._must_be_fast(one)))
+        for reducer, embeds_ptx in reducers_in_use(instances).items():
+            device_code.append((Path(reducer_path(reducer)), reducer.target, embeds_ptx, False))
         return render(
             "build.ninja.in",
             options=self.options,
@@ -100,14 +106,10 @@ class Build:
             python=sys.executable,
             version=_in_header(r"#define TW_VERSION_\w+ (\d+)\b"),
             api_functions=_in_header(r"TW_API [^(;]*\b(tw_\w+)\("),
-            kernels=[(Source(kernel_path(kernel)), kernel, family) for kernel, family in instances],
-            reducers=[
-                (Source(reducer_path(reducer)), reducer.target, embeds_ptx)
-                for reducer, embeds_ptx in reducers_in_use(instances).items()
-            ],
-            must_be_fast=self._must_be_fast,
+            device_code=device_code,
+            rules=RULES,
             tables=tables,
-            unit_tests=list(map(Source, dict.fromkeys(map(unit_test_path, kernels)))),
+            unit_tests=list(map(Path, dict.fromkeys(map(unit_test_path, kernels)))),
             sources=sources,
             suites=SUITES,
             lacks={
@@ -166,12 +168,12 @@ def _shell_words(words: str | Path | Iterable[str]) -> str:
     return shlex.join(listed).replace("$", "$$")
 
 
-def _objects(sources: Iterable[Source]) -> str:
-    return " $\n    ".join(f"$obj/{_ninja_path(source.name)}.o" for source in sources)
+def _objects(sources: Iterable[Path]) -> str:
+    return " $\n    ".join(f"$obj/{_ninja_path(source)}.o" for source in sources)
 
 
-def _folder_objects(sources: Iterable[Source]) -> str:
-    return " ".join(sorted({f"$obj/{_ninja_path(source.folder)}.o" for source in sources}))
+def _folder_objects(sources: Iterable[Path]) -> str:
+    return " ".join(sorted({f"$obj/{_ninja_path(source.parent)}.o" for source in sources}))
 
 
 JINJA.filters.update(

@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 from ..errors import ConfigureError
-from ..filters.selection import Instance, Selection
+from ..filters.selection import Selection
 from ..kernel.description import Description
 from ..layout import CHECKOUT
 from ..schema.cpp import render_schema
@@ -38,8 +38,9 @@ def unit_test_path(kernel: Description) -> str:
     return f"emitted/tests/{kernel.name}.cpp"
 
 
-def render_sources(instances: list[Instance]) -> dict[str, str]:
+def render_sources(selection: Selection) -> dict[str, str]:
     """The text of every emitted source, by its path from build.ninja's folder."""
+    instances = selection.instances
     files = {REGISTRY: render("registry.cpp.in", kernels=instances)} | render_schema()
     for kernel, family in instances:
         files[kernel_path(kernel)] = render(
@@ -55,14 +56,9 @@ def render_sources(instances: list[Instance]) -> dict[str, str]:
         files[f"emitted/instructions/{name}.cuh"] = render(wrapper.template, wrapper=wrapper)
     for kernel in _deepest(kernel for kernel, _ in instances):
         files[unit_test_path(kernel)] = render("test.cpp.in", kernel=kernel)
+    if selection.tuning and (table := selection.tuned_choices):
+        files[TUNING] = render("tuning.cpp.in", gpu=selection.tuning.gpu, table=table)
     return files
-
-
-def render_tuning(selection: Selection) -> dict[str, str]:
-    """The table of tuned choices, if the build has any."""
-    if not selection.tuning or not (table := selection.tuned_choices):
-        return {}
-    return {TUNING: render("tuning.cpp.in", gpu=selection.tuning.gpu, table=table)}
 
 
 def render(template: str, **context: Any) -> str:

@@ -1,7 +1,6 @@
 """Which sources go into which product."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from ..families import FAMILIES
@@ -31,39 +30,14 @@ RULES = {".c": "c", ".cpp": "cxx", ".cu": "cuda"}  # Those of build.ninja.
 HELPER_KERNELS = ("library/kernels/helpers/reduce.cu",)
 
 
-@dataclass(frozen=True)
-class Source:
-    name: str  # From the checkout or, if it is emitted, from build.ninja's folder.
-
-    @property
-    def is_emitted(self) -> bool:
-        return self.name.startswith("emitted/")
-
-    @property
-    def is_main(self) -> bool:
-        return self.name.endswith("/main.cpp")
-
-    @property
-    def folder(self) -> str:
-        return str(Path(self.name).parent)
-
-    @property
-    def stem(self) -> str:
-        return Path(self.name).stem
-
-    @property
-    def rule(self) -> str:
-        return RULES[Path(self.name).suffix]
-
-
-def written_sources(used: Iterable[Family]) -> dict[str, list[Source]]:
-    """The sources that people wrote, by their part in the build."""
+def written_sources(used: Iterable[Family]) -> dict[str, list[Path]]:
+    """The sources that people wrote, by their part in the build, as paths from the checkout."""
     names = {part: _glob(_with_subfolders(folders), RULES) for part, folders in FOLDERS.items()}
     names |= {part: _glob(folders, ASSET_SUFFIXES) for part, folders in ASSET_FOLDERS.items()}
     linked = _of_families(used)
     names["unused_families"] = _of_families(FAMILIES.values()) - linked
     names["runtime"] = (names["runtime"] - names["unused_families"]) | {*HELPER_KERNELS, *linked}
-    return {part: list(map(Source, sorted(found))) for part, found in names.items()}
+    return {part: list(map(Path, sorted(found))) for part, found in names.items()}
 
 
 def globbed_folders() -> list[Path]:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..errors import ConfigureError
-from .formula_cpp import expression, variable
-from .formulas import ACCUMULATOR, ARITIES, parse_formula
+from .formulas import ACCUMULATOR, ARITIES, Formula, parse_formula, variable
 
 # Each form of an input, and its tw_span.
 SPANS = {
@@ -33,12 +32,6 @@ class Input(NamedTuple):
     @property
     def variable(self) -> str:
         return variable(self.name)
-
-
-class Formula(NamedTuple):
-    text: str
-    postfix: str
-    cpp: str
 
 
 @dataclass(frozen=True)
@@ -75,11 +68,7 @@ def define_epilogue(name: str, formula: str, inputs: dict[object, object]) -> Ep
         raise ConfigureError(f"there are {len(inputs):,} inputs, and the limit is {MOST_INPUTS}")
     declared = tuple(_input(*pair) for pair in inputs.items())
     names = [one.name for one in declared]
-    text = " ".join(formula.split())
-    term = parse_formula(text, names)
-    return Epilogue(
-        name, declared, Formula(text, " ".join(term.postfix()), expression(term, names))
-    )
+    return Epilogue(name, declared, parse_formula(" ".join(formula.split()), names))
 
 
 def _input(label: object, form: object) -> Input:

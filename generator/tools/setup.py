@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import ConfigureError
@@ -35,53 +34,22 @@ CLAIM = "tilewright-claim"
 # Written last, so that an environment whose making was cut short is never entered.
 READY = "tilewright-ready"
 
-
-@dataclass(frozen=True)
-class PackageManager:
-    program: str
-    steps: tuple[str, ...]  # Arguments, a string for each call. The packages go on the last.
-    packages: dict[str, str]
-
-
-PACKAGE_MANAGERS = (
-    PackageManager(
-        "apt-get",
-        ("update", "install -y"),
-        {
-            "gtest": "libgtest-dev libgmock-dev",
-            "cli11": "libcli11-dev",
-            "fmt": "libfmt-dev",
-            "json": "nlohmann-json3-dev",
-            "chart_js": "libjs-chart.js",
-            "ensurepip": f"python3.{sys.version_info.minor}-venv",
-        },
-    ),
-    PackageManager(
-        "dnf",
-        ("install -y",),
-        {
-            "gtest": "gtest-devel gmock-devel",
-            "cli11": "cli11-devel",
-            "fmt": "fmt-devel",
-            "json": "json-devel",
-        },
-    ),
-    PackageManager(
-        "pacman",
-        ("-S --needed --noconfirm",),
-        {"gtest": "gtest", "cli11": "cli11", "fmt": "fmt", "json": "nlohmann-json"},
-    ),
-    PackageManager(
-        "zypper",
-        ("--non-interactive install",),
-        {
-            "gtest": "gtest gmock",
-            "cli11": "cli11-devel",
-            "fmt": "fmt-devel",
-            "json": "nlohmann_json-devel",
-        },
-    ),
-)
+# The arguments of each call that installs. The packages go on the last.
+PACKAGE_MANAGERS = {
+    "apt-get": ("update", "install -y"),
+    "dnf": ("install -y",),
+    "pacman": ("-S --needed --noconfirm",),
+    "zypper": ("--non-interactive install",),
+}
+# What those call a package, in that order. A row of one is for apt alone.
+SYSTEM_PACKAGES = {
+    "gtest": ("libgtest-dev libgmock-dev", "gtest-devel gmock-devel", "gtest", "gtest gmock"),
+    "cli11": ("libcli11-dev", "cli11-devel", "cli11", "cli11-devel"),
+    "fmt": ("libfmt-dev", "fmt-devel", "fmt", "fmt-devel"),
+    "json": ("nlohmann-json3-dev", "json-devel", "nlohmann-json", "nlohmann_json-devel"),
+    "chart_js": ("libjs-chart.js",),
+    "ensurepip": (f"python3.{sys.version_info.minor}-venv",),
+}
 
 
 def set_up(
@@ -110,7 +78,7 @@ def set_up(
     missing = sorted(needed - toolchain.find_cxx_packages(cxx)) if needed else []
     # Few distributions have Chart.js, and all but the report page works without it.
     lacks_chart_js = "profiler" in parts and not toolchain.find_chart_js()
-    wanted = ["chart_js"] if lacks_chart_js and _manager_of(["chart_js"]) else []
+    wanted = ["chart_js"] if lacks_chart_js and _commands_to_install(["chart_js"]) else []
     try:
         if missing or wanted:
             _install_system_packages(missing + wanted)
@@ -213,19 +181,21 @@ def _make_environment(environment: Path) -> None:
     _run([_python(environment), "-m", "ensurepip"], quiet=True)
 
 
-def _manager_of(names: list[str]) -> PackageManager | None:
-    """This system's package manager, if it offers all of these."""
-    manager = next((each for each in PACKAGE_MANAGERS if shutil.which(each.program)), None)
-    return manager if manager and manager.packages.keys() >= set(names) else None
+def _commands_to_install(names: list[str]) -> list[list[str]]:
+    """There are none unless this system's package manager offers all of these."""
+    for column, (program, steps) in enumerate(PACKAGE_MANAGERS.items()):
+        rows = [SYSTEM_PACKAGES[name] for name in names]
+        if shutil.which(program) and all(column < len(row) for row in rows):
+            commands = [[program, *step.split()] for step in steps]
+            commands[-1] += " ".join(row[column] for row in rows).split()
+            return commands
+    return []
 
 
 def _install_system_packages(names: list[str]) -> None:
-    titles = toolchain.titles(names)
-    manager = _manager_of(names)
-    if manager is None:
+    titles, commands = toolchain.titles(names), _commands_to_install(names)
+    if not commands:
         raise ConfigureError(f"{titles} must be installed with the system's package manager.")
-    commands = [[manager.program, *step.split()] for step in manager.steps]
-    commands[-1] += " ".join(manager.packages[name] for name in names).split()
     if os.geteuid() != 0:
         commands = [["sudo", *command] for command in commands]
         if not _sudo_needs_no_password():

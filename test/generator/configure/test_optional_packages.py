@@ -21,7 +21,7 @@ def build_with(top, *flags, **toolchain):
     selection = select(read_catalogue(), options.targets, [Pattern(SIMT, "--kernels")])
     build = Build(options, selection, dataclasses.replace(find_toolchain(), **toolchain))
     build.check()
-    write_outputs(top, render_sources(selection.instances) | build.render())
+    write_outputs(top, render_sources(selection) | build.render())
     return build
 
 

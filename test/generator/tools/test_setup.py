@@ -43,7 +43,6 @@ def commands(monkeypatch):
     ran = []
     monkeypatch.setattr(setup, "_run", lambda words, **_: ran.append(shlex.join(map(str, words))))
     monkeypatch.setattr(setup.os, "geteuid", lambda: 0)
-    monkeypatch.setattr(setup, "PACKAGE_MANAGERS", setup.PACKAGE_MANAGERS[:1])
     which = setup.shutil.which
     monkeypatch.setattr(setup.shutil, "which", lambda name: name == "apt-get" or which(name))
     have_toolkit(monkeypatch, "/opt/cuda")
@@ -139,9 +138,12 @@ def test_chart_js_is_installed_but_never_required(commands, monkeypatch, tmp_pat
 @pytest.mark.usefixtures("without_googletest")
 def test_a_distribution_without_chart_js_installs_the_rest(commands, monkeypatch, tmp_path):
     monkeypatch.setattr(toolchain, "find_chart_js", lambda: None)
-    monkeypatch.delitem(setup.PACKAGE_MANAGERS[0].packages, "chart_js")
+    which = setup.shutil.which
+    monkeypatch.setattr(
+        setup.shutil, "which", lambda name: name == "dnf" or (name != "apt-get" and which(name))
+    )
     setup.set_up(tmp_path, [90], TO_TEST)
-    assert commands[-1] == "apt-get install -y libgtest-dev libgmock-dev"
+    assert commands == ["dnf install -y gtest-devel gmock-devel"]
 
 
 def test_a_distribution_whose_package_is_too_old_is_named(commands, monkeypatch, tmp_path):

@@ -203,7 +203,7 @@ _NAMES = (
 
 
 def _named(others: tuple[Any, ...]) -> dict[str, Any]:
-    named = dict(zip(_NAMES, others, strict=True), layer=True)
+    named: dict[str, Any] = dict(zip(_NAMES, others, strict=True), layer=True)
     _require_sides(named["b"], 2 if named["group_ends"] is None else 3)
     return named
 
