@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "measure/timing.hpp"
+#include "measure/measure.hpp"
 #include "operands/checks.hpp"
 #include "problem/problem.hpp"
 #include "problem/values.hpp"

@@ -7,7 +7,6 @@
 #include <optional>
 #include <vector>
 
-#include "measure/candidate.hpp"
 #include "measure/result.hpp"
 #include "tilewright/util/matrix.hpp"
 

@@ -1,7 +1,8 @@
 #include "measure/cublaslt.hpp"
 
 #include "measure/cublas_arguments.hpp"
-#include "tilewright/util/types.hpp"
+#include "operands/owned.hpp"
+#include "tilewright/util/matrix.hpp"
 #include "util/harness/roles.hpp"
 
 namespace tilewright::profiler {
@@ -71,32 +72,32 @@ std::string missing_form(const tw_gemm_args& args) {
   return role.empty() ? missing_scales(own) : role;
 }
 
-std::optional<Candidate> CublasLt::tried_candidate(const tw_gemm_args& product) const {
-  std::optional<Candidate> peer = candidate(product);
-  try {
-    if (peer) peer->launch(product);
-  } catch (const Error& error) {
-    if (error.status() != TW_UNSUPPORTED) throw;
-    peer.reset();
-  }
-  return peer;
-}
-
-}  // namespace tilewright::profiler
-
 #ifdef TILEWRIGHT_HAS_CUBLASLT
 
-#include <cstdint>
-
-#include "operands/owned.hpp"
-#include "tilewright/util/matrix.hpp"
-
-namespace tilewright::profiler {
 namespace {
 
-using Matrix = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
-using Operation = Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy>;
-using Preference = Owned<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy>;
+template <class Handle, auto kCreate, auto kSet, auto kDestroy>
+struct Descriptor : Owned<Handle, kDestroy> {
+  explicit Descriptor(auto... arguments) {
+    Handle created = nullptr;
+    check_cublas(kCreate(&created, arguments...), "creating a descriptor of cuBLASLt");
+    this->reset(created);
+  }
+
+  template <class Value>
+  void set(auto attribute, Value value) const {
+    check_cublas(kSet(this->get(), attribute, static_cast<const void*>(&value), sizeof(Value)),
+                 "setting an attribute of cuBLASLt");
+  }
+};
+
+using Matrix = Descriptor<cublasLtMatrixLayout_t, cublasLtMatrixLayoutCreate,
+                          cublasLtMatrixLayoutSetAttribute, cublasLtMatrixLayoutDestroy>;
+using Operation = Descriptor<cublasLtMatmulDesc_t, cublasLtMatmulDescCreate,
+                             cublasLtMatmulDescSetAttribute, cublasLtMatmulDescDestroy>;
+using Preference =
+    Descriptor<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceCreate,
+               cublasLtMatmulPreferenceSetAttribute, cublasLtMatmulPreferenceDestroy>;
 
 struct Matmul {
   tw_type scalars = TW_F32;
@@ -113,35 +114,20 @@ struct Matmul {
 // X as it is stored, from the layout of op(X).
 Matrix make_matrix(const util::MatrixView& view) {
   const util::Layout& layout = view.layout;
-  cublasLtMatrixLayout_t created = nullptr;
-  check_cublas(cublasLtMatrixLayoutCreate(&created, data_type(layout.type), layout.line_length(),
-                                          layout.line_count(), layout.line_stride()),
-               "cublasLtMatrixLayoutCreate");
-  Matrix matrix(created);
-  const auto set = [&](cublasLtMatrixLayoutAttribute_t attribute, auto value) {
-    check_cublas(cublasLtMatrixLayoutSetAttribute(created, attribute, &value, sizeof(value)),
-                 "cublasLtMatrixLayoutSetAttribute");
-  };
+  Matrix matrix(data_type(layout.type), layout.line_length(), layout.line_count(),
+                layout.line_stride());
   if (layout.batches > 1) {
-    set(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<int32_t>(layout.batches));
-    set(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, layout.batch_stride);
+    matrix.set(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<int32_t>(layout.batches));
+    matrix.set(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, layout.batch_stride);
   }
   if (view.indirect) {
 #if CUBLAS_VERSION >= 120900
-    set(CUBLASLT_MATRIX_LAYOUT_BATCH_MODE, uint32_t{CUBLASLT_BATCH_MODE_POINTER_ARRAY});
+    matrix.set(CUBLASLT_MATRIX_LAYOUT_BATCH_MODE, uint32_t{CUBLASLT_BATCH_MODE_POINTER_ARRAY});
 #else
     throw Error(TW_UNSUPPORTED, "no peer for arrays of pointers");
 #endif
   }
   return matrix;
-}
-
-template <class Value>
-void set_attribute(const Operation& operation, cublasLtMatmulDescAttributes_t attribute,
-                   Value value) {
-  check_cublas(cublasLtMatmulDescSetAttribute(operation.get(), attribute,
-                                              static_cast<const void*>(&value), sizeof(Value)),
-               "cublasLtMatmulDescSetAttribute");
 }
 
 bool has_epilogue(const tw_gemm_args& args) {
@@ -164,9 +150,9 @@ void set_scale_modes([[maybe_unused]] const Operation& operation, const tw_gemm_
   if (!blocks && args.a_scale.span != TW_PER_ROW) return;
 #if CUBLAS_VERSION >= 120900
   constexpr auto kVector = CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F;
-  set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_A_SCALE_MODE,
+  operation.set<int32_t>(CUBLASLT_MATMUL_DESC_A_SCALE_MODE,
                          blocks ? CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F : kVector);
-  set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_B_SCALE_MODE,
+  operation.set<int32_t>(CUBLASLT_MATMUL_DESC_B_SCALE_MODE,
                          blocks ? CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F : kVector);
 #else
   throw Error(TW_UNSUPPORTED, "no peer for vectors or blocks of scales");
@@ -176,7 +162,7 @@ void set_scale_modes([[maybe_unused]] const Operation& operation, const tw_gemm_
 // It keeps these addresses in the descriptor, and its heuristic looks at their alignment.
 void point_at_values(const Operation& operation, const tw_gemm_args& args) {
   const auto point = [&](cublasLtMatmulDescAttributes_t attribute, const void* data) {
-    if (data != nullptr) set_attribute(operation, attribute, data);
+    if (data != nullptr) operation.set(attribute, data);
   };
   point(CUBLASLT_MATMUL_DESC_BIAS_POINTER, args.bias.data);
   point(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, args.a_scale.data);
@@ -186,31 +172,25 @@ void point_at_values(const Operation& operation, const tw_gemm_args& args) {
 }
 
 Operation make_operation(const tw_gemm_args& args, const Compute& compute) {
-  cublasLtMatmulDesc_t created = nullptr;
-  check_cublas(cublasLtMatmulDescCreate(&created, compute.sums, data_type(compute.scalars)),
-               "cublasLtMatmulDescCreate");
-  Operation operation(created);
-  set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSA, operation_of(args.op_a));
-  set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSB, operation_of(args.op_b));
+  Operation operation(compute.sums, data_type(compute.scalars));
+  operation.set<int32_t>(CUBLASLT_MATMUL_DESC_TRANSA, operation_of(args.op_a));
+  operation.set<int32_t>(CUBLASLT_MATMUL_DESC_TRANSB, operation_of(args.op_b));
   if (args.arithmetic == TW_ARITHMETIC_FASTACC) {
-    set_attribute<int8_t>(operation, CUBLASLT_MATMUL_DESC_FAST_ACCUM, 1);
+    operation.set<int8_t>(CUBLASLT_MATMUL_DESC_FAST_ACCUM, 1);
   }
   if (args.sm_limit > 0) {
-    set_attribute(operation, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET,
-                  static_cast<int32_t>(args.sm_limit));
+    operation.set(CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET, static_cast<int32_t>(args.sm_limit));
   }
   if (args.alpha.device != nullptr) {
-    set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_POINTER_MODE,
-                           CUBLASLT_POINTER_MODE_DEVICE);
+    operation.set<int32_t>(CUBLASLT_MATMUL_DESC_POINTER_MODE, CUBLASLT_POINTER_MODE_DEVICE);
   }
   if (!has_epilogue(args)) return operation;
-  set_attribute<uint32_t>(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue_of(args));
+  operation.set<uint32_t>(CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue_of(args));
   if (args.bias.data != nullptr && args.bias.type != args.d.type) {
-    set_attribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE,
-                           data_type(args.bias.type));
+    operation.set<int32_t>(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, data_type(args.bias.type));
   }
   if (args.bias.batch_stride != 0) {
-    set_attribute(operation, CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE, args.bias.batch_stride);
+    operation.set(CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE, args.bias.batch_stride);
   }
   set_scale_modes(operation, args);
   point_at_values(operation, args);
@@ -222,22 +202,6 @@ util::MatrixView c_of(const tw_gemm_args& args) {
   util::MatrixView c = util::operands_of(args).d;
   if (util::is_fp8(c.layout.type)) c.layout.type = args.bias.type == TW_F16 ? TW_F16 : TW_BF16;
   return c;
-}
-
-Preference make_preference(const tw_gemm_args& args) {
-  cublasLtMatmulPreference_t created = nullptr;
-  check_cublas(cublasLtMatmulPreferenceCreate(&created), "cublasLtMatmulPreferenceCreate");
-  Preference preference(created);
-  const auto set = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
-    check_cublas(cublasLtMatmulPreferenceSetAttribute(created, attribute, &value, sizeof(value)),
-                 "cublasLtMatmulPreferenceSetAttribute");
-  };
-  set(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t{args.workspace_bytes});
-  if (tw_type_bits(args.d.type) < 32) {  // The other schemes round partial sums to D's type.
-    set(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
-        uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
-  }
-  return preference;
 }
 
 // Throws TW_UNSUPPORTED if cuBLASLt has nothing for the product.
@@ -256,10 +220,16 @@ Matmul make_matmul(cublasLtHandle_t handle, const tw_gemm_args& args) {
     matmul.zero.reset(std::size(kZero));
     util::device_memory::copy_to_device(matmul.zero.get(), kZero, std::size(kZero));
   }
+  const Preference preference;
+  preference.set<uint64_t>(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, args.workspace_bytes);
+  if (tw_type_bits(args.d.type) < 32) {  // The other schemes round partial sums to D's type.
+    preference.set<uint32_t>(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+                             CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+  }
   int found = 0;
   const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
       handle, matmul.operation.get(), matmul.a.get(), matmul.b.get(), matmul.c.get(),
-      matmul.d.get(), make_preference(args).get(), 1, &matmul.choice, &found);
+      matmul.d.get(), preference.get(), 1, &matmul.choice, &found);
   // Some combinations of types are invalid to it, rather than unsupported.
   if (status != CUBLAS_STATUS_INVALID_VALUE) check_cublas(status, "cublasLtMatmulAlgoGetHeuristic");
   if (found == 0) throw Error(TW_UNSUPPORTED, "no peer kernel");
@@ -301,12 +271,13 @@ std::string CublasLt::description() {
                      version % 100);
 }
 
-std::optional<Candidate> CublasLt::candidate(const tw_gemm_args& like) const {
+std::optional<Candidate> CublasLt::candidate(const tw_gemm_args& like, Trial trial) const {
   try {
     const auto matmul = std::make_shared<Matmul>(make_matmul(handle_.get(), column_major(like)));
     const auto launch = [handle = handle_, matmul](const tw_gemm_args& product) {
       multiply(handle.get(), *matmul, column_major(product));
     };
+    if (trial == Trial::kLaunch) launch(like);
     return Candidate{kPeerName, kPeerName, launch};
   } catch (const Error& error) {
     if (error.status() != TW_UNSUPPORTED) throw;
@@ -314,11 +285,7 @@ std::optional<Candidate> CublasLt::candidate(const tw_gemm_args& like) const {
   }
 }
 
-}  // namespace tilewright::profiler
-
 #else
-
-namespace tilewright::profiler {
 
 CublasLt::CublasLt() = default;
 
@@ -326,10 +293,10 @@ bool CublasLt::is_built() { return false; }
 
 std::string CublasLt::description() { return "built without cuBLASLt, so there are no ratios"; }
 
-std::optional<Candidate> CublasLt::candidate(const tw_gemm_args& /*like*/) const {
+std::optional<Candidate> CublasLt::candidate(const tw_gemm_args& /*like*/, Trial /*trial*/) const {
   return std::nullopt;
 }
 
-}  // namespace tilewright::profiler
-
 #endif
+
+}  // namespace tilewright::profiler

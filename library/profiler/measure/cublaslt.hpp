@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "measure/candidate.hpp"
+#include "measure/result.hpp"
 
 struct cublasLtContext;
 
@@ -27,12 +27,12 @@ class CublasLt {
   // "beside cuBLASLt 13.1.0", or that the profiler was built without it.
   [[nodiscard]] static std::string description();
 
+  enum class Trial { kNone, kLaunch };  // It refuses some products only once they are launched.
+
   // Its first heuristic choice for products like this one, with C laid out as D; nothing if it has
   // none.
-  [[nodiscard]] std::optional<Candidate> candidate(const tw_gemm_args& like) const;
-
-  // The same, but nothing either if it refuses to launch this product, which it queues once.
-  [[nodiscard]] std::optional<Candidate> tried_candidate(const tw_gemm_args& product) const;
+  [[nodiscard]] std::optional<Candidate> candidate(const tw_gemm_args& like,
+                                                   Trial trial = Trial::kNone) const;
 
  private:
   std::shared_ptr<cublasLtContext> handle_;

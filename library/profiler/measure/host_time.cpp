@@ -9,7 +9,7 @@
 
 #include "formats/text.hpp"
 #include "measure/cublaslt.hpp"
-#include "measure/timing.hpp"
+#include "measure/measure.hpp"
 #include "operands/operand_sets.hpp"
 
 namespace tilewright::profiler {

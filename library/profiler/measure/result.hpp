@@ -1,7 +1,8 @@
-// What was learnt about a problem.
+// The sides that compute a problem, and what was learnt about them.
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,15 @@
 #include "tilewright/tilewright.hpp"
 
 namespace tilewright::profiler {
+
+// One way of computing a product: a plan of the library's, or a peer.
+struct Candidate {
+  std::string series;  // What was asked for. It is the same on every row, and keys the summary.
+  std::string name;    // What runs on this row.
+  std::function<void(const tw_gemm_args&)> launch;  // Queues the product on its stream.
+  std::optional<Plan> plan = std::nullopt;          // With all its choices made; the peer has none.
+  bool is_in_place = false;                         // Whether it reads C from D, as the BLAS do.
+};
 
 // Empty unless the plan is complete.
 inline const char* algorithm_of(const Plan& plan) {

@@ -9,17 +9,12 @@
 #include <utility>
 
 #include "measure/measure.hpp"
-#include "measure/timing.hpp"
 #include "report/columns.hpp"
 #include "sweep/plans.hpp"
 #include "tilewright/util/cuda_error.hpp"
 
 namespace tilewright::profiler {
 namespace {
-
-bool checks_against_cublas(const Options& options) {
-  return options.checks.enabled && options.checks.against_cublas;
-}
 
 void require_cublaslt_if_alone(const Options& options) {
   const Checks& checks = options.checks;
@@ -30,23 +25,34 @@ void require_cublaslt_if_alone(const Options& options) {
                   options.run_ours ? "--verification-providers" : "--providers"));
 }
 
-Measurement stopped_by(const Error& error, const std::string& series) {
-  return {series,
-          series,
-          0,
-          error.what(),
-          is_refusal(error) ? Disposition::kNotSupported : Disposition::kFailed,
-          error.status()};
+// Without a plan, it is the peer.
+Measurement not_run(const std::optional<Plan>& plan) {
+  const std::string name = plan ? describe(*plan) : kPeerName;
+  return {.series = name, .name = name, .disposition = Disposition::kNotRun, .plan = plan};
 }
 
-Measurement stopped_by(const Error& error, const Plan& plan) {
-  Measurement measurement = stopped_by(error, describe(plan));
-  measurement.plan = plan;
-  return measurement;
+Measurement stopped_by(const Error& error, const std::optional<Plan>& plan) {
+  Measurement side = not_run(plan);
+  side.fault = error.what();
+  side.disposition = is_refusal(error) ? Disposition::kNotSupported : Disposition::kFailed;
+  side.status = error.status();
+  return side;
 }
 
-Measurement not_run(const std::string& series, const std::string& name, std::optional<Plan> plan) {
-  return {.series = series, .name = name, .disposition = Disposition::kNotRun, .plan = plan};
+// Of the plans that serve the product. The others are added to `refused`.
+std::vector<Candidate> candidates_of(const std::vector<Plan>& plans, const Gemm& product,
+                                     std::vector<Measurement>& refused) {
+  std::vector<Candidate> candidates;
+  for (const Plan& plan : plans) {
+    try {
+      candidates.push_back(make_candidate(plan, product));
+    } catch (const Error& error) {
+      // A width or a split that is invalid for one kernel may be right for the next.
+      if (!is_refusal(error) && error.status() != TW_INVALID_ARGUMENT) throw;
+      refused.emplace_back(stopped_by(error, plan)).disposition = Disposition::kNotSupported;
+    }
+  }
+  return candidates;
 }
 
 // How many of our sides can be interleaved, each with a D of its own.
@@ -81,20 +87,19 @@ std::optional<CandidateSet> plain_candidate(const Gpu& gpu, Checks checks,
   }
 }
 
-Measurement unless_wrong(const Measurement& plain) {
-  if (!plain.is_bad()) return plain;
-  throw Error(TW_CUDA_ERROR,
-              fmt::format("wrong plain product from {}: {}", plain.name, plain.fault));
+// Of the routines, only the fastest is kept.
+void add_side(Result& result, const Measurement& side) {
+  if (side.plan) {
+    result.ours.push_back(side);
+  } else if (side.name == kPeerName) {
+    result.peer = side;
+  } else {
+    keep_faster_peer(result.peer, side);
+    if (side.is_bad()) add_note(result, fmt::format("left out {}: {}", side.name, side.fault));
+  }
 }
 
 }  // namespace
-
-// The plans of one problem, sorted by whether they serve it.
-struct Runner::Selection {
-  std::vector<Candidate> candidates;
-  std::vector<Measurement> refused;
-  std::string librarys_choice;  // Empty unless it is worth pointing out.
-};
 
 Runner::Runner(const Kernels& kernels, const Options& options)
     : kernels_(kernels), options_(options) {
@@ -109,7 +114,8 @@ Runner::Runner(const Kernels& kernels, const Options& options)
     return;
   }
   info_ = gpu_.emplace(options.device);
-  if (options.run_peer || checks_against_cublas(options)) cublaslt_.emplace();
+  if (options.run_peer || (options.checks.enabled && options.checks.against_cublas))
+    cublaslt_.emplace();
   if (options.run_peer && options.method.timed) routines_.emplace();
 }
 
@@ -127,16 +133,16 @@ bool Runner::run(int number, const Problem& problem, const Deliver& deliver) con
     Checks checks = options_.checks;
     blank.note = checks.drop_slow_reference(problem);
     if (gpu_) {
-      run_on_gpu(blank, plans, checks, note_and_deliver);
+      run_on_gpu(*gpu_, blank, plans, checks, note_and_deliver);
     } else {
-      dry_run(blank, plans, note_and_deliver);
+      deliver(dry_run(blank, plans));
     }
     return true;
   } catch (const Error& error) {
     // After a kernel has crashed, CUDA refuses all further work.
     const bool works = is_refusal(error) || !gpu_ || cudaDeviceSynchronize() == cudaSuccess;
     Result result = blank;
-    if (!options_.run_ours) result.peer = stopped_by(error, kPeerName);
+    if (!options_.run_ours) result.peer = stopped_by(error, std::nullopt);
     if (options_.run_ours && plans.empty()) plans.emplace_back();
     for (const Plan& plan : plans) {
       if (!delivered.contains(describe(plan))) result.ours.push_back(stopped_by(error, plan));
@@ -145,8 +151,6 @@ bool Runner::run(int number, const Problem& problem, const Deliver& deliver) con
     return works;
   }
 }
-
-std::string Runner::gpu_name() const { return info_ ? info_->properties.name : "no GPU"; }
 
 std::vector<double> Runner::efforts(const std::vector<Problem>& problems) const {
   std::map<std::string, size_t> sides_by_signature;  // Plans are slow to list.
@@ -173,111 +177,77 @@ size_t Runner::count_sides(const Problem& problem) const {
   }
 }
 
-Runner::Selection Runner::select_candidates(const std::vector<Plan>& plans,
-                                            const Gemm& product) const {
-  Selection selection;
-  for (const Plan& plan : plans) {
-    try {
-      selection.candidates.push_back(make_candidate(plan, product));
-    } catch (const Error& error) {
-      // A width or a split that is invalid for one kernel may be right for the next.
-      if (!is_refusal(error) && error.status() != TW_INVALID_ARGUMENT) throw;
-      selection.refused.emplace_back(stopped_by(error, plan)).disposition =
-          Disposition::kNotSupported;
-    }
+Result Runner::dry_run(Result result, const std::vector<Plan>& plans) const {
+  if (!options_.run_ours) result.peer = not_run(std::nullopt);
+  if (!info_) {
+    std::ranges::transform(plans, std::back_inserter(result.ours), not_run);
+    return result;
   }
-  Plan choice;
-  if (!options_.kernels.automatic && selection.candidates.size() > 1 &&
-      tw_select(&product, nullptr, &choice) == TW_SUCCESS) {
-    selection.librarys_choice = describe(choice);
+  const PlanningCall product(within_memory(result.problem, *info_));
+  for (const Candidate& one : candidates_of(plans, product, result.ours)) {
+    result.ours.emplace_back(not_run(one.plan)).series = one.series;
+    result.ours.back().name = one.name;
   }
-  return selection;
+  return result;
 }
 
-void Runner::dry_run(Result result, const std::vector<Plan>& plans, const Deliver& deliver) const {
-  if (info_) {
-    const PlanningCall product(within_memory(result.problem, *info_));
-    const Selection selection = select_candidates(plans, product);
-    result.ours = selection.refused;
-    for (const Candidate& one : selection.candidates) {
-      result.ours.push_back(not_run(one.series, one.name, one.plan));
-    }
-  } else {
-    for (const Plan& plan : plans) {
-      result.ours.push_back(not_run(describe(plan), describe(plan), plan));
-    }
-  }
-  if (!options_.run_ours) result.peer = not_run(kPeerName, kPeerName, std::nullopt);
-  deliver(result);
-}
-
-void Runner::run_on_gpu(const Result& blank, const std::vector<Plan>& plans, const Checks& checks,
-                        const Deliver& deliver) const {
+void Runner::run_on_gpu(const Gpu& gpu, const Result& blank, const std::vector<Plan>& plans,
+                        const Checks& checks, const Deliver& deliver) const {
   const Problem& problem = blank.problem;
+  const OperandSets sets(problem, gpu, options_.method.timed ? kMaxLaunches : 1);
+  std::optional<Output> trial_output = sets.make_output();  // Selection looks at the pointers too.
+  const Gemm product = sets.call(0, *trial_output);
+  Result result = blank;
+  const std::vector<Candidate> ours = candidates_of(plans, product, result.ours);
+  if (options_.run_ours && ours.empty()) return deliver(result);
+  Plan choice;
+  const bool marks_choice = !options_.kernels.automatic && ours.size() > 1 &&
+                            tw_select(&product, nullptr, &choice) == TW_SUCCESS;
+
   Verifier verifier = {checks, std::nullopt,
                        fmt::format("{}.{}", options_.outputs.saved_prefix, blank.number)};
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only a run with a GPU comes here.
-  const OperandSets sets(problem, *gpu_, options_.method.timed ? kMaxLaunches : 1);
-  Selection selection;
-  std::optional<Candidate> cublas;
   std::vector<Candidate> peers;
-  size_t output_bytes = 0;
-  std::string no_peer = "cuBLASLt has no kernel for it";
-  {
-    const Output output = sets.make_output();  // Selection looks at the pointers too.
-    selection = select_candidates(plans, sets.call(0, output));
-    if (cublaslt_ && (!options_.run_ours || !selection.candidates.empty())) {
-      cublas = cublaslt_->tried_candidate(sets.call(0, output));
-      if (cublas) verifier.peer = {cublas->name, cublas->launch};
-      if (routines_ && !problem.epilogue_args.any()) {
-        peers = routines_->tried_candidates(sets.call(0, output));
-      }
-      if (cublas && options_.run_peer) peers.insert(peers.begin(), *cublas);
-    }
-    if (const std::string form = missing_form(sets.call(0, output)); !form.empty()) {
-      no_peer = "cuBLASLt has no " + form;
-    }
-    output_bytes = d_of(output).region.bytes;
+  if (routines_ && !problem.epilogue_args.any()) peers = routines_->tried_candidates(product);
+  if (const auto peer =
+          cublaslt_ ? cublaslt_->candidate(product, CublasLt::Trial::kLaunch) : std::nullopt) {
+    verifier.peer = {peer->name, peer->launch};
+    if (options_.run_peer) peers.insert(peers.begin(), *peer);
   }
-
-  Result result = blank;
-  result.ours = selection.refused;
-  if (options_.run_ours && selection.candidates.empty()) return deliver(result);
-  if (!options_.run_ours && peers.empty()) throw Error(TW_UNSUPPORTED, no_peer);
   if (options_.run_peer && peers.empty() && CublasLt::is_built()) {
-    add_note(result, "no ratio: " + no_peer);
+    const std::string form = missing_form(product);
+    const std::string cause = "cuBLASLt has no " + (form.empty() ? "kernel for it" : form);
+    if (!options_.run_ours) throw Error(TW_UNSUPPORTED, cause);
+    add_note(result, "no ratio: " + cause);
   }
+  const size_t output_bytes = d_of(*trial_output).region.bytes;
+  trial_output.reset();
+
   std::optional<OperandSets> plain_sets;
   const std::optional<CandidateSet> plain =
-      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): as above.
-      options_.run_plain ? plain_candidate(*gpu_, checks, plain_sets, result) : std::nullopt;
-
+      options_.run_plain ? plain_candidate(gpu, checks, plain_sets, result) : std::nullopt;
   const size_t most_at_once =
       sides_that_fit(output_bytes, (plain ? problem.products() : 0) + peers.size());
-  auto next = selection.candidates.begin();
+  auto next = ours.begin();
   do {
-    const auto end = next + std::min<ptrdiff_t>(selection.candidates.end() - next, most_at_once);
+    const auto end = next + std::min<ptrdiff_t>(ours.end() - next, most_at_once);
     std::vector<CandidateSet> interleaved = {{{next, end}, sets, verifier}};
     std::ranges::copy(peers, std::back_inserter(interleaved.front().candidates));
     if (plain) interleaved.push_back(*plain);
     std::vector<std::vector<Measurement>> measured = measure(interleaved, options_.method);
-    if (plain) result.plain = unless_wrong(measured.back().front());
+    if (plain) result.plain = measured.back().front();
+    if (result.plain && result.plain->is_bad()) {
+      throw Error(TW_CUDA_ERROR, fmt::format("wrong plain product from {}: {}", result.plain->name,
+                                             result.plain->fault));
+    }
     for (Measurement& side : measured.front()) {
       side.is_librarys_choice =
-          side.name == selection.librarys_choice ||
+          (marks_choice && side.name == describe(choice)) ||
           (options_.kernels.each && side.series.starts_with(describe(Plan())));
-      if (side.plan) {
-        result.ours.push_back(side);
-      } else if (side.name == kPeerName) {
-        result.peer = side;
-      } else {
-        keep_faster_peer(result.peer, side);
-        if (side.is_bad()) add_note(result, fmt::format("left out {}: {}", side.name, side.fault));
-      }
+      add_side(result, side);
     }
     deliver(std::exchange(result, blank));
     next = end;
-  } while (next != selection.candidates.end());
+  } while (next != ours.end());
 }
 
 }  // namespace tilewright::profiler

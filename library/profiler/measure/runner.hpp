@@ -25,21 +25,17 @@ class Runner {
   // Delivers at least one result, even if nothing can run. Returns whether the GPU still works.
   [[nodiscard]] bool run(int number, const Problem& problem, const Deliver& deliver) const;
 
-  [[nodiscard]] std::string gpu_name() const;
+  [[nodiscard]] std::string gpu_name() const { return info_ ? info_->properties.name : "no GPU"; }
   [[nodiscard]] Roofline roofline() const { return info_ ? info_->roofline : Roofline(); }
 
   // The time that each problem will take with all its plans, in an arbitrary unit.
   [[nodiscard]] std::vector<double> efforts(const std::vector<Problem>& problems) const;
 
  private:
-  struct Selection;
-
   [[nodiscard]] size_t count_sides(const Problem& problem) const;
-  [[nodiscard]] Selection select_candidates(const std::vector<Plan>& plans,
-                                            const Gemm& product) const;
-  void dry_run(Result result, const std::vector<Plan>& plans, const Deliver& deliver) const;
-  void run_on_gpu(const Result& blank, const std::vector<Plan>& plans, const Checks& checks,
-                  const Deliver& deliver) const;
+  [[nodiscard]] Result dry_run(Result result, const std::vector<Plan>& plans) const;
+  void run_on_gpu(const Gpu& gpu, const Result& blank, const std::vector<Plan>& plans,
+                  const Checks& checks, const Deliver& deliver) const;
 
   const Kernels& kernels_;
   const Options& options_;

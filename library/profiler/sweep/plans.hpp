@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/options.hpp"
-#include "measure/candidate.hpp"
+#include "measure/result.hpp"
 #include "problem/problem.hpp"
 #include "sweep/kernel_filter.hpp"
 #include "tilewright/tilewright.hpp"

@@ -137,13 +137,6 @@ std::vector<Problem> prototypes_served_by(const tw_kernel& kernel, tw_order orde
   return prototypes;
 }
 
-std::vector<tw_order> orders_of_d(const Options& options) {
-  if (names(options.c, TW_ROW_MAJOR) || names(options.d, TW_ROW_MAJOR)) {
-    return {TW_COLUMN_MAJOR, TW_ROW_MAJOR};
-  }
-  return {TW_COLUMN_MAJOR};
-}
-
 bool is_allowed(const Problem& prototype, const Options& options) {
   return allows(options.a, prototype.a_type, util::order_of(prototype.op_a, prototype.order)) &&
          allows(options.b, prototype.b_type, util::order_of(prototype.op_b, prototype.order)) &&
@@ -155,7 +148,8 @@ std::vector<Problem> prototypes_of(const Kernels& kernels, const Options& option
                                    Variants variants) {
   std::vector<Problem> prototypes;
   std::set<std::string> offered;
-  for (const tw_order order : orders_of_d(options)) {
+  for (const tw_order order : {TW_COLUMN_MAJOR, TW_ROW_MAJOR}) {
+    if (order == TW_ROW_MAJOR && !names(options.c, order) && !names(options.d, order)) break;
     for (const tw_kernel* kernel : kernels) {
       for (const Problem& prototype : prototypes_served_by(*kernel, order, options, variants)) {
         if (is_allowed(prototype, options) && !contains(prototypes, prototype))
@@ -218,11 +212,8 @@ void adapt_to(const Kernels& chosen, const Options& options, Problem& problem) {
 std::vector<Problem> conjugated(const std::vector<Problem>& problems, const Options& options) {
   std::vector<Problem> all;
   for (const Problem& problem : problems) {
-    if (!util::is_complex(problem.a_type)) {
-      all.push_back(problem);
-      continue;
-    }
-    for (const Conjugation which : options.conjugations) {
+    const bool is_complex = util::is_complex(problem.a_type);
+    for (const auto which : is_complex ? options.conjugations : std::vector{Conjugation::kNone}) {
       Problem& one = all.emplace_back(problem);
       one.op_a = op_that(transposes(one.op_a), conjugates_a(which));
       one.op_b = op_that(transposes(one.op_b), conjugates_b(which));

@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "measure/timing.hpp"
+#include "measure/measure.hpp"
 #include "sweep/plans.hpp"
 
 namespace tilewright::profiler {

@@ -1,4 +1,4 @@
-#include "measure/timing.hpp"
+#include "measure/measure.hpp"
 
 #include <gmock/gmock.h>
 
