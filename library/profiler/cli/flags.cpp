@@ -27,7 +27,7 @@ using Text = const std::string&;
 using Parser = std::function<void(Text flag, Text text)>;
 
 // Stores what `parse` makes of a flag's value. The variable must outlive the parsing.
-Parser into(auto& variable, auto parse, auto... limits) {
+Parser into(auto& variable, auto parse, const auto&... limits) {
   return [=, &variable](Text flag, Text text) { variable = parse(flag, text, limits...); };
 }
 
