@@ -20,7 +20,7 @@ constexpr const char* kApproximateNote =
     "cuBLASLt's epilogue misses our bound, but is as near as an approximate one, so its time "
     "counts";
 
-using Matrices = std::vector<Output>;
+using Outputs = std::vector<Output>;
 
 struct Finding : util::Comparison {
   bool is_conclusive = true;  // If not, passing proves nothing.
@@ -28,7 +28,7 @@ struct Finding : util::Comparison {
 
 using Findings = std::vector<Finding>;
 
-Findings compare_each(const Matrices& outputs, const util::MatrixView& expected,
+Findings compare_each(const Outputs& outputs, const util::MatrixView& expected,
                       const OperandSets& sets, const Checks& checks,
                       EpilogueAccuracy epilogue = EpilogueAccuracy::kExact) {
   const util::Closeness closeness = checks.closeness(sets.problem(), epilogue);
@@ -54,16 +54,10 @@ Output stored_reference(const OperandSets& sets) {
   return expected;
 }
 
-Findings against_stored_reference(const Matrices& outputs, const OperandSets& sets,
-                                  const Checks& checks) {
-  return compare_each(outputs, d_of(stored_reference(sets)), sets, checks);
-}
-
 // Of the first of all_products() that each output gets wrong, if any.
-Findings within_bounds(const Matrices& outputs, const OperandSets& sets) {
+Findings within_bounds(const Outputs& outputs, const OperandSets& sets) {
   Findings found(outputs.size());
-  int64_t set = 0;
-  for (const Gemm& product : sets.all_products(outputs.front())) {
+  for (int64_t set = 0; const Gemm& product : sets.all_products(outputs.front())) {
     std::vector<tw_matrix> results;
     for (const Output& output : outputs) results.push_back(sets.product(set, output).d);
     const auto outcomes = util::compare_with_reference(product, results, util::Tolerance::kBounded);
@@ -81,14 +75,16 @@ Findings within_bounds(const Matrices& outputs, const OperandSets& sets) {
   return found;
 }
 
-Findings against_device(const Matrices& outputs, const OperandSets& sets, const Checks& checks) {
-  if (checks.epsilon || checks.nonzero_floor)
-    return against_stored_reference(outputs, sets, checks);
+Findings against_device(const Outputs& outputs, const OperandSets& sets, const Checks& checks) {
+  const auto by_closeness = [&] {
+    return compare_each(outputs, d_of(stored_reference(sets)), sets, checks);
+  };
+  if (checks.epsilon || checks.nonzero_floor) return by_closeness();
   Findings found = within_bounds(outputs, sets);
   // That bound is not meant for biased terms, so for them only a pass is conclusive.
   if (has_biased_terms(sets.problem().fill) &&
       !std::ranges::all_of(found, &util::Comparison::passed)) {
-    const Findings relative = against_stored_reference(outputs, sets, checks);
+    const Findings relative = by_closeness();
     for (size_t i = 0; i < found.size(); ++i) {
       if (!found[i].passed()) found[i] = relative[i];
     }
@@ -96,23 +92,8 @@ Findings against_device(const Matrices& outputs, const OperandSets& sets, const 
   return found;
 }
 
-// The first set alone, because the host is slow.
-Findings against_host(const Matrices& outputs, const OperandSets& sets, const Checks& checks) {
-  const Output expected = sets.make_output();
-  const util::MatrixView d = d_of(expected).of_set(0);
-  util::upload(d, util::host_reference_gemm(sets.product(0, expected)));
-  return compare_each(outputs, d, sets, checks);
-}
-
-Findings against_peer(const Verifier::Peer& peer, const Matrices& outputs, const OperandSets& sets,
-                      const Checks& checks) {
-  const Output expected = sets.make_output();
-  for (int64_t set = 0; set < sets.count(); ++set) peer.launch(sets.call(set, expected));
-  return compare_each(outputs, d_of(expected), sets, checks, peers_epilogue(sets.problem()));
-}
-
 // On a corner of the first product, for which the host's long doubles are quick enough.
-void measure_errors(const Matrices& outputs, const OperandSets& sets,
+void measure_errors(const Outputs& outputs, const OperandSets& sets,
                     std::vector<Verdict>& verdicts) {
   constexpr int64_t kCornerSide = 128;
   if (util::is_integer(sets.problem().a_type)) return;
@@ -139,13 +120,12 @@ void measure_errors(const Matrices& outputs, const OperandSets& sets,
 }
 
 // Then no result is the right one: an infinite part times alpha's other part, 0, may make a NaN.
-bool overflows_as_complex(const Matrices& outputs, const OperandSets& sets) {
+bool overflows_as_complex(const Outputs& outputs, const OperandSets& sets) {
   const auto is_finite = [&](const Output& one) {
     return util::is_finite(d_of(one), sets.stream());
   };
-  if (!util::is_complex(sets.problem().d_type) || std::ranges::all_of(outputs, is_finite))
-    return false;
-  return !is_finite(stored_reference(sets));
+  return util::is_complex(sets.problem().d_type) && !std::ranges::all_of(outputs, is_finite) &&
+         !is_finite(stored_reference(sets));
 }
 
 void mark_incorrect(Verdict& verdict, const std::string& fault) {
@@ -154,7 +134,7 @@ void mark_incorrect(Verdict& verdict, const std::string& fault) {
 }
 
 // Only the device's reference bounds these, and not for biased terms.
-void check_received(const Matrices& outputs, const OperandSets& sets,
+void check_received(const Outputs& outputs, const OperandSets& sets,
                     std::vector<Verdict>& verdicts) {
   if (outputs.front().operands().size() == 1 || has_biased_terms(sets.problem().fill)) return;
   for (int64_t set = 0; set < sets.count(); ++set) {
@@ -197,7 +177,7 @@ void save_inputs(const std::string& prefix, const OperandSets& sets, int64_t set
 
 }  // namespace
 
-std::vector<Verdict> Verifier::verify(const OperandSets& sets, const Matrices& outputs,
+std::vector<Verdict> Verifier::verify(const OperandSets& sets, const Outputs& outputs,
                                       const std::vector<std::string>& names) const {
   const bool has_no_answer = checks.enabled && overflows_as_complex(outputs, sets);
   const bool compares = checks.enabled && !has_no_answer;
@@ -220,10 +200,16 @@ std::vector<Verdict> Verifier::verify(const OperandSets& sets, const Matrices& o
     note("the device's reference", against_device(outputs, sets, checks));
   }
   if (compares && checks.against_host) {
-    note("the host's reference", against_host(outputs, sets, checks));
+    const Output expected = sets.make_output();
+    const util::MatrixView d = d_of(expected).of_set(0);  // Only the first: the host is slow.
+    util::upload(d, util::host_reference_gemm(sets.product(0, expected)));
+    note("the host's reference", compare_each(outputs, d, sets, checks));
   }
   if (compares && checks.against_cublas && peer) {
-    note(peer->name, against_peer(*peer, outputs, sets, checks));
+    const Output expected = sets.make_output();
+    for (int64_t set = 0; set < sets.count(); ++set) peer->launch(sets.call(set, expected));
+    note(peer->name,
+         compare_each(outputs, d_of(expected), sets, checks, peers_epilogue(sets.problem())));
   }
   if (compares) check_received(outputs, sets, verdicts);
   if (checks.measures_errors) measure_errors(outputs, sets, verdicts);

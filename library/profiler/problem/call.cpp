@@ -75,34 +75,6 @@ std::vector<tw_input> inputs_of(const Problem& problem, const Gemm& args) {
   return inputs;
 }
 
-// As a strided batch, with no groups or epilogue arguments.
-Gemm plain_arguments(const Problem& problem) {
-  const auto [a, b, d] = problem.layouts();
-  Gemm args;
-  args.m = problem.m;
-  args.n = problem.n;
-  args.k = problem.k;
-  args.order = problem.order;
-  args.op_a = problem.op_a;
-  args.op_b = problem.op_b;
-  args.accumulator = problem.accumulator;
-  args.arithmetic = problem.arithmetic;
-  args.a = {nullptr, a.type, problem.lda, spaced(a).batch_stride};
-  args.b = {nullptr, b.type, problem.ldb, spaced(b).batch_stride};
-  args.c = {nullptr, d.type, problem.ldd, spaced(d).batch_stride};
-  args.d = {nullptr, d.type, problem.ldd, spaced(d).batch_stride};
-  args.alpha = tw_complex(problem.alpha.real(), problem.alpha.imag());
-  args.beta = tw_complex(problem.beta.real(), problem.beta.imag());
-  args.batching = TW_BATCH_STRIDED;
-  args.batch_count = problem.batches;
-  args.scratch = TW_SCRATCH_CALLER;
-  args.workspace_bytes = kWorkspaceBytes;
-  args.constant = problem.constant;
-  args.determinism = problem.determinism;
-  args.sm_limit = problem.sm_limit;
-  return args;
-}
-
 // The same signature, with sizes and scalars that no limit of the library's can refuse.
 Problem representative_of(const Problem& problem) {
   constexpr int64_t kSide = 128;
@@ -124,8 +96,30 @@ util::Layout spaced(util::Layout layout) {
   return layout;
 }
 
-PlanningCall::PlanningCall(Problem problem)
-    : Gemm(plain_arguments(problem)), problem_(std::move(problem)) {
+PlanningCall::PlanningCall(Problem problem) : problem_(std::move(problem)) {
+  m = problem_.m;
+  n = problem_.n;
+  k = problem_.k;
+  order = problem_.order;
+  op_a = problem_.op_a;
+  op_b = problem_.op_b;
+  accumulator = problem_.accumulator;
+  arithmetic = problem_.arithmetic;
+  const auto [of_a, of_b, of_d] = problem_.layouts();
+  a = {nullptr, of_a.type, of_a.ld, spaced(of_a).batch_stride};
+  b = {nullptr, of_b.type, of_b.ld, spaced(of_b).batch_stride};
+  c = {nullptr, of_d.type, of_d.ld, spaced(of_d).batch_stride};
+  d = {nullptr, of_d.type, of_d.ld, c.batch_stride};
+  alpha = tw_complex(problem_.alpha.real(), problem_.alpha.imag());
+  beta = tw_complex(problem_.beta.real(), problem_.beta.imag());
+  batching = TW_BATCH_STRIDED;
+  batch_count = problem_.batches;
+  scratch = TW_SCRATCH_CALLER;
+  workspace_bytes = kWorkspaceBytes;
+  constant = problem_.constant;
+  determinism = problem_.determinism;
+  sm_limit = problem_.sm_limit;
+
   const EpilogueArguments& given = problem_.epilogue_args;
   activation = given.activation;
   if (given.gate) gate.weights = problem_.weights();
