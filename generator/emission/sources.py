@@ -27,7 +27,7 @@ ASSET_FOLDERS = {
 }
 ASSET_SUFFIXES = (".h", ".hpp", ".html", ".css", ".js", ".in", ".cmake")
 RULES = {".c": "c", ".cpp": "cxx", ".cu": "cuda"}  # Those of build.ninja.
-HELPER_KERNELS = ("library/kernels/helpers/reduce.cu",)
+HELPER_KERNELS = ("library/kernels/helpers/reduce.cu", "library/kernels/helpers/f64_epilogue.cu")
 
 
 def written_sources(used: Iterable[Family]) -> dict[str, list[Path]]:

@@ -1,4 +1,4 @@
-// The smooth activations over the whole range of f32, against formulas in long double.
+// The smooth activations over the whole range of f32 and f64, against formulas in long double.
 
 #include <bit>
 #include <cfloat>
@@ -119,6 +119,35 @@ DEVICE_TEST(Activations, L1_keep_their_bound_before_rounding) {
       std::vector<double> results = util::download(magnitudes).values;
       for (size_t i = 0; i < results.size(); ++i) results[i] *= sweep.operands[i] < 0 ? -1 : 1;
       EXPECT_TRUE(sweep.admits(results, *kernel, TW_F32)) << kernel->name;
+    }
+  }
+}
+
+// With k 0, the bias is what the activation is given.
+DEVICE_TEST(Activations, L1_keep_their_bound_over_all_of_f64) {
+  constexpr uint64_t kCount = 65'521;
+  std::vector<double> operands = {INFINITY, -INFINITY, NAN, DBL_MAX, -DBL_MAX, 0, DBL_TRUE_MIN};
+  for (uint64_t i = 0; i < kCount; ++i) {
+    operands.push_back(std::bit_cast<double>(i * (UINT64_MAX / kCount)));
+    operands.push_back(80.0 * static_cast<double>(i) / (kCount - 1) - 40);
+  }
+  const util::DeviceMatrix bias({TW_F64, std::ssize(operands), 1});
+  const util::DeviceMatrix d({TW_F64, std::ssize(operands), 1});
+  util::upload(bias, {std::ssize(operands), 1, 1, operands});
+  const double* none = nullptr;
+  Gemm args(std::ssize(operands), 1, 0, none, none, static_cast<double*>(d.data));
+  args.bias = values(static_cast<const double*>(bias.data), TW_PER_ROW);
+  for (const tw_activation activation : {TW_GELU, TW_GELU_TANH, TW_SILU}) {
+    args.activation = activation;
+    args.run();
+    const std::vector<double> results = util::download(d).values;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      const long double x = operands[i];
+      const long double value = true_value(activation, x);
+      const long double error = std::isinf(x) ? 0 : 0x1p-50 * std::abs(x) + DBL_TRUE_MIN;
+      const double got = results.at(i);
+      ASSERT_TRUE(std::isnan(x) ? std::isnan(got) : value - error <= got && got <= value + error)
+          << tw_activation_name(activation) << " of " << x << " is off by " << got - value;
     }
   }
 }

@@ -17,6 +17,7 @@ from tilewright._frameworks import FRAMEWORK_OF
 from tilewright._native import Router
 
 E4M3, E5M2, BF16 = torch.float8_e4m3fn, torch.float8_e5m2, torch.bfloat16
+F64 = torch.float64
 
 
 @pytest.fixture
@@ -160,6 +161,11 @@ class TestInF32:
                 "is too large",
             ),
             ({"clamp": 3}, TypeError, "clamp must be a pair of numbers"),
+            (
+                {"a": whole(5, 7, dtype=F64), "b": whole(7, 6, dtype=F64), "clamp": (0, 0.1)},
+                ValueError,
+                "must be exact in f32",
+            ),
             ({"inputs": {"x": 1}}, ValueError, "there are inputs, but no epilogue"),
             ({"out": whole(5, 6), "out_dtype": BF16}, ValueError, "not both"),
         ],
@@ -194,6 +200,10 @@ def blank(*shape, dtype=BF16):
         ("bf16_f32_bf16_tn", {"a": blank(1, 4).T, "b": blank(1, 6)}),
         ("bf16_f32_bf16_tt", {"b": blank(8, 6), "out": blank(6, 4).T}),
         ("bf16_f32_f32_tn_epi_fused", {"out_dtype": torch.float32, "activation": "gelu"}),
+        (
+            "f64_f64_f64_nn",
+            {"a": blank(4, 8, dtype=F64), "b": blank(8, 6, dtype=F64), "bias": blank(6, dtype=F64)},
+        ),
         ("bf16_f32_bf16_tn_epi_gated", {"gate": blank(6, 8).T}),
         ("bf16_f32_bf16_tn_epi_mine", {"epilogue": "mine"}),
         ("e4m3xe5m2_f32_bf16_tn", {"a": blank(4, 8, dtype=E5M2), "b": blank(6, 8, dtype=E4M3).T}),
@@ -246,6 +256,16 @@ class TestOnTheGpu:
             result = tilewright.matmul(a, b)
             assert result.dtype == result_type
             assert_exact(result, wide(a) @ wide(b))
+
+    @pytest.mark.parametrize("bias_shape", [(6,), (5, 1), (), (3, 1, 6)])
+    def test_f64_has_its_bias_and_activation_in_f64(self, bias_shape):
+        a, b = whole(3, 5, 7, dtype=F64) / 8, whole(7, 6, dtype=F64)
+        bias = whole(*bias_shape, dtype=F64) + 2**-40
+        before = wide(a) @ wide(b) + wide(bias)
+        assert_exact(tilewright.matmul(a, b, bias=bias, clamp=(-1.5, 2)), before.clamp(-1.5, 2))
+        result = tilewright.matmul(a, b, bias=bias, activation="gelu")
+        expected = torch.nn.functional.gelu(before)
+        torch.testing.assert_close(wide(result), expected, rtol=0, atol=2**-45)
 
     def test_conjugates_and_complex_scalars(self):
         a, b, c = (whole(20, 20, dtype=torch.complex64) for _ in "abc")

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/helpers/f64_epilogue.hpp"
 #include "kernels/helpers/reduce.hpp"
 #include "kernels/helpers/repack.hpp"
 #include "tilewright/util/fill.hpp"
@@ -83,6 +84,7 @@ namespace tilewright {
 
 const void* helpers::clear_kernel() { return nullptr; }
 const void* helpers::clear_ungrouped_kernel() { return nullptr; }
+const void* helpers::f64_epilogue_kernel() { return nullptr; }
 const void* helpers::reduce_kernel(tw_type /*accumulator*/) { return nullptr; }
 const void* helpers::repack_kernel(bool /*only_aligns*/) { return nullptr; }
 void util::fill(const MatrixView&, const Distribution&, uint64_t, tw_stream) {}

@@ -29,6 +29,11 @@ double drift_of(const Problem& problem, const util::SumErrors& of_sums) {
   return 2 * (terms + 4) * of_sums.roundoff + in_f32 + of_sums.inputs;
 }
 
+// The relative error of an epilogue's own steps.
+double error_of_steps(const Problem& problem) {
+  return problem.d_type == TW_F64 ? 0x1p-49 : 0x1p-20;
+}
+
 // What an error in the sums may have become in D. A formula's slope is not known, and counts as 1.
 double through_epilogue(const Problem& problem, double error, EpilogueAccuracy epilogue) {
   constexpr double kLargest = 6;      // Of normal numbers, in deviations.
@@ -37,7 +42,7 @@ double through_epilogue(const Problem& problem, double error, EpilogueAccuracy e
   const EpilogueArguments& epilogue_args = problem.epilogue_args;
   const double largest = kLargest * (typical_sum(problem) + 1);
   error *= mean_scale(problem) * kMostScale * kMostScale;
-  error += 0x1p-20 * largest;
+  error += error_of_steps(problem) * largest;
   if (epilogue == EpilogueAccuracy::kApproximate) {
     error += 0x1p-11 * largest + util::precision_of(TW_BF16).roundoff * kLargest;
   }
@@ -88,7 +93,8 @@ util::Closeness Checks::closeness(const Problem& problem, EpilogueAccuracy epilo
   const util::SumErrors of_sums = util::errors_of_sums(PlanningCall(problem));
   const double drift = has_biased_terms(problem.fill) ? drift_of(problem, of_sums) : 0;
   const util::Precision output = util::precision_of(problem.d_type);
-  const double relative = std::max(output.roundoff, has_epilogue ? 0x1p-20 : 0) + drift;
+  const double relative =
+      std::max(output.roundoff, has_epilogue ? error_of_steps(problem) : 0) + drift;
 
   // Tolerance::kBounded for either result, with typical magnitudes in place of the true ones.
   const auto [mean, deviation] = moments_of(distribution_for(problem.a_type, problem));

@@ -38,8 +38,9 @@ TensorSpec parse_tensor(const tw_role& role, What what, Text text) {
     spec.along_k = parse_choice<bool>(fmt::format("the layout of {}", what), rest,
                                       {{"tokens", false}, {"k", true}});
   } else {
-    spec.type = parse_choice<tw_type>(fmt::format("the type of {}", what), rest,
-                                      {{"f32", TW_F32}, {"f16", TW_F16}, {"bf16", TW_BF16}});
+    spec.type = parse_choice<tw_type>(
+        fmt::format("the type of {}", what), rest,
+        {{"f32", TW_F32}, {"f16", TW_F16}, {"bf16", TW_BF16}, {"f64", TW_F64}});
   }
   return spec;
 }

@@ -120,7 +120,7 @@ std::string Problem::weights_scale() const { return order == TW_ROW_MAJOR ? "b_s
 
 tw_type Problem::usual_type(tw_effect effect) const {
   if (effect != TW_ADDS) return TW_F32;
-  if (d_type == TW_F16 || d_type == TW_BF16) return d_type;
+  if (d_type == TW_F16 || d_type == TW_BF16 || d_type == TW_F64) return d_type;
   return util::is_fp8(a_type) || util::is_fp8(d_type) ? TW_BF16 : TW_F32;
 }
 

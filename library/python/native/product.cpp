@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <span>
-#include <tuple>
 #include <utility>
 
 #include "scratch.hpp"
@@ -127,8 +126,13 @@ void Product::read_choices(const Request& request) {
     require(choices_.activation == TW_ACTIVATION_NONE,
             "clamp takes the place of an activation, so give only one");
     choices_.activation = TW_CLAMP;
-    std::tie(choices_.clamp_low, choices_.clamp_high) =
-        cast<std::pair<float, float>>("clamp", clamp, "a pair of numbers");
+    const auto [low, high] = cast<std::pair<double, double>>("clamp", clamp, "a pair of numbers");
+    choices_.clamp_low = static_cast<float>(low);
+    choices_.clamp_high = static_cast<float>(high);
+    // Rounding them would give an f64 result less precision than was asked for.
+    require(reader_.operands.find("out")->array.type != TW_F64 ||
+                (choices_.clamp_low == low && choices_.clamp_high == high),
+            "clamp's bounds are passed on as f32, so for an f64 result they must be exact in f32");
   }
   const int arithmetic = place_among(kArithmeticNames, "arithmetic", request["arithmetic"]);
   may_use_tf32_ = kArithmeticNames[arithmetic] == "tf32";

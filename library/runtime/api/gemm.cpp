@@ -8,6 +8,7 @@
 #include "runtime/algorithms/planner.hpp"
 #include "runtime/api/record.hpp"
 #include "runtime/api/sized_struct.hpp"
+#include "runtime/launch/f64_epilogue.hpp"
 #include "runtime/memory/scratch.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/singleton.hpp"
@@ -125,6 +126,7 @@ tw_status tw_launch(const tw_gemm_args* args, const tw_plan* plan) {
     const Queue queue{&current_device(whole.stream), whole.stream, whole.sm_limit};
     free_scratch_of_ended_graphs();
     if (!problem.d.empty()) plan_and_run(problem, request, queue);
+    if (has_f64_epilogue(whole)) launch_f64_epilogue(f64_epilogue_params(whole, problem), queue);
     if (problem.clears_ungrouped) clear_ungrouped(problem, queue);
     if (problem.multiplies()) record(whole, problem);
   });

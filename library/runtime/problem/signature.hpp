@@ -57,6 +57,11 @@ inline const char* standard_epilogue_field(const tw_gemm_args& args) {
   return args.activation != TW_ACTIVATION_NONE ? "activation" : nullptr;
 }
 
+// No kernel has an epilogue in f64. Such a call is a plain product, and then a pass over D.
+inline bool has_f64_epilogue(const tw_gemm_args& args) {
+  return precision_with_defaults(args).output == TW_F64 && standard_epilogue_field(args);
+}
+
 // It validates nothing. For a valid call it is that of the call's Problem.
 inline Signature signature_of(const tw_gemm_args& args) {
   const auto layout = [](tw_op op) { return op == TW_OP_T || op == TW_OP_C ? TW_OP_T : TW_OP_N; };
@@ -68,7 +73,7 @@ inline Signature signature_of(const tw_gemm_args& args) {
                       ""};
   if (args.epilogue) {
     signature.epilogue = args.epilogue;
-  } else if (standard_epilogue_field(args)) {
+  } else if (standard_epilogue_field(args) && !has_f64_epilogue(args)) {
     signature.epilogue =
         (args.gate.weights != TW_OPERAND_NONE ? epilogue::kGated : epilogue::kFused).name;
   }

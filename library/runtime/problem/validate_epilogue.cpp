@@ -185,12 +185,14 @@ class EpilogueReader {
   }
 
   tw_type check(const char* name, const tw_values& given, bool is_f32_by_default) const {
-    require(given.type != TW_TYPE_DEFAULT || is_f32_by_default, name, ".type is required");
+    const bool in_f64 = problem_.d.type == TW_F64;
+    require(given.type != TW_TYPE_DEFAULT || (is_f32_by_default && !in_f64), name,
+            ".type is required");
     const tw_type type = type_of(given);
-    if (type != TW_F32 && type != TW_F16 && type != TW_BF16) {
+    if (in_f64 ? type != TW_F64 : type != TW_F32 && type != TW_F16 && type != TW_BF16) {
       fail(TW_INVALID_ARGUMENT, name, ".type is ",
-           tw_type_name(type) ? tw_type_name(type) : concat(type),
-           ", and must be f32, f16 or bf16");
+           tw_type_name(type) ? tw_type_name(type) : concat(type), ", and must be ",
+           in_f64 ? "f64, as d.type is" : "f32, f16 or bf16");
     }
     require(given.data || !needs_data(), name, ".data is null");
     const int bytes = facts_of(type).bits / 8;
@@ -270,6 +272,17 @@ const tw_epilogue& named_epilogue(const char* name, Registry registry) {
   return *found;
 }
 
+void require_only_bias_and_activation(tw_gemm_args args) {
+  args.bias = {};
+  args.activation = TW_ACTIVATION_NONE;
+  if (const char* other = args.epilogue ? "epilogue" : standard_epilogue_field(args)) {
+    fail(TW_UNSUPPORTED, other, " is set, but an f64 product takes only a bias and an activation");
+  }
+  if (args.groups.weights != TW_OPERAND_NONE) {
+    fail(TW_UNSUPPORTED, "an f64 product with groups takes no bias and no activation");
+  }
+}
+
 }  // namespace
 
 void require_weights_in_a(const char* what, tw_operand weights, tw_order order) {
@@ -308,6 +321,12 @@ void validate_epilogue(Problem& problem, const tw_gemm_args& args, Purpose purpo
 
   require(!field || !args.epilogue, field ? field : "",
           " is set, but an epilogue from the manifest takes the place of the standard one");
+  if (problem.d.type == TW_F64) {
+    require_only_bias_and_activation(args);
+    reader.read_standard();
+    problem.epilogue_args = {};  // They were only to be checked: see has_f64_epilogue().
+    return;
+  }
   if (facts_of(problem.d.type).scalar != TW_F32) {
     fail(TW_UNSUPPORTED, field ? field : "epilogue", " is set, but an epilogue is f32 arithmetic, ",
          "and d.type is ", tw_type_name(problem.d.type));

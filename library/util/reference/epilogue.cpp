@@ -106,6 +106,10 @@ Epilogue epilogue_of(const tw_gemm_args& args, const Scalars& scalars) {
   bool has_values = false;
   for_each_values(epilogue, [&](const Values& values) { has_values |= values.exist(); });
   const tw_type output = operands_of(args).d.layout.type;
+  if (args.a.type == TW_F64 && output == TW_F64) {
+    epilogue.applies_in_f64 = has_values || args.activation != TW_ACTIVATION_NONE;
+    return epilogue;
+  }
   const bool is_short = args.activation == TW_GELU_TANH && tw_type_bits(output) <= 16;
   epilogue.activation_error = is_short ? kShortGeluError : kFunctionError;
   const bool converts = is_fp8(output) || is_integer(args.a.type) != is_integer(output);

@@ -26,6 +26,7 @@ struct Values {
 
 TILEWRIGHT_OUT_OF_LINE double value_of(Values values, Place at) {
   if (values.data == nullptr) return values.value;
+  if (values.type == TW_F64) return static_cast<const double*>(values.data)[values.index_of(at)];
   if (values.type == TW_F32) return static_cast<const float*>(values.data)[values.index_of(at)];
   const Bits word = load_word(16, values.data, values.index_of(at));
   return values.type == TW_F16 ? decode(TW_F16, word, 0) : decode(TW_BF16, word, 0);
@@ -51,7 +52,9 @@ struct Branch {
 };
 
 struct Epilogue {
-  bool applies;  // Or else an element is alpha * sum + beta * c, rounded.
+  // If neither holds, an element is alpha * sum + beta * c, rounded.
+  bool applies;         // Its steps are in f32: see finish_element().
+  bool applies_in_f64;  // See finish_in_f64().
   int branch_count;
   Branch branches[2];  // The second is the gate's.
   float alpha, beta;
@@ -95,15 +98,20 @@ __host__ __device__ inline Estimate before_activation(const Epilogue& epilogue,
   return combined(Operation::kAdd, x, branch.bias, at);
 }
 
+// Of an activation other than a clamp.
+constexpr Operation operation_of(tw_activation activation) {
+  if (activation == TW_RELU) return Operation::kRelu;
+  if (activation == TW_SILU) return Operation::kSilu;
+  return activation == TW_GELU ? Operation::kGelu : Operation::kGeluTanh;
+}
+
 __host__ __device__ inline Estimate activated(const Epilogue& epilogue, const Estimate& x) {
   const tw_activation activation = epilogue.activation;
   if (activation == TW_ACTIVATION_NONE) return x;
   if (activation == TW_CLAMP) {
     return clamped(x, exactly(epilogue.clamp_low), exactly(epilogue.clamp_high));
   }
-  const Operation of_gelu = activation == TW_GELU ? Operation::kGelu : Operation::kGeluTanh;
-  const Operation smooth = activation == TW_SILU ? Operation::kSilu : of_gelu;
-  return apply(activation == TW_RELU ? Operation::kRelu : smooth, x, {}, epilogue.activation_error);
+  return apply(operation_of(activation), x, {}, epilogue.activation_error);
 }
 
 struct Finished {
@@ -125,6 +133,37 @@ __host__ __device__ Finished finish_element(const Epilogue& epilogue, const SumO
                  [&](int index) { return exactly(value_of(epilogue.inputs[index], at)); });
   }
   return {apply(Operation::kAbs, x), combined(Operation::kMul, x, epilogue.d_scale, at)};
+}
+
+struct InF64 {
+  double value;
+  double doubt;  // How far from it a kernel's result may be.
+};
+
+constexpr bool is_smooth(tw_activation activation) {
+  return activation == TW_GELU || activation == TW_GELU_TANH || activation == TW_SILU;
+}
+
+// The bias and the activation of an f64 product. `product` is alpha * sum + beta * c, rounded. If
+// it has no doubt, a kernel rounds its sum with the bias just as this does.
+__host__ __device__ inline InF64 finish_in_f64(const Epilogue& epilogue, const InF64& product,
+                                               const Place& at) {
+  constexpr double kSteepestSlope = 1.13;  // That of the GELUs.
+  const Values& bias = epilogue.branches[0].bias;
+  const double x = bias.exist() ? product.value + value_of(bias, at) : product.value;
+  // The product and that sum are each rounded here, and in the kernel.
+  const double roundings = DBL_EPSILON * fabs(product.value) + DBL_EPSILON * fabs(x);
+  const double doubt = product.doubt == 0 || !std::isfinite(x) ? 0 : product.doubt + roundings;
+  const tw_activation activation = epilogue.activation;
+  if (activation == TW_ACTIVATION_NONE) return {x, doubt};
+  if (activation == TW_CLAMP) {
+    const double raised = true_result(Operation::kMax, x, epilogue.clamp_low);
+    return {true_result(Operation::kMin, raised, epilogue.clamp_high), doubt};
+  }
+  const double value = true_result(operation_of(activation), x, 0);
+  if (!is_smooth(activation) || !std::isfinite(x)) return {value, doubt};
+  // true_result() is in f64 too, and so may err as much as the kernel.
+  return {value, kSteepestSlope * doubt + 2 * (kF64ActivationError * fabs(x) + DBL_TRUE_MIN)};
 }
 
 // An integer sum wraps, and is then rounded to f32.

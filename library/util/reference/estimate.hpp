@@ -53,8 +53,9 @@ enum class Operation : uint8_t {
 };
 
 constexpr double kFunctionError = 0x1p-20;
-constexpr double kShortGeluError = 0x1p-17;  // Of TW_GELU_TANH, where D has at most 16 bits.
-constexpr double kQuotientError = 0x1p-22;   // 2 ulp.
+constexpr double kShortGeluError = 0x1p-17;      // Of TW_GELU_TANH, where D has at most 16 bits.
+constexpr double kF64ActivationError = 0x1p-50;  // Of the operand.
+constexpr double kQuotientError = 0x1p-22;       // 2 ulp.
 
 // Rounding outwards covers a step that is rounded, and one that is fused with the next.
 __host__ __device__ inline Estimate between(double value, double low, double high,

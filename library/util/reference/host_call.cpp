@@ -29,7 +29,14 @@ class HostCall {
     const Value beta = scalars_.beta;
     const tw_type output = operands_of(args_).d.layout.type;
     const HostMatrix c = is_zero(beta) ? HostMatrix() : download(operands_in(part, args_).c);
-    if (!epilogue_.applies) return product(part, 0, scalars_, c, output);
+    if (!epilogue_.applies) {
+      HostMatrix d = product(part, 0, scalars_, c, output);
+      for (int64_t index = 0; epilogue_.applies_in_f64 && index < std::ssize(d.values); ++index) {
+        double& x = d.values[index];
+        x = finish_in_f64(epilogue_, {x, 0}, place_in(part, d, index)).value;
+      }
+      return d;
+    }
 
     std::vector<HostMatrix> sums(epilogue_.branch_count);
     for (int i = 0; i < epilogue_.branch_count; ++i) {

@@ -91,7 +91,9 @@ __device__ Comparison judge(const Problem& problem, const PairSum& expected, dou
   const double exact = expected.high;
   Mismatch wrong{at.batch, at.row, at.column, got, round_to(type, exact), 0, imaginary};
   if (got == wrong.expected || (isnan(got) && isnan(exact))) return {};
-  if (problem.tolerance == Tolerance::kExact || !isfinite(exact)) return {1, wrong, wrong, {}};
+  const bool must_be_exact =
+      problem.tolerance == Tolerance::kExact && !is_smooth(problem.epilogue.activation);
+  if (must_be_exact || !isfinite(exact)) return {1, wrong, wrong, {}};
   if (is_integer(type)) {
     if (round_to(type, exact - doubt) <= got && got <= round_to(type, exact + doubt)) return {};
   } else {
@@ -114,6 +116,13 @@ __device__ Finished through_epilogue(const Problem& problem, const Products& pro
     return within(problem.tolerance == Tolerance::kExact || magnitude == 0 ? 0 : doubt, sum.high);
   };
   return finish_element(problem.epilogue, sum_of, c, at);
+}
+
+__device__ Expected through_f64_epilogue(const Problem& problem, const Expected& product,
+                                         const Place& at) {
+  const double doubt = problem.tolerance == Tolerance::kExact ? 0 : product.doubt;
+  const InF64 result = finish_in_f64(problem.epilogue, {product.real.high, doubt}, at);
+  return {{0, result.value}, {}, result.doubt};
 }
 
 // Magnitudes are in the order of these numbers, with NaN last.
@@ -158,6 +167,9 @@ __device__ void finish(const Problem& problem, int index, const Place& tile,
     } else {
       const Product imag = is_complex(input) ? products[0][own + kOwn / 2] : Product{};
       expected = expect(problem, products[0][own], imag, c);
+      if (!kTakesEpilogues<Sum> && problem.epilogue.applies_in_f64) {
+        expected = through_f64_epilogue(problem, expected, at);
+      }
     }
     if (!problem.compare) {
       store(d, at, {expected.real.high, expected.imag.high});

@@ -168,12 +168,15 @@ TEST_P(ValidateEpilogue, TakesAnyOneStandardFieldForTheFusedEpilogueAndNamesItWh
     EXPECT_TRUE(layer.validated().epilogue_args.any) << name;
     start_from(set);
     expect_invalid(name + " is set, but an epilogue from", &Layer::add_own);
-    for (const tw_type type : {TW_F64, TW_CF32, TW_CF64, TW_S8}) {
+    for (const tw_type type : {TW_CF32, TW_CF64, TW_S8}) {
       expect_unsupported(name + " is set, but an epilogue is f32", [&](Layer& one) {
         one.a.type = one.b.type = type;
         one.d.type = TW_TYPE_DEFAULT;
       });
     }
+    if (name == "bias" || name == "activation") continue;
+    expect_unsupported(name + " is set, but an f64 product takes only",
+                       [](Layer& one) { one.a.type = one.b.type = one.d.type = TW_F64; });
   }
 }
 

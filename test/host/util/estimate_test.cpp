@@ -62,6 +62,30 @@ TEST(Estimate, FunctionsHaveTheirKnownValues) {
   }
 }
 
+TEST(Estimate, TheStepsOfAnF64ProductAreInF64) {
+  const double bias[] = {0x1p-40, -2.5, -INFINITY};
+  Gemm args = two_by_three();
+  args.a.type = TW_F64;
+  args.bias = values(bias, TW_PER_COLUMN);
+  const auto finish = [&](tw_activation activation, int64_t column, const util::InF64& product) {
+    args.activation = activation;
+    const util::Epilogue epilogue = util::epilogue_of(args, util::scalars_of(args));
+    EXPECT_TRUE(epilogue.applies_in_f64 && !epilogue.applies);
+    return util::finish_in_f64(epilogue, product, {1, column, 0});
+  };
+  using testing::DoubleNear;
+  EXPECT_THAT(finish(TW_RELU, 0, {1, 0}), FieldsAre(1 + 0x1p-40, 0));
+  EXPECT_THAT(finish(TW_RELU, 0, {NAN, 0}), FieldsAre(IsNan(), 0));
+  EXPECT_THAT(finish(TW_ACTIVATION_NONE, 1, {1, 0x1p-50}),
+              FieldsAre(-1.5, 0x1p-50 + 2.5 * 0x1p-52));
+  EXPECT_THAT(finish(TW_GELU, 1, {1, 0}),
+              FieldsAre(DoubleNear(-0.10021080190328713, 1e-16), 1.5 * 0x1p-49));
+  EXPECT_THAT(finish(TW_SILU, 2, {1, 0x1p-50}), FieldsAre(0, 0));
+  args.clamp_low = -1;
+  EXPECT_THAT(finish(TW_CLAMP, 1, {1, 0}), FieldsAre(-1, 0));
+  EXPECT_THAT(finish(TW_CLAMP, 1, {1e300, 0}), FieldsAre(0, 0));
+}
+
 TEST(Estimate, ExactStepsStayExactAndOthersRoundOnce) {
   EXPECT_THAT(formula_at("acc $0 sub $1 mul #0.5 mul #1e1 add", exactly(7), 1, 0.25),
               is_exactly(10.75));

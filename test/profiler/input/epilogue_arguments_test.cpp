@@ -20,6 +20,7 @@ TEST(ProfilerEpilogueArguments, HaveOneSpelling) {
       {"bias=Row:BF16 activation=GELU_tanh", "bias=row activation=gelu_tanh"},
       {"bias=column:f32 a_scale=row:f32 b_scale=tensor:f16",
        "bias=column:f32 a_scale=row b_scale=tensor:f16"},
+      {"type=f64 bias=row:f64", "bias=row"},
       {"d_scale=tensor amax=1 scalars=device", "d_scale=tensor amax=true scalars=device"},
       {"gate=yes groups=8:even", "gate=true groups=8"},
       {"groups=128:skewed epilogue=Mine", "groups=128:skewed epilogue=mine"},
@@ -68,6 +69,11 @@ TEST(ProfilerEpilogueArguments, ChangeSidesWithARowMajorProblem) {
             "e5m2xe4m3_f32_bf16_tn_epi_fused");
   EXPECT_EQ(problem_with("order=row a_scale=block").epilogue_args.tensors.at("b_scale").span,
             TW_PER_128X128);
+}
+
+TEST(ProfilerEpilogueArguments, LeaveAnF64ProductItsPlainKernels) {
+  EXPECT_EQ(signature_of(problem_with("type=f64 layout=nt bias=tensor activation=silu")),
+            "f64_f64_f64_nt");
 }
 
 TEST(ProfilerEpilogueArguments, GiveEveryTokenAGroup) {

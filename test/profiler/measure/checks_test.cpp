@@ -48,6 +48,13 @@ TEST(ProfilerChecks, AllowAnApproximateEpilogueMoreButNotAMissingBias) {
   EXPECT_FALSE(accepts(loose, 1, 2));
 }
 
+TEST(ProfilerChecks, HoldTheEpilogueOfF64ToF64) {
+  const util::Closeness closeness =
+      Checks().closeness(problem_with("type=f64 bias=row activation=gelu"));
+  EXPECT_TRUE(accepts(closeness, 1 + 0x1p-48, 1));
+  EXPECT_FALSE(accepts(closeness, 1 + 0x1p-26, 1));
+}
+
 TEST(ProfilerChecks, IntegersFillTheirRangeUnlessTheResultWouldSaturate) {
   std::vector<Problem> problems =
       problems_in("m,n,k,type,layout,output\n8,8,1024,u8,tn,s32\n8,8,1024,s8xu8,tn,s8\n");

@@ -29,6 +29,10 @@ namespace tilewright::util {
  * and d must lie between its rounded ends. Smooth activations may add their stated error, a
  * formula's other functions 2^-20 of their result, and a quotient 2^-22. Steps that are exact add
  * nothing.
+ *
+ * The bias and the activation of an f64 product are f64 steps. The bound of the product grows by
+ * their roundings, and by twice the stated error of a smooth activation, because the reference
+ * computes that in f64 too.
  */
 enum class Tolerance {
   /** d is r rounded once to D's type; +0 and -0 are alike. For data whose sums are exact. */
