@@ -21,12 +21,18 @@ epilogue="fused", epilogue="gated" and grouped=True give an entry or a tile that
 entry defines an epilogue by a formula. docs/manifest.md has the rest.
 """
 
-from .entries import epilogue, kernel, kernels, tile
+from .entries import Tile, epilogue, kernel, kernels, tile
 
 
 def every(inputs: str, accumulator: str, outputs: str) -> list[str]:
     """The types that join each of these inputs to each of these outputs."""
     return [f"{one}_{accumulator}_{d}" for one in inputs.split() for d in outputs.split()]
+
+
+def fused(family: str, types: list[str], layouts: list[str], tiles: list[Tile]) -> None:
+    """These kernels with the fused epilogue, and on request without it."""
+    kernels(family, types, layouts, tiles, epilogue="fused")
+    kernels(family, types, layouts, tiles, default=False)
 
 
 EVERY_LAYOUT = ["nn", "nt", "tn", "tt"]
@@ -70,13 +76,11 @@ HALF_TILES = [
     tile(128, 128, 32, unaligned=True, stages=4),
     tile(128, 128, 64, unaligned=True, stages=3, warps=4),
 ]
-kernels("sm90_wgmma", HALVES, ["nn", "nt", "tt"], HALF_TILES)
-kernels("sm90_wgmma", HALVES, TN, HALF_TILES, epilogue="fused")
-kernels("sm90_wgmma", HALVES, TN, HALF_TILES, default=False)
+fused("sm90_wgmma", HALVES, EVERY_LAYOUT, HALF_TILES)
 
 # Tiles against wave quantisation: they fill the last wave at sizes where those above do not. Each
-# is offered in every layout. The default set has it as a fused tn kernel, and in the layouts
-# beside it, where it gains the most.
+# is offered in every layout. The default set has it in tn, and in the layouts beside it,
+# where it gains the most.
 WAVE_TILES = [
     (tile(256, 160, 64), ["tt"]),
     (tile(160, 256, 64, swap=True), ["nn", "tt"]),
@@ -90,16 +94,15 @@ WAVE_TILES = [
     (tile(128, 64, 64, swap=True), ["tt"]),
 ]
 for wave_tile, default_layouts in WAVE_TILES:
-    kernels("sm90_wgmma", HALVES, TN, [wave_tile], epilogue="fused")
-    for layout in EVERY_LAYOUT:
-        kernels("sm90_wgmma", HALVES, [layout], [wave_tile], default=layout in default_layouts)
+    kernels("sm90_wgmma", HALVES, ["tn", *default_layouts], [wave_tile], epilogue="fused")
+    kernels("sm90_wgmma", HALVES, EVERY_LAYOUT, [wave_tile], default=False)
 
 # A cluster in the name is fixed.
 kernel("sm90_wgmma_bf16_f32_bf16_tn_128x256x64_c2x1")
 # The widest tile of 192 rows. TMA can load a B of this width only if it is K-major.
 kernel("sm90_wgmma_bf16_f32_bf16_tn_192x200x64")
 
-kernels(
+fused(
     "sm90_wgmma",
     HALVES_TO_F32,
     EVERY_LAYOUT,
@@ -140,8 +143,7 @@ E4M3_TILES = [
     tile(64, 32, 128, unaligned=True),
     tile(128, 256, 128, arithmetic="fastacc"),
 ]
-kernels("sm90_wgmma", E4M3, TN, E4M3_TILES, epilogue="fused")
-kernels("sm90_wgmma", E4M3, TN, E4M3_TILES, default=False)
+fused("sm90_wgmma", E4M3, TN, E4M3_TILES)
 kernels("sm90_wgmma", E4M3, TN, [tile(256, 128, 128), tile(128, 32, 256)], epilogue="gated")
 
 BLOCK_SCALED_TILES = [
@@ -169,22 +171,19 @@ kernels(
 # The other inputs and results get one tile of a middling size.
 ONE_TILE = [tile(128, 128, 128)]
 OTHER_FP8 = "e5m2 e4m3xe5m2 e5m2xe4m3"
-kernels("sm90_wgmma", ["e4m3_f32_f32", *every(OTHER_FP8, "f32", "bf16")], TN, ONE_TILE)
-kernels("sm90_wgmma", ["e4m3_f32_f16"], TN, ONE_TILE, epilogue="fused")
-kernels(
-    "sm90_wgmma", ["e4m3_f32_f16", *every(OTHER_FP8, "f32", "f16 f32")], TN, ONE_TILE, default=False
-)
+fused("sm90_wgmma", every("e4m3", "f32", "f16 f32") + every(OTHER_FP8, "f32", "bf16"), TN, ONE_TILE)
+kernels("sm90_wgmma", every(OTHER_FP8, "f32", "f16 f32"), TN, ONE_TILE, default=False)
 
 # ---- 8-bit integers, and bits
 
 S8_TILES = [tile(128, 256, 128), tile(128, 128, 128), tile(64, 64, 256)]
 kernels("sm90_wgmma", ["s8_s32_s32"], TN, S8_TILES)
-kernels("sm90_wgmma", ["s8_s32_bf16"], TN, S8_TILES, epilogue="fused")
+kernels("sm90_wgmma", ["s8_s32_bf16", "s8_s32_s8"], TN, S8_TILES, epilogue="fused")
 kernel("sm90_wgmma_s8_s32_s32_tn_64x32x128_unaligned", default=False)
 
 OTHER_INT8 = "u8 s8xu8 u8xs8"
 kernels("sm90_wgmma", ["s8_s32_u8", *every(OTHER_INT8, "s32", "s32")], TN, ONE_TILE)
-kernels("sm90_wgmma", ["s8_s32_f16", "s8_s32_s8"], TN, ONE_TILE, epilogue="fused")
+kernels("sm90_wgmma", ["s8_s32_f16"], TN, ONE_TILE, epilogue="fused")
 kernels(
     "sm90_wgmma", ["s8_s32_s8", *every(OTHER_INT8, "s32", "s8 u8")], TN, ONE_TILE, default=False
 )
@@ -200,19 +199,19 @@ TF32_TILES = [
     tile(64, 64, 64),
     tile(64, 32, 32, unaligned=True),
 ]
-kernels("sm90_wgmma", ["tf32_f32_f32"], TN, TF32_TILES)
+fused("sm90_wgmma", ["tf32_f32_f32"], TN, TF32_TILES)
 
 # These transpose one operand in registers, which saves a pass over it in memory.
-kernels("sm90_wgmma", ["tf32_f32_f32"], ["nn"], [tile(128, 256, 32), tile(64, 64, 64)])
-kernel("sm90_wgmma_tf32_f32_f32_tt_256x128x32_swap")
+fused("sm90_wgmma", ["tf32_f32_f32"], ["nn"], [tile(128, 256, 32), tile(64, 64, 64)])
+fused("sm90_wgmma", ["tf32_f32_f32"], ["tt"], [tile(256, 128, 32, swap=True)])
 
 # f32 on tensor cores, for calls that permit it.
 TF32X3_TILES = [tile(256, 128, 16, arithmetic="tf32x3"), tile(128, 64, 32, arithmetic="tf32x3")]
-kernels("sm90_wgmma", ["f32_f32_f32"], TN, TF32X3_TILES)
+fused("sm90_wgmma", ["f32_f32_f32"], TN, TF32X3_TILES)
 
 # wgmma has no f64.
-kernels("sm90_mma", ["f64_f64_f64"], EVERY_LAYOUT, [tile(128, 128, 16), tile(64, 32, 16)])
-kernels("sm90_mma", ["cf64_cf64_cf64"], EVERY_LAYOUT, [tile(64, 128, 8)])
+kernels("sm90_mma", ["f64_f64_f64"], EVERY_LAYOUT, [tile(128, 128, 16), tile(128, 64, 16), tile(64, 64, 16), tile(64, 32, 16), tile(32, 32, 32)])
+kernels("sm90_mma", ["cf64_cf64_cf64"], EVERY_LAYOUT, [tile(64, 128, 8), tile(64, 64, 8), tile(64, 32, 8), tile(32, 32, 16)])
 
 # ==== Ampere and Ada. Blackwell takes these too.
 
@@ -379,8 +378,8 @@ kernels("sm75_wmma", ["b1_s32_s32"], TN, [tile(128, 128, 512)], default=False)
 # ==== Without tensor cores
 
 # Every GPU takes these, because no tensor core multiplies f32 at full precision.
-kernels("sm50_simt", ["f32_f32_f32"], EVERY_LAYOUT, [tile(128, 128, 8), tile(64, 64, 16)])
-kernels("sm50_simt", ["cf32_cf32_cf32"], EVERY_LAYOUT, [tile(64, 64, 8)])
+kernels("sm50_simt", ["f32_f32_f32"], EVERY_LAYOUT, [tile(128, 128, 8), tile(128, 128, 16, warps=8), tile(128, 64, 16), tile(96, 64, 16), tile(96, 96, 16), tile(64, 64, 16), tile(64, 32, 32, slices=2), tile(32, 32, 16)])
+kernels("sm50_simt", ["cf32_cf32_cf32"], EVERY_LAYOUT, [tile(64, 64, 8), tile(64, 32, 8), tile(32, 32, 16), tile(64, 16, 16)])
 kernel("sm50_simt_f32_f32_f32_tn_128x128x8_epi_fused", default=False)
 
 # The rest are for GPUs whose tensor cores, if any, lack the type.
@@ -393,6 +392,26 @@ kernels("sm60_simt", ["f16_f16_f16"], EVERY_LAYOUT, [tile(128, 128, 16)], fallba
 kernels(
     "sm61_simt", every("s8", "s32", "s32 s8 u8"), EVERY_LAYOUT, [tile(128, 128, 32)], fallback=True
 )
+
+# ==== Skinny products: GEMV, dot products, thin and tall products, and batches of tiny matrices
+#
+# The tile is that of one thread, or of one warp on tensor cores. A plan arranges these into a block
+# that suits the product, so one kernel serves every layout.
+
+fused("sm50_skinnysimt", HALVES, TN, [tile(1, 1, 8), tile(8, 1, 2), tile(4, 1, 4), tile(4, 4, 2)])
+fused("sm80_skinnymma", HALVES, TN, [tile(16, 8, 64), tile(16, 8, 16), tile(16, 16, 32), tile(32, 32, 16)])
+fused("sm80_skinnysimt", ["tf32_f32_f32"], TN, [tile(1, 1, 4), tile(4, 1, 4), tile(4, 4, 4)])
+fused("sm80_skinnymma", ["tf32_f32_f32"], TN, [tile(16, 8, 16), tile(16, 16, 16), tile(32, 32, 8)])
+fused("sm89_skinnysimt", E4M3, TN, [tile(1, 1, 16)])
+fused("sm89_skinnymma", E4M3, TN, [tile(16, 8, 64), tile(16, 16, 32), tile(32, 32, 32)])
+kernels("sm61_skinnysimt", ["s8_s32_s32"], TN, [tile(1, 1, 16)])
+kernels("sm80_skinnymma", ["s8_s32_s32"], TN, [tile(16, 8, 64), tile(16, 16, 32), tile(32, 32, 32)])
+fused("sm50_skinnysimt", ["f32_f32_f32"], TN, [tile(1, 1, 4), tile(4, 1, 4), tile(2, 2, 4), tile(4, 4, 4), tile(8, 4, 4), tile(8, 8, 4)])
+kernels("sm50_skinnysimt", ["cf32_cf32_cf32"], TN, [tile(1, 1, 2), tile(4, 1, 2), tile(2, 2, 2), tile(4, 4, 2), tile(8, 4, 2)])
+kernels("sm50_skinnysimt", ["f64_f64_f64"], TN, [tile(1, 1, 2), tile(4, 1, 2), tile(4, 4, 2)])
+kernels("sm90_skinnymma", ["f64_f64_f64"], TN, [tile(16, 8, 8), tile(16, 16, 8), tile(32, 32, 4)])
+kernels("sm50_skinnysimt", ["cf64_cf64_cf64"], TN, [tile(1, 1, 2), tile(2, 1, 2), tile(2, 2, 2)])
+kernels("sm90_skinnymma", ["cf64_cf64_cf64"], TN, [tile(16, 8, 8), tile(16, 16, 4), tile(32, 16, 4)])
 
 # ==== An epilogue by a formula. It brings a few kernels for every architecture.
 

@@ -23,7 +23,7 @@ from .reducers import reducers_in_use
 from .sources import RULES, globbed_folders, written_sources
 
 API_HEADER = CHECKOUT / "library/include/tilewright/tilewright.h"
-UNTUNED = Path("library/runtime/algorithms/tiled/untuned.cpp")
+UNTUNED = Path("library/runtime/algorithms/untuned.cpp")
 TUNED_FOR = (90, (13, 0))  # The architecture and the release of CUDA.
 
 

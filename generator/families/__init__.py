@@ -1,12 +1,13 @@
-"""The kernel families, from the plainest to the fastest."""
+"""The kernel families. Those of one algorithm run from the plainest to the fastest."""
 
 from ..errors import ConfigureError
 from ..kernel.description import Family
 from ..kernel.serving import arithmetics_served
 from . import wgmma
+from .skinny import SKINNY_FAMILIES
 from .warp_families import WARP_FAMILIES
 
-FAMILIES = {family.name: family for family in (*WARP_FAMILIES, wgmma.SM90)}
+FAMILIES = {family.name: family for family in (*WARP_FAMILIES, wgmma.SM90, *SKINNY_FAMILIES)}
 
 
 def family_named(name: str) -> Family:

@@ -180,7 +180,8 @@ def _of_signature(
             if isinstance(kernel, Description)
             if serves(kernel, signature.model) and _is_default(entry, target)
         ]
-        lacking = [t for t in targets if t not in {target for _, target in default}]
+        served = {target for entry, target in default if FAMILIES[entry.name.family].is_tiled}
+        lacking = [target for target in targets if target not in served]
         return default + [
             (Entry(name, pattern.origin), t) for t in lacking for name in signature.stock(t)
         ]
@@ -253,9 +254,10 @@ def _match(
 def _is_default(entry: Entry, target: Target) -> bool:
     if not entry.fallback:
         return entry.default
+    algorithm = FAMILIES[entry.name.family].algorithm
     best = next(
         family
         for family in reversed(FAMILIES.values())
-        if family.builds_for(target) and family.offers(entry.name)
+        if family.algorithm == algorithm and family.builds_for(target) and family.offers(entry.name)
     )
     return entry.default and best.name == entry.name.family

@@ -14,7 +14,7 @@ from ..kernel.names import LAYOUTS, KernelName, Shape, Types
 from ..kernel.serving import serves
 from ..kernel.targets import Target
 from ..schema.tables import ARITHMETICS
-from .stock import STOCK_TILES, in_stock_tiles
+from .stock import has_stock, in_stock_tiles
 
 GRAMMAR = "<input>_<accumulator>_<output>_<layout>[_<arithmetic>][_grouped][_epi_<name>]"
 
@@ -53,7 +53,7 @@ class Signature:
             (model, family)
             for model in models
             for family in reversed(FAMILIES.values())
-            if family.math in STOCK_TILES and family.builds_for(target) and family.offers(model)
+            if has_stock(family) and family.builds_for(target) and family.offers(model)
         ]
         require(bool(offers), f"no family for {target} has its types and arithmetic")
         fault = ""

@@ -17,10 +17,14 @@ STOCK_TILES = {
 }
 
 
+def has_stock(family: Family) -> bool:
+    return family.is_tiled and family.math in STOCK_TILES
+
+
 def stock_kernels(epilogue: Epilogue, types: Types, layout: str) -> list[KernelName]:
     """In each family that has the types, the stock tiles that are possible with them."""
     model = KernelName("", types, layout, Shape(0, 0), epilogue=epilogue.name, definition=epilogue)
-    families = [one for one in FAMILIES.values() if one.math in STOCK_TILES and one.offers(model)]
+    families = [one for one in FAMILIES.values() if has_stock(one) and one.offers(model)]
     require(bool(families), f"no family has the types {types}")
     found = []
     for family in reversed(families):

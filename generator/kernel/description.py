@@ -43,7 +43,7 @@ class Description:
     policy: dict[str, int | bool | str]  # The fields of the family's C++ Policy, in their order.
     wrappers: tuple[Wrapper, ...] = ()
     aliases: dict[str, str] = field(default_factory=dict)  # C++ types that the kernel is given.
-    any_layout: bool = False  # The other layouts reach it through a transposing repack.
+    any_layout: bool = False  # It serves the other layouts too; if tiled, through a repack.
     least_tile: Shape | None = None  # If a plan may narrow the tile.
     most_cluster: Shape | None = None  # If a plan may choose the cluster.
 
@@ -60,6 +60,7 @@ class Family:
     arithmetics: tuple[str, ...] = ()  # Those that it has, beside the default.
     only_with_arithmetic: tuple[str, ...] = ()  # Inputs that it has only in one of those.
     has_slices: bool = False
+    algorithm: str = "tiled"  # The one that plans and runs its kernels.
 
     @property
     def namespace(self) -> str:
@@ -67,7 +68,12 @@ class Family:
 
     @property
     def name(self) -> str:
-        return f"sm{self.oldest}_{self.math}"
+        return f"sm{self.oldest}_{'' if self.is_tiled else self.algorithm}{self.math}"
+
+    @property
+    def is_tiled(self) -> bool:
+        """Only tiled kernels are fast on large products, so every signature needs one."""
+        return self.algorithm == "tiled"
 
     def builds_for(self, target: Target) -> bool:
         return self.oldest <= target.number <= (self.newest or target.number)

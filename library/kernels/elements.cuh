@@ -160,9 +160,15 @@ struct Element<TW_E4M3> : StoredAs<uint8_t> {
   static constexpr bool kNeedsPromotion = true;
 
   static __device__ float widen(uint8_t bits) {
+#if __CUDA_ARCH__ >= 890
+    uint32_t pair;
+    asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(pair) : "h"(uint16_t{bits}));
+    return Element<TW_F16>::widen(static_cast<uint16_t>(pair));
+#else
     // As an f16 these bits have the same significand, and an exponent that is 8 too small.
     const auto half = static_cast<uint16_t>((bits & 0x80) << 8 | (bits & 0x7f) << 7);
     return (bits & 0x7f) == 0x7f ? NAN : 256 * Element<TW_F16>::widen(half);
+#endif
   }
 
   static __device__ uint8_t narrow(float value) {

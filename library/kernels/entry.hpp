@@ -9,7 +9,7 @@ struct Family;  // The host half of a family, in runtime/families/family.hpp.
 
 struct KernelEntry {
   tw_kernel description;
-  const Family* family;
+  const Family* family;  // Of a tiled kernel; otherwise null.
   const void* policy;    // The family's own Policy.
   const void* function;  // A __global__ function of the family's Params.
 

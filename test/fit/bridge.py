@@ -16,10 +16,11 @@ CONSTANT = re.compile(r"^    \.(\w+) = ([\d.e-]+),$", re.MULTILINE)
 LAYOUTS = ("nn", "nt", "tn", "tt")
 SPLITS = ("auto", "none", "serial", "parallel", "stream", "cluster")
 AUTOMATIC, PEER, PEER_IN_F16 = -1, -2, -3
-SHAPE = ["m", "n", "k", "layout"]
+SHAPE = ["m", "n", "k", "layout", "type", "batches"]
 PLAN = ["kernel", "width", "cluster_m", "cluster_n", "split", "count"]
+CHOICE = ["threads", "k_teams", "stage_bytes"]
 TRIAL = np.dtype(
-    [(name, "i4") for name in (*SHAPE, *PLAN, "raster", "band", "launches")]
+    [(name, "i4") for name in (*SHAPE, *PLAN, "raster", "band", *CHOICE, "launches")]
     + [("microseconds", "f4")]
 )
 
@@ -44,7 +45,7 @@ def build(folder):
     objects = []
     for source in (folder / "fit_runtime.cpp", *clients):
         objects.append(folder / f"fit_{source.stem}.o")
-        subprocess.run(["g++", *flags, "-O2", "-c", source, "-o", objects[-1]], check=True)
+        subprocess.run(["ccache", "g++", *flags, "-O2", "-c", source, "-o", objects[-1]], check=True)
     archives = [folder / "lib/libtilewright_util.a", folder / "lib/libtilewright.a"]
     link = [
         "g++",

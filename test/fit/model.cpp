@@ -1,10 +1,12 @@
 // The selector's model, for Python to question. It needs no GPU.
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <span>
 
 #include "fit/trial.hpp"
 #include "host/fakes.hpp"
+#include "runtime/algorithms/skinny/cost.hpp"
 
 namespace tilewright::fit {
 namespace {
@@ -15,8 +17,8 @@ Device& gpu() {
 }
 
 const Candidates& candidates_of(const Trial& trial, const Problem& problem) {
-  static std::map<int32_t, Candidates> by_layout;
-  return by_layout.try_emplace(trial.layout, Candidates::Key(problem), gpu(), built_kernels())
+  static std::map<std::pair<tw_type, int32_t>, Candidates> known;
+  return known.try_emplace({trial.type, trial.layout}, Candidates::Key(problem), gpu(), built_kernels())
       .first->second;
 }
 
@@ -53,6 +55,12 @@ FIT_API void fit_estimate(Trial* trials, size_t count) {
       problem = validate(trial.product(), Purpose::kPlanning);
       validated = &trial;
     }
+    if (trial.threads != 0) {
+      const auto design = trial.design(problem);
+      const bool fits = design && design->shared_bytes() <= gpu().shared_bytes;
+      trial.microseconds = fits ? skinny::estimate(*design, problem, gpu()) / real(gpu().cycles_per_microsecond) : INFINITY;
+      continue;
+    }
     const TiledPlan plan = plan_of(trial);
     const tw_kernel& kernel = plan.entry->description;
     const Panel panel = PanelChooser(problem).choose(kernel);
@@ -60,6 +68,19 @@ FIT_API void fit_estimate(Trial* trials, size_t count) {
     const Estimate cycles =
         CostModel(*plan.entry, problem, panel, tiling, gpu()).estimate(plan.split);
     trial.microseconds = cycles.total / real(gpu().cycles_per_microsecond);
+  }
+}
+
+FIT_API void fit_describe(Trial* trials, size_t count, int* out) {
+  for (Trial& trial : std::span(trials, count)) {
+    const Problem problem = validate(trial.product(), Purpose::kPlanning);
+    const auto design = trial.design(problem);
+    if (design) {
+      const auto& b = design->blocking;
+      const int v[] = {b.tile.m, b.tile.n, b.tile.k, b.tile.product, b.teams.m, b.teams.n, design->parts, int(design->blocks()), design->tiles_of_block(), design->shared_bytes(), design->blocks_per_sm(gpu()), design->streams_k(), int(design->cover.rows()), b.a.steps, b.b.steps, b.staging.steps, b.a.aligned, b.b.aligned, int(design->scratch_bytes()>>10), design->split};
+      std::ranges::copy(v, out);
+    }
+    out += 20;
   }
 }
 

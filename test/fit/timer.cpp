@@ -8,6 +8,9 @@
 
 #include "fit/trial.hpp"
 #include "measure/cublaslt.hpp"
+#include "runtime/algorithms/helper_kernels.hpp"
+#include "runtime/algorithms/skinny/skinny_plan.hpp"
+#include "runtime/support/error.hpp"
 #include "tilewright/util/cuda_error.hpp"
 #include "tilewright/util/fill.hpp"
 #include "tilewright/util/graph.hpp"
@@ -22,7 +25,8 @@ class Circle {
  public:
   Circle() { util::fill(memory_, util::Distribution::normal()); }
 
-  void* take(int64_t elements) {
+  void* take(tw_type type, int64_t count) {
+    const int64_t elements = count * tw_type_bits(type) / 16;
     const int64_t length = (elements + kAlignment - 1) / kAlignment * kAlignment;
     if (next_ + length > kSide * kSide) next_ = 0;
     return static_cast<uint16_t*>(memory_.data) + (next_ += length) - length;
@@ -77,10 +81,19 @@ class Timer {
     const auto peer = trial.kernel <= Trial::kPeer ? peer_.candidate(args) : std::nullopt;
     if (trial.kernel <= Trial::kPeer && !peer) throw std::runtime_error("cuBLASLt has no kernel");
     for (int i = 0; i < trial.launches; ++i) {
-      args.a.data = a_.take(args.m * args.k);
-      args.b.data = b_.take(args.k * args.n);
-      args.d.data = d_.take(args.m * args.n);
-      peer ? peer->launch(args) : args.run(trial.plan());
+      args.a.data = a_.take(args.a.type, args.m * args.k * trial.batches);
+      args.b.data = b_.take(args.b.type, args.k * args.n * trial.batches);
+      args.d.data = d_.take(args.d.type, args.m * args.n * trial.batches);
+      g_knobs = trial.threads ? trial.band : 0;
+      if (peer) {
+        peer->launch(args);
+      } else if (trial.threads == 0) {
+        args.run(trial.plan());
+      } else {
+        const Problem problem = validate(args, Purpose::kLaunching);
+        skinny::make_plan(trial.design(problem).value(), problem, 0)
+            ->run(problem, Arena(workspace_.get()), {&current_device(stream_), stream_, 0});
+      }
     }
   }
 

@@ -24,6 +24,8 @@ inline bool is_gated(const tw_kernel& kernel) {
 
 inline bool is_fused(const tw_kernel& kernel) { return has_steps(kernel) && !is_gated(kernel); }
 
+inline bool is_skinny(const tw_kernel& kernel) { return kernel.algorithm == TW_ALGORITHM_SKINNY; }
+
 inline bool is_grouped(const tw_kernel& kernel) { return kernel.grouped != 0; }
 
 inline bool has_block_scales(const tw_kernel& kernel) {

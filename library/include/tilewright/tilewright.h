@@ -219,7 +219,7 @@ typedef enum tw_span TW_INT32 {
 /** A scale, a bias or another input of an epilogue. It is there if `data` or `span` is set. */
 typedef struct tw_values {
   const void* data;     /**< The first value in device memory, aligned to its own size. */
-  tw_type type;         /**< f32, f16 or bf16. A scale or a single value is f32 by default. */
+  tw_type type; /**< f32, f16 or bf16; f64 for an f64 product's bias. See tw_effect for defaults. */
   tw_span span;         /**< What there is a value for. */
   int64_t batch_stride; /**< Values from one batch or group to the next; 0: all share them. */
   int64_t
@@ -230,7 +230,7 @@ typedef struct tw_values {
 /** What an auxiliary tensor does. */
 typedef enum tw_effect TW_INT32 {
   TW_MULTIPLIES = 1, /**< A tw_values that scales something. It is f32 by default. */
-  TW_ADDS = 2,       /**< A tw_values that is added. It needs a span and, if a vector, a type. */
+  TW_ADDS = 2,       /**< A tw_values that is added. It needs a span; a vector or f64, a type too. */
   TW_RECEIVES = 3    /**< A `float*` that the call writes. */
 } tw_effect;
 
@@ -322,7 +322,7 @@ typedef struct tw_gemm_args {
   tw_determinism determinism; /**< TW_BATCH_INVARIANT never splits k. */
   tw_arithmetic arithmetic;   /**< Must suit the inputs' type. */
   tw_activation activation;   /**< Applied after the bias; with a gate, to the gate's product. */
-  float clamp_low;            /**< The least result of TW_CLAMP. */
+  float clamp_low;            /**< The least result of TW_CLAMP; a float even where D is f64. */
   float clamp_high;           /**< The greatest result of TW_CLAMP. */
   tw_values a_scale;          /**< Multiplies op(A): per tensor (the default), row or block. */
   tw_values b_scale;          /**< Multiplies op(B): per tensor (the default), column or block. */
@@ -353,6 +353,14 @@ typedef enum tw_math TW_INT32 {
   TW_MATH_MMA = 3,  /**< A warp's tensor-core product, on registers. */
   TW_MATH_WGMMA = 4 /**< A warpgroup's asynchronous tensor-core product, on Hopper. */
 } tw_math;
+
+/** The way in which a call computes its result. */
+typedef enum tw_algorithm TW_INT32 {
+  TW_ALGORITHM_AUTO = 0,  /**< Chosen for you. */
+  TW_ALGORITHM_TILED = 1, /**< A kernel multiplies tile by tile, after repacking if it must. */
+  TW_ALGORITHM_SCALE = 2, /**< There is nothing to multiply, so D = epilogue(beta * C). */
+  TW_ALGORITHM_SKINNY = 3 /**< For short sides: a block's tile is shaped to suit the product. */
+} tw_algorithm;
 
 /** An input as the manifest declares it. */
 typedef struct tw_declared_input {
@@ -393,10 +401,12 @@ typedef struct tw_kernel {
   tw_shape least_tile;  /**< Less than `tile` along the one side, if any, that a plan may narrow. */
   tw_shape most_cluster;    /**< If not `cluster`: a plan may choose any cluster within this. */
   tw_arithmetic arithmetic; /**< The variant in its name, if any. */
-  int32_t any_layout;       /**< Not 0: it serves the other layouts too, by a transposing repack. */
+  int32_t any_layout;       /**< Not 0: it serves the other layouts too; if tiled, by a repack. */
   int32_t has_ptx;          /**< Not 0: the driver can compile it for any later architecture. */
   int32_t grouped;          /**< Not 0: it serves products with groups, and no others. */
   const tw_epilogue* epilogue; /**< Null if it has none. One with "fused" serves those too. */
+  tw_algorithm algorithm; /**< That runs it. A skinny kernel's `tile` is a thread's or a warp's. */
+  int32_t reserved;       /**< 0. */
 } tw_kernel;
 
 /** The direction in which bands of tiles run, in the caller's terms. */
@@ -416,20 +426,13 @@ typedef enum tw_split TW_INT32 {
   TW_SPLIT_CLUSTER = 5   /**< Up to 8 parts meet in a cluster's shared memory: no scratch. */
 } tw_split;
 
-/** The way in which a call computes its result. */
-typedef enum tw_algorithm TW_INT32 {
-  TW_ALGORITHM_AUTO = 0,  /**< Chosen for you. */
-  TW_ALGORITHM_TILED = 1, /**< A kernel multiplies tile by tile, after repacking if it must. */
-  TW_ALGORITHM_SCALE = 2  /**< There is nothing to multiply, so D = epilogue(beta * C). */
-} tw_algorithm;
-
 /** How a product is run. Start from `{sizeof(tw_plan)}`; whatever stays zero is chosen for you. */
 typedef struct tw_plan {
   size_t size;             /**< sizeof(tw_plan). */
   const tw_kernel* kernel; /**< Stays null in a chosen plan if there is nothing to multiply. */
   tw_split split;          /**< Becomes TW_SPLIT_NONE where there is only one part. */
   int32_t split_count;    /**< Slices of k, or shares of stream-K; at most the k-tiles there are. */
-  tw_raster raster;       /**< The direction of the bands. */
+  tw_raster raster;       /**< The direction of the bands. A skinny kernel has none. */
   int32_t band_width;     /**< Clusters across a band. */
   size_t workspace_bytes; /**< The scratch memory that it uses. Only tw_select() sets this. */
   int32_t tile_width;     /**< Narrows the kernel's tile, to a multiple of `least_tile`'s side. */

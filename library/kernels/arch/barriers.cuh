@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "kernels/arch/cluster.cuh"
+
 namespace tilewright::wgmma {
 
 // An mbarrier. A phase ends once all its arrivals, and all the bytes expected, have come.
@@ -64,27 +66,6 @@ __device__ inline void fence_before_async_proxy() {
 // Orders accesses to this block's shared memory before a later arrive_in_cluster().
 __device__ inline void fence_before_arrival() {
   asm volatile("fence.release.sync_restrict::shared::cta.cluster;" ::: "memory");
-}
-
-// The cluster's own barrier, for whole warps. It waits for every thread that has not exited.
-__device__ inline void cluster_arrive() {
-  asm volatile("barrier.cluster.arrive.release;" ::: "memory");
-}
-
-__device__ inline void cluster_arrive_relaxed() {
-  asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
-}
-
-__device__ inline void cluster_wait() {
-  asm volatile("barrier.cluster.wait.acquire;" ::: "memory");
-}
-
-// The same place in the shared memory of another block of the cluster.
-template <class T>
-__device__ const T* in_block(const T* mine, uint32_t rank) {
-  const T* theirs;
-  asm("mapa.u64 %0, %1, %2;" : "=l"(theirs) : "l"(mine), "r"(rank));
-  return theirs;
 }
 
 // Named barriers: 1 is for all consumers, 2 to 5 for one consumer each, and the others belong to

@@ -29,6 +29,12 @@ __device__ void copy_first(uint32_t to, const uint8_t* from, int bytes) {
                "r"(bytes));
 }
 
+// The same for a vector of 16 bytes that is read only once, and so bypasses the L1 cache.
+__device__ inline void stream_first(uint32_t to, const uint8_t* from, int bytes) {
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
+               "r"(bytes));
+}
+
 // Writes a zero, and reads nothing, unless the word `exists`.
 __device__ inline void copy_word(uint32_t to, const void* from, bool exists) {
   asm volatile(

@@ -92,4 +92,10 @@ struct alignas(kCount * sizeof(T)) Vector {
   T values[kCount];
 };
 
+template <class Value, int kCount>
+__device__ Vector<Value, kCount> read_shared(uint32_t address) {
+  const auto bits = *in_shared<typename Vector<Value, kCount>::Bits>(address);
+  return __builtin_bit_cast(Vector<Value, kCount>, bits);
+}
+
 }  // namespace tilewright

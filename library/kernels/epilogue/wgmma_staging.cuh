@@ -126,10 +126,45 @@ class Staging {
     }
   }
 
+  // Does nothing, and returns false, unless the subtile's columns are whole, aligned vectors. That
+  // is usual behind an array of pointers, for which there is no tensor map.
+  template <bool kStores>
+  __device__ bool copy_in_vectors(const View& view, const TileCoord& subtile, Position size, uint32_t buffer) const {
+    constexpr int kLength = kVectorBytes / sizeof(Storage);
+    constexpr int kInColumn = kMmaM / kLength;
+    constexpr int kApart = kGroupThreads / kInColumn;
+    using Values = Vector<Storage, kLength>;
+    auto* first = view.at<Storage>(subtile.at.m, subtile.at.n, subtile.batch);
+    const int rows = lesser(size.m, params_.output.m - subtile.at.m);
+    if (reinterpret_cast<uintptr_t>(first) % kVectorBytes != 0 || (view.ld | rows) % kLength != 0) return false;
+    const uint32_t thread = this_thread() % kGroupThreads;
+    const auto row = static_cast<int>(thread % kInColumn * kLength);
+    const int columns = row < rows ? lesser(size.n, T::end_of(params_, subtile).n - subtile.at.n) : 0;
+#pragma unroll
+    for (int i = 0; i < ceil_div(T::kSubtileN, kApart); ++i) {
+      const auto column = static_cast<int>(thread / kInColumn + i * kApart);
+      if (column >= columns) break;
+      auto* global = reinterpret_cast<Values*>(first + column * view.ld + row);
+      Values& staged = *in_shared<Values>(buffer + Subtile<T>::offset({row, column}));
+      Values values;
+      if constexpr (kStores) {
+        values = staged;
+        values.store(global);
+      } else {
+        values.load(global);
+        staged = values;
+      }
+    }
+    return true;
+  }
+
   // A thread takes one row of every other column, so that a warp's accesses are contiguous.
   template <bool kStores>
   __device__ void copy_by_threads(const View& view, const TileCoord& subtile, Position size,
                                   int first_row, uint32_t buffer) const {
+    if constexpr (!T::kUsesTma) {
+      if (first_row == 0 && copy_in_vectors<kStores>(view, subtile, size, buffer)) return;
+    }
     constexpr int kInFlight = T::kSubtileN % 16 == 0 ? 8 : 4;
     const uint32_t thread = this_thread();
     const int row = static_cast<int>(thread % kMmaM);

@@ -60,8 +60,8 @@ __device__ void for_each_vector(const ReduceParams& params, Finish finish) {
     const int64_t row = (index - line * params.vectors_in_column()) * kReduceRows;
     const int64_t batch = params.batches == 1 ? 0 : line / params.n;
     const int64_t column = line - batch * params.n;
+    release_next_kernel();    // It may set itself up while the product still runs.
     await_previous_kernel();  // After the divisions, which are much of a small reduction's time.
-    release_next_kernel();
     Rows<Accumulator> totals[kProducts];
 #pragma unroll
     for (int product = 0; product < kProducts; ++product) {

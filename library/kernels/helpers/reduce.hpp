@@ -15,7 +15,7 @@ constexpr int kReduceRows = 4;  // In a thread's vector. The partials' ld is a m
 // A thread that adds many slices waits for the cache many times. So several threads of a warp share
 // a vector's slices, as long as all threads can still run at once.
 constexpr int reduce_team_bits(int64_t vectors, int slices, int sm_count) {
-  constexpr int kMostBits = 4;  // A warp still reads whole sectors.
+  constexpr int kMostBits = 5;  // A whole warp.
   constexpr int kSlicesAtOnce = 4;
   int bits = 0;
   while (bits < kMostBits && slices > kSlicesAtOnce << bits &&

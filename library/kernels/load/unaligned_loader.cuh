@@ -105,9 +105,32 @@ struct UnalignedLoader {
     }
   }
 
-  // Starts copies that bypass the registers, so that many k-tiles can be in flight. Every line must
-  // be whole, aligned words. What lies beyond the operand is not read, and arrives as zeros.
-  __device__ void copy(const Window& window, uint32_t tile) const {
+  // For the tile that starts at `side`. The host cannot know it behind an array of pointers.
+  [[nodiscard]] __device__ bool lines_start_on_vectors(int side) const {
+    const auto& [data, ld, batch_stride, addresses] = source.bytes;
+    const int64_t along = kTile.k_major ? 0 : int64_t{side} * kTile.element_bytes;
+    return (reinterpret_cast<uintptr_t>(data) | ld | batch_stride | along) % kVectorBytes == 0;
+  }
+
+  // These two start copies that bypass the registers, so that many k-tiles can be in flight. What
+  // lies beyond the operand is not read, and arrives as zeros.
+  __device__ void copy_vectors(const Window& window, uint32_t tile) const {
+    using Units = UnitIterator<kTile, kVectorBytes, 16>;
+#pragma unroll
+    for (int pass = 0; pass < Units::kPasses; ++pass) {
+      const Units vectors(source, window, pass);
+      const int bytes = max(min(vectors.bytes, kVectorBytes), 0);
+      const uint8_t* from = vectors.first;
+#pragma unroll
+      for (int i = 0; i < Units::kCount; ++i, from += vectors.stride) {
+        if (!vectors.in_tile(i)) continue;
+        cp_async::stream_first(tile + vectors.offset_in_tile(i), from, i < vectors.existing ? bytes : 0);
+      }
+    }
+  }
+
+  // Every line must be whole, aligned words.
+  __device__ void copy_words(const Window& window, uint32_t tile) const {
     using Words = UnitIterator<kTile, kWordBytes, 16>;
 #pragma unroll
     for (int pass = 0; pass < Words::kPasses; ++pass) {

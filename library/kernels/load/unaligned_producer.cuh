@@ -44,8 +44,15 @@ class UnalignedProducer {
                     Window{tile.at.n, end.n, k, params_.k, tile.batch}, ahead);
       }
     };
-    if (LoaderA::kCanCopy && LoaderB::kCanCopy && params_.lines_are_words) {
-      for_each_k_tile([&](const Window& a, const Window& b, bool) { copy(a, b); });
+    constexpr bool kCanCopy = LoaderA::kCanCopy && LoaderB::kCanCopy;
+    if (kCanCopy && a_.lines_start_on_vectors(tile.at.m) && b_.lines_start_on_vectors(tile.at.n)) {
+      for_each_k_tile([&](const Window& a, const Window& b, bool) {
+        copy(a, b, [](const auto& loader, auto... where) { loader.copy_vectors(where...); });
+      });
+    } else if (kCanCopy && params_.lines_are_words) {
+      for_each_k_tile([&](const Window& a, const Window& b, bool) {
+        copy(a, b, [](const auto& loader, auto... where) { loader.copy_words(where...); });
+      });
     } else {
       for_each_k_tile([&](const Window& a, const Window& b, bool ahead) { read(a, b, ahead); });
     }
@@ -60,10 +67,10 @@ class UnalignedProducer {
   using LoaderA = UnalignedLoader<T::kA, kInFlight, RoundingOf<T::kKernel.a_type, RoundTiesToEven>>;
   using LoaderB = UnalignedLoader<T::kB, kInFlight, RoundingOf<T::kKernel.b_type, RoundTiesToEven>>;
 
-  __device__ void copy(const Window& of_a, const Window& of_b) const {
+  __device__ void copy(const Window& of_a, const Window& of_b, auto start_copies) const {
     pipeline_.producer_acquire();
-    a_.copy(of_a, shared_ + pipeline_.offset());
-    b_.copy(of_b, shared_ + pipeline_.offset() + params_.stages.b_start);
+    start_copies(a_, of_a, shared_ + pipeline_.offset());
+    start_copies(b_, of_b, shared_ + pipeline_.offset() + params_.stages.b_start);
     pipeline_.full().arrive_after_copies();
   }
 

@@ -34,6 +34,12 @@ struct RoundTiesToEven {
   }
 };
 
+#if __CUDA_ARCH__ >= 900
+using CheapestRounding = RoundTiesToEven;
+#else
+using CheapestRounding = RoundTiesAway;
+#endif
+
 template <tw_type kType, class Rounding>
 using RoundingOf = std::conditional_t<kType == TW_TF32, Rounding, NoTransform>;
 

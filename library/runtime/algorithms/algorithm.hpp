@@ -45,9 +45,13 @@ struct Algorithm {
   // fails with the reason. Unless `reasons` is null, it describes the plan there, in whole lines.
   SharedPlan (*plan)(const Problem& problem, const PlanRequest& request, const Device& device,
                      std::string* reasons);
+
+  // None of its plans takes fewer cycles, so the planner need not ask once it has one as fast.
+  float (*floor)(const Problem& problem, const Device& device) = nullptr;
 };
 
 extern const Algorithm kTiledAlgorithm;
+extern const Algorithm kSkinnyAlgorithm;
 extern const Algorithm kScaleAlgorithm;
 
 }  // namespace tilewright

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/algorithms/plan_cache.hpp"
+#include "runtime/algorithms/tuned.hpp"
 #include "runtime/memory/pool.hpp"
 #include "runtime/problem/describe.hpp"
 #include "runtime/support/error.hpp"
@@ -14,7 +15,7 @@
 namespace tilewright {
 namespace {
 
-constexpr std::array kAlgorithms{&kTiledAlgorithm, &kScaleAlgorithm};
+constexpr std::array kAlgorithms{&kTiledAlgorithm, &kSkinnyAlgorithm, &kScaleAlgorithm};
 
 PlanCache& cache_of(const Device& device) {
   struct Caches : OncePer<Device::Partition, std::unique_ptr<PlanCache>> {};
@@ -29,18 +30,32 @@ void require_fits(const ExecutionPlan& plan, const Resources& resources) {
        " bytes, and the call allows ", limit);
 }
 
+// A tuning file makes the choices that the caller has left open.
+SharedPlan tuned_or_fastest(const Problem& key, const PlanRequest& request, const Device& device,
+                            std::string* reasons) {
+  if (key.multiplies() && request.tiled.is_automatic(key)) {
+    if (const std::optional<TiledPlan> tuned = tuned_plan(key, device)) {
+      const tw_algorithm algorithm = tuned->entry->description.algorithm;
+      if (request.algorithm == TW_ALGORITHM_AUTO || request.algorithm == algorithm) {
+        return fastest_plan(kAlgorithms, key, {algorithm, *tuned, true}, device, reasons);
+      }
+    }
+  }
+  return fastest_plan(kAlgorithms, key, request, device, reasons);
+}
+
 // A call takes more than the pool keeps only if that is faster even in a program that synchronises
 // after every call, and so has the rest mapped anew each time.
 SharedPlan plan_afresh(const Problem& key, const PlanRequest& request, const Device& device,
                        std::string* reasons) {
-  SharedPlan large = fastest_plan(kAlgorithms, key, request, device, reasons);
+  SharedPlan large = tuned_or_fastest(key, request, device, reasons);
   if (!key.resources.is_pooled || large->scratch_bytes() <= kPoolBytes) return large;
 
   Problem within_pool = key;
   within_pool.resources.scratch_cap = kPoolBytes;
   std::string its_reasons;
   SharedPlan small =
-      fastest_plan(kAlgorithms, within_pool, request, device, reasons ? &its_reasons : nullptr);
+      tuned_or_fastest(within_pool, request, device, reasons ? &its_reasons : nullptr);
   const auto microseconds = [&](const SharedPlan& plan) {
     return plan->cycles() / device.cycles_per_microsecond +
            microseconds_to_map(plan->scratch_bytes());
@@ -59,6 +74,7 @@ SharedPlan fastest_plan(std::span<const Algorithm* const> algorithms, const Prob
   for (const Algorithm* algorithm : algorithms) {
     if (request.algorithm != TW_ALGORITHM_AUTO && request.algorithm != algorithm->id) continue;
     if (!algorithm->supports(problem)) continue;
+    if (best && algorithm->floor && best->cycles() <= algorithm->floor(problem, device)) continue;
     try {
       std::string text;
       SharedPlan plan = algorithm->plan(problem, request, device, reasons ? &text : nullptr);

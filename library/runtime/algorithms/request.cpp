@@ -11,8 +11,11 @@ PlanRequest validate_request(const tw_plan& given, const Problem& problem, Regis
   const TiledPlan tiled = validate_tiled_plan(given, problem, registry);
   // One plan may serve calls with and without anything to multiply, whichever it was selected for.
   if (!problem.multiplies()) return {};
-  // No other algorithm would keep a kernel, a split or a raster that the caller chose.
-  if (!tiled.is_automatic(problem)) return {TW_ALGORITHM_TILED, tiled};
+  if (tiled.entry) return {tiled.entry->description.algorithm, tiled};
+  // Only the tiled algorithm is sure to keep a split or a raster that the caller chose.
+  if (!tiled.is_automatic(problem) && given.algorithm != TW_ALGORITHM_SKINNY) {
+    return {TW_ALGORITHM_TILED, tiled};
+  }
   return {given.algorithm == TW_ALGORITHM_SCALE ? TW_ALGORITHM_AUTO : given.algorithm, tiled};
 }
 

@@ -8,7 +8,10 @@ namespace tilewright {
 // Whatever is zero is still to be chosen.
 struct PlanRequest {
   tw_algorithm algorithm = TW_ALGORITHM_AUTO;
-  TiledPlan tiled{};  // Any choice here comes with TW_ALGORITHM_TILED.
+  // Any choice here comes with an algorithm: the kernel's, or else the tiled one. The skinny
+  // algorithm takes only the kernel and the split.
+  TiledPlan tiled{};
+  bool is_tuned = false;  // The choices are a tuning file's.
 };
 
 PlanRequest validate_request(const tw_plan& given, const Problem& problem, Registry registry);

@@ -66,7 +66,7 @@ tw_status tw_kernel_check(const tw_kernel* kernel, const tw_gemm_args* args) {
       const Problem problem = validate(read_sized("args", args), Purpose::kPlanning);
       require_serves(*kernel, problem);
       if (problem.multiplies()) {
-        plan_call(problem, {TW_ALGORITHM_TILED, {&entry}}, current_device(args->stream));
+        plan_call(problem, {kernel->algorithm, {&entry}}, current_device(args->stream));
       }
     }
     require_runs_on(*kernel, current_device());

@@ -4,7 +4,7 @@
 #include "tilewright/tilewright.h"
 
 const char* tw_algorithm_name(tw_algorithm algorithm) {
-  constexpr std::array kNames{"auto", "tiled", "scale"};
+  constexpr std::array kNames{"auto", "tiled", "scale", "skinny"};
   return algorithm >= 0 && algorithm < std::ssize(kNames) ? kNames.at(algorithm) : nullptr;
 }
 

@@ -38,7 +38,9 @@ Rows rows_of(int lines, int bytes, int width, uint64_t start_bits) {
           .in_part_sectors = granule < kSectorBytes ? 1.0F : 0.0F};
 }
 
-uint64_t start_bits(const Matrix& matrix) { return matrix.address() | matrix.bytes(matrix.ld); }
+uint64_t start_bits(const Matrix& matrix) {
+  return (matrix.is_likely_aligned() ? 0 : matrix.address()) | matrix.bytes(matrix.ld);
+}
 
 // One block's loads of one operand in one k-tile.
 struct Loads {
@@ -127,9 +129,13 @@ LoadTimes by_tma(const Loads& a, const Loads& b, int stages, tw_shape cluster) {
   return {kWgmmaFit.first_requests * requests, k_tile + synchronising};
 }
 
-LoadTimes by_threads(const Loads& a, const Loads& b, bool copies_words) {
+LoadTimes by_threads(const Loads& a, const Loads& b, const Problem& problem) {
   const float bytes = a.bytes + b.bytes;
-  const float k_tile = copies_words
+  if (problem.likely_copies_vectors()) {
+    const float k_tile = kWgmmaFit.copied_k_tile + kWgmmaFit.copied_per_vector_byte * bytes;
+    return {kWgmmaFit.first_by_threads * k_tile, k_tile};
+  }
+  const float k_tile = problem.operands_are_made_of(kWordBytes)
                            ? kWgmmaFit.copied_k_tile + kWgmmaFit.copied_per_byte * bytes +
                                  kWgmmaFit.copied_per_row * (a.received + b.received)
                            : kWgmmaFit.unaligned_k_tile + kWgmmaFit.unaligned_per_byte * bytes;
@@ -175,7 +181,7 @@ struct Storing {
   int subtiles;
 };
 
-Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consumers) {
+Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consumers, bool uses_tma) {
   const auto rows = static_cast<int>(std::min<int64_t>(tile.m, d.rows));
   const auto columns = static_cast<int>(std::min<int64_t>(tile.n, d.columns));
   const auto elements = static_cast<float>(rows * columns);
@@ -184,7 +190,7 @@ Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consum
                               start_bits(d) | (tile.m < d.rows ? d.bytes(tile.m) : 0));
   float cycles = kWgmmaFit.per_subtile * static_cast<float>(ceil_div(subtiles, consumers)) +
                  kWgmmaFit.per_store_request * stored.requests(0, kWgmmaFit.part_sectors_stored);
-  if (!d.aligned_to(kVectorBytes)) {
+  if (!d.aligned_to(kVectorBytes) && (uses_tma || !d.is_likely_aligned())) {
     cycles =
         cycles * (policy.swap ? kWgmmaFit.unaligned_swapped_store : kWgmmaFit.unaligned_store) +
         kWgmmaFit.per_unaligned_element * elements / static_cast<float>(consumers);
@@ -224,9 +230,9 @@ float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
   const Loads b = loads_of(problem.b.transposed(), kernel, of_b, tiling, device.sm_count);
   const LoadTimes loading =
       uses_tma ? by_tma(a, b, stages_of(entry, problem, tiling).count, tiling.cluster)
-               : by_threads(a, b, problem.operands_are_made_of(kWordBytes));
+               : by_threads(a, b, problem);
   const auto [multiply, reading] = multiplying(entry, tiling.tile, consumers, a.bytes + b.bytes);
-  const Storing store = storing(problem.d, policy, tiling.tile, consumers);
+  const Storing store = storing(problem.d, policy, tiling.tile, consumers, uses_tma);
   const auto reads_of = [&](const Loads& loads) {
     const float zeros =
         kWgmmaFit.zeros_read * loads.rows_of_zeros / static_cast<float>(tiling.k_tiles);

@@ -5,6 +5,8 @@
 #include <tuple>
 
 #include "runtime/heuristics/cost.hpp"
+#include "runtime/support/once.hpp"
+#include "runtime/support/singleton.hpp"
 
 namespace tilewright {
 namespace {
@@ -34,12 +36,14 @@ void drop_fused_twins(std::vector<const KernelEntry*>& kernels) {
   });
 }
 
-std::vector<const KernelEntry*> kernels_for(const Candidates::Key& key, const Device& device,
-                                            Registry registry) {
+std::vector<const KernelEntry*> kernels_for(tw_algorithm algorithm, const Candidates::Key& key, const Device& device, Registry registry) {
   std::vector<const KernelEntry*> kernels;
   for (const KernelEntry* entry : registry) {
     const tw_kernel& kernel = entry->description;
-    if (!can_implement(kernel, key.signature) || !runs_on(kernel, device)) continue;
+    if (kernel.algorithm != algorithm || !can_implement(kernel, key.signature) ||
+        !runs_on(kernel, device)) {
+      continue;
+    }
     if (kernels.empty() || std::string_view(kernels.back()->description.name) != kernel.name) {
       kernels.push_back(entry);
     } else if (runs_better(kernel, kernels.back()->description, device)) {
@@ -83,13 +87,22 @@ Candidates::Key::Key(const Problem& problem)
                           : std::min<int64_t>(problem.resources.sm_limit, kLargestCluster)) {}
 
 Candidates::Candidates(const Key& key, const Device& device, Registry registry)
-    : Candidates(kernels_for(key, device, registry), device) {}
+    : Candidates(kernels_for(TW_ALGORITHM_TILED, key, device, registry), device) {
+  if (!key.batch_invariant) skinny_kernels = kernels_for(TW_ALGORITHM_SKINNY, key, device, registry);
+}
 
 Candidates::Candidates(std::vector<const KernelEntry*> entries, const Device& device)
     : kernels(std::move(entries)) {
   for (size_t i = 0; i < kernels.size(); i += kLanes) {
     tile_shapes.push_back(tile_shapes_of(Registry(kernels).subspan(i), device));
   }
+}
+
+const Candidates& candidates_for(const Problem& problem, const Device& device) {
+  struct Known : OncePer<std::pair<Device::Partition, Candidates::Key>, Candidates> {};
+  const Candidates::Key key(problem);
+  return singleton<Known>().get({device.partition(), key},
+                                [&] { return Candidates(key, device, built_kernels()); });
 }
 
 }  // namespace tilewright

@@ -36,8 +36,12 @@ struct Candidates {
   Candidates(const Key& key, const Device& device, Registry registry);
   Candidates(std::vector<const KernelEntry*> entries, const Device& device);
 
-  std::vector<const KernelEntry*> kernels;
+  std::vector<const KernelEntry*> kernels;  // The tiled ones.
   std::vector<TileShapes> tile_shapes;
+  std::vector<const KernelEntry*> skinny_kernels;
 };
+
+// Among the built kernels.
+const Candidates& candidates_for(const Problem& problem, const Device& device);
 
 }  // namespace tilewright

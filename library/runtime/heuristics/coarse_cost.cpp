@@ -63,8 +63,10 @@ CoarseModel::CoarseModel(const Problem& problem, const TiledPlan& wanted, const 
       reads_of_a_(reads_of(problem.a)),
       reads_of_b_(reads_of(problem.b)),
       cut_writes_(kCoarseFit.per_cut * bytes_cut(problem.d, device)),
-      copies_words_(problem.operands_are_made_of(kWordBytes)),
-      per_unaligned_(copies_words_ ? kCoarseFit.per_copied : kCoarseFit.per_unaligned) {}
+      copies_words_(problem.operands_are_made_of(kWordBytes) || problem.likely_copies_vectors()),
+      per_unaligned_(copies_words_ ? kCoarseFit.per_copied : kCoarseFit.per_unaligned) {
+  if (problem.likely_copies_vectors()) per_unaligned_ /= 4;  // A vector has four words.
+}
 
 [[gnu::flatten]] std::vector<Lanes> CoarseModel::prefilter(const Candidates& candidates,
                                                            PanelChooser& chooser) const {

@@ -4,6 +4,7 @@
 
 #include "runtime/heuristics/fitted.hpp"
 #include "runtime/heuristics/lanes.hpp"
+#include "runtime/heuristics/peaks.hpp"
 
 namespace tilewright {
 namespace {
@@ -78,13 +79,6 @@ float outweighs(float one, float other) { return one * one / (one * one + other 
 float still_cached(float copied, const Device& device) {
   if (copied == 0) return 0;  // A GPU may have no cache, and 0 / 0 is NaN.
   return copied * outweighs(kGridFit.copy_reach * real(device.cache_bytes), copied);
-}
-
-// Bytes for each cycle. A driver that does not know the memory's clock or bus gives 0.
-float bandwidth_of(const Device& device) {
-  constexpr int kUsualForSm = 8;
-  const double known = device.memory_bytes_per_cycle;
-  return known > 0 ? real(known) : real(kUsualForSm * device.sm_count);
 }
 
 }  // namespace

@@ -89,6 +89,7 @@ struct WgmmaConstants {
   float copied_k_tile;
   float copied_per_byte;
   float copied_per_row;
+  float copied_per_vector_byte;  // Where the copies are of 16 bytes.
   float least_instruction;
   float per_k_tile_of_consumer;
   float per_shared_read;
@@ -133,6 +134,100 @@ struct WarpConstants {
   float contention;
   float lone_wait;  // These two are cycles.
   float load_latency;
+  float x0;
+  float x1;
+  float x2;
+  float x3;
+  float x4;
+  float x5;
+  float x6;
+  float x7;
+  float x8;
+  float x9;
+  float x10;
+  float x11;
+  float x12;
+  float x13;
+  float x14;
+  float x15;
+};
+
+// Of the skinny algorithm.
+struct SkinnyConstants {
+  float set_up;
+  float per_turn;
+  float per_copy;
+  float per_unaligned_copy;
+  float per_k_block;
+  float per_read;
+  float per_mma_read;
+  float per_conversion;
+  float per_multiply_add;
+  float per_mma;
+  float per_fp8_mma;
+  float mma_tail;
+  float per_step;
+  float per_step_read;
+  float finish;
+  float per_accumulator;
+  float per_round;
+  float per_addition;
+  float per_store;
+  float per_unaligned_store;
+  float per_wavefront;
+  float per_mma_wavefront;
+  float mixed_layouts;
+  float per_staged_word;
+  float per_copied_byte;
+  float simt_arithmetic;
+  float mma_arithmetic;
+  float per_issue;
+  float lone_instruction;
+  float lone_arithmetic;
+  float barrier;
+  float between_blocks;
+  float load_latency;
+  float per_cache_byte;
+  float per_cut_byte;
+  float per_cache_line;
+  float per_stored_byte;
+  float per_stored_run;
+  float cache_contention;
+  float reads;
+  float writes;
+  float read_run;
+  float straddling_run;
+  float read_apart;
+  float written_run;
+  float cut_cache_line;
+  float cut_sector;
+  float uneven;
+  float ends;
+  float launch;
+  float late_launch;
+  float late_set_up;
+  float crowding;
+  float per_block;
+  float lost_to_clusters;
+  float in_cluster;
+  float in_cluster_per_slice;
+  float in_cluster_per_step;
+  float in_cluster_per_read;
+  float second_kernel;
+  float second_kernel_per_slice;
+  float second_kernel_per_byte;
+  float x0;
+  float x1;
+  float x2;
+  float x3;
+  float x4;
+  float x5;
+  float x6;
+  float x7;
+  float x8;
+  float x9;
+  float x10;
+  float x11;
 };
 
 // Of the coarse model, fitted to keep the full model's choice among the finalists.
@@ -182,6 +277,7 @@ struct FittedConstants {
   GridConstants grid;
   WgmmaConstants wgmma;
   WarpConstants warp;
+  SkinnyConstants skinny;
   CoarseConstants coarse;
 };
 
@@ -193,6 +289,7 @@ inline constexpr FittedConstants kFitted{
 inline constexpr const GridConstants& kGridFit = kFitted.grid;
 inline constexpr const WgmmaConstants& kWgmmaFit = kFitted.wgmma;
 inline constexpr const WarpConstants& kWarpFit = kFitted.warp;
+inline constexpr const SkinnyConstants& kSkinnyFit = kFitted.skinny;
 inline constexpr const CoarseConstants& kCoarseFit = kFitted.coarse;
 
 }  // namespace tilewright

@@ -71,6 +71,12 @@ struct Matrix {
            (alignment < kVectorBytes || strides < kStrideLimit);
   }
 
+  // Behind pointers, whose lines all start on vectors if the pointers do. They nearly always do, so
+  // plans are estimated as if they did. A kernel finds out.
+  [[nodiscard]] bool is_likely_aligned() const {
+    return indirect && (offset | bytes(ld)) % kVectorBytes == 0;
+  }
+
   [[nodiscard]] Matrix transposed() const {
     Matrix result = *this;
     result.rows = columns;

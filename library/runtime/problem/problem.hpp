@@ -91,6 +91,11 @@ struct Problem {
     return a.aligned_to(unit) && b.aligned_to(unit) && gate.aligned_to(unit) && lengths % unit == 0;
   }
 
+  // Whether threads that load from arrays of pointers can do so in vectors. tf32 must be rounded.
+  [[nodiscard]] bool likely_copies_vectors() const {
+    return a.is_likely_aligned() && b.is_likely_aligned() && a.type != TW_TF32;
+  }
+
   // With block scales, the rows and k must start on a block. With groups, `batch` counts those.
   [[nodiscard]] Problem part(Range rows, Range columns, Range batch) const;
   [[nodiscard]] Problem along_k(Range range) const;

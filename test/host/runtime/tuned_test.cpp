@@ -1,4 +1,4 @@
-#include "runtime/algorithms/tiled/tuned.hpp"
+#include "runtime/algorithms/tuned.hpp"
 
 #include <gtest/gtest.h>
 

@@ -41,8 +41,27 @@ Case with_one_huge_side(const tw_kernel& kernel, Dice& dice) {
   return product;
 }
 
+// A skinny kernel's blocks take their shape from the product, so its paths change with the kind of
+// product and not at the edges of its own tile.
+Case draw_skinny_sizes(Dice& dice) {
+  Case product{.m = dice.of_bits(5), .n = dice.of_bits(5), .k = dice.of_bits(6)};
+  switch (dice.up_to(6)) {
+    case 1: product.batches = dice.of_bits(13); break;
+    case 2: product.k = dice.of_bits(14); break;
+    case 3: product.m = dice.of_bits(16); break;
+    case 4: product = {.m = dice.of_bits(11), .n = dice.of_bits(4), .k = dice.of_bits(11)}; break;
+    case 5: product = {.m = dice.of_bits(9), .n = dice.of_bits(9), .k = dice.of_bits(8)}; break;
+    default: product = {.m = dice.of_bits(7), .n = dice.up_to(2), .k = dice.of_bits(9), .batches = dice.of_bits(9)};
+  }
+  if (dice.one_in(2)) std::swap(product.m, product.n);
+  if (product.batches == 1 && dice.one_in(6)) product.batches = 1 + dice.up_to(4);
+  if (dice.one_in(100)) product.*dice.one_of({&Case::m, &Case::n, &Case::k, &Case::batches}) = 0;
+  return product;
+}
+
 Case draw_sizes(const tw_kernel& kernel, Dice& dice) {
   if (dice.one_in(50)) return with_one_huge_side(kernel, dice);
+  if (is_skinny(kernel)) return draw_skinny_sizes(dice);
   const bool fills_the_gpu = dice.one_in(60);
   const auto side = [&](int64_t tile) {
     return draw_side(tile, fills_the_gpu ? 28 : dice.one_of({1, 2, 3, 5, 9}), dice);
@@ -63,8 +82,9 @@ void draw_storage(const tw_kernel& kernel, Case& product, Dice& dice) {
       if (aligned) *storage = {.shared = storage->shared, .padding = 16 * (dice.up_to(4) - 1)};
     }
   }
+  if (is_skinny(kernel) && dice.one_in(3)) product = product.stored(kPacked);  // Its lines are joined.
   for (Storage* operand : {&product.a, &product.b}) {
-    operand->turned = kernel.any_layout != 0 && dice.one_in(4);
+    operand->turned = kernel.any_layout != 0 && dice.one_in(is_skinny(kernel) ? 2 : 4);
     operand->conjugated = dice.one_in(3);  // Real kernels must take no notice.
   }
   product.in_place = dice.one_in(3);

@@ -71,7 +71,8 @@ bool runs_better(const tw_kernel& one, const tw_kernel& other, const Device& dev
 
 bool can_split_in_cluster(const KernelEntry& entry, int size, const Problem& problem,
                           const Device& device) {
-  return size <= kLargestCluster && entry.family->splits_in_cluster(entry) &&
+  const bool has_code = entry.family ? entry.family->splits_in_cluster(entry) : entry.description.target >= 90;
+  return size <= kLargestCluster && has_code &&
          device.resident_clusters(size, problem.resources.sm_limit) > 0;
 }
 
@@ -103,6 +104,10 @@ void require_serves(const tw_kernel& kernel, const Problem& problem) {
     const std::string variants = signature.variants();
     fail(TW_UNSUPPORTED, kernel.name, " has other variants than this product, which needs ",
          variants.empty() ? "a kernel without groups, a gate or a formula" : variants.substr(1));
+  }
+  if (problem.batch_invariant && kernel.algorithm == TW_ALGORITHM_SKINNY) {
+    fail(TW_UNSUPPORTED, "determinism is TW_BATCH_INVARIANT, and ", kernel.name,
+         " sums in an order that depends on the product's size");
   }
   if (problem.resources.sm_limit != 0 && problem.resources.sm_limit < blocks_in(kernel.cluster)) {
     fail(TW_UNSUPPORTED, "sm_limit is ", problem.resources.sm_limit, ", and a cluster of ",

@@ -2,30 +2,18 @@
 #include "runtime/algorithms/tiled/explain.hpp"
 #include "runtime/algorithms/tiled/kernel_plan.hpp"
 #include "runtime/algorithms/tiled/panel_plan.hpp"
-#include "runtime/algorithms/tiled/tuned.hpp"
 #include "runtime/heuristics/select.hpp"
-#include "runtime/support/once.hpp"
-#include "runtime/support/singleton.hpp"
 
 namespace tilewright {
 namespace {
 
-const Candidates& candidates_for(const Problem& problem, const Device& device) {
-  struct Known : OncePer<std::pair<Device::Partition, Candidates::Key>, Candidates> {};
-  const Candidates::Key key(problem);
-  return singleton<Known>().get({device.partition(), key},
-                                [&] { return Candidates(key, device, built_kernels()); });
-}
-
 SharedPlan plan_tiled(const Problem& problem, const PlanRequest& request, const Device& device,
                       std::string* reasons) {
-  const auto tuned =
-      request.tiled.is_automatic(problem) ? tuned_plan(problem, device) : std::nullopt;
   std::vector<EstimatedPlan> estimated;
   const EstimatedPlan best =
-      select(problem, tuned.value_or(request.tiled), device, candidates_for(problem, device),
+      select(problem, request.tiled, device, candidates_for(problem, device),
              reasons ? &estimated : nullptr);
-  if (reasons) *reasons = explain(best, estimated, tuned.has_value(), problem, device);
+  if (reasons) *reasons = explain(best, estimated, request.is_tuned, problem, device);
 
   const Panel& panel = best.plan.panel;
   SharedPlan of_panel = std::make_shared<KernelPlan>(best.plan, best.cycles.total);

@@ -1,5 +1,5 @@
 // Linked into every build that has no tuning file.
-#include "runtime/algorithms/tiled/tuned.hpp"
+#include "runtime/algorithms/tuned.hpp"
 
 namespace tilewright {
 

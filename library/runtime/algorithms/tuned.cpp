@@ -1,4 +1,4 @@
-#include "runtime/algorithms/tiled/tuned.hpp"
+#include "runtime/algorithms/tuned.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -36,6 +36,11 @@ bool has_scratch_for(const TunedChoice& choice, const Problem& problem) {
   const bool keeps_sums =
       choice.split.mode != TW_SPLIT_NONE && choice.split.mode != TW_SPLIT_CLUSTER;
   const tw_kernel& kernel = choice.entry->description;
+  if (kernel.algorithm == TW_ALGORITHM_SKINNY) {
+    const size_t slice = slice_bytes({problem.m(), problem.n(), problem.batches()}, kernel);
+    return !keeps_sums || (choice.split.mode == TW_SPLIT_PARALLEL &&
+                           slice <= problem.resources.scratch_budget() / choice.split.count);
+  }
   if (!keeps_sums && !needs_copy(problem.a, kernel) &&
       !needs_copy(problem.b.transposed(), kernel)) {
     return true;

@@ -1,0 +1,162 @@
+// The skinny kernel's epilogue: from the staging buffer to D, or to split-K partials.
+#pragma once
+
+#include "kernels/arch/compiler_hints.cuh"
+#include "kernels/arch/memory.cuh"
+#include "kernels/epilogue/column_fragment.cuh"
+#include "kernels/epilogue/linear_combination.cuh"
+#include "kernels/skinny/traits.cuh"
+
+namespace tilewright::skinny {
+
+template <class T>
+class SkinnyEpilogue {
+  using Accumulator = typename T::Accumulator;
+  using Combination = LinearCombination<T::kKernel.accumulator, T::kKernel.d_type>;
+  using Storage = typename Combination::Storage;
+  static constexpr int kWidth = kVectorBytes / sizeof(Accumulator);
+  using Sums = Vector<Accumulator, kWidth>;
+  using Results = Vector<Storage, kWidth>;
+
+ public:
+  // It reads no global memory.
+  __device__ SkinnyEpilogue(const typename T::KernelParams& params, const TileRange& range)
+      : params_(params) {
+    const BoxCoord place = box().place_of(this_thread(), kWidth);
+    const BoxCoord origin = in_box(range.origin);
+    first_ = {origin.along + place.along, origin.line + place.line, origin.product + place.product};
+    const int64_t element = writes_partials() ? sizeof(Accumulator) : sizeof(Storage);
+    d_ = params.d.address(first_.along * element, first_.line, first_.product) +
+         range.part * params.slice_bytes;
+    sums_ = box().offset_of(place);
+    resize(params.tiles.extent_at(range.origin));
+  }
+
+  // For the next tile.
+  __device__ void resize(Coord extent) {
+    remaining_ = box().remaining(box().joins.apply(in_box(extent)), box().place_of(this_thread(), kWidth), 0);
+  }
+
+  // Finishes the block's `tile`th tile of D. A whole block calls this.
+  __device__ void run(uint32_t staging, int tile) const {
+    if (writes_partials()) {
+      return for_each_vector<Accumulator>(staging, tile, [](const Sums& sums, BoxCoord, int) { return sums; });
+    }
+    const Combination combine(params_.output);
+    if constexpr (T::kKernel.epilogue != nullptr) {
+      if (T::kKernel.epilogue != &epilogue::kFused || params_.epilogue_args.any) {
+        return run_functor(staging, tile, combine);
+      }
+    }
+    // The usual case has loops of its own, which take a quarter of the instructions.
+    if (combine.multiplies() && !combine.reads_c()) {
+      const auto scale = [&](const Sums& sums, BoxCoord, int) { return scaled(combine, sums); };
+      const Walk& d = params_.d;
+      const bool is_aligned = !d.bytes.addresses && (d_ | d.vector_step | d.tile_step) % sizeof(Results) == 0;
+      return is_aligned ? for_each_vector<Storage, true>(staging, tile, scale) : for_each_vector<Storage>(staging, tile, scale);
+    }
+    for_each_vector<Storage>(staging, tile, [&](const Sums& sums, BoxCoord at, int count) {
+      Results values = combine.reads_c() ? c_at(at, count) : Results{};
+#pragma unroll
+      for (int i = 0; i < kWidth; ++i) values.values[i] = combine.result(sums.values[i], values.values + i);
+      return values;
+    });
+  }
+
+ private:
+  [[nodiscard]] __device__ const Box& box() const { return params_.layout.staging; }
+  [[nodiscard]] __device__ bool writes_partials() const { return params_.split == TW_SPLIT_PARALLEL; }
+
+  [[nodiscard]] __device__ BoxCoord in_box(Coord coord) const {
+    return params_.layout.swapped ? BoxCoord{coord.n, coord.m, coord.product}
+                                  : BoxCoord{coord.m, coord.n, coord.product};
+  }
+
+  // Stores `finish(sums, place in D, count)` for each of the thread's vectors. It has `count`
+  // elements, or is whole.
+  template <class Value, bool kIsAligned = false, class Finish>
+  __device__ void for_each_vector(uint32_t staging, int tile, Finish finish) const {
+    const Walk& d = params_.d;
+    const BoxCoord moved = in_box(params_.tiles.advance * tile);
+    BoxCoord at{first_.along + moved.along, first_.line + moved.line, first_.product + moved.product};
+    uintptr_t to = d_ + tile * d.tile_step;
+    uint32_t sums = staging + sums_ * sizeof(Accumulator);
+#pragma unroll 1
+    for (Remaining left = remaining_; left.to_go > 0; left = box().after_step(left)) {
+      const Vector<Value, kWidth> values = finish(read_shared<Accumulator, kWidth>(sums), at, left.in_line);
+      auto* first = in_global(reinterpret_cast<Value*>(to + (kIsAligned ? 0 : d.bytes.displacement(at.product))));
+      if (kIsAligned ? left.in_line >= kWidth : is_vector(first, left.in_line)) {
+        values.store(reinterpret_cast<Vector<Value, kWidth>*>(first));
+      } else {
+#pragma unroll
+        for (int i = 0; i < kWidth; ++i) {
+          if (i < left.in_line) first[i] = values.values[i];
+        }
+      }
+      at = {at.along + box().step.along, at.line + box().step.line, at.product + box().step.product};
+      to += d.vector_step;
+      sums += box().step_pitch * sizeof(Accumulator);
+    }
+  }
+
+  // The plan joins no lines here, so a vector lies in one column.
+  __device__ void run_functor(uint32_t staging, int tile, const Combination& combine) const {
+    using Functor = typename T::Epilogue;
+    Functor functor(params_.epilogue_args);
+    for_each_vector<Storage>(staging, tile, [&](const Sums& sums, BoxCoord at, int count) {
+      const Results c = combine.reads_c() ? c_at(at, count) : Results{};
+      Results results{};
+      epilogue::ColumnFragment<Functor, Combination, kWidth>(
+          params_.epilogue_args, combine, {at.along, at.line, at.product}, min(count, kWidth), c.values)
+          .finish(
+              functor, [&](int /*product*/, int i) { return sums.values[i]; },
+              [&](int i, Storage result) { results.values[i] = result; });
+      return results;
+    });
+    functor.finish();
+  }
+
+  static __device__ Results scaled(const Combination& combine, const Sums& sums) {
+    using Result = typename Combination::Result;
+    const auto& x = sums.values;
+    if constexpr (sizeof(Storage) == 2) {
+      const uint2 pairs{Result::narrow(combine(x[0]), combine(x[1])), Result::narrow(combine(x[2]), combine(x[3]))};
+      return __builtin_bit_cast(Results, pairs);
+    } else {
+      Results values;
+#pragma unroll
+      for (int i = 0; i < kWidth; ++i) values.values[i] = Result::narrow(combine(x[i]));
+      return values;
+    }
+  }
+
+  [[nodiscard]] __device__ Results c_at(BoxCoord at, int count) const {
+    const Storage* first = params_.output.c.template at<Storage>(at.along, at.line, at.product);
+    Results values{};
+    if (is_vector(first, count)) {
+      values.load(reinterpret_cast<const Results*>(first));
+    } else {
+#pragma unroll
+      for (int i = 0; i < kWidth; ++i) {
+        if (i < count) values.values[i] = first[i];
+      }
+    }
+    return values;
+  }
+
+  template <class Value>
+  static __device__ bool is_vector(const Value* first, int count) {
+    return kWidth == 1 || (count >= kWidth &&
+                           reinterpret_cast<uintptr_t>(first) % (kWidth * sizeof(Value)) == 0);
+  }
+
+  const typename T::KernelParams& params_;
+
+  // Of the thread's first vector in the first tile.
+  BoxCoord first_;
+  uintptr_t d_;
+  int sums_;
+  Remaining remaining_;
+};
+
+}  // namespace tilewright::skinny

@@ -1,0 +1,55 @@
+// The skinny kernel's tile scheduler. A block takes a range of neighbouring tiles along one side:
+// k, m or the batch. From one tile to the next, every address then only grows by a constant.
+#pragma once
+
+#include "kernels/scheduler/schedule.hpp"
+
+namespace tilewright::skinny {
+
+struct Coord {
+  int m;
+  int n;
+  int k;
+  int product;
+
+  constexpr Coord operator+(Coord other) const {
+    return {m + other.m, n + other.n, k + other.k, product + other.product};
+  }
+
+  constexpr Coord operator*(int times) const { return {m * times, n * times, k * times, product * times}; }
+};
+
+struct TileRange {
+  Coord origin;
+  int count;
+  int part;  // Of the side along which it runs.
+};
+
+struct TileStream {
+  Coord size;
+  Coord tile;
+  Coord advance;    // The tile's side along which ranges run. The others are 0.
+  Shares parts;     // Into which that side is cut.
+  Divisor along_n;  // Tiles; but 1 for the side of the ranges.
+  Divisor along_m;
+  uint32_t ranges;
+
+  // The parts of k are neighbours, as a cluster needs, and so are blocks that read the same `a`.
+  [[nodiscard]] constexpr TileRange operator[](uint32_t index) const {
+    const uint32_t part = index % parts.count();
+    const uint32_t column = index / parts.count();
+    const uint32_t row = column / along_n;
+    const Coord first{static_cast<int>(row % along_m) * tile.m, static_cast<int>(column % along_n) * tile.n, 0,
+                      static_cast<int>(row / along_m) * tile.product};
+    return {first + advance * static_cast<int>(parts.start(part)),
+            static_cast<int>(parts.start(part + 1) - parts.start(part)), static_cast<int>(part)};
+  }
+
+  // What lies within the problem, of the tile that starts there.
+  [[nodiscard]] constexpr Coord extent_at(Coord origin) const {
+    return {lesser(size.m - origin.m, tile.m), lesser(size.n - origin.n, tile.n),
+            lesser(size.k - origin.k, tile.k), lesser(size.product - origin.product, tile.product)};
+  }
+};
+
+}  // namespace tilewright::skinny

@@ -1,0 +1,45 @@
+// The skinny algorithm's model of time, in cycles.
+#pragma once
+
+#include "runtime/algorithms/skinny/design.hpp"
+
+namespace tilewright::skinny {
+
+// What some part of a warp's work takes.
+struct Work {
+  float instructions;
+  float shared;      // Cycles of the SM's shared memory.
+  float arithmetic;  // Cycles of the SM's cores or tensor cores.
+
+  Work operator+(Work other) const {
+    return {instructions + other.instructions, shared + other.shared, arithmetic + other.arithmetic};
+  }
+  Work operator*(float times) const { return {instructions * times, shared * times, arithmetic * times}; }
+};
+
+// For the designs that divide one whole design among more or fewer blocks.
+class CostModel {
+ public:
+  CostModel(const Design& whole, const Problem& problem, const Operands& operands, const Device& device);
+
+  // Its shared memory must fit the device.
+  [[nodiscard]] float estimate(const Design& design) const;
+
+ private:
+  [[nodiscard]] float reduction(const Design& design, float waves) const;
+
+  const Problem& problem_;
+  const Device& device_;
+  Work turn_;     // To load and multiply a tile.
+  Work finish_;   // To reduce and store a tile of D.
+  float cached_;  // An SM's time to receive a tile from the cache.
+  float stored_;  // And to send it a tile of D.
+  float reads_;   // The memory's time for all of A and B.
+  float writes_;
+  float panels_;
+};
+
+// No design of these kernels takes less.
+float least_cycles(Registry kernels, const Problem& problem, const Device& device);
+
+}  // namespace tilewright::skinny
