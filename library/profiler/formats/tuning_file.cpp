@@ -28,8 +28,8 @@ Json key_of(const Problem& problem) {
   for (const auto& [name, matrix] : {std::pair("a", a), std::pair("b", b), std::pair("d", d)}) {
     // Behind a pointer, a matrix is known to be aligned only to its element.
     const bool starts_aligned = !pointers || tw_type_bits(matrix.type) >= 128;
-    if (!starts_aligned || (matrix.line_count() > 1 && !has_aligned_lines(matrix)))
-      unaligned.push_back(name);
+    const bool has_strides = matrix.line_count() > 1 || problem.batches > 1;
+    if (!starts_aligned || (has_strides && !has_aligned_lines(matrix))) unaligned.push_back(name);
   }
   Json key = {{"m", problem.features()},
               {"n", problem.tokens()},

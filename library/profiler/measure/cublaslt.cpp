@@ -1,5 +1,7 @@
 #include "measure/cublaslt.hpp"
 
+#include <numeric>
+
 #include "measure/cublas_arguments.hpp"
 #include "operands/owned.hpp"
 #include "tilewright/util/matrix.hpp"
@@ -204,6 +206,13 @@ util::MatrixView c_of(const tw_gemm_args& args) {
   return c;
 }
 
+// Of every matrix of every set. A batch is packed, also behind pointers.
+uint32_t alignment_of(const util::Layout& layout) {
+  constexpr int64_t kAssumed = 256;
+  const int64_t bytes = layout.bytes_of(layout.line_stride() * layout.line_count());
+  return static_cast<uint32_t>(layout.batches > 1 ? std::gcd(bytes, kAssumed) : kAssumed);
+}
+
 // Throws TW_UNSUPPORTED if cuBLASLt has nothing for the product.
 Matmul make_matmul(cublasLtHandle_t handle, const tw_gemm_args& args) {
   if (const std::string form = missing_form(args); !form.empty()) throw Error(TW_UNSUPPORTED, form);
@@ -222,6 +231,10 @@ Matmul make_matmul(cublasLtHandle_t handle, const tw_gemm_args& args) {
   }
   const Preference preference;
   preference.set<uint64_t>(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, args.workspace_bytes);
+  preference.set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment_of(operands.a.layout));
+  preference.set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment_of(operands.b.layout));
+  preference.set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment_of(operands.d.layout));
+  preference.set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment_of(operands.d.layout));
   if (tw_type_bits(args.d.type) < 32) {  // The other schemes round partial sums to D's type.
     preference.set<uint32_t>(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
                              CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);

@@ -72,7 +72,7 @@ OperandSets::OperandSets(const Problem& problem, const Gpu& gpu, int64_t most_se
 }
 
 harness::Operand& OperandSets::add(harness::Harness& to, harness::Tensor tensor) const {
-  tensor.layout = spaced(tensor.layout);
+  if (!tensor.is_matrix() || problem_.batches == 1) tensor.layout = spaced(tensor.layout);
   const size_t margin = tensor.use == harness::Use::kResult ? kGuardBytes : 0;
   harness::Operand& operand = to.add(tensor, {.margin = margin}, count_);
   if (tensor.is_matrix() && operand.data != nullptr && problem_.batching == TW_BATCH_POINTERS) {

@@ -26,7 +26,7 @@ using Output = harness::Harness;
 
 inline const harness::Operand& d_of(const Output& output) { return output.operands().front(); }
 
-// Every matrix of every set starts on a multiple of 256 bytes.
+// The sets of a batched problem lie in one long packed batch. All else starts on 256 bytes.
 class OperandSets {
  public:
   // Fills all that is read. Throws TW_OUT_OF_MEMORY if they do not fit.

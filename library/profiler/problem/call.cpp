@@ -19,6 +19,10 @@ int64_t rounded_up(uint64_t count, uint64_t unit) {
   return static_cast<int64_t>((count + unit - 1) / unit * unit);
 }
 
+int64_t elements_in(const util::Layout& layout, uint64_t unit = 1) {
+  return rounded_up(static_cast<uint64_t>(layout.line_stride()) * layout.line_count(), unit);
+}
+
 // Batches share single values, as cuBLASLt's do. Groups share all but what goes with the weights.
 bool is_shared(const Problem& problem, bool scales_weights, tw_span span) {
   if (!problem.is_grouped()) return span == TW_PER_TENSOR || problem.batches == 1;
@@ -91,8 +95,7 @@ Problem representative_of(const Problem& problem) {
 }  // namespace
 
 util::Layout spaced(util::Layout layout) {
-  const uint64_t elements = static_cast<uint64_t>(layout.line_stride()) * layout.line_count();
-  layout.batch_stride = rounded_up(elements, kSetAlignment * 8 / tw_type_bits(layout.type));
+  layout.batch_stride = elements_in(layout, kSetAlignment * 8 / tw_type_bits(layout.type));
   return layout;
 }
 
@@ -106,9 +109,13 @@ PlanningCall::PlanningCall(Problem problem) : problem_(std::move(problem)) {
   accumulator = problem_.accumulator;
   arithmetic = problem_.arithmetic;
   const auto [of_a, of_b, of_d] = problem_.layouts();
-  a = {nullptr, of_a.type, of_a.ld, spaced(of_a).batch_stride};
-  b = {nullptr, of_b.type, of_b.ld, spaced(of_b).batch_stride};
-  c = {nullptr, of_d.type, of_d.ld, spaced(of_d).batch_stride};
+  // A batch is packed. Without one, the stride leads to the next group's weights or the next set.
+  const auto stride_of = [&](const util::Layout& layout) {
+    return problem_.batches > 1 ? elements_in(layout) : spaced(layout).batch_stride;
+  };
+  a = {nullptr, of_a.type, of_a.ld, stride_of(of_a)};
+  b = {nullptr, of_b.type, of_b.ld, stride_of(of_b)};
+  c = {nullptr, of_d.type, of_d.ld, stride_of(of_d)};
   d = {nullptr, of_d.type, of_d.ld, c.batch_stride};
   alpha = tw_complex(problem_.alpha.real(), problem_.alpha.imag());
   beta = tw_complex(problem_.beta.real(), problem_.beta.imag());

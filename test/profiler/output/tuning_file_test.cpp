@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "problem/call.hpp"
 #include "profiler/support.hpp"
 
 namespace tilewright::profiler {
@@ -55,6 +56,14 @@ TEST(ProfilerTuningFile, StoresARowMajorRowAsItsTranspose) {
 TEST(ProfilerTuningFile, ASingleLineIsAlignedAsItIsForTheLibrary) {
   EXPECT_THAT(file_for(parse(",50257,1,768,bf16,tn,,,").front()), HasSubstr(R"("unaligned":[])"));
   EXPECT_THAT(file_for(parse(",50257,2,768,bf16,tn,,,").front()), HasSubstr(R"(ligned":["d"])"));
+}
+
+TEST(ProfilerTuningFile, APackedBatchOfOddVectorsIsUnaligned) {
+  const Problem problem = problems_in("m,n,k,type,layout,batches\n9,1,64,bf16,tn,5\n").front();
+  const PlanningCall call(problem);
+  EXPECT_THAT((std::array{call.a.batch_stride, call.b.batch_stride, call.d.batch_stride}),
+              ElementsAre(9 * 64, 64, 9));
+  EXPECT_THAT(file_for(problem), HasSubstr(R"("unaligned":["d"])"));
 }
 
 TEST(ProfilerTuningFile, TellsSumsAndBatchesApartButNotConjugation) {
