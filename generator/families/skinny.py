@@ -15,6 +15,8 @@ STAGES = 4
 MOST_UNROLLED = 16
 BASE_REGISTERS = 66  # For the loaders, the tile's place and the epilogue.
 FUSED_MMA_REGISTERS = 10
+CONVERTING_REGISTERS = 4  # Where an instruction's operands are first rounded, widened or negated.
+CONVERTED = ("tf32", "e4m3", "e5m2", "cf64")
 LDMATRIX_BYTES = 32  # That a warp reads of a row at once.
 SIMT = Shape(1, 1, 1)
 
@@ -56,7 +58,8 @@ def count_registers(name: KernelName, instruction: Shape) -> int:
         f"and the limit is {MOST_ACCUMULATOR_REGISTERS}",
     )
     depth = name.tile.k * stored_bytes(name.types.wider_input) * groups // lanes
-    extra = FUSED_MMA_REGISTERS if name.epilogue and instruction != SIMT else 0
+    extra = FUSED_MMA_REGISTERS * bool(name.epilogue) + CONVERTING_REGISTERS * (name.types.a in CONVERTED)
+    extra *= instruction != SIMT
     return BASE_REGISTERS + extra + accumulators + (m + n) // groups * (depth // 8 + 1) + 2 * words
 
 

@@ -15,14 +15,21 @@ GROUP = re.compile(r"^\.(\w+) = \{([^}]*)\}", re.MULTILINE)
 CONSTANT = re.compile(r"^    \.(\w+) = ([\d.e-]+),$", re.MULTILINE)
 LAYOUTS = ("nn", "nt", "tn", "tt")
 SPLITS = ("auto", "none", "serial", "parallel", "stream", "cluster")
+TYPES = {"f64": 1, "f32": 2, "tf32": 3, "bf16": 5, "e4m3": 6, "s8": 9, "cf32": 14, "cf64": 15}
 AUTOMATIC, PEER, PEER_IN_F16 = -1, -2, -3
 SHAPE = ["m", "n", "k", "layout", "type", "batches"]
-PLAN = ["kernel", "width", "cluster_m", "cluster_n", "split", "count"]
-CHOICE = ["threads", "k_teams", "stage_bytes"]
+CHOICE = ["threads", "k_teams", "stage_bytes"]  # Of a skinny plan.
+PLAN = ["kernel", "width", "cluster_m", "cluster_n", "split", "count", *CHOICE]
 TRIAL = np.dtype(
-    [(name, "i4") for name in (*SHAPE, *PLAN, "raster", "band", *CHOICE, "launches")]
+    [(name, "i4") for name in (*SHAPE, *PLAN, "raster", "band", "launches")]
     + [("microseconds", "f4")]
 )
+
+
+def trials_of(shape, plans):
+    """A plan is the first fields of PLAN. The others are 0."""
+    rest = len(TRIAL) - len(SHAPE)
+    return np.array([(*shape, *plan, *[0] * (rest - len(plan))) for plan in plans], TRIAL)
 
 
 def build(folder):
@@ -34,7 +41,11 @@ def build(folder):
     variable = 'inline FittedConstants kFitted asm("fitted_constants")'
     header.write_text((RUNTIME / "heuristics/fitted.hpp").read_text().replace(constant, variable))
     sources = sorted(RUNTIME.glob("**/*.cpp"))
-    (folder / "fit_runtime.cpp").write_text("".join(f'#include "{path}"\n' for path in sources))
+    units = {folder / "fit_skinny.cpp": [path for path in sources if path.parent.name == "skinny"]}
+    units[folder / "fit_warp.cpp"] = [path for path in sources if path.name == "warp_cost.cpp"]
+    units[folder / "fit_runtime.cpp"] = [p for p in sources if not any(p in u for u in units.values())]
+    for unit, paths in units.items():
+        unit.write_text("".join(f'#include "{path}"\n' for path in paths))
     cuda = Path(shutil.which("nvcc")).resolve().parents[1]
     flags = ["-std=c++20", "-fPIC", "-DTILEWRIGHT_HAS_CUBLASLT", "-DFMT_HEADER_ONLY"]
     flags += [f"-I{path}" for path in (overlay, library, library / "include", CHECKOUT / "test")]
@@ -43,7 +54,7 @@ def build(folder):
     clients = [*(CHECKOUT / "test/fit").glob("*.cpp")]
     clients.append(library / "profiler/measure/cublaslt.cpp")
     objects = []
-    for source in (folder / "fit_runtime.cpp", *clients):
+    for source in (*units, *clients):
         objects.append(folder / f"fit_{source.stem}.o")
         subprocess.run(["ccache", "g++", *flags, "-O2", "-c", source, "-o", objects[-1]], check=True)
     archives = [folder / "lib/libtilewright_util.a", folder / "lib/libtilewright.a"]

@@ -7,6 +7,8 @@
 #include "fit/trial.hpp"
 #include "host/fakes.hpp"
 #include "runtime/algorithms/skinny/cost.hpp"
+#include "runtime/algorithms/skinny/divisions.hpp"
+#include "runtime/algorithms/skinny/search.hpp"
 
 namespace tilewright::fit {
 namespace {
@@ -22,15 +24,33 @@ const Candidates& candidates_of(const Trial& trial, const Problem& problem) {
       .first->second;
 }
 
-Trial with_plan(Trial trial, const TiledPlan& plan, float cycles) {
+float microseconds_of(float cycles) { return cycles / real(gpu().cycles_per_microsecond); }
+
+int32_t index_of(const KernelEntry* entry) {
   const Registry all = built_kernels();
-  trial.kernel = static_cast<int32_t>(std::ranges::find(all, plan.entry) - all.begin());
+  return static_cast<int32_t>(std::ranges::find(all, entry) - all.begin());
+}
+
+Trial with_design(Trial trial, const skinny::EstimatedDesign& estimated) {
+  const auto& [choice, design, cycles] = estimated;
+  trial.kernel = index_of(design.entry);
+  trial.split = design.split;
+  trial.count = design.parts;
+  trial.threads = choice.threads;
+  trial.k_teams = choice.k_teams;
+  trial.stage_bytes = choice.stage_bytes;
+  trial.microseconds = microseconds_of(cycles);
+  return trial;
+}
+
+Trial with_plan(Trial trial, const TiledPlan& plan, float cycles) {
+  trial.kernel = index_of(plan.entry);
   trial.width = plan.blocking.tile_width;
   trial.cluster_m = plan.blocking.cluster.m;
   trial.cluster_n = plan.blocking.cluster.n;
   trial.split = plan.split.mode;
   trial.count = plan.split.count;
-  trial.microseconds = cycles / real(gpu().cycles_per_microsecond);
+  trial.microseconds = microseconds_of(cycles);
   return trial;
 }
 
@@ -56,9 +76,9 @@ FIT_API void fit_estimate(Trial* trials, size_t count) {
       validated = &trial;
     }
     if (trial.threads != 0) {
-      const auto design = trial.design(problem);
-      const bool fits = design && design->shared_bytes() <= gpu().shared_bytes;
-      trial.microseconds = fits ? skinny::estimate(*design, problem, gpu()) / real(gpu().cycles_per_microsecond) : INFINITY;
+      const skinny::Design design = trial.design(problem).value();
+      const skinny::CostModel model(design, problem, skinny::Operands(problem), gpu());
+      trial.microseconds = microseconds_of(model.estimate(design));
       continue;
     }
     const TiledPlan plan = plan_of(trial);
@@ -67,20 +87,20 @@ FIT_API void fit_estimate(Trial* trials, size_t count) {
     const Tiling tiling = tiling_of(kernel, plan.blocking, panel, problem.k());
     const Estimate cycles =
         CostModel(*plan.entry, problem, panel, tiling, gpu()).estimate(plan.split);
-    trial.microseconds = cycles.total / real(gpu().cycles_per_microsecond);
+    trial.microseconds = microseconds_of(cycles.total);
   }
 }
 
 FIT_API void fit_describe(Trial* trials, size_t count, int* out) {
   for (Trial& trial : std::span(trials, count)) {
     const Problem problem = validate(trial.product(), Purpose::kPlanning);
-    const auto design = trial.design(problem);
+    const auto design = trial.threads ? trial.design(problem) : std::nullopt;
     if (design) {
       const auto& b = design->blocking;
-      const int v[] = {b.tile.m, b.tile.n, b.tile.k, b.tile.product, b.teams.m, b.teams.n, design->parts, int(design->blocks()), design->tiles_of_block(), design->shared_bytes(), design->blocks_per_sm(gpu()), design->streams_k(), int(design->cover.rows()), b.a.steps, b.b.steps, b.staging.steps, b.a.aligned, b.b.aligned, int(design->scratch_bytes()>>10), design->split};
+      const int v[] = {b.tile.m, b.tile.n, b.tile.k, b.tile.product, design->parts, int(design->blocks()), design->tiles_of_block(), design->shared_bytes(), design->blocks_per_sm(gpu()), b.a.steps, b.b.steps, b.staging.steps, b.a.aligned+2*b.a.reads_vectors, b.b.aligned+2*b.b.reads_vectors, b.a.pitch, b.b.pitch};
       std::ranges::copy(v, out);
     }
-    out += 20;
+    out += 16;
   }
 }
 
@@ -89,6 +109,18 @@ FIT_API size_t fit_list_estimates(const Trial* wishes, size_t count, Trial* foun
   size_t used = 0;
   for (const Trial& wish : std::span(wishes, count)) {
     const Problem problem = validate(wish.product(), Purpose::kPlanning);
+    if (wish.threads != 0) {
+      const skinny::Operands operands(problem);
+      const auto whole = skinny::Design::of(*built_kernels()[wish.kernel], problem, operands, wish.choice());
+      if (!whole) continue;
+      const skinny::CostModel model(*whole, problem, operands, gpu());
+      for (const auto [mode, parts] : skinny::Divisions(*whole, problem, {}, gpu())) {
+        const auto design = whole->in_parts(parts, mode, problem, operands);
+        if (!design || design->shared_bytes() > gpu().shared_bytes || used == room) continue;
+        found[used++] = with_design(wish, {wish.choice(), *design, model.estimate(*design)});
+      }
+      continue;
+    }
     std::vector<EstimatedPlan> estimated;
     at_api_boundary([&] {  // A wish that is refused adds nothing.
       select(problem, validate_tiled_plan(wish.plan(), problem, built_kernels()), gpu(),
@@ -105,7 +137,14 @@ FIT_API size_t fit_list_estimates(const Trial* wishes, size_t count, Trial* foun
 FIT_API void fit_choose(Trial* trials, size_t count) {
   for (Trial& trial : std::span(trials, count)) {
     const Problem problem = validate(trial.product(), Purpose::kPlanning);
-    trial = with_plan(trial, select(problem, {}, gpu(), candidates_of(trial, problem)).plan, 0);
+    const Candidates& candidates = candidates_of(trial, problem);
+    const EstimatedPlan tiled = select(problem, {}, gpu(), candidates);
+    Trial chosen = with_plan(trial, tiled.plan, tiled.cycles.total);
+    if (skinny::least_cycles(candidates.skinny_kernels, problem, gpu()) < tiled.cycles.total) {
+      const auto found = skinny::search(candidates.skinny_kernels, problem, {}, gpu());
+      if (found.cycles < tiled.cycles.total) chosen = with_design(trial, found);
+    }
+    trial = chosen;
   }
 }
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import bridge
 import numpy as np
-from bridge import AUTOMATIC, LAYOUTS, PEER, PEER_IN_F16, PLAN, SPLITS, TRIAL
+from bridge import AUTOMATIC, LAYOUTS, PEER, PEER_IN_F16, PLAN, SPLITS, TYPES, trials_of
 
 CLUSTERS = [(m, n) for m in (1, 2, 4, 8) for n in (1, 2, 4, 8) if m * n <= 8]
 SLICES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
@@ -25,16 +25,13 @@ def random_shapes(count, seed, units):
     for unit in itertools.islice(itertools.cycle(units), count):
         sides = 16 * 1024 ** random.random(3)
         steps = np.where(sides < unit, 8, unit)
-        yield (*np.rint(sides / steps).astype(int) * steps, random.integers(4))
+        yield (*np.rint(sides / steps).astype(int) * steps, random.integers(4), TYPES["bf16"], 1)
 
 
 def workload_shapes(path):
     for row in csv.DictReader(path.read_text().splitlines()):
-        yield (*(int(row[side]) for side in "mnk"), LAYOUTS.index(row["layout"]))
-
-
-def trials_of(shape, plans):
-    return np.array([(*shape, *plan, 0, 0, 0, 0) for plan in plans], TRIAL)
+        sides = (int(row[side]) for side in "mnk")
+        yield (*sides, LAYOUTS.index(row["layout"]), TYPES[row["type"]], int(row.get("batches", 1)))
 
 
 def plans_for(shape):

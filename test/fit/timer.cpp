@@ -8,7 +8,6 @@
 
 #include "fit/trial.hpp"
 #include "measure/cublaslt.hpp"
-#include "runtime/algorithms/helper_kernels.hpp"
 #include "runtime/algorithms/skinny/skinny_plan.hpp"
 #include "runtime/support/error.hpp"
 #include "tilewright/util/cuda_error.hpp"
@@ -84,7 +83,7 @@ class Timer {
       args.a.data = a_.take(args.a.type, args.m * args.k * trial.batches);
       args.b.data = b_.take(args.b.type, args.k * args.n * trial.batches);
       args.d.data = d_.take(args.d.type, args.m * args.n * trial.batches);
-      g_knobs = trial.threads ? trial.band : 0;
+      if (trial.threads) { skinny::g_pad = trial.band & 255; skinny::g_mask = trial.band >> 8; } else { skinny::g_pad = skinny::g_mask = 0; }
       if (peer) {
         peer->launch(args);
       } else if (trial.threads == 0) {

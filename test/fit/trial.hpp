@@ -29,11 +29,11 @@ struct Trial {
   int32_t cluster_n;
   tw_split split;
   int32_t count;
-  tw_raster raster;
-  int32_t band;
   int32_t threads;  // These three are a skinny plan's Choice, and `count` is its parts.
   int32_t k_teams;
   int32_t stage_bytes;
+  tw_raster raster;
+  int32_t band;
   int32_t launches;
   float microseconds;
 
@@ -61,10 +61,12 @@ struct Trial {
     return args;
   }
 
+  [[nodiscard]] skinny::Choice choice() const { return {threads, k_teams, stage_bytes}; }
+
   // Nothing if the choice is not possible. No tw_plan can hold it.
   [[nodiscard]] std::optional<skinny::Design> design(const Problem& problem) const {
     const skinny::Operands operands(problem);
-    const auto whole = skinny::Design::of(*built_kernels()[kernel], problem, operands, {threads, k_teams, stage_bytes});
+    const auto whole = skinny::Design::of(*built_kernels()[kernel], problem, operands, choice());
     return whole ? whole->in_parts(count, split, problem, operands) : whole;
   }
 

@@ -89,7 +89,7 @@ class Search {
     const auto try_split = [&](Split split) {
       plan.split = feasible(split, tiling);
       plan.split_scratch = scratch_of(plan.split, entry.description, plan.panel, tiling);
-      candidate.missing_parts = std::max(forced_parts() - plan.split.count, 0);
+      candidate.missing_parts = std::max(wanted_.split.forced_parts() - plan.split.count, 0);
       if (!best_.has_scratch_for(candidate)) return;
       const int cluster = plan.split.mode == TW_SPLIT_CLUSTER ? plan.split.count : tiling.blocks();
       candidate.may_wait = problem_.resources.sm_limit != 0 && cluster > 2;
@@ -112,10 +112,6 @@ class Search {
     return static_cast<int>(std::clamp<size_t>(room, kLeastSlices, slices_for(places, tiling)));
   }
 
-  [[nodiscard]] int forced_parts() const {
-    return std::max(wanted_.split.count, wanted_.split.mode > TW_SPLIT_NONE ? 2 : 1);
-  }
-
   // Whether only a faster plan could be better than the best so far.
   [[nodiscard]] bool satisfied() const {
     const EstimatedPlan& best = best_.so_far();
@@ -134,7 +130,7 @@ class Search {
     const int64_t limit = problem_.resources.sm_limit;
     const int64_t resident = device_.resident_clusters(tiling.blocks(), limit);
     const int64_t tiles = tiling.tiles();
-    const bool must_split = forced_parts() > 1;
+    const bool must_split = wanted_.split.forced_parts() > 1;
     if (!must_split) visit(Split{TW_SPLIT_NONE, 1});
     if (mode == TW_SPLIT_NONE) return;
     if (!must_split && (tiling.k_tiles == 1 || tiles > kMostWavesToSplit * resident)) return;

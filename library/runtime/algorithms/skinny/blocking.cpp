@@ -179,7 +179,7 @@ int depth_of(const tw_kernel& kernel, const Operands& operands, const Blocking& 
 
 std::optional<Blocking> blocking_of(const tw_kernel& kernel, const Problem& problem,
                                     const Operands& operands, Choice choice) {
-  if (choice.threads > kernel.threads) return std::nullopt;
+  if (choice.threads > kernel.threads || choice.k_teams * team_threads(kernel) > choice.threads) return std::nullopt;
   Blocking blocking{};
   blocking.threads = choice.threads;
   const Coord teams = blocking.teams = arrange_teams(kernel, operands, problem.batches(), choice);

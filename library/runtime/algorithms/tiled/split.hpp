@@ -12,6 +12,9 @@ namespace tilewright {
 struct Split {
   tw_split mode = TW_SPLIT_AUTO;
   int count = 0;
+
+  // Of a request.
+  [[nodiscard]] int forced_parts() const { return std::max(count, mode > TW_SPLIT_NONE ? 2 : 1); }
 };
 
 struct SplitScratch {
