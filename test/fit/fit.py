@@ -6,10 +6,11 @@ from pathlib import Path
 import bridge
 import cma
 import numpy as np
-from bridge import AUTOMATIC, CONSTANT, DATA_FILE, PEER, PLAN, SHAPE
+from bridge import AUTOMATIC, CONSTANT, DATA_FILE, PEER, PLAN, SHAPE, TYPES
 from scipy.optimize import minimize
 
 FULL_MODEL = ("grid.", "wgmma.")
+BREADTH_MODEL = ("warp.", "skinny.")
 COARSE_MODEL = ("coarse.",)
 # Short turns do not reach the power limit, and no trial reads C or promotes its accumulators.
 HELD = {
@@ -31,7 +32,8 @@ PAR = np.log(1.02)  # To be slower than this beside cuBLASLt costs extra.
 class Sweep:
     """Times are logarithms. The trials of a shape lie together."""
 
-    def __init__(self, runtime, paths):
+    def __init__(self, runtime, paths, forgiven):
+        self.forgiven = forgiven
         trials = np.concatenate([self._read(runtime, path) for path in paths])
         times = np.log((trials["microseconds"] - TURN_OVERHEAD) / trials["launches"])
         shape = np.cumsum(trials["kernel"] == AUTOMATIC) - 1
@@ -49,7 +51,8 @@ class Sweep:
         first = self.trials[self.starts]
         lines = np.where(first["layout"] < 2, first["m"], first["k"])
         lines |= np.where(first["layout"] % 2 == 1, first["n"], first["k"])
-        self.weights = np.select([lines % 256 == 0, lines % 64 == 0], [10, 3], 1)
+        is_of_wgmma = (first["type"] == TYPES["bf16"]).all()
+        self.weights = np.select([lines % 256 == 0, lines % 64 == 0], [10, 3], 1) ** is_of_wgmma
         self.pain *= self.weights[self.shape]
         self.shares = self.weights[self.shape] / self.weights[self.shape].sum()
 
@@ -65,10 +68,10 @@ class Sweep:
         shape = np.cumsum(trials["kernel"] == AUTOMATIC)
         return trials[np.isin(shape, shape[trials["kernel"] >= 0])]
 
-    def within_shapes(self, errors, forgiven=FORGIVEN):
+    def within_shapes(self, errors, forgiven=None):
         """An error that all the plans of a shape share misleads no choice, so it counts less."""
         means = np.add.reduceat(errors, self.starts) / np.bincount(self.shape)
-        return errors - forgiven * means[self.shape]
+        return errors - (forgiven or self.forgiven) * means[self.shape]
 
     def loss(self, estimates, weight_of_choices):
         """Its value and its gradient: the error of the estimates, and the pain of the choices."""
@@ -120,8 +123,8 @@ def best_step(sweep, weight_of_choices, estimates, slopes, caution):
     return minimize(linear, start, jac=True, method="L-BFGS-B", options={"maxiter": 15}).x @ basis
 
 
-def fit_full_model(runtime, sweep, weight_of_choices, rounds):
-    constants = constants_of(runtime, FULL_MODEL)
+def fit_full_model(runtime, model, sweep, weight_of_choices, rounds):
+    constants = constants_of(runtime, model)
 
     def estimates_at(point):
         assign(constants, point)
@@ -185,14 +188,17 @@ if __name__ == "__main__":
     parser.add_argument(
         "--rounds", type=int, nargs=3, default=(4, 6, 200), help="of the three fits"
     )
+    parser.add_argument("--breadth", action="store_true", help="they are sweep_breadth.py's")
     options = parser.parse_args()
     bridge.build(options.build)
     if options.sweeps:
         runtime = bridge.Runtime(options.build)
         runtime.library.fit_set_clusters_of_four(int(np.load(options.sweeps[0])["fours"]))
-        sweep = Sweep(runtime, options.sweeps)
+        sweep = Sweep(runtime, options.sweeps, FORGIVEN)
+        model = BREADTH_MODEL if options.breadth else FULL_MODEL
         print(sweep.report(np.log(runtime.estimate(sweep.trials))))
-        fit_full_model(runtime, sweep, 0, options.rounds[0])
-        fit_full_model(runtime, sweep, 0.5, options.rounds[1])
-        fit_coarse_model(runtime, sweep, options.rounds[2])
+        fit_full_model(runtime, model, sweep, 0, options.rounds[0])
+        fit_full_model(runtime, model, sweep, 0.5, options.rounds[1])
+        if not options.breadth:
+            fit_coarse_model(runtime, sweep, options.rounds[2])
         write_constants(runtime)
