@@ -8,6 +8,7 @@
 
 #include "kernels/warp/params.hpp"
 #include "kernels/wgmma/params.hpp"
+#include "runtime/problem/fold.hpp"
 #include "testbed/variants.hpp"
 #include "tilewright/util/matrix.hpp"
 
@@ -143,12 +144,22 @@ void follow_groups(const Orders& orders) {
          "the groups have more tiles than the grid allows for");
 }
 
+// It is one matrix if the library has folded the batches.
+util::MatrixView d_as_planned(const Gemm& args, const Plan& plan) {
+  util::MatrixView d = util::operands_of(args).d;
+  const std::optional<Problem> folded = fold_batches(validate(args, Purpose::kPlanning));
+  if (folded && args.explain(plan).find(" batches") == std::string::npos) {
+    d.layout = {d.layout.type, folded->m(), folded->n(), TW_COLUMN_MAJOR, folded->d.ld};
+  }
+  return d;
+}
+
 // The parts of D that the launches write. They must be the cells of a grid, whose third side is the
 // batches or the groups, and each must get all of k.
 class Cells {
  public:
-  explicit Cells(const Gemm& args)
-      : d_(util::operands_of(args).d), k_(args.k), groups_(args.groups.count) {}
+  Cells(const Gemm& args, const Plan& plan)
+      : d_(d_as_planned(args, plan)), k_(args.k), groups_(args.groups.count) {}
 
   void add(const Orders& orders, int64_t batches) {
     const Output& output = orders.output;
@@ -204,7 +215,7 @@ bool ends_within_the_product(const Launch& launch) {
 
 std::string fault_in_launches(const Gemm& args, const Plan& plan) {
   const Plan chosen = args.select(plan);
-  Cells cells(args);
+  Cells cells(args, plan);
   const auto follow = [&](const Launch& launch) {
     demand(args.sm_limit == 0 || launch.blocks <= args.sm_limit, "a grid exceeds sm_limit");
     if (launch.entry == nullptr) return;

@@ -6,6 +6,7 @@
 
 #include "runtime/algorithms/helper_kernels.hpp"
 #include "runtime/algorithms/planner.hpp"
+#include "runtime/api/folding.hpp"
 #include "runtime/api/record.hpp"
 #include "runtime/api/sized_struct.hpp"
 #include "runtime/launch/f64_epilogue.hpp"
@@ -55,10 +56,9 @@ SharedPlan plan_with_less(size_t bytes, const Failure& shortage, Problem problem
 }
 
 // Where memory is short, it falls back on plans that need less, and at last on one that needs none.
-void plan_and_run(const Problem& problem, const PlanRequest& request, const Queue& queue) {
-  const Device& device = *queue.device;
+SharedPlan plan_and_allocate(const Problem& problem, const PlanRequest& request,
+                             const Device& device, std::optional<Scratch>& scratch) {
   SharedPlan plan = plan_and_log(problem, request, device);
-  std::optional<Scratch> scratch;
   while (!scratch) {
     try {
       scratch.emplace(plan->scratch_bytes(), problem.resources, device);
@@ -67,7 +67,20 @@ void plan_and_run(const Problem& problem, const PlanRequest& request, const Queu
       plan = plan_with_less(plan->scratch_bytes(), failure, problem, request, device);
     }
   }
-  plan->run(problem, Arena(scratch->data()), queue);
+  return plan;
+}
+
+// Returns the problem that ran, if that is the folded one.
+std::optional<Problem> plan_and_run(const Problem& problem, const PlanRequest& request,
+                                    const Queue& queue) {
+  SharedPlan plan;
+  std::optional<Scratch> scratch;
+  std::optional<Problem> folded =
+      plan_with_folding(problem, *queue.device, [&](const Problem& form) {
+        plan = plan_and_allocate(form, request, *queue.device, scratch);
+      });
+  plan->run(folded ? *folded : problem, Arena(scratch ? scratch->data() : nullptr), queue);
+  return folded;
 }
 
 // A call that is only to be planned.
@@ -82,7 +95,11 @@ class PlanQuery {
     // A problem with nothing to multiply needs no GPU, so it is planned for an empty Device.
     const Device& device =
         problem_.multiplies() ? current_device(problem_.resources.stream) : singleton<Device>();
-    return plan_call(problem_, request_, device, explanation)->to_api_plan(problem_);
+    tw_plan chosen{};
+    plan_with_folding(problem_, device, [&](const Problem& form) {
+      chosen = plan_call(form, request_, device, explanation)->to_api_plan(form);
+    });
+    return chosen;
   }
 
  private:
@@ -125,9 +142,11 @@ tw_status tw_launch(const tw_gemm_args* args, const tw_plan* plan) {
     if (problem.d.empty() && !problem.clears_ungrouped) return;
     const Queue queue{&current_device(whole.stream), whole.stream, whole.sm_limit};
     free_scratch_of_ended_graphs();
-    if (!problem.d.empty()) plan_and_run(problem, request, queue);
+    const std::optional<Problem> folded =
+        problem.d.empty() ? std::nullopt : plan_and_run(problem, request, queue);
+    // The bias is still that of the call, so this pass takes the batches as they were given.
     if (has_f64_epilogue(whole)) launch_f64_epilogue(f64_epilogue_params(whole, problem), queue);
     if (problem.clears_ungrouped) clear_ungrouped(problem, queue);
-    if (problem.multiplies()) record(whole, problem);
+    if (problem.multiplies()) record(whole, folded ? *folded : problem);
   });
 }

@@ -3,6 +3,7 @@
 
 #include "runtime/algorithms/planner.hpp"
 #include "runtime/algorithms/tiled/can_implement.hpp"
+#include "runtime/api/folding.hpp"
 #include "runtime/api/sized_struct.hpp"
 #include "runtime/problem/roles.hpp"
 #include "runtime/problem/validate_epilogue.hpp"
@@ -66,7 +67,10 @@ tw_status tw_kernel_check(const tw_kernel* kernel, const tw_gemm_args* args) {
       const Problem problem = validate(read_sized("args", args), Purpose::kPlanning);
       require_serves(*kernel, problem);
       if (problem.multiplies()) {
-        plan_call(problem, {kernel->algorithm, {&entry}}, current_device(args->stream));
+        const Device& device = current_device(args->stream);
+        plan_with_folding(problem, device, [&](const Problem& form) {
+          plan_call(form, {kernel->algorithm, {&entry}}, device);
+        });
       }
     }
     require_runs_on(*kernel, current_device());

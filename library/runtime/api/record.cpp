@@ -50,8 +50,8 @@ std::string row_of(const tw_gemm_args& args, const Problem& problem) {
   std::string type = tw_type_name(own.a.type);
   if (own.b.type != own.a.type) type.append("x").append(tw_type_name(own.b.type));
   std::map<std::string_view, std::string> cells{
-      {"m", std::to_string(args.m)},
-      {"n", std::to_string(args.n)},
+      {"m", std::to_string(own.m())},
+      {"n", std::to_string(own.n())},
       {"k", std::to_string(args.k)},
       {"type", type},
       {"layout", {letter(own.a), letter(own.b)}},

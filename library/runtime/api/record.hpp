@@ -17,7 +17,8 @@ namespace tilewright {
 // problem must multiply something. Fails with TW_INVALID_ARGUMENT if the file cannot be written.
 void record(const tw_gemm_args& args, const Problem& problem);
 
-// The call's line in that file.
+// The call's line in that file. Its sizes are the problem's, because a tuning file is searched for
+// the problem that runs, whose batches may have been folded.
 std::string row_of(const tw_gemm_args& args, const Problem& problem);
 
 std::vector<std::string_view> recorded_columns();

@@ -22,7 +22,7 @@ void move(BlockScales& scales, int64_t lines, int64_t blocks, int64_t batches) {
 void flip_vectors(epilogue::Arguments& epilogue_args, const tw_epilogue& definition) {
   auto& inputs = epilogue_args.inputs;
   for (size_t slot = 0; slot < epilogue::kMostInputs; ++slot) {
-    if (slot < definition.input_count && definition.inputs[slot].span == TW_PER_ELEMENT) continue;
+    if (is_matrix(definition, slot)) continue;
     epilogue::Input& input = inputs[slot];
     input.step_n = std::exchange(input.step_m, static_cast<int>(input.step_n));
   }

@@ -110,6 +110,11 @@ struct Problem {
   bool operator==(const Problem&) const = default;
 };
 
+// Whether that input of the epilogue has a value for each element of D.
+inline bool is_matrix(const tw_epilogue& definition, size_t slot) {
+  return slot < definition.input_count && definition.inputs[slot].span == TW_PER_ELEMENT;
+}
+
 // The transposed problem. Every field that has a side changes it here, and nowhere else.
 Problem flip(const Problem& problem);
 
