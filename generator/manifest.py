@@ -214,6 +214,9 @@ kernels("sm90_mma", ["f64_f64_f64"], EVERY_LAYOUT, [tile(128, 128, 16), tile(128
 kernels("sm90_mma", ["cf64_cf64_cf64"], EVERY_LAYOUT, [tile(64, 128, 8), tile(64, 64, 8), tile(64, 32, 8), tile(32, 32, 16)])
 
 # ==== Ampere and Ada. Blackwell takes these too.
+#
+# From here on, every floating type has a few fused kernels in each layout. They stand beside the
+# plain ones, because an epilogue's registers can leave an SM room for fewer blocks.
 
 # ---- bf16 and f16
 
@@ -233,15 +236,13 @@ kernels(
     fallback=True,
 )
 
-# Epilogues, gates and groups.
+# A linear layer gets more tiles with the fused epilogue, and gates and groups.
 kernels(
     "sm80_mma",
     HALVES,
     TN,
     [
         tile(256, 128, 64, epilogue="fused"),
-        tile(128, 128, 32, epilogue="fused"),
-        tile(64, 64, 64, epilogue="fused"),
         tile(64, 16, 128, slices=2, epilogue="fused"),
         tile(128, 128, 32, epilogue="gated"),
         tile(128, 32, 64, epilogue="gated"),
@@ -251,10 +252,17 @@ kernels(
     fallback=True,
 )
 
+TWO_TILES = [tile(128, 128, 32), tile(64, 64, 64)]
+kernels("sm80_mma", HALVES_TO_F32, EVERY_LAYOUT, TWO_TILES, fallback=True)
 kernels(
-    "sm80_mma", HALVES_TO_F32, EVERY_LAYOUT, [tile(128, 128, 32), tile(64, 64, 64)], fallback=True
+    "sm80_mma", HALVES + HALVES_TO_F32, EVERY_LAYOUT, TWO_TILES, epilogue="fused", fallback=True
 )
-kernels("sm80_mma", ["f16_f16_f16"], EVERY_LAYOUT, [tile(128, 128, 64)])
+kernels(
+    "sm80_mma",
+    ["f16_f16_f16"],
+    EVERY_LAYOUT,
+    [tile(128, 128, 64), tile(128, 128, 64, epilogue="fused")],
+)
 
 # ---- fp8, from Ada on
 
@@ -267,17 +275,12 @@ kernels(
         tile(64, 32, 128),
         tile(128, 128, 64, arithmetic="fastacc"),
         tile(64, 64, 64, unaligned=True),
+        tile(128, 128, 64, warps=8, epilogue="fused"),
+        tile(64, 32, 128, epilogue="fused"),
     ],
     fallback=True,
 )
-kernels(
-    "sm89_mma",
-    E4M3,
-    TN,
-    [tile(128, 128, 64, warps=8), tile(64, 32, 128), tile(64, 32, 128, grouped=True)],
-    epilogue="fused",
-    fallback=True,
-)
+kernels("sm89_mma", E4M3, TN, [tile(64, 32, 128, grouped=True)], epilogue="fused", fallback=True)
 kernels(
     "sm89_mma",
     ["e4m3_f32_e4m3"],
@@ -312,10 +315,14 @@ kernels(
 
 # ---- tf32 and f64
 
-kernels("sm80_mma", ["tf32_f32_f32"], EVERY_LAYOUT, [tile(64, 64, 32)], fallback=True)
-kernels("sm80_mma", ["tf32_f32_f32"], ["nn", "tn"], [tile(128, 128, 16)], fallback=True)
-# With an N-major B, four warps would run out of registers.
-kernels("sm80_mma", ["tf32_f32_f32"], ["nt", "tt"], [tile(128, 128, 16, warps=8)], fallback=True)
+for layouts, tf32_tile in [
+    (EVERY_LAYOUT, tile(64, 64, 32)),
+    (["nn", "tn"], tile(128, 128, 16)),
+    # With an N-major B, four warps would run out of registers.
+    (["nt", "tt"], tile(128, 128, 16, warps=8)),
+]:
+    kernels("sm80_mma", ["tf32_f32_f32"], layouts, [tf32_tile], fallback=True)
+    kernels("sm80_mma", ["tf32_f32_f32"], layouts, [tf32_tile], epilogue="fused", fallback=True)
 
 kernels(
     "sm80_mma", ["f64_f64_f64"], EVERY_LAYOUT, [tile(128, 128, 16), tile(32, 32, 16)], fallback=True
@@ -333,8 +340,8 @@ kernels(
 )
 kernels(
     "sm75_mma",
-    ["f16_f32_f16"],
-    TN,
+    F16,
+    EVERY_LAYOUT,
     [tile(128, 128, 32), tile(64, 64, 32)],
     epilogue="fused",
     fallback=True,
@@ -364,7 +371,13 @@ kernels(
     "sm70_mma",
     F16,
     EVERY_LAYOUT,
-    [tile(128, 128, 32), tile(64, 64, 32), tile(64, 64, 32, unaligned=True)],
+    [
+        tile(128, 128, 32),
+        tile(64, 64, 32),
+        tile(64, 64, 32, unaligned=True),
+        tile(128, 128, 32, epilogue="fused"),
+        tile(64, 64, 32, epilogue="fused"),
+    ],
     fallback=True,
 )
 
@@ -380,15 +393,33 @@ kernels("sm75_wmma", ["b1_s32_s32"], TN, [tile(128, 128, 512)], default=False)
 # Every GPU takes these, because no tensor core multiplies f32 at full precision.
 kernels("sm50_simt", ["f32_f32_f32"], EVERY_LAYOUT, [tile(128, 128, 8), tile(128, 128, 16, warps=8), tile(128, 64, 16), tile(96, 64, 16), tile(96, 96, 16), tile(64, 64, 16), tile(64, 32, 32, slices=2), tile(32, 32, 16)])
 kernels("sm50_simt", ["cf32_cf32_cf32"], EVERY_LAYOUT, [tile(64, 64, 8), tile(64, 32, 8), tile(32, 32, 16), tile(64, 16, 16)])
-kernel("sm50_simt_f32_f32_f32_tn_128x128x8_epi_fused", default=False)
+kernels(
+    "sm50_simt",
+    ["f32_f32_f32"],
+    EVERY_LAYOUT,
+    [tile(128, 128, 8), tile(64, 64, 16)],
+    epilogue="fused",
+)
 
 # The rest are for GPUs whose tensor cores, if any, lack the type.
 kernels(
     "sm50_simt", ["f64_f64_f64"], EVERY_LAYOUT, [tile(128, 128, 8), tile(32, 32, 16)], fallback=True
 )
 kernels("sm50_simt", ["cf64_cf64_cf64"], EVERY_LAYOUT, [tile(64, 64, 8)], fallback=True)
-kernels("sm50_simt", HALVES + HALVES_TO_F32, EVERY_LAYOUT, [tile(128, 128, 8)], fallback=True)
-kernels("sm60_simt", ["f16_f16_f16"], EVERY_LAYOUT, [tile(128, 128, 16)], fallback=True)
+kernels(
+    "sm50_simt",
+    HALVES + HALVES_TO_F32,
+    EVERY_LAYOUT,
+    [tile(128, 128, 8), tile(128, 128, 8, epilogue="fused")],
+    fallback=True,
+)
+kernels(
+    "sm60_simt",
+    ["f16_f16_f16"],
+    EVERY_LAYOUT,
+    [tile(128, 128, 16), tile(128, 128, 16, epilogue="fused")],
+    fallback=True,
+)
 kernels(
     "sm61_simt", every("s8", "s32", "s32 s8 u8"), EVERY_LAYOUT, [tile(128, 128, 32)], fallback=True
 )

@@ -63,8 +63,8 @@ def test_a_kernel_for_any_layout_serves_the_others():
 @pytest.mark.upkeep
 def test_a_signature_outside_the_default_set_gets_stock_tiles():
     tiles = ("128x256x64", "128x128x64", "64x64x128", "64x16x256")
-    names = {(f"sm90_wgmma_bf16_f32_bf16_nn_{tile}_epi_fused", 90) for tile in tiles}
-    assert chosen("bf16_f32_bf16_nn_epi_fused") == names
+    names = {(f"sm90_wgmma_bf16_f32_f16_nn_{tile}_epi_fused", 90) for tile in tiles}
+    assert chosen("bf16_f32_f16_nn_epi_fused") == names
 
 
 @pytest.mark.parametrize("arch", [75, 89, 90])
