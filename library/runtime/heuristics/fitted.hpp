@@ -129,27 +129,31 @@ struct WgmmaConstants {
 
 // Of the warp-level families' tile cost. They come from a few timings, and fitting leaves them.
 struct WarpConstants {
-  float simt_contention;  // Its reads take issue slots from its arithmetic.
+  float simt_arithmetic;
+  float arithmetic;
+  float simt_contention;
   float f64_contention;
   float contention;
-  float lone_wait;  // These two are cycles.
+  float simt_few_warps;
+  float few_warps;
+  float barrier;
   float load_latency;
+  float start;
+  float between_tiles;
+  float per_loaded_byte;
+  float per_transposed_byte;
+  float per_unaligned_element;
+  float store;
+  float per_stored_byte;
+  float per_byte_of_thread;
+  float shared_store;
+  float store_seen;
+  float partials;
+  float per_partial_byte;
   float x0;
   float x1;
   float x2;
   float x3;
-  float x4;
-  float x5;
-  float x6;
-  float x7;
-  float x8;
-  float x9;
-  float x10;
-  float x11;
-  float x12;
-  float x13;
-  float x14;
-  float x15;
 };
 
 // Of the skinny algorithm.
