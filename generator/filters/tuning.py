@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from ..errors import ConfigureError, require
+from ..families import FAMILIES
 from ..input_files import MEGABYTE, read_bytes
 from ..kernel.description import Description
 from ..kernel.names import LAYOUTS, KernelName
@@ -17,6 +18,7 @@ from .patterns import Pattern
 FORMAT = "tilewright-tuning"
 NEWEST_VERSION = 1
 SPLITS = ("none", "serial", "parallel", "stream", "cluster")
+SKINNY_SPLITS = ("none", "parallel", "cluster")
 RASTERS = ("along_m", "along_n")
 BATCHINGS = ("strided", "pointers")
 LARGEST_CLUSTER = 8
@@ -53,11 +55,11 @@ class Plan(NamedTuple):
     kernel: str
     split: str
     split_count: int
-    raster: str
-    band_width: int
-    tile_width: int  # For these three, 0 lets the library choose.
-    cluster_m: int
-    cluster_n: int
+    raster: str = "auto"  # Only a tiled kernel's plan has the fields from here on.
+    band_width: int = 0
+    tile_width: int = 0  # For these three, 0 lets the library choose.
+    cluster_m: int = 0
+    cluster_n: int = 0
 
 
 class Choice(NamedTuple):
@@ -258,15 +260,21 @@ def _kernel_name(name: _Value) -> KernelName:
 def _plan(plan: _Value, kernels: Mapping[str, KernelName]) -> Plan:
     plan.allow_only(Plan._fields)
     kernel = plan.field("kernel").word(kernels, 'one of the file\'s "kernels"')
-    split = plan.field("split").word(SPLITS)
+    family = FAMILIES.get(kernels[kernel].family)  # Selecting the kernels reports an unknown one.
+    is_tiled = family is None or family.is_tiled
+    split = plan.field("split").word(SPLITS if is_tiled else SKINNY_SPLITS)
     if kernels[kernel].grouped and split != "none":
         plan.field("split").refuse("none, as a grouped product never splits k")
     rasters = RASTERS[:1] if kernels[kernel].grouped else RASTERS  # Bands cross the tokens.
     counts = {"none": (1, 1), "cluster": (2, LARGEST_CLUSTER)}.get(split, (2, LARGEST_INT32))
+    split_count = plan.field("split_count").count(*counts)
+    if not is_tiled:
+        plan.allow_only(("kernel", "split", "split_count"))
+        return Plan(kernel, split, split_count)
     return Plan(
         kernel=kernel,
         split=split,
-        split_count=plan.field("split_count").count(*counts),
+        split_count=split_count,
         raster=plan.field("raster").word(rasters),
         band_width=plan.field("band_width").count(),
         tile_width=plan.field("tile_width", 0).count(least=0),

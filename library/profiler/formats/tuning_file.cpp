@@ -56,16 +56,18 @@ double rounded_microseconds(double milliseconds) { return std::round(millisecond
 Json choice_of(const TunedRow& row) {
   const Plan& plan = row.plan;
   const bool along_m = (plan.raster == TW_RASTER_ALONG_M) == (row.problem.order == TW_COLUMN_MAJOR);
+  Json fields = {{"kernel", plan.kernel->name},
+                 {"split", tw_split_name(plan.split)},
+                 {"split_count", plan.split_count}};
+  if (plan.algorithm == TW_ALGORITHM_TILED) {
+    fields.update({{"raster", raster_name(along_m ? TW_RASTER_ALONG_M : TW_RASTER_ALONG_N)},
+                   {"band_width", plan.band_width},
+                   {"tile_width", plan.tile_width},
+                   {"cluster_m", plan.cluster.m},
+                   {"cluster_n", plan.cluster.n}});
+  }
   return {{"problem", key_of(row.problem)},
-          {"plan",
-           {{"kernel", plan.kernel->name},
-            {"split", tw_split_name(plan.split)},
-            {"split_count", plan.split_count},
-            {"raster", raster_name(along_m ? TW_RASTER_ALONG_M : TW_RASTER_ALONG_N)},
-            {"band_width", plan.band_width},
-            {"tile_width", plan.tile_width},
-            {"cluster_m", plan.cluster.m},
-            {"cluster_n", plan.cluster.n}}},
+          {"plan", fields},
           {"notes",
            {{"label", row.problem.label},
             {"algorithm", algorithm_of(plan)},

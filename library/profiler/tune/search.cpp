@@ -86,6 +86,11 @@ struct Coverage {
 
 // The plan must be complete.
 Coverage coverage_of(const Problem& problem, const Plan& plan) {
+  if (plan.algorithm == TW_ALGORITHM_SKINNY) {
+    // It has no bands. The plan does not tell its blocks, so this is about the fewest it can have.
+    constexpr int64_t kMostResultsOfBlock = 8192;
+    return {1, 1, (problem.m * problem.n * problem.batches - 1) / kMostResultsOfBlock + 1};
+  }
   tw_shape tile = plan.kernel->tile;
   if (plan.tile_width != 0)
     (plan.kernel->least_tile.m < tile.m ? tile.m : tile.n) = plan.tile_width;

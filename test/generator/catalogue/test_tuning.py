@@ -135,6 +135,48 @@ def test_a_grouped_choice_has_no_split_and_one_direction(write):
         read_tuning(write("t.json", text.replace("along_m", "along_n")))
 
 
+SKINNY = "sm80_skinnymma_bf16_f32_bf16_tn_16x8x64_epi_fused"
+
+
+def with_skinny_plan(**fields):
+    document = json.loads(with_choices(SKINNY, {"layout": "nt"}))
+    document["choices"][0]["plan"] = {
+        "kernel": SKINNY,
+        "split": "parallel",
+        "split_count": 6,
+    } | fields
+    return json.dumps(document)
+
+
+def test_a_skinny_choice_is_a_kernel_and_a_split_in_any_layout(tmp_path, write):
+    output_of(
+        configure("--build-dir", tmp_path / "b", "--tuned", write("t.json", with_skinny_plan()))
+    )
+    assert (
+        f".transposed_a = false, .transposed_b = true}}, .entry = &sm90::{SKINNY}_entry, "
+        ".split = {TW_SPLIT_PARALLEL, 6}, .raster = TW_RASTER_AUTO, .band_width = 0,"
+    ) in table_of(tmp_path / "b")
+    assert "warning" not in output_of(ninja(tmp_path / "b", "obj/emitted/tuning.cpp.o"))
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"split": "serial"}, "must be one of none, parallel, cluster"),
+        ({"split": "stream"}, "must be one of none, parallel, cluster"),
+        ({"split": "cluster", "split_count": 9}, "from 2 to 8"),
+        (
+            {"raster": "along_m"},
+            'unknown field "raster"; its fields are kernel, split, split_count',
+        ),
+        ({"tile_width": 8}, 'unknown field "tile_width"'),
+    ],
+)
+def test_a_skinny_choice_has_nothing_of_a_tiled_one(write, fields, message):
+    with pytest.raises(ConfigureError, match=message):
+        read_tuning(write("t.json", with_skinny_plan(**fields)))
+
+
 def test_a_formula_needs_its_manifest(write):
     kernel = f"{VARIED}_epi_negated"
     path = write("t.json", with_choices(kernel, {"layout": "tn", "epilogue": "negated"}))

@@ -31,10 +31,16 @@ class ProfilerSearch : public testing::Test, public Bench {
   [[nodiscard]] std::optional<Plan> complete(const Plan& wanted) const override {
     if (wanted.kernel == &refused_) return std::nullopt;
     Plan plan = wanted;
-    if (plan.kernel == nullptr) plan.kernel = &usual_;
-    if (plan.cluster.m == 0) plan.cluster = plan.kernel->cluster;
+    if (plan.kernel == nullptr) plan.kernel = automatic_;
     if (plan.split == TW_SPLIT_AUTO) plan.split = TW_SPLIT_NONE;
     if (plan.split_count == 0) plan.split_count = plan.split == TW_SPLIT_NONE ? 1 : 4;
+    if (plan.kernel == &skinny_) {
+      if (plan.split == TW_SPLIT_SERIAL || plan.split == TW_SPLIT_STREAM) return std::nullopt;
+      plan.algorithm = TW_ALGORITHM_SKINNY;
+      plan.cluster = {};
+      return plan;
+    }
+    if (plan.cluster.m == 0) plan.cluster = plan.kernel->cluster;
     if (plan.raster == TW_RASTER_AUTO) plan.raster = TW_RASTER_ALONG_M;
     if (plan.band_width == 0) plan.band_width = 3;
     return plan;
@@ -71,6 +77,8 @@ class ProfilerSearch : public testing::Test, public Bench {
   tw_kernel other_ = named("other");
   tw_kernel slow_ = named("slow");
   tw_kernel refused_ = named("refused");
+  tw_kernel skinny_ = named("skinny");
+  const tw_kernel* automatic_ = &usual_;
   std::vector<std::pair<std::string, double>> times_ = {
       {"usual split=none", 1}, {"slow", 3}, {"", 1.3}};
   double swing_ = 0;
@@ -87,6 +95,29 @@ TEST_F(ProfilerSearch, FindsASplitThatTheLibraryWouldNotChoose) {
     EXPECT_THAT(ranking.row_times().by_kernel, ElementsAre(Pair("other", 0.8), Pair("usual", 1)));
     EXPECT_EQ(ranking.nominee({"usual"}).kernel, &usual_);
   }
+}
+
+TEST_F(ProfilerSearch, FindsASkinnyPlanWhereTheLibraryChoosesATiledOne) {
+  for (const std::string split : {"cluster:7", "parallel:8"}) {
+    plant("skinny", 1.2);
+    plant("skinny split=" + split, 0.8);
+    const Ranking ranking = search_plans(sized(4096, 2), {&usual_, &skinny_}, *this);
+    const Plan nominee = ranking.nominee({"usual", "skinny"});
+    EXPECT_EQ(describe(nominee), "skinny split=" + split);
+    samples_.clear();
+    EXPECT_EQ(describe(search_rasters(sized(8192, 8192), nominee, ranking, *this)),
+              describe(nominee));
+    EXPECT_THAT(samples_, ElementsAre());
+  }
+}
+
+TEST_F(ProfilerSearch, FindsATiledPlanWhereTheLibraryChoosesASkinnyOne) {
+  automatic_ = &skinny_;
+  plant("usual split=serial:5", 0.8);
+  const Ranking ranking = search_plans(sized(1024, 16), {&usual_, &skinny_}, *this);
+  EXPECT_EQ(describe(ranking.nominee({"usual", "skinny"})),
+            "usual split=serial:5 along_m swizzle=3");
+  EXPECT_EQ(ranking.row_times().automatic, 1.3);
 }
 
 TEST_F(ProfilerSearch, NeverSplitsAGroupedProductOrTurnsItsBands) {

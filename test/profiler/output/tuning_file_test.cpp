@@ -16,7 +16,7 @@ std::vector<Problem> parse(const std::string& rows) {
 }
 
 // Without white space.
-std::string file_for(const Problem& problem) {
+std::string file_for(const Problem& problem, tw_algorithm algorithm = TW_ALGORITHM_TILED) {
   tw_kernel kernel{};
   kernel.name = "some_kernel";
   Plan plan(&kernel);
@@ -25,7 +25,7 @@ std::string file_for(const Problem& problem) {
   plan.raster = TW_RASTER_ALONG_M;
   plan.band_width = 2;
   plan.tile_width = 24;
-  plan.algorithm = TW_ALGORITHM_TILED;
+  plan.algorithm = algorithm;
   plan.cluster = {1, 1, 1};
   std::string text = to_json({"H100", 90, 132, {"some_kernel"}, {{problem, plan, 0.012341, 0.02}}});
   std::erase_if(text, [](char c) { return c == ' ' || c == '\n'; });
@@ -44,6 +44,12 @@ TEST(ProfilerTuningFile, HoldsVersionOne) {
           R"("band_width":2,"tile_width":24,"cluster_m":1,"cluster_n":1},)"
           R"("notes":{"label":"qkv","algorithm":"tiled","microseconds":12.34,)"
           R"("automatic_microseconds":20.0}}]})");
+}
+
+TEST(ProfilerTuningFile, ASkinnyPlanIsOnlyAKernelAndASplit) {
+  EXPECT_THAT(file_for(parse("qkv,6144,1,4096,bf16,nn,,,").front(), TW_ALGORITHM_SKINNY),
+              HasSubstr(R"("plan":{"kernel":"some_kernel","split":"cluster","split_count":4},)"
+                        R"("notes":{"label":"qkv","algorithm":"skinny",)"));
 }
 
 TEST(ProfilerTuningFile, StoresARowMajorRowAsItsTranspose) {
