@@ -76,6 +76,9 @@ class Lottery:
         def sometimes(*values: int) -> int | None:
             return dice.choice(values) if dice.random() < 0.35 else None
 
+        if not FAMILIES[kind.family].is_tiled:
+            tile = Shape(side(1, 64), side(1, 64), side(1, 128))
+            return replace(kind, tile=tile, stages=sometimes(2, 3, 5, 8))
         name = replace(
             kind,
             tile=Shape(side(8, 512), side(4, 512), side(1, 4096 // BITS[kind.types.a])),

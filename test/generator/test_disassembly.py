@@ -47,6 +47,10 @@ INSTRUCTIONS = {
     },
     "sm89_mma": {FP8: r"QMMA\.16832\.F32\.{a}\.{b}"},
     "sm90_mma": {"f64 cf64": r"DMMA\.16x8x\d+"},
+    "sm50_skinnysimt": {"f32 cf32 f16 bf16": "FFMA", "f64 cf64": "DFMA"},
+    "sm61_skinnysimt": {"s8": "IMAD"},
+    "sm80_skinnysimt": {"tf32": "FFMA"},
+    "sm89_skinnysimt": {FP8: "FFMA"},
     "sm90_wgmma": {
         "f16": r"HGMMA\.64x\d+x16\.F32",
         "bf16": r"HGMMA\.64x\d+x16\.F32\.BF16",
@@ -56,6 +60,7 @@ INSTRUCTIONS = {
         "b1": r"BGMMA\.64x\d+x256\.{bits}",
     },
 }
+INSTRUCTIONS |= {f"sm{one}_skinnymma": INSTRUCTIONS[f"sm{one}_mma"] for one in (75, 80, 89, 90)}
 
 
 def first_of_each_row():

@@ -150,7 +150,8 @@ def test_the_signature_of_an_accepted_kernel_can_be_built_for_its_gpu(kernel):
 def assert_fits(kernel):
     multiplying = 32 * kernel.warps.m * kernel.warps.n * kernel.warps.k
     assert multiplying <= kernel.threads <= 1024
-    assert 0 < kernel.blocks_per_sm * kernel.shared_bytes <= kernel.target.shared_bytes
+    assert (kernel.shared_bytes > 0) == FAMILIES[kernel.name.family].is_tiled
+    assert 0 <= kernel.blocks_per_sm * kernel.shared_bytes <= kernel.target.shared_bytes
     assert kernel.name.stages in (None, kernel.stages)
     assert kernel.name.warps in (None, multiplying // 32)
     for side, warps in zip(kernel.name.tile, kernel.warps, strict=True):

@@ -66,7 +66,9 @@ constexpr KernelEntry simt_kernel(const char* name, int target, tw_shape tile, i
            .any_layout = 0,
            .has_ptx = 0,
            .grouped = 0,
-           .epilogue = nullptr},
+           .epilogue = nullptr,
+           .algorithm = TW_ALGORITHM_TILED,
+           .reserved = 0},
           &warp::kFamily,
           policy,
           nullptr};
@@ -86,6 +88,23 @@ constexpr KernelEntry wgmma_kernel(const char* name, tw_shape tile, int cluster_
   kernel.alignment = alignment;
   entry.family = &wgmma::kFamily;
   entry.policy = policy;
+  return entry;
+}
+
+// The tile is a warp's if it is 16 high or more, and otherwise a thread's.
+constexpr KernelEntry skinny_kernel(const char* name, tw_shape tile, int target = 90) {
+  KernelEntry entry = simt_kernel(name, target, tile, 0, nullptr);
+  tw_kernel& kernel = entry.description;
+  if (tile.m >= 16) {
+    kernel.math = TW_MATH_MMA;
+    kernel.instruction = {16, 8, 16};
+  }
+  kernel.warps = {1, 1, 1};
+  kernel.stages = 4;
+  kernel.threads = 512;
+  kernel.any_layout = 1;
+  kernel.algorithm = TW_ALGORITHM_SKINNY;
+  entry.family = nullptr;
   return entry;
 }
 
@@ -116,6 +135,8 @@ inline constexpr KernelEntry kPliant = [] {
   return entry;
 }();
 inline constexpr KernelEntry kSimt = simt_kernel("simt", 90, {128, 128, 8}, 17 << 10, &kSimtPolicy);
+inline constexpr KernelEntry kDot = skinny_kernel("dot", {1, 1, 8});
+inline constexpr KernelEntry kThin = skinny_kernel("thin", {16, 8, 64});
 
 // Never read through.
 inline void* pointer(uintptr_t address) { return reinterpret_cast<void*>(address); }

@@ -1,6 +1,7 @@
 """A signature in a filter chooses the kernels that serve it."""
 
 import itertools
+import re
 
 import pytest
 
@@ -32,7 +33,8 @@ def default():
 
 
 def test_each_target_gets_its_own_default_kernels(default):
-    expected = {(name, arch) for name, arch in default if "_bf16_f32_bf16_nt_" in name}
+    serving = re.compile("_bf16_f32_bf16_nt_|_skinny[a-z]+_bf16_f32_bf16_tn_")
+    expected = {(name, arch) for name, arch in default if serving.search(name)}
     assert chosen("bf16_f32_bf16_nt", arch=(80, 90)) == expected
 
 
@@ -63,8 +65,8 @@ def test_a_kernel_for_any_layout_serves_the_others():
 @pytest.mark.upkeep
 def test_a_signature_outside_the_default_set_gets_stock_tiles():
     tiles = ("128x256x64", "128x128x64", "64x64x128", "64x16x256")
-    names = {(f"sm90_wgmma_bf16_f32_bf16_nn_{tile}_epi_fused", 90) for tile in tiles}
-    assert chosen("bf16_f32_bf16_nn_epi_fused") == names
+    names = {(f"sm90_wgmma_bf16_f32_e5m2_nn_{tile}_epi_fused", 90) for tile in tiles}
+    assert chosen("bf16_f32_e5m2_nn_epi_fused") == names
 
 
 @pytest.mark.parametrize("arch", [75, 89, 90])

@@ -50,7 +50,7 @@ def test_the_summary_says_what_was_chosen_and_what_to_run(tmp_path):
     offered = len(output_of(configure("--list", "--kernels=*")).splitlines()) + 1
     result = configure("--build-dir=my build", "--kernels", SIMT, checkout=checkout, cwd=tmp_path)
     assert "Architecture: sm_90a (from --arch)\n" in output_of(result)
-    assert f"Kernels:      1 of {offered}\n" in result.stdout
+    assert f"Kernels:      1 of {offered:,}\n" in result.stdout
     assert "ninja -C 'my build'" in result.stdout
     assert snapshot(checkout) == before
 

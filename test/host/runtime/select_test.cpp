@@ -99,7 +99,7 @@ TEST(Select, TheBuiltKernelsServeTheirOwnTypesAndLayouts) {
   const Library built(built_kernels().begin(), built_kernels().end());
   for (const KernelEntry* entry : built) {
     const tw_kernel& kernel = entry->description;
-    if (!serves_plain_products(kernel)) continue;
+    if (!serves_plain_products(kernel) || is_skinny(kernel)) continue;
     Gemm args = call(301, 203, 1001);
     args.a.type = kernel.a_type;
     args.b.type = kernel.b_type;

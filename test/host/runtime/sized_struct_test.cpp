@@ -34,7 +34,8 @@ TEST(SizedStructs, ThePublicOnesKeepTheirLayout) {
   EXPECT_EQ(sizeof(tw_plan), 64U);
   EXPECT_EQ(offsetof(tw_kernel, least_tile), 112U);
   EXPECT_EQ(offsetof(tw_kernel, arithmetic), 136U);
-  EXPECT_EQ(sizeof(tw_kernel), 160U);
+  EXPECT_EQ(offsetof(tw_kernel, algorithm), 160U);
+  EXPECT_EQ(sizeof(tw_kernel), 168U);
 }
 
 TEST(SizedStructs, ASizeThatWasNeverSetIsRefused) {

@@ -42,6 +42,7 @@ class TunedLookUp : public testing::Test {
     kernel.most_cluster = {4, 2, 1};
     kernel.shared_bytes = 100'000;
     kernel.alignment = 16;
+    kernel.algorithm = TW_ALGORITHM_TILED;
     return made;
   }
 
