@@ -6,6 +6,7 @@
 #include <map>
 #include <numbers>
 #include <ranges>
+#include <tuple>
 
 #include "device/support/every_operand.hpp"
 #include "testbed/device_test.hpp"
@@ -64,9 +65,9 @@ struct Sweep {
 // One for each family and type of result. Those of 8 bits would show little.
 std::vector<const tw_kernel*> fused_kernels() {
   const auto wanted = [](const tw_kernel& k) { return is_fused(k) && tw_type_bits(k.d_type) > 8; };
-  std::map<std::pair<tw_math, tw_type>, const tw_kernel*> kinds;
+  std::map<std::tuple<tw_algorithm, tw_math, tw_type>, const tw_kernel*> kinds;
   for (const tw_kernel* k : runnable_kernels("fused kernel", wanted))
-    kinds[{k->math, k->d_type}] = k;
+    kinds[{k->algorithm, k->math, k->d_type}] = k;
   const auto values = std::views::values(kinds);
   return {values.begin(), values.end()};
 }

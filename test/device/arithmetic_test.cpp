@@ -178,8 +178,8 @@ DEVICE_TEST(Arithmetic, L1_sums_of_integers_wrap) {
   Testbed testbed;
   for (const tw_kernel* kernel : runnable_kernels("kernel of 8-bit integers", can_wrap)) {
     for (const int parts : {1, 3}) {
-      const Gemm args = testbed.prepare(
-          kernel, in_parts(parts, TW_SPLIT_SERIAL, *kernel, {.m = 8, .n = 8, .k = kDepth}));
+      const Gemm args = testbed.prepare(kernel, in_parts(parts, split_in_scratch(*kernel), *kernel,
+                                                         {.m = 8, .n = 8, .k = kDepth}));
       set(testbed.operands().a, 127);
       set(testbed.operands().b, 127);
       args.run(testbed.plan());
@@ -233,7 +233,8 @@ DEVICE_TEST(Arithmetic, L0_tf32x3_keeps_multiples_of_2_to_the_minus_136) {
 
 DEVICE_TEST(Arithmetic, L1_tf32x3_errs_no_more_than_f32) {
   const auto is_plain = [](const tw_kernel& k) {
-    return k.a_type == TW_F32 && k.arithmetic == TW_ARITHMETIC_DEFAULT && k.warps.k <= 1;
+    return k.a_type == TW_F32 && k.arithmetic == TW_ARITHMETIC_DEFAULT && k.warps.k <= 1 &&
+           is_tiled(k);
   };
   const tw_kernel* plain = runnable_kernels("plain f32 kernel", is_plain).front();
   for (const auto& [name, data] : {std::pair("normal", Distribution::normal()),

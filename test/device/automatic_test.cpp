@@ -50,7 +50,8 @@ void skip_columns(Gemm& args, std::vector<tw_input>& inputs, int64_t count) {
   args.inputs = inputs.data();
 }
 
-// Steps, and kernels that cannot do without their variants, need the tokens along n.
+// Steps, and kernels that cannot do without their variants, need the tokens along n. The few tokens
+// would go to a skinny kernel, if that were allowed.
 void expect_batch_invariance(Tokens side, const std::vector<const tw_kernel*>& candidates,
                              const Steps& steps = {}) {
   constexpr int32_t kTokens = 1030;
@@ -90,15 +91,16 @@ void expect_batch_invariance(Tokens side, const std::vector<const tw_kernel*>& c
 }
 
 DEVICE_TEST(Automatic, L1_batch_invariance_with_tokens_along_m) {
-  expect_batch_invariance(Tokens::kAlongM, runnable_kernels());
+  expect_batch_invariance(Tokens::kAlongM, runnable_kernels("tiled kernel", is_tiled));
 }
 
 DEVICE_TEST(Automatic, L1_batch_invariance_with_tokens_along_n) {
-  expect_batch_invariance(Tokens::kAlongN, runnable_kernels());
+  expect_batch_invariance(Tokens::kAlongN, runnable_kernels("tiled kernel", is_tiled));
 }
 
 DEVICE_TEST(Automatic, L1_batch_invariance_with_epilogues_block_scales_and_groups) {
-  expect_batch_invariance(Tokens::kAlongN, runnable_variants("kernel with variants", has_variants),
+  const auto wanted = [](const tw_kernel& k) { return has_variants(k) && is_tiled(k); };
+  expect_batch_invariance(Tokens::kAlongN, runnable_variants("tiled kernel with variants", wanted),
                           all_steps(TW_GELU));
 }
 
@@ -107,11 +109,14 @@ PRECISION_TEST(Automatic, L1_every_type_is_served) {
   Case by_pointers = Case{.m = 130, .n = 70, .k = 200, .batches = 5}.with_c().stored(kOdd);
   by_pointers.pointers = true;
   std::vector<Case> cases = {
-      Case{.m = 1, .n = 1, .k = 1}, Case{.m = 1024, .n = 768, .k = 512}.stored(kPacked),
+      Case{.m = 1, .n = 1, .k = 1},
+      Case{.m = 1024, .n = 768, .k = 512}.stored(kPacked),
       Case{.m = 2000, .n = 5, .k = 3001, .data = Data::kReals}.with_c(),
       Case{.m = 515, .n = 389, .k = 301, .b = {.conjugated = true}, .order = TW_ROW_MAJOR}.stored(
           kOdd),
-      by_pointers};
+      by_pointers,
+      Case{.k = 30'011}.stored(kPacked),
+      Case{.m = 3, .n = 3, .k = 3, .batches = 5003}.stored(kPacked)};
   if (kernel->any_layout != 0) {
     cases.push_back({.m = 515, .n = 389, .k = 301, .a = {.turned = true}});
     cases.push_back({.m = 512, .n = 384, .k = 320, .a = {.turned = true}, .b = {.turned = true}});
@@ -146,14 +151,15 @@ DEVICE_TEST(Automatic, L1_shapes_that_invite_a_split_are_right_with_any_scratch)
          {Case{.m = 2048, .n = 8, .k = 4096}, Case{.m = 3, .n = 1000, .k = 3000, .beta = 1},
           Case{.m = 70, .n = 90, .k = 9001, .batches = 2}}) {
       product.automatic = true;
+      product.algorithm = kernel->algorithm;
       for (const tw_scratch scratch : {TW_SCRATCH_DEFAULT, TW_SCRATCH_NONE}) {
         const bool must_copy =
             needs_scratch(*kernel) || (product.k % 8 != 0 && all_take_whole_bytes(*kernel));
         if (scratch == TW_SCRATCH_NONE && must_copy) continue;
         Gemm args = testbed.prepare(kernel, product);
         args.scratch = scratch;
-        args.run();
-        EXPECT_TRUE(testbed.verify()) << args.explain();
+        args.run(testbed.plan());
+        EXPECT_TRUE(testbed.verify()) << args.explain(testbed.plan());
       }
     }
   }
@@ -163,6 +169,7 @@ DEVICE_TEST(Automatic, L1_unaligned_operands_reach_tensor_cores_without_scratch)
   const auto is_unaligned = [](const tw_kernel& k) {
     return k.math == TW_MATH_WGMMA && k.alignment < 16;
   };
+  const Plan tiled = plan_of(nullptr, {.automatic = true, .algorithm = TW_ALGORITHM_TILED});
   Testbed testbed;
   for (const tw_kernel* kernel : runnable_kernels("unaligned wgmma kernel", is_unaligned)) {
     for (const Case& product :
@@ -171,11 +178,11 @@ DEVICE_TEST(Automatic, L1_unaligned_operands_reach_tensor_cores_without_scratch)
           Case{.m = 512, .n = 384, .k = 320, .b = kOdd, .order = TW_ROW_MAJOR}}) {
       Gemm args = testbed.prepare(kernel, product);
       args.scratch = TW_SCRATCH_NONE;
-      const Plan chosen = args.select();
-      EXPECT_NE(chosen.kernel->math, TW_MATH_SIMT) << args.explain();
+      const Plan chosen = args.select(tiled);
+      EXPECT_NE(chosen.kernel->math, TW_MATH_SIMT) << args.explain(tiled);
       EXPECT_EQ(chosen.workspace_bytes, 0U);
-      args.run();
-      EXPECT_TRUE(testbed.verify()) << args.explain();
+      args.run(tiled);
+      EXPECT_TRUE(testbed.verify()) << args.explain(tiled);
     }
   }
 }

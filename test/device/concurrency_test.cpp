@@ -90,7 +90,7 @@ void expect_a_thousand_runs_alike(const tw_kernel* kernel, tw_split split, Data 
   const int64_t side = split == TW_SPLIT_NONE ? 2300 : 1200;  // Enough for a second wave.
   const Case product{.m = side + 100,
                      .n = side - 100,
-                     .k = 11L * kernel->tile.k - 8,
+                     .k = 11L * tile_of(*kernel).k - 8,
                      .data = data,
                      .steps = steps};
   std::array<Testbed, 2> first{Testbed(), Testbed()};
@@ -117,11 +117,11 @@ VARIANT_TEST(kFamily, Concurrency, L1_threads_and_streams_share_the_scratch_pool
   constexpr Storage kShared{.shared = true};
   constexpr int kThreads = 16;
   const std::array streams = {make_stream(), make_stream(), make_stream(), make_stream()};
-  const std::array splits = {TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL, TW_SPLIT_STREAM};
+  const std::vector splits = splits_in_scratch(*kernel);
   std::vector<Testbed> testbeds;
   std::vector<Gemm> arguments;
   for (int i = 0; i < kThreads; ++i) {
-    const int64_t k = 2 * kernel->tile.k + 1 + i;
+    const int64_t k = 2 * tile_of(*kernel).k + 1 + i;
     Case product{.m = 33 + i, .n = 50 - i, .k = k, .batches = 10'000 / kThreads};
     product = product.split_in(3, splits.at(i % splits.size()));
     product.seed = i;
@@ -176,7 +176,7 @@ VARIANT_SPLIT_TEST(kFamily, Concurrency, L1_sm_limit_is_kept) {
     for (const Storage& storage : {kAligned, kOdd}) {
       const Case product{.m = 1900,
                          .n = 2100,
-                         .k = 2 * kernel->tile.k + 6,
+                         .k = 2 * tile_of(*kernel).k + 6,
                          .beta = 1,
                          .sm_limit = limit,
                          .steps = steps};
@@ -192,8 +192,8 @@ VARIANT_SPLIT_TEST(kFamily, Concurrency, L1_sm_limit_is_kept) {
 }
 
 VARIANT_SPLIT_TEST(kFamily, Concurrency, L1_finishes_while_another_kernel_holds_most_sms) {
-  const Case product =
-      in_parts(3, split, *kernel, {.m = 2500, .n = 2100, .k = 4L * kernel->tile.k, .steps = steps});
+  const Case product = in_parts(
+      3, split, *kernel, {.m = 2500, .n = 2100, .k = 4L * tile_of(*kernel).k, .steps = steps});
   const Stream stream = make_stream();
   Testbed testbed(stream.get());
   ASSERT_TRUE(testbed.run(kernel, product));  // Loading a kernel may wait for those that run.
@@ -207,7 +207,7 @@ VARIANT_SPLIT_TEST(kFamily, Concurrency, L1_finishes_while_another_kernel_holds_
 SPLIT_TEST(Concurrency, L1_arrays_of_pointers_may_come_from_the_last_kernel) {
   const Case product = in_parts(
       2, split, *kernel,
-      {.m = 70, .n = 50, .k = 2L * kernel->tile.k, .batches = 3, .beta = 1, .pointers = true});
+      {.m = 70, .n = 50, .k = 2L * tile_of(*kernel).k, .batches = 3, .beta = 1, .pointers = true});
   const Stream stream = make_stream();
   Testbed testbed(stream.get());
   ASSERT_TRUE(testbed.run(kernel, product));  // Loading a kernel may wait for those that run.

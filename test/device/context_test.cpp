@@ -18,8 +18,8 @@ namespace {
 struct Demanding {
   const tw_kernel* kernel =
       std::ranges::max(runnable_kernels(), {}, [](const tw_kernel* k) { return k->shared_bytes; });
-  Case product =
-      in_parts(2, TW_SPLIT_PARALLEL, *kernel, Case{.m = 304, .n = 208, .k = 4 * kernel->tile.k});
+  Case product = in_parts(2, TW_SPLIT_PARALLEL, *kernel,
+                          Case{.m = 304, .n = 208, .k = 4 * tile_of(*kernel).k});
 };
 
 DEVICE_TEST(Contexts, L1_calls_work_after_the_device_is_reset) {

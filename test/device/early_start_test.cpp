@@ -55,7 +55,7 @@ void expect_all_awaited(Testbed& testbed, tw_stream stream, const tw_kernel* ker
 }
 
 Case small(const tw_kernel& kernel, const Steps& steps) {
-  Case product = with(steps, Case{.m = 136, .n = 40, .k = 2L * kernel.tile.k}.with_c());
+  Case product = with(steps, Case{.m = 136, .n = 40, .k = 2L * tile_of(kernel).k}.with_c());
   product.inputs = {.scalars_on_device = true};
   return product;
 }

@@ -24,7 +24,14 @@ void expect_agreement(const Gemm& args, const Plan& wanted) {
                             to_string(chosen.split_count) + ", ";
   EXPECT_THAT(choice,
               HasSubstr(to_string(args.m) + "x" + to_string(args.n) + "x" + to_string(args.k)));
+  EXPECT_THAT(choice, HasSubstr(" " + to_string(chosen.workspace_bytes) + " bytes of scratch"));
   const tw_kernel& kernel = *chosen.kernel;
+  EXPECT_THAT(choice,
+              HasSubstr(tw_algorithm_name(chosen.algorithm) + std::string(", ") + kernel.name));
+  if (is_skinny(kernel)) {
+    EXPECT_EQ(choice.find(split) == std::string::npos, chosen.split == TW_SPLIT_NONE) << choice;
+    return;
+  }
   const bool narrowed =
       chosen.tile_width != 0 &&
       chosen.tile_width < (kernel.least_tile.m < kernel.tile.m ? kernel.tile.m : kernel.tile.n);
@@ -37,7 +44,6 @@ void expect_agreement(const Gemm& args, const Plan& wanted) {
                                 (chosen.split == TW_SPLIT_NONE ? "" : split) + "bands of " +
                                 to_string(chosen.band_width) + " along " +
                                 (chosen.raster == TW_RASTER_ALONG_M ? "m" : "n")));
-  EXPECT_THAT(choice, HasSubstr(" " + to_string(chosen.workspace_bytes) + " bytes of scratch"));
 }
 
 FAMILY_TEST(Explain, L1_agrees_with_select) {

@@ -94,16 +94,17 @@ DEVICE_TEST(F64Epilogue, L1_batches_have_their_own_bias_or_share_one) {
 }
 
 DEVICE_TEST(F64Epilogue, L1_follows_every_split_once) {
-  std::map<tw_math, const tw_kernel*> of_each_math;
-  for (const tw_kernel* kernel : f64_kernels()) of_each_math[kernel->math] = kernel;
+  std::map<std::string, const tw_kernel*> of_each_family;
+  for (const tw_kernel* kernel : f64_kernels()) of_each_family[family_of(*kernel)] = kernel;
   Testbed testbed;
-  for (const tw_kernel* kernel : std::views::values(of_each_math)) {
+  for (const tw_kernel* kernel : std::views::values(of_each_family)) {
     const Case whole{.m = 301,
                      .n = 203,
-                     .k = 64L * kernel->tile.k + 5,
+                     .k = 64L * tile_of(*kernel).k + 5,
                      .steps = steps_of(Span::kTokens, TW_GELU_TANH)};
     for (const tw_split split :
          {TW_SPLIT_NONE, TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL, TW_SPLIT_STREAM}) {
+      if (!has_split(*kernel, split)) continue;
       EXPECT_TRUE(run(testbed, kernel, in_parts(3, split, *kernel, whole.with_c())));
     }
   }

@@ -15,7 +15,7 @@ enum class Memory { kPool, kJunk };
 
 testing::AssertionResult capture_and_replay(const tw_kernel* kernel, tw_split split, Memory memory,
                                             const Steps& steps = {}) {
-  const Case whole{.m = 301, .n = 203, .k = 3 * kernel->tile.k + 5, .beta = 1, .steps = steps};
+  const Case whole{.m = 301, .n = 203, .k = 3 * tile_of(*kernel).k + 5, .beta = 1, .steps = steps};
   Case product = in_parts(3, split, *kernel, whole.stored(kOdd));
   const Stream stream = make_stream();
   Testbed testbed(stream.get());
@@ -46,8 +46,8 @@ SPLIT_TEST(Graphs, L1_replay_with_the_pool) {
 
 // Two such calls with other seeds would spoil each other's copies, sums and counters.
 Case needing_scratch(const tw_kernel& kernel, uint64_t seed) {
-  const Case whole{.m = 301, .n = 203, .k = 64L * kernel.tile.k + 5, .seed = seed};
-  return in_parts(3, TW_SPLIT_SERIAL, kernel, whole.stored(kOdd));
+  const Case whole{.m = 301, .n = 203, .k = 64L * tile_of(kernel).k + 5, .seed = seed};
+  return in_parts(3, split_in_scratch(kernel), kernel, whole.stored(kOdd));
 }
 
 FAMILY_TEST(Graphs, L1_copies_of_a_graph_outlive_it_and_keep_its_scratch) {
@@ -145,12 +145,16 @@ DEVICE_TEST(Graphs, L1_the_very_first_call_is_captured) {
       native, {}, [](const tw_kernel* k) { return std::pair(k->math, k->alignment); });
   const tw_kernel* fused =
       std::ranges::max(native, {}, [](const tw_kernel* k) { return is_fused(*k); });
+  const auto skinny = std::ranges::find(native, TW_ALGORITHM_SKINNY, &tw_kernel::algorithm);
 
   expect_in_new_process([&] {
-    testing::AssertionResult result = capture_and_replay(ends.max, TW_SPLIT_SERIAL, Memory::kJunk);
+    testing::AssertionResult result =
+        capture_and_replay(ends.max, split_in_scratch(*ends.max), Memory::kJunk);
     if (result) result = capture_and_replay(ends.min, TW_SPLIT_PARALLEL, Memory::kPool);
     if (result)
       result = capture_and_replay(fused, TW_SPLIT_PARALLEL, Memory::kJunk, all_steps(TW_SILU));
+    if (result && skinny != native.end())
+      result = capture_and_replay(*skinny, TW_SPLIT_PARALLEL, Memory::kJunk);
     return result;
   });
 }

@@ -88,6 +88,18 @@ FAMILY_TEST(Refusals, L1_a_cluster_of_more_than_8) {
   });
 }
 
+DEVICE_TEST(Refusals, L1_what_a_skinny_kernel_lacks) {
+  const tw_kernel* kernel = runnable_kernels("skinny kernel", is_skinny).front();
+  expect_refused(kernel, TW_UNSUPPORTED, "serial",
+                 [](Gemm&, Plan& plan) { plan.split = TW_SPLIT_SERIAL; });
+  expect_refused(kernel, TW_UNSUPPORTED, "stream",
+                 [](Gemm&, Plan& plan) { plan.split = TW_SPLIT_STREAM; });
+  expect_refused(kernel, TW_INVALID_ARGUMENT, "tile_width",
+                 [](Gemm&, Plan& plan) { plan.tile_width = 8; });
+  expect_refused(kernel, TW_UNSUPPORTED, "TW_BATCH_INVARIANT",
+                 [](Gemm& args, Plan&) { args.determinism = TW_BATCH_INVARIANT; });
+}
+
 DEVICE_TEST(Refusals, L1_fewer_sms_than_a_cluster) {
   const auto clustered = [](const tw_kernel& k) { return k.cluster.m * k.cluster.n > 1; };
   expect_refused(runnable_kernels("kernel with a cluster", clustered).front(), TW_UNSUPPORTED,

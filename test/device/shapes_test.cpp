@@ -40,7 +40,12 @@ DEVICE_TEST(Shapes, L1_odd_sizes_in_every_layout) {
   Testbed testbed;
   for (const tw_kernel* kernel : runnable_kernels()) {
     for (const tw_order order : {TW_COLUMN_MAJOR, TW_ROW_MAJOR}) {
-      const Case product{.m = 2, .n = 4, .k = 3, .order = order, .automatic = true};
+      const Case product{.m = 2,
+                         .n = 4,
+                         .k = 3,
+                         .order = order,
+                         .automatic = true,
+                         .algorithm = kernel->algorithm};
       EXPECT_TRUE(testbed.run(kernel, product.stored(kPacked))) << kernel->name;
     }
   }
@@ -48,7 +53,11 @@ DEVICE_TEST(Shapes, L1_odd_sizes_in_every_layout) {
 
 // What the library learnt from the aligned call must not be applied to the others.
 VARIANT_TEST(kPrecision, Shapes, L1_pointers_move_after_an_aligned_call) {
-  const Case aligned{.m = 256, .n = 384, .k = 128, .beta = 1, .automatic = true, .steps = steps};
+  Case aligned{.m = 256, .n = 384, .k = 128, .beta = 1, .automatic = true, .steps = steps};
+  // Only automatic plans are cached, so it is the shape that must ask for such a kernel.
+  if (is_skinny(*kernel))
+    aligned =
+        in_batches(999, with(steps, {.m = 16, .n = 2, .k = 16, .beta = 1, .automatic = true}));
   std::vector<Case> cases;
   for (const auto matrix : {&Case::a, &Case::b, &Case::c, &Case::d}) {
     (cases.emplace_back(aligned).*matrix).offset = 1;
@@ -101,9 +110,9 @@ VARIANT_TEST(kFamily, Shapes, L1_odd_tile_counts_over_several_waves) {
   Testbed testbed;
   for (const auto& [tiles, batches] :
        {std::pair(19L, 1L), std::pair(3L, 41L), std::pair(1L, 301L)}) {
-    EXPECT_TRUE(testbed.run(kernel, {.m = tiles * kernel->tile.m,
-                                     .n = tiles * kernel->tile.n,
-                                     .k = 2L * kernel->tile.k,
+    EXPECT_TRUE(testbed.run(kernel, {.m = tiles * tile_of(*kernel).m,
+                                     .n = tiles * tile_of(*kernel).n,
+                                     .k = 2L * tile_of(*kernel).k,
                                      .batches = batches,
                                      .steps = steps}));
   }
@@ -149,8 +158,8 @@ VARIANT_TEST(kFamily, Shapes, L2_more_batches_than_a_grid_is_high) {
 VARIANT_TEST(kFamily, Shapes, L2_one_very_long_side) {
   constexpr int64_t kTiles = 65536;
   for (const Storage& storage : {kAligned, kOdd}) {
-    for (const Case& product : {Case{.m = kTiles * kernel->tile.m + 1, .n = 3, .k = 5},
-                                Case{.m = 3, .n = kTiles * kernel->tile.n + 1, .k = 5},
+    for (const Case& product : {Case{.m = kTiles * tile_of(*kernel).m + 1, .n = 3, .k = 5},
+                                Case{.m = 3, .n = kTiles * tile_of(*kernel).n + 1, .k = 5},
                                 Case{.m = 3, .n = 5, .k = (1 << 20) + 1}}) {
       EXPECT_TRUE(run_large(kernel, with(steps, product.stored(storage))));
     }

@@ -80,7 +80,7 @@ VARIANT_SPLIT_TEST(kPrecision, Values, L1_in_place_adds_c_once) {
 VARIANT_SPLIT_TEST(kFloatPrecision, Values, L1_partial_sums_keep_their_precision) {
   if (util::is_integer(kernel->a_type)) skip("these kernels multiply only integers");
   if (kernel->accumulator == TW_F16) skip("sums in f16 cannot reach 4097");
-  const int64_t half = 2L * kernel->tile.k;
+  const int64_t half = 2L * tile_of(*kernel).k;
   const Case product{.m = 70, .n = 50, .k = 2 * half, .steps = idle(steps)};
   Testbed testbed;
   const Gemm args = testbed.prepare(kernel, in_parts(2, split, *kernel, product));

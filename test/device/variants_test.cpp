@@ -79,7 +79,7 @@ DEVICE_TEST(Variants, L1_a_graph_follows_ends_scalars_and_scales) {
 }
 
 SPLIT_TEST(Variants, L1_a_graph_follows_device_scalars) {
-  Case product = layer(264, 300, 4L * kernel->tile.k);
+  Case product = layer(264, 300, 4L * tile_of(*kernel).k);
   product.automatic = false;
   expect_replays_follow_the_device(kernel, in_parts(2, split, *kernel, product));
 }

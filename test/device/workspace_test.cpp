@@ -104,9 +104,9 @@ SPLIT_TEST(Workspace, L1_the_size_that_select_gives_is_enough) {
 DEVICE_TEST(Workspace, L1_panels_of_a_repacked_operand_are_split) {
   const tw_kernel* kernel = repacking_kernel();
   const Case product =
-      Case{.m = 11L * kernel->tile.m - 3, .n = 5, .k = 20011, .beta = 1}.stored(kOdd);
+      Case{.m = 11L * tile_of(*kernel).m - 3, .n = 5, .k = 20011, .beta = 1}.stored(kOdd);
   Testbed testbed;
-  for (const tw_split split : {TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL, TW_SPLIT_STREAM}) {
+  for (const tw_split split : splits_in_scratch(*kernel)) {
     Gemm args = testbed.prepare(kernel, product.split_in(2, split));
     testbed.lend_workspace(args, testbed.operands().a.layout.bytes() / 128 * 112);
     args.run(testbed.plan());
@@ -124,29 +124,49 @@ DEVICE_TEST(Workspace, L1_automatic_selection_fits_a_small_one) {
   only_b.a = only_b.d = kAligned;
 
   Testbed testbed;
-  for (const Case& product : {kUnaligned, in_place, batched, only_b}) {
-    Gemm args = testbed.prepare(repacking_kernel(), product);
-    testbed.lend_workspace(args, kBytes);
-    EXPECT_LE(args.select().workspace_bytes, kBytes);
-    args.run();
-    EXPECT_TRUE(testbed.verify());
+  for (Case product : {kUnaligned, in_place, batched, only_b}) {
+    product.automatic = true;
+    for (const tw_algorithm algorithm : {TW_ALGORITHM_AUTO, TW_ALGORITHM_TILED}) {
+      product.algorithm = algorithm;
+      Gemm args = testbed.prepare(repacking_kernel(), product);
+      testbed.lend_workspace(args, kBytes);
+      EXPECT_LE(args.select(testbed.plan()).workspace_bytes, kBytes);
+      args.run(testbed.plan());
+      EXPECT_TRUE(testbed.verify());
+    }
   }
 }
 
-DEVICE_TEST(Workspace, L1_automatic_selection_fits_a_long_k_into_any) {
-  const auto transposes = [](const tw_kernel& k) { return k.any_layout != 0; };
-  const auto kernels = runnable_kernels("kernel that transposes its operands", transposes);
+void expect_a_long_k_fits(tw_algorithm algorithm) {
+  const auto wanted = [&](const tw_kernel& k) {
+    return k.any_layout != 0 && k.algorithm == algorithm;
+  };
+  const auto kernels = runnable_kernels(
+      tw_algorithm_name(algorithm) + std::string(" kernel for any layout"), wanted);
   Testbed testbed;
   for (const tw_kernel* kernel : {kernels.front(), kernels.back()}) {
     for (const int64_t bytes : {256 * kMiB, kMiB}) {
       const Storage turned{.turned = true};
-      Gemm args =
-          testbed.prepare(kernel, {.m = 32, .n = 32, .k = 1720328, .a = turned, .b = turned});
+      Gemm args = testbed.prepare(kernel, {.m = 32,
+                                           .n = 32,
+                                           .k = 1720328,
+                                           .a = turned,
+                                           .b = turned,
+                                           .automatic = true,
+                                           .algorithm = algorithm});
       testbed.lend_workspace(args, bytes);
-      args.run();
+      args.run(testbed.plan());
       EXPECT_TRUE(testbed.verify());
     }
   }
+}
+
+DEVICE_TEST(Workspace, L1_tiled_selection_fits_a_long_k_into_any) {
+  expect_a_long_k_fits(TW_ALGORITHM_TILED);
+}
+
+DEVICE_TEST(Workspace, L1_skinny_selection_fits_a_long_k_into_any) {
+  expect_a_long_k_fits(TW_ALGORITHM_SKINNY);
 }
 
 DEVICE_TEST(Workspace, L1_a_forced_plan_fails_for_lack_of_it) {
@@ -165,9 +185,9 @@ DEVICE_TEST(Workspace, L1_a_forced_plan_fails_for_lack_of_it) {
 VARIANT_TEST(kFamily, Workspace, L1_a_forced_split_fails_for_lack_of_it) {
   if (is_grouped(*kernel)) skip("groups never split k");
   Testbed testbed;
-  for (const tw_split split : {TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL, TW_SPLIT_STREAM}) {
-    const Case product = in_parts(4, split, *kernel,
-                                  {.m = 301, .n = 203, .k = 16L * kernel->tile.k, .steps = steps});
+  for (const tw_split split : splits_in_scratch(*kernel)) {
+    const Case product = in_parts(
+        4, split, *kernel, {.m = 301, .n = 203, .k = 16L * tile_of(*kernel).k, .steps = steps});
     Gemm args = testbed.prepare(kernel, product);
     const size_t needed = args.select(testbed.plan()).workspace_bytes;
     testbed.lend_workspace(args, needed - 2);

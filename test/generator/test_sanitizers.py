@@ -55,13 +55,13 @@ def entry_of(instance):
         name=instance.stem,
         description=part_of(text, r"kKernel(\{.*?\});").replace("Epilogue::kDescription", epilogue),
         policy=part_of(text, r"(\w+::Policy kPolicy\{.*?\});"),
-        family=part_of(text, r"Config::kKernel, (&[\w:]+)"),
+        family=part_of(text, r"Config::kKernel, (&[\w:]+|nullptr)"),
     )
 
 
 def registry_without_kernels(emitted):
     """The emitted descriptions and registry, without the device code that would need nvcc."""
-    headers = ("helpers/reduce", "warp/params", "wgmma/params")
+    headers = ("helpers/reduce", "skinny/params", "warp/params", "wgmma/params")
     formulas = (
         part_of(path.read_text(), r"(struct .*?)static __device__")
         for path in emitted.glob("epilogues/*")

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "kernels/skinny/params.hpp"
 #include "kernels/warp/params.hpp"
 #include "kernels/wgmma/params.hpp"
 #include "testbed/variants.hpp"
@@ -143,6 +144,64 @@ void follow_groups(const Orders& orders) {
          "the groups have more tiles than the grid allows for");
 }
 
+const skinny::Params& skinny_params(const Launch& launch) {
+  return *static_cast<const skinny::Params*>(launch.params);
+}
+
+// In the order m, n, k and products.
+std::array<int64_t, 4> sides_of(skinny::Coord of) { return {of.m, of.n, of.k, of.product}; }
+
+bool lies_within(const skinny::TileRange& range, const skinny::TileStream& tiles) {
+  bool within = range.count > 0;
+  for (size_t side = 0; side < 4; ++side) {
+    const int64_t first = sides_of(range.origin).at(side);
+    const int64_t last = first + sides_of(tiles.advance).at(side) * (range.count - 1);
+    within = within && first >= 0 && first % sides_of(tiles.tile).at(side) == 0 &&
+             last < sides_of(tiles.size).at(side);
+  }
+  return within;
+}
+
+// Returns the number of batches.
+int64_t follow_stream(const Launch& launch, std::span<const std::byte> scratch) {
+  const skinny::Params& params = skinny_params(launch);
+  const skinny::TileStream& tiles = params.tiles;
+  const auto [rows, columns] = params.layout.swapped ? std::pair(tiles.size.n, tiles.size.m)
+                                                     : std::pair(tiles.size.m, tiles.size.n);
+  demand(rows == params.output.m && columns == params.output.n, "the tiles are not those of D");
+  const uint32_t parts = tiles.parts.count().value();
+  demand(launch.cluster_size == static_cast<int>(params.split == TW_SPLIT_CLUSTER ? parts : 1),
+         "a cluster does not hold the parts of k");
+
+  std::set<std::array<int64_t, 4>> taken;
+  for (uint32_t index = 0; index < tiles.ranges; ++index) {
+    const skinny::TileRange range = tiles[index];
+    demand(lies_within(range, tiles), "a tile lies outside D, or a k-tile beyond k");
+    const int64_t depth = tiles.tile.k + int64_t{tiles.advance.k} * (range.count - 1);
+    demand(params.split != TW_SPLIT_NONE || (range.origin.k == 0 && depth >= tiles.size.k),
+           "a range of k writes D, and not partial sums");
+    for (int tile = 0; tile < range.count; ++tile) {
+      demand(taken.insert(sides_of(range.origin + tiles.advance * tile)).second,
+             "a tile is taken twice");
+    }
+  }
+  int64_t count = 1;
+  for (size_t side = 0; side < 4; ++side)
+    count *= ceil_div(sides_of(tiles.size).at(side), sides_of(tiles.tile).at(side));
+  demand(std::ssize(taken) == count, "a tile is never taken");
+
+  if (params.split == TW_SPLIT_PARALLEL) {
+    const int64_t column_bytes =
+        int64_t{rows} * std::max(tw_type_bits(launch.entry->description.accumulator) / 8, 4);
+    const auto begin = reinterpret_cast<uintptr_t>(scratch.data());
+    const uintptr_t end = params.d.address(column_bytes, columns - 1, tiles.size.product - 1) +
+                          (parts - 1) * params.slice_bytes;
+    demand(params.d.address(0, 0, 0) >= begin && end <= begin + scratch.size(),
+           "partial sums lie outside the scratch memory");
+  }
+  return tiles.size.product;
+}
+
 // The parts of D that the launches write. They must be the cells of a grid, whose third side is the
 // batches or the groups, and each must get all of k.
 class Cells {
@@ -150,8 +209,8 @@ class Cells {
   explicit Cells(const Gemm& args)
       : d_(util::operands_of(args).d), k_(args.k), groups_(args.groups.count) {}
 
-  void add(const Orders& orders, int64_t batches) {
-    const Output& output = orders.output;
+  void add(const Output& output, int64_t k, tw_split split, int64_t batches,
+           const Groups& groups = {}) {
     const util::Layout& layout = d_.layout;
     const auto start = reinterpret_cast<intptr_t>(d_.data);
     int64_t offset = reinterpret_cast<intptr_t>(output.d.data) - (d_.indirect ? 0 : start);
@@ -161,10 +220,10 @@ class Cells {
     if (d_.indirect) batch = output.d.addresses - static_cast<const uintptr_t*>(d_.data);
     const auto [column, row] = std::div(offset, layout.line_stride());
     Cell cell{{{row, row + output.m}, {column, column + output.n}, {batch, batch + batches}}};
-    if (groups_ > 0) cell[2] = {orders.groups.first_group, orders.groups.count};
-    demand(orders.k == k_ || (orders.schedule.split() == TW_SPLIT_PARALLEL && batches == 1),
+    if (groups_ > 0) cell[2] = {groups.first_group, groups.count};
+    demand(k == k_ || (split == TW_SPLIT_PARALLEL && batches == 1),
            "a range of k writes D, and not partial sums");
-    cells_[cell] += orders.k;
+    cells_[cell] += k;
   }
 
   void check() const {
@@ -196,6 +255,10 @@ class Cells {
 
 bool ends_within_the_product(const Launch& launch) {
   if (launch.entry == nullptr || is_grouped(launch.entry->description)) return true;
+  if (is_skinny(launch.entry->description)) {
+    const skinny::TileStream& tiles = skinny_params(launch).tiles;
+    return tiles.ranges <= INT32_MAX && lies_within(tiles[tiles.ranges - 1], tiles);
+  }
   const Orders orders = orders_of(launch);
   const uint32_t size = orders.schedule.size();
   return size <= INT32_MAX &&
@@ -209,12 +272,18 @@ std::string fault_in_launches(const Gemm& args, const Plan& plan) {
     demand(args.sm_limit == 0 || launch.blocks <= args.sm_limit, "a grid exceeds sm_limit");
     if (launch.entry == nullptr) return;
     const tw_kernel& kernel = launch.entry->description;
-    const Orders orders = orders_of(launch);
     demand(&kernel == chosen.kernel, "the kernel is not the plan's");
     const auto* lent = static_cast<const std::byte*>(args.workspace);
     const auto scratch = lent ? std::span(lent, args.workspace_bytes) : pooled_memory();
+    if (is_skinny(kernel)) {
+      const skinny::Params& params = skinny_params(launch);
+      return cells.add(params.output, params.tiles.size.k, params.split,
+                       follow_stream(launch, scratch));
+    }
+    const Orders orders = orders_of(launch);
     if (is_grouped(kernel)) follow_groups(orders);
-    cells.add(orders, is_grouped(kernel) ? 1 : follow_schedule(kernel, orders, scratch));
+    cells.add(orders.output, orders.k, orders.schedule.split(),
+              is_grouped(kernel) ? 1 : follow_schedule(kernel, orders, scratch), orders.groups);
   };
 
   std::string fault;

@@ -34,10 +34,11 @@ CUresult launch_kernel(const CUlaunchConfig* config, CUfunction function, void**
     }
   }
   const int largest_cluster = gpu().capability < 90 ? 1 : std::min(gpu().sms_in_gpc, 8);
-  const bool valid = launch.blocks >= 1 && launch.blocks <= INT32_MAX &&
-                     launch.blocks % launch.cluster_size == 0 &&
-                     launch.cluster_size <= largest_cluster &&
-                     static_cast<int>(config->sharedMemBytes) <= gpu().shared_kib << 10;
+  const bool valid =
+      launch.blocks >= 1 && launch.blocks <= INT32_MAX &&
+      launch.blocks % launch.cluster_size == 0 && launch.cluster_size <= largest_cluster &&
+      (!launch.entry || static_cast<int>(config->blockDimX) <= launch.entry->description.threads) &&
+      static_cast<int>(config->sharedMemBytes) <= gpu().shared_kib << 10;
   return valid ? static_cast<CUresult>(on_launch(launch)) : CUDA_ERROR_INVALID_VALUE;
 }
 

@@ -204,6 +204,7 @@ Plan plan_of(const tw_kernel* kernel, const Case& product) {
   Plan plan(product.automatic ? nullptr : kernel);
   const bool whole =
       !product.automatic && !product.split_is_chosen && product.split == TW_SPLIT_AUTO;
+  plan.algorithm = product.algorithm;
   plan.split = whole ? TW_SPLIT_NONE : product.split;
   plan.split_count = product.split_count;
   plan.raster = product.raster;

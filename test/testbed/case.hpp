@@ -105,9 +105,10 @@ struct Case {
   tw_order order = TW_COLUMN_MAJOR;
   Data data = Data::kIntegers;
   uint64_t seed = 0;
-  bool automatic = false;          // The plan names no kernel.
-  tw_split split = TW_SPLIT_AUTO;  // Left so, a case that names a kernel is not split,
-  bool split_is_chosen = false;    // unless this is set.
+  bool automatic = false;                      // The plan names no kernel.
+  tw_algorithm algorithm = TW_ALGORITHM_AUTO;  // Among whose kernels the library then chooses.
+  tw_split split = TW_SPLIT_AUTO;              // Left so, a case that names a kernel is not split,
+  bool split_is_chosen = false;                // unless this is set.
   int32_t split_count = 0;
   tw_raster raster = TW_RASTER_AUTO;
   int32_t band_width = 0;

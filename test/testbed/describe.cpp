@@ -63,6 +63,7 @@ void describe_variants(std::ostream& out, const Case& product, const tw_gemm_arg
 
 void describe_plan(std::ostream& out, const Case& product) {
   if (product.automatic) out << ", automatic";
+  if (product.algorithm != TW_ALGORITHM_AUTO) out << ", " << tw_algorithm_name(product.algorithm);
   if (product.determinism == TW_BATCH_INVARIANT) out << ", batch-invariant";
   if (product.split != TW_SPLIT_AUTO || product.split_is_chosen) {
     out << ", split " << tw_split_name(product.split) << " " << product.split_count;
@@ -119,10 +120,13 @@ std::string describe(const Case& product, const tw_gemm_args& args) {
 std::string describe(const tw_plan& plan) {
   if (plan.kernel == nullptr) return "no kernel was chosen";
   std::ostringstream out;
-  out << plan.kernel->name << ", tile_width " << plan.tile_width << ", cluster " << plan.cluster.m
-      << "x" << plan.cluster.n << ", split " << tw_split_name(plan.split) << " " << plan.split_count
-      << ", along " << (plan.raster == TW_RASTER_ALONG_M ? "m" : "n") << ", band_width "
-      << plan.band_width << ", " << plan.workspace_bytes << " bytes of scratch";
+  out << plan.kernel->name << ", split " << tw_split_name(plan.split) << " " << plan.split_count;
+  if (plan.algorithm != TW_ALGORITHM_SKINNY) {
+    out << ", tile_width " << plan.tile_width << ", cluster " << plan.cluster.m << "x"
+        << plan.cluster.n << ", along " << (plan.raster == TW_RASTER_ALONG_M ? "m" : "n")
+        << ", band_width " << plan.band_width;
+  }
+  out << ", " << plan.workspace_bytes << " bytes of scratch";
   return out.str();
 }
 

@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -71,10 +72,11 @@ std::string float_precision_of(const tw_kernel& kernel) {
 // A kernel's group; empty if it is in none.
 using Grouping = std::string (*)(const tw_kernel&);
 
-std::set<std::string> groups_in_build(Grouping group_of) {
-  std::set<std::string> groups;
+// Each with any one of its kernels.
+std::map<std::string, const tw_kernel*> groups_in_build(Grouping group_of) {
+  std::map<std::string, const tw_kernel*> groups;
   for (const tw_kernel* each : kernels()) {
-    if (serves_plain_products(*each)) groups.insert(group_of(*each));
+    if (serves_plain_products(*each)) groups.emplace(group_of(*each), each);
   }
   groups.erase("");
   return groups;
@@ -82,6 +84,7 @@ std::set<std::string> groups_in_build(Grouping group_of) {
 
 // Results in fp8 hide small errors. With one type, a result can be the next operand. Clusters have
 // the most to go wrong, and a pair finds room on a busy GPU. Narrow types take the least memory.
+// A skinny kernel with a small tile would take long over large products.
 const tw_kernel* representative(Grouping group_of, const std::string& group, tw_split split) {
   const bool in_cluster = split == TW_SPLIT_CLUSTER;
   const auto members =
@@ -92,7 +95,8 @@ const tw_kernel* representative(Grouping group_of, const std::string& group, tw_
   return std::ranges::max(members, {}, [](const tw_kernel* k) {
     return std::tuple(!util::is_fp8(k->d_type), k->a_type == k->d_type,
                       k->arithmetic == TW_ARITHMETIC_DEFAULT, k->accumulator == TW_F32,
-                      k->cluster.m * k->cluster.n == 2, -tw_type_bits(k->d_type), k->alignment);
+                      k->cluster.m * k->cluster.n == 2, -tw_type_bits(k->d_type), k->alignment,
+                      is_skinny(*k) ? k->tile.m * k->tile.n : 0);
   });
 }
 
@@ -117,7 +121,8 @@ bool register_group_tests(Each each, const std::string& suite, const std::string
                           void (*body)(const tw_kernel*), std::source_location where) {
   const Grouping group_of = grouping_of(each);
   const std::string prefix = name + "/";
-  for (const std::string& group : groups_in_build(group_of)) {
+  for (const auto& one : groups_in_build(group_of)) {
+    const std::string& group = one.first;
     register_device_test(
         suite, prefix + group, [=] { body(representative(group_of, group, TW_SPLIT_NONE)); },
         where);
@@ -128,7 +133,8 @@ bool register_group_tests(Each each, const std::string& suite, const std::string
 bool register_split_tests(Each each, const std::string& suite, const std::string& name,
                           void (*body)(const tw_kernel*, tw_split), std::source_location where) {
   const Grouping group_of = grouping_of(each);
-  for (const std::string& group : groups_in_build(group_of)) {
+  for (const auto& one : groups_in_build(group_of)) {
+    const std::string& group = one.first;
     const std::string prefix = std::string(name).append("/").append(group).append("_");
     const auto add = [&](tw_split split) {
       register_device_test(
@@ -137,7 +143,7 @@ bool register_split_tests(Each each, const std::string& suite, const std::string
     };
     add(TW_SPLIT_NONE);
     for (const tw_split split : kSplitModes) {
-      if (split != TW_SPLIT_CLUSTER || group.find("wgmma") != std::string::npos) add(split);
+      if (family_has_split(*one.second, split)) add(split);
     }
   }
   return true;
@@ -176,6 +182,7 @@ std::vector<const tw_kernel*> one_of_each_signature(
   for (const tw_kernel* k : candidates) {
     std::string signature = name_up_to(*k, 6).substr(family_of(*k).size());
     signature.append(tw_arithmetic_name(k->arithmetic)).append(is_grouped(*k) ? " grouped " : " ");
+    signature.append(tw_algorithm_name(k->algorithm));
     if (seen.insert(signature + (has_epilogue(*k) ? k->epilogue->name : "")).second)
       chosen.push_back(k);
   }

@@ -61,8 +61,8 @@ std::vector<const tw_kernel*> runnable_kernels(
     const std::string& description = "kernel",
     const std::function<bool(const tw_kernel&)>& wanted = [](const tw_kernel&) { return true; });
 
-// One for each set of types, layout and variants, which is all that an automatic case takes from
-// it.
+// One of each algorithm for each set of types, layout and variants, which is all that an automatic
+// case takes from it.
 std::vector<const tw_kernel*> one_of_each_signature(
     const std::vector<const tw_kernel*>& candidates);
 

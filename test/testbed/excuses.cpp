@@ -34,9 +34,10 @@ std::vector<Excuse> excuses_for(const tw_kernel& kernel, const Case& product, Am
     excuses.push_back({"cannot split in that cluster", TW_UNSUPPORTED, "cannot split"});
   }
   if (lacks_scratch && forces_split(product)) {
-    excuses.push_back({"too little scratch to split", TW_WORKSPACE_TOO_SMALL, " split in "});
+    excuses.push_back({"too little scratch to split", TW_WORKSPACE_TOO_SMALL,
+                       is_skinny(kernel) ? "plan needs a workspace" : " split in "});
   }
-  if (lacks_scratch) {
+  if (lacks_scratch && is_tiled(kernel)) {
     excuses.push_back({"too little scratch to repack",
                        product.automatic ? TW_NO_KERNEL : TW_WORKSPACE_TOO_SMALL, ", so sm"});
   }

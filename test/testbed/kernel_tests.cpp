@@ -38,6 +38,7 @@ bool register_kernel_tests(Geometry kernel) {
   for (const tw_kernel* each : kernels()) {
     if (std::string_view(each->name) == kernel.name) kernel.described = each;
   }
+  if (is_skinny(*kernel.described)) kernel.tile = kernel.least_tile = tile_of(*kernel.described);
   kernel.tile.m /= rows_per_feature(*kernel.described);
   kernel.least_tile.m /= rows_per_feature(*kernel.described);
   for (const CaseList& list : case_lists(kernel)) {

@@ -8,7 +8,7 @@ namespace tilewright::test {
 // What decides the shapes at which a kernel's code changes its path.
 struct Geometry {
   const char* name;
-  tw_shape tile;  // Registering makes it the part of D that a block writes, if there is a gate.
+  tw_shape tile;  // Registering makes it the part of D that a block writes; see tile_of().
   tw_shape cluster;
   int stages;
   tw_shape least_tile;

@@ -26,7 +26,7 @@ PlanCache& cache_of(const Device& device) {
 void require_fits(const ExecutionPlan& plan, const Resources& resources) {
   const size_t limit = resources.scratch_limit.value_or(SIZE_MAX);
   if (plan.scratch_bytes() <= limit) return;
-  fail(TW_WORKSPACE_TOO_SMALL, "the plan needs a workspace of ", plan.scratch_bytes(),
+  fail(TW_WORKSPACE_TOO_SMALL, "the plan needs a workspace of at least ", plan.scratch_bytes(),
        " bytes, and the call allows ", limit);
 }
 

@@ -65,7 +65,7 @@ bool register_variant_tests(const std::string& suite, const std::string& name,
     add(TW_SPLIT_NONE);
     if (is_grouped(*one.second)) continue;
     for (const tw_split split : kSplitModes) {
-      if (split != TW_SPLIT_CLUSTER || one.second->math == TW_MATH_WGMMA) add(split);
+      if (family_has_split(*one.second, split)) add(split);
     }
   }
   return true;

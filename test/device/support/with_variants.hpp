@@ -32,6 +32,13 @@ inline const Steps kUnitBlockScales{.weight_scale = {.constant = 1},
 // Verifies the call. Unless a gate or a formula changes it, every element must also be `value`.
 testing::AssertionResult gives(double value, Testbed& testbed, const tw_kernel& kernel);
 
+// Those of its splits that need scratch memory.
+inline std::vector<tw_split> splits_in_scratch(const tw_kernel& kernel) {
+  std::vector splits = {TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL, TW_SPLIT_STREAM};
+  std::erase_if(splits, [&](tw_split mode) { return !has_split(kernel, mode); });
+  return splits;
+}
+
 inline std::vector<const tw_kernel*> every_runnable_kernel() {
   return runnable_variants("kernel", [](const tw_kernel&) { return true; });
 }

@@ -58,8 +58,17 @@ FAMILY_TEST(Profiler, L1_SustainsAutomaticSelectionBetweenElementwiseKernels) {
 }
 
 FAMILY_TEST(Profiler, L1_SplitsBatchesThatReadC) {
+  const char* modes = test::is_tiled(*kernel) ? "serial,parallel" : "parallel";
   expect_all_pass(naming(kernel) + kMiddling + scalars_for(kernel) +
-                  Arguments{"--batch_count=3", "--split_k_mode=serial,parallel"});
+                  Arguments{"--batch_count=3", "--split_k_mode", modes});
+}
+
+// Most of these matrices start within a vector, and so do most of the sets.
+FAMILY_TEST(Profiler, L1_PacksBatchesOfTinyMatrices) {
+  EXPECT_THAT(output_of(naming(kernel) + Arguments{"--m=3", "--n=3", "--k=3", "--batch_count=20001",
+                                                   "--batching=strided,pointers",
+                                                   "--profiling-enabled=false"}),
+              ContainsRegex("[1-9][0-9]* passed, 0 failed, 0 skipped\n"));
 }
 
 FAMILY_TEST(Profiler, L1_RunsOnAFewSms) {
@@ -188,7 +197,7 @@ DEVICE_TEST(Profiler, L0_DescribesTheGpu) {
 DEVICE_TEST(Profiler, L0_ADryRunCompletesThePlans) {
   EXPECT_THAT(
       output_of(operands_like(any_kernel()) + Arguments{"--mode=dry_run", "--kernels=auto"}),
-      ContainsRegex("  sm[0-9]+_[^\n]* swizzle=.*1 to be run"));
+      ContainsRegex("  sm[0-9]+_[^\n]* split=.*1 to be run"));
 }
 
 }  // namespace

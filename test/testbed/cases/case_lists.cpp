@@ -440,8 +440,8 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L0_ragged_edges", ragged_edges},
     {"L0_tiles_in_turn", tiles_in_turn},
     {"L0_each_split", each_split},
-    {"L0_narrowed_tiles", narrowed_tiles},
-    {"L0_in_a_cluster", in_a_cluster},
+    {"L0_narrowed_tiles", narrowed_tiles, is_tiled},
+    {"L0_in_a_cluster", in_a_cluster, is_tiled},
     {"L0_array_of_pointers", one_array_of_pointers},
     {"L0_scalars_on_the_device", two_scalars_on_the_device},
     {"L1_edges_of_m", edges_of_m},
@@ -456,18 +456,18 @@ constexpr auto kCaseLists = std::to_array<CaseList>({
     {"L1_reals", reals},
     {"L1_batches", batches},
     {"L1_row_major", row_major},
-    {"L1_rasters", rasters},
+    {"L1_rasters", rasters, is_tiled},
     {"L1_many_tiles_a_block", many_tiles_a_block},
     {"L1_serial_splits", splits<TW_SPLIT_SERIAL>},
     {"L1_parallel_splits", splits<TW_SPLIT_PARALLEL>},
     {"L1_stream_splits", splits<TW_SPLIT_STREAM>},
     {"L1_streams_with_whole_tiles", streams_with_whole_tiles},
     {"L1_cluster_splits", splits<TW_SPLIT_CLUSTER>},
-    {"L1_every_width", every_width},
+    {"L1_every_width", every_width, is_tiled},
     {"L1_narrowed_stores", narrowed_stores},
-    {"L1_every_cluster", every_cluster},
+    {"L1_every_cluster", every_cluster, is_tiled},
     {"L1_arrays_of_pointers", arrays_of_pointers},
-    {"L1_panels", panels, has_variants},
+    {"L1_panels", panels, [](const tw_kernel& k) { return has_variants(k) && is_tiled(k); }},
     {"L1_ranges_of_k", ranges_of_k, repacks_odd_lines},
     {"L2_large", large},
     {"L2_long_k", long_k},
@@ -487,13 +487,14 @@ std::vector<tw_shape> clusters_of(const Geometry& kernel) {
 }
 
 std::vector<CaseList> case_lists(const Geometry& kernel) {
+  const bool lacks_splits = is_grouped(*kernel.described) || is_skinny(*kernel.described);
   std::vector<CaseList> lists;
   for (const std::span<const CaseList> some :
        {std::span<const CaseList>(kCaseLists), special_case_lists(), epilogue_case_lists(),
-        layer_case_lists()}) {
+        layer_case_lists(), skinny_case_lists()}) {
     for (const CaseList& list : some) {
       if (list.applies != nullptr && !list.applies(*kernel.described)) continue;
-      if (!is_grouped(*kernel.described) || !cases_for(kernel, list).empty()) lists.push_back(list);
+      if (!lacks_splits || !cases_for(kernel, list).empty()) lists.push_back(list);
     }
   }
   return lists;

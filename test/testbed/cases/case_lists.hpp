@@ -24,6 +24,7 @@ std::vector<CaseList> case_lists(const Geometry& kernel);
 std::span<const CaseList> special_case_lists();   // For some types, layouts and schedules.
 std::span<const CaseList> epilogue_case_lists();  // For steps, gates and formulas.
 std::span<const CaseList> layer_case_lists();     // For block scales and groups.
+std::span<const CaseList> skinny_case_lists();    // For products with short sides.
 
 // The list's cases that the kernel can run. What its variants take, and a case leaves open, is
 // drawn at random. A fused kernel keeps the plain cases too.

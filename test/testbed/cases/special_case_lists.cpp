@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "testbed/cases/case_parts.hpp"
+#include "testbed/variants.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -37,7 +38,7 @@ Cases ops(const Geometry& kernel) {
        {Case{.m = 2, .n = 4, .k = 3}, whole(kernel, 2, 1, kernel.stages + 1),
         on_reals(ragged(kernel).stored(kOdd)), ragged(kernel).stored({.offset = 1}), batched,
         by_rows, by_pointers(kernel),
-        in_workspace(ragged(kernel, 2, 1, 4).split_in(3, TW_SPLIT_SERIAL))}) {
+        in_workspace(ragged(kernel, 2, 1, 4).split_in(3, split_in_scratch(*kernel.described)))}) {
     add_flagged(cases, kFlag, product);
   }
   return cases;

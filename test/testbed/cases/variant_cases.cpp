@@ -58,11 +58,13 @@ void draw_the_rest(const tw_kernel& kernel, Case& product, Dice& dice) {
 
 Cases cases_for(const Geometry& kernel, const CaseList& list) {
   const tw_kernel& variants = *kernel.described;
-  if (!has_variants(variants)) return list.make(kernel);
+  Cases listed = list.make(kernel);
+  std::erase_if(listed, [&](const Case& product) { return !has_split(variants, product.split); });
+  if (!has_variants(variants)) return listed;
   Dice dice(std::string(kernel.name) + list.name);
   const bool is_level_0 = list.name[1] == '0';
   Cases cases;
-  for (Case product : list.make(kernel)) {
+  for (Case product : listed) {
     if (is_grouped(variants) && (product.split != TW_SPLIT_AUTO || product.pointers)) continue;
     draw_the_rest(variants, product, dice);
     if (is_fused(variants) && !product.steps.any()) {

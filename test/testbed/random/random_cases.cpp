@@ -51,7 +51,11 @@ Case draw_skinny_sizes(Dice& dice) {
     case 3: product.m = dice.of_bits(16); break;
     case 4: product = {.m = dice.of_bits(11), .n = dice.of_bits(4), .k = dice.of_bits(11)}; break;
     case 5: product = {.m = dice.of_bits(9), .n = dice.of_bits(9), .k = dice.of_bits(8)}; break;
-    default: product = {.m = dice.of_bits(7), .n = dice.up_to(2), .k = dice.of_bits(9), .batches = dice.of_bits(9)};
+    default:
+      product = {.m = dice.of_bits(7),
+                 .n = dice.up_to(2),
+                 .k = dice.of_bits(9),
+                 .batches = dice.of_bits(9)};
   }
   if (dice.one_in(2)) std::swap(product.m, product.n);
   if (product.batches == 1 && dice.one_in(6)) product.batches = 1 + dice.up_to(4);
@@ -82,7 +86,8 @@ void draw_storage(const tw_kernel& kernel, Case& product, Dice& dice) {
       if (aligned) *storage = {.shared = storage->shared, .padding = 16 * (dice.up_to(4) - 1)};
     }
   }
-  if (is_skinny(kernel) && dice.one_in(3)) product = product.stored(kPacked);  // Its lines are joined.
+  if (is_skinny(kernel) && dice.one_in(3))
+    product = product.stored(kPacked);  // Its lines are joined.
   for (Storage* operand : {&product.a, &product.b}) {
     operand->turned = kernel.any_layout != 0 && dice.one_in(is_skinny(kernel) ? 2 : 4);
     operand->conjugated = dice.one_in(3);  // Real kernels must take no notice.
@@ -138,6 +143,7 @@ void draw_split(const tw_kernel& kernel, Case& product, Dice& dice) {
   if (is_grouped(kernel) || product.determinism == TW_BATCH_INVARIANT || dice.one_in(2)) return;
   product.split_is_chosen = true;
   product.split = dice.one_of({TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL, TW_SPLIT_STREAM, TW_SPLIT_AUTO});
+  if (!has_split(kernel, product.split)) product.split = TW_SPLIT_PARALLEL;
   if (dice.one_in(must_split_in_cluster(kernel) ? 4 : 20)) {
     product.split = TW_SPLIT_CLUSTER;
     if (!dice.one_in(20)) product.cluster.reset();
@@ -148,8 +154,10 @@ void draw_split(const tw_kernel& kernel, Case& product, Dice& dice) {
 
 void draw_plan(const tw_kernel& kernel, Case& product, Dice& dice) {
   product.automatic = dice.one_in(4);
-  if (dice.one_in(12)) product.determinism = TW_BATCH_INVARIANT;
+  if (dice.one_in(12) && is_tiled(kernel)) product.determinism = TW_BATCH_INVARIANT;
   if (product.automatic && !dice.one_in(4)) return;  // As tw_gemm() is called.
+  // Otherwise these choices would ask for a tiled kernel, which the build may lack.
+  if (product.automatic && is_skinny(kernel)) product.algorithm = TW_ALGORITHM_SKINNY;
 
   product.raster = dice.one_of({TW_RASTER_AUTO, TW_RASTER_ALONG_M, TW_RASTER_ALONG_N});
   product.band_width = dice.one_of({0, 0, 1, 2, 3, 5, 8, 1000});

@@ -26,6 +26,8 @@ struct Trait {
 bool any_kernel(const tw_kernel& /*kernel*/) { return true; }
 bool splits(const tw_kernel& kernel) { return !is_grouped(kernel); }
 
+bool has_counters(const tw_kernel& kernel) { return splits(kernel) && is_tiled(kernel); }
+
 template <tw_split kSplit>
 bool is_split(const Ran& ran) {
   return ran.plan.split == kSplit;
@@ -33,9 +35,9 @@ bool is_split(const Ran& ran) {
 
 constexpr auto kTraits = std::to_array<Trait>({
     {"k in one part", any_kernel, is_split<TW_SPLIT_NONE>},
-    {"serial split", splits, is_split<TW_SPLIT_SERIAL>},
+    {"serial split", has_counters, is_split<TW_SPLIT_SERIAL>},
     {"parallel split", splits, is_split<TW_SPLIT_PARALLEL>},
-    {"stream split", splits, is_split<TW_SPLIT_STREAM>},
+    {"stream split", has_counters, is_split<TW_SPLIT_STREAM>},
     {"cluster split", must_split_in_cluster, is_split<TW_SPLIT_CLUSTER>},
     {"cluster", [](const tw_kernel& k) { return k.most_cluster.m * k.most_cluster.n > 1; },
      [](const Ran& ran) { return ran.plan.cluster.m * ran.plan.cluster.n > 1; }},
@@ -44,6 +46,7 @@ constexpr auto kTraits = std::to_array<Trait>({
     {"repack", repacks_odd_lines, [](const Ran& ran) { return ran.copied > 0; }},
     {"panels", repacks_odd_lines, [](const Ran& ran) { return ran.copied < ran.whole_copies; }},
     {"automatic", any_kernel, [](const Ran& ran) { return ran.product.automatic; }},
+    {"skinny", is_skinny, [](const Ran& ran) { return is_skinny(*ran.plan.kernel); }},
     {"own workspace", any_kernel, [](const Ran& ran) { return ran.product.workspace; }},
     {"SM limit", any_kernel, [](const Ran& ran) { return ran.product.sm_limit != 0; }},
     {"batches", splits, [](const Ran& ran) { return ran.product.batches > 1; }},
