@@ -33,7 +33,13 @@ def test_each_test_is_in_one_suite(tmp_path):
 
 def test_the_smoke_kernels_have_one_of_each_family():
     listing = output_of(configure("--list", "--kernels-file", CHECKOUT / "test/smoke.kernels"))
-    assert set(re.findall(r"(?m)^sm\d+_[a-z]+", listing)) == FAMILIES.keys()
+    listed = [FAMILIES[name] for name in re.findall(r"(?m)^sm\d+_[a-z]+", listing)]
+
+    def kinds(families):
+        """The skinny families of one math share their code."""
+        return {one.name if one.is_tiled else (one.algorithm, one.math) for one in families}
+
+    assert kinds(listed) == kinds(FAMILIES.values())
 
 
 def test_ci_has_a_stage_for_each_suite():

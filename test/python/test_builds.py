@@ -170,8 +170,14 @@ def test_the_first_call_builds_the_kernels_of_its_signature_and_says_so(capsys, 
     a, b = whole(5, 7, dtype=torch.complex64), whole(6, 7, dtype=torch.complex64).T
     multiply(a, b)
     progress = capsys.readouterr().err
-    assert "building 1 kernel for the first product of the signature cf32_cf32_cf32_tn" in progress
-    assert compiled(progress) == ["registry.cpp", "sm50_simt_cf32_cf32_cf32_tn_64x64x8.cu"]
+    registry, *kernels = compiled(progress)
+    signature = "cf32_cf32_cf32_tn"
+    assert f"{len(kernels)} kernels for the first product of the signature {signature}" in progress
+    assert registry == "registry.cpp"
+    assert {name.rpartition("_")[0] for name in kernels} == {
+        f"sm50_simt_{signature}",
+        f"sm50_skinnysimt_{signature}",
+    }
     multiply(a, b)
     assert capsys.readouterr().err == ""
 
