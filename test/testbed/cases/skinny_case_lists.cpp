@@ -134,6 +134,7 @@ Cases shared_operands(const Geometry& /*kernel*/) {
     for (Case batch : {in_one_piece({.m = 3, .n = 5, .k = 7, .batches = 5003}),
                        in_one_piece({.m = 24, .n = 8, .k = 16, .batches = 701})}) {
       (batch.*matrix).shared = true;
+      if (matrix == &Case::a) batch.d.gap = 1;  // Or else the batch would run as one product.
       cases.push_back(on_one_sm(batch.with_c()));
     }
   }
