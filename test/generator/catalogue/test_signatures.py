@@ -1,6 +1,7 @@
 """A signature in a filter chooses the kernels that serve it."""
 
 import itertools
+import re
 
 import pytest
 
@@ -32,7 +33,8 @@ def default():
 
 
 def test_each_target_gets_its_own_default_kernels(default):
-    expected = {(name, arch) for name, arch in default if "_bf16_f32_bf16_nt_" in name}
+    serving = re.compile("_bf16_f32_bf16_nt_|_skinny[a-z]+_bf16_f32_bf16_tn_")
+    expected = {(name, arch) for name, arch in default if serving.search(name)}
     assert chosen("bf16_f32_bf16_nt", arch=(80, 90)) == expected
 
 
