@@ -137,6 +137,8 @@ E4M3_TILES = [
     tile(128, 256, 128, swap=True),
     tile(128, 192, 128, cluster=(2, 1)),
     tile(128, 128, 128),
+    tile(192, 128, 128),
+    tile(192, 96, 128),
     tile(128, 64, 128),
     tile(64, 64, 256),
     tile(64, 16, 512),
@@ -177,6 +179,7 @@ kernels("sm90_wgmma", every(OTHER_FP8, "f32", "f16 f32"), TN, ONE_TILE, default=
 # ---- 8-bit integers, and bits
 
 S8_TILES = [tile(128, 256, 128), tile(128, 128, 128), tile(64, 64, 256)]
+kernels("sm90_wgmma", ["s8_s32_s32"], TN, [tile(128, 64, 128), tile(128, 128, 64), tile(64, 128, 128), tile(64, 16, 512)])
 kernels("sm90_wgmma", ["s8_s32_s32"], TN, S8_TILES)
 kernels("sm90_wgmma", ["s8_s32_bf16", "s8_s32_s8"], TN, S8_TILES, epilogue="fused")
 kernel("sm90_wgmma_s8_s32_s32_tn_64x32x128_unaligned", default=False)
@@ -196,22 +199,26 @@ kernel("sm90_wgmma_b1_s32_s32_tn_128x256x1024_and")
 TF32_TILES = [
     tile(128, 256, 32),
     tile(128, 128, 32),
+    tile(128, 64, 32),
     tile(64, 64, 64),
     tile(64, 32, 32, unaligned=True),
 ]
 fused("sm90_wgmma", ["tf32_f32_f32"], TN, TF32_TILES)
 
 # These transpose one operand in registers, which saves a pass over it in memory.
-fused("sm90_wgmma", ["tf32_f32_f32"], ["nn"], [tile(128, 256, 32), tile(64, 64, 64)])
-fused("sm90_wgmma", ["tf32_f32_f32"], ["tt"], [tile(256, 128, 32, swap=True)])
+fused("sm90_wgmma", ["tf32_f32_f32"], ["nn"], [tile(128, 256, 32), tile(128, 64, 32), tile(64, 64, 64)])
+fused("sm90_wgmma", ["tf32_f32_f32"], ["tt"], [tile(256, 128, 32, swap=True), tile(64, 128, 32, swap=True), tile(64, 64, 64, swap=True)])
+kernels("sm90_wgmma", ["tf32_f32_f32"], ["nn"], [tile(128, 128, 32)])
+kernels("sm90_wgmma", ["tf32_f32_f32"], ["tt"], [tile(112, 128, 32, swap=True)])
+kernels("sm80_mma", ["tf32_f32_f32"], ["nt"], [tile(128, 64, 32), tile(128, 32, 32)])
 
 # f32 on tensor cores, for calls that permit it.
 TF32X3_TILES = [tile(256, 128, 16, arithmetic="tf32x3"), tile(128, 64, 32, arithmetic="tf32x3")]
 fused("sm90_wgmma", ["f32_f32_f32"], TN, TF32X3_TILES)
 
 # wgmma has no f64.
-kernels("sm90_mma", ["f64_f64_f64"], EVERY_LAYOUT, [tile(128, 128, 16), tile(128, 64, 16), tile(64, 64, 16), tile(64, 32, 16), tile(32, 32, 32)])
-kernels("sm90_mma", ["cf64_cf64_cf64"], EVERY_LAYOUT, [tile(64, 128, 8), tile(64, 64, 8), tile(64, 32, 8), tile(32, 32, 16)])
+kernels("sm90_mma", ["f64_f64_f64"], EVERY_LAYOUT, [tile(128, 128, 16), tile(128, 64, 16), tile(64, 64, 16), tile(64, 64, 16, stages=3), tile(64, 32, 16), tile(64, 32, 16, warps=2, stages=3), tile(32, 32, 32), tile(32, 32, 16, warps=2, stages=3), tile(48, 48, 16, warps=1, stages=2)])
+kernels("sm90_mma", ["cf64_cf64_cf64"], EVERY_LAYOUT, [tile(64, 128, 8), tile(64, 64, 8), tile(64, 32, 8), tile(32, 32, 16), tile(32, 32, 8, warps=2, stages=3), tile(64, 16, 8), tile(48, 32, 8, warps=2, stages=3)])
 
 # ==== Ampere and Ada. Blackwell takes these too.
 #
@@ -391,8 +398,8 @@ kernels("sm75_wmma", ["b1_s32_s32"], TN, [tile(128, 128, 512)], default=False)
 # ==== Without tensor cores
 
 # Every GPU takes these, because no tensor core multiplies f32 at full precision.
-kernels("sm50_simt", ["f32_f32_f32"], EVERY_LAYOUT, [tile(128, 128, 8), tile(128, 128, 16, warps=8), tile(128, 64, 16), tile(96, 64, 16), tile(96, 96, 16), tile(64, 64, 16), tile(64, 32, 32, slices=2), tile(32, 32, 16)])
-kernels("sm50_simt", ["cf32_cf32_cf32"], EVERY_LAYOUT, [tile(64, 64, 8), tile(64, 32, 8), tile(32, 32, 16), tile(64, 16, 16)])
+kernels("sm50_simt", ["f32_f32_f32"], EVERY_LAYOUT, [tile(128, 128, 8), tile(128, 128, 16, warps=8), tile(128, 64, 16), tile(96, 64, 16), tile(64, 64, 16), tile(64, 64, 8, warps=2), tile(64, 32, 32, slices=2), tile(128, 32, 16), tile(32, 32, 8, warps=1), tile(32, 64, 8, warps=1), tile(96, 48, 8, warps=2)])
+kernels("sm50_simt", ["cf32_cf32_cf32"], EVERY_LAYOUT, [tile(64, 64, 8), tile(64, 32, 8), tile(32, 32, 16), tile(32, 32, 8, warps=2), tile(32, 32, 8, warps=1), tile(64, 32, 8, warps=2), tile(48, 48, 8, warps=3)])
 kernels(
     "sm50_simt",
     ["f32_f32_f32"],
@@ -430,19 +437,19 @@ kernels(
 # that suits the product, so one kernel serves every layout.
 
 fused("sm50_skinnysimt", HALVES, TN, [tile(1, 1, 8), tile(8, 1, 2), tile(4, 1, 4), tile(4, 4, 2)])
-fused("sm80_skinnymma", HALVES, TN, [tile(16, 8, 64), tile(16, 8, 16), tile(16, 16, 32), tile(32, 32, 16)])
+fused("sm80_skinnymma", HALVES, TN, [tile(16, 8, 64), tile(16, 16, 32), tile(32, 32, 16)])
 fused("sm80_skinnysimt", ["tf32_f32_f32"], TN, [tile(1, 1, 4), tile(4, 1, 4), tile(4, 4, 4)])
 fused("sm80_skinnymma", ["tf32_f32_f32"], TN, [tile(16, 8, 16), tile(16, 16, 16), tile(32, 32, 8)])
 fused("sm89_skinnysimt", E4M3, TN, [tile(1, 1, 16)])
 fused("sm89_skinnymma", E4M3, TN, [tile(16, 8, 64), tile(16, 16, 32), tile(32, 32, 32)])
 kernels("sm61_skinnysimt", ["s8_s32_s32"], TN, [tile(1, 1, 16)])
 kernels("sm80_skinnymma", ["s8_s32_s32"], TN, [tile(16, 8, 64), tile(16, 16, 32), tile(32, 32, 32)])
-fused("sm50_skinnysimt", ["f32_f32_f32"], TN, [tile(1, 1, 4), tile(4, 1, 4), tile(2, 2, 4), tile(4, 4, 4), tile(8, 4, 4), tile(8, 8, 4)])
-kernels("sm50_skinnysimt", ["cf32_cf32_cf32"], TN, [tile(1, 1, 2), tile(4, 1, 2), tile(2, 2, 2), tile(4, 4, 2), tile(8, 4, 2)])
+fused("sm50_skinnysimt", ["f32_f32_f32"], TN, [tile(1, 1, 4), tile(4, 1, 4), tile(2, 2, 4), tile(4, 4, 4), tile(8, 4, 4)])
+kernels("sm50_skinnysimt", ["cf32_cf32_cf32"], TN, [tile(1, 1, 2), tile(4, 1, 2), tile(2, 2, 2), tile(4, 4, 2)])
 kernels("sm50_skinnysimt", ["f64_f64_f64"], TN, [tile(1, 1, 2), tile(4, 1, 2), tile(4, 4, 2)])
-kernels("sm90_skinnymma", ["f64_f64_f64"], TN, [tile(16, 8, 8), tile(16, 16, 8), tile(32, 32, 4)])
+kernels("sm90_skinnymma", ["f64_f64_f64"], TN, [tile(16, 8, 8), tile(16, 16, 8)])
 kernels("sm50_skinnysimt", ["cf64_cf64_cf64"], TN, [tile(1, 1, 2), tile(2, 1, 2), tile(2, 2, 2)])
-kernels("sm90_skinnymma", ["cf64_cf64_cf64"], TN, [tile(16, 8, 8), tile(16, 16, 4), tile(32, 16, 4)])
+kernels("sm90_skinnymma", ["cf64_cf64_cf64"], TN, [tile(16, 8, 8), tile(16, 16, 4)])
 
 # ==== An epilogue by a formula. It brings a few kernels for every architecture.
 

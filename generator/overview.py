@@ -99,7 +99,8 @@ def _features(entries: Iterable[Entry]) -> list[Feature]:
 
 def _default_set(catalogue: Catalogue, number: int) -> DefaultSet:
     selection = select(catalogue, [TARGETS[number]])
-    families = {precision_of(kernel.name): family.name for kernel, family in selection.instances}
+    tiled = [(kernel, family) for kernel, family in selection.instances if family.is_tiled]
+    families = {precision_of(kernel.name): family.name for kernel, family in tiled}
     return DefaultSet(selection.count, families)
 
 

@@ -18,6 +18,8 @@ HELD = {
     "wgmma.per_shared_read",
     "grid.reading_c",
     "wgmma.per_promotion",
+    "skinny.per_multiply_add",  # The unit of the others.
+    "warp.contention",
 }
 TURN_OVERHEAD = 4.5  # Microseconds that a turn takes beside its launches.
 DOUBT = 0.012  # Plans whose estimates are about this close may each be chosen.

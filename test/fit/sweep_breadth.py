@@ -67,7 +67,7 @@ def plans_for(shape):
     ]
     chosen = runtime.choose(trials_of(shape, [(AUTOMATIC,)]))
     plans = [chosen]
-    for wishes, count in ((tiled, options.depth // 3), (skinny, options.depth)):
+    for wishes, count in ((tiled, options.depth // 2), (skinny, options.depth)):
         found = likeliest(trials_of(shape, wishes), count, options.doubt)
         slowness = found["microseconds"].min() / chosen["microseconds"][0]
         plans.append(found[: count if slowness < 1 + 3 * options.doubt else 2 * (slowness < 4)])

@@ -28,7 +28,7 @@ CORES = 2
 EMPTY_KERNEL_SECONDS = 1.0  # On the cores that the budget is stated for.
 SAMPLE_SIZE = 12
 # Hopper's set, and the largest of those that the warp-level families make.
-ARCHITECTURES = (89, 90)
+ARCHITECTURES = (90, 120)
 
 
 class Cost(NamedTuple):

@@ -1,6 +1,7 @@
 // A skinny kernel's team multiplies its tile, on tensor cores or with plain multiply-adds.
 #pragma once
 
+#include "kernels/arch/compiler_hints.cuh"
 #include "kernels/mainloop/team_readers.cuh"
 
 namespace tilewright::skinny {
@@ -18,10 +19,16 @@ class TeamMma {
  public:
   __device__ TeamMma(const Params& params, Coord team)
       : layout_(params.layout),
-        tile_(params.tiles.tile),
-        team_(team),
-        a_(layout_.a, team.m, count(layout_.teams.m), tile_.m, params.conjugate_a),
-        b_(layout_.b, team.n, count(layout_.teams.n), tile_.n, params.conjugate_b) {}
+        k_team_(team.k),
+        a_(layout_.a, team.m, count(layout_.teams.m), params.tiles.tile.m, params.conjugate_a),
+        b_(layout_.b, team.n, count(layout_.teams.n), params.tiles.tile.n, params.conjugate_b) {
+    const Coord& tile = params.tiles.tile;
+    const Box& box = layout_.staging;
+    const Position first{a_.first_row(), b_.first_row() - T::group() + T::lane_in_group() * kPair};
+    const BoxCoord place = layout_.swapped ? BoxCoord{first.n, first.m, team.product} : BoxCoord{first.m, first.n, team.product};
+    first_sum_ = opaque((team.k * layout_.staging_slice + box.offset_of(place)) * kBytes);
+    room_ = {team.product < tile.product ? tile.m - first.m : 0, tile.n - first.n};
+  }
 
   // The starts are those of the team's product, so all teams along k take the same path.
   __device__ __forceinline__ void multiply(uint32_t a_start, uint32_t b_start, int depth) {
@@ -39,7 +46,7 @@ class TeamMma {
       });
     }
     if constexpr (T::kIsMma) {
-      k += team_.k * kDepth;
+      k += k_team_ * kDepth;
       if (k >= depth) return;
       typename A::Fragment a;
       typename B::Fragment b;
@@ -48,7 +55,7 @@ class TeamMma {
       accumulate(a, b);
     } else {
 #pragma unroll 1
-      for (k += team_.k; k < depth; k += teams) {
+      for (k += k_team_; k < depth; k += teams) {
         Accumulator a[A::kRows][1];
         Accumulator b[B::kRows][1];
         a_.read(AccessTag<Access::kElements>{}, a, a_start, k, 0);
@@ -59,26 +66,41 @@ class TeamMma {
   }
 
   // Moves the accumulators into the team's slice of the staging buffer, and clears them.
-  __device__ __forceinline__ void drain(Accumulator* staging) {
-    const Box& box = layout_.staging;
-    const Position step = layout_.swapped ? Position{box.pitch, 1} : Position{1, box.pitch};
-    const Position first{a_.first_row(), b_.first_row() - T::group() + T::lane_in_group() * kPair};
-    const Position room{team_.product < tile_.product ? tile_.m - first.m : 0, tile_.n - first.n};
-    staging += team_.k * layout_.staging_slice + team_.product * box.batch_pitch + first.m * step.m + first.n * step.n;
-#pragma unroll
-    for (int i = 0; i < A::kRows; ++i) {
-#pragma unroll
-      for (int j = 0; j < B::kRows * kPair; ++j) {
-        const Position at{a_.rows_to(i), b_.rows_to(j / kPair) + j % kPair};
-        Accumulator& value = acc_[i][j / kPair][j % kPair];
-        if (at.m < room.m && at.n < room.n) staging[at.m * step.m + at.n * step.n] = value;
-        value = {};
+  __device__ __forceinline__ void drain(uint32_t staging) {
+    // With a constant step along D's columns, most offsets are part of the instruction.
+    const int pitch = layout_.staging.pitch * kBytes;
+    if (layout_.swapped) {
+      store(staging, {pitch, kBytes});
+    } else {
+      store(staging, {kBytes, pitch});
+    }
+    for (auto& row : acc_) {
+      for (auto& pair : row) {
+        for (Accumulator& value : pair) value = {};
       }
     }
   }
 
  private:
+  static constexpr int kBytes = sizeof(Accumulator);
+
   static __device__ int count(const Divisor& teams) { return static_cast<int>(teams.value()); }
+
+  __device__ __forceinline__ void store(uint32_t staging, Position step) const {
+    // Opaque, or the compiler would keep every offset and predicate in a register for all the tiles.
+    const Position room{opaque(room_.m), opaque(room_.n)};
+#pragma unroll
+    for (int j = 0; j < B::kRows * kPair; ++j) {
+      const int column = b_.rows_to(j / kPair) + j % kPair;
+      const uint32_t first = staging + first_sum_ + column * step.n;
+#pragma unroll
+      for (int i = 0; i < A::kRows; ++i) {
+        if (a_.rows_to(i) < room.m && column < room.n) {
+          *in_shared<Accumulator>(first + a_.rows_to(i) * step.m) = acc_[i][j / kPair][j % kPair];
+        }
+      }
+    }
+  }
 
   template <class Own>
   static __device__ __forceinline__ void with_access(const Own& reader, const OperandLayout& layout, uint32_t start, auto visit) {
@@ -95,12 +117,12 @@ class TeamMma {
     typename A::Word a[A::kRows][A::kWords];
     typename B::Word b[B::kRows][B::kWords];
     if constexpr (T::kIsMma) {
-      a_.read(of_a, a, a_start, k + team_.k * kDepth);
-      b_.read(of_b, b, b_start, k + team_.k * kDepth);
+      a_.read(of_a, a, a_start, k + k_team_ * kDepth);
+      b_.read(of_b, b, b_start, k + k_team_ * kDepth);
     } else {
       // Threads that take single elements in turn meet in fewer banks.
       constexpr bool kTakesRuns = of_a == Access::kVectorsAlongK || of_b == Access::kVectorsAlongK;
-      const int first = k + team_.k * (kTakesRuns ? kDepth : 1);
+      const int first = k + k_team_ * (kTakesRuns ? kDepth : 1);
       const int apart = kTakesRuns ? 1 : count(layout_.teams.k);
       a_.read(of_a, a, a_start, first, apart);
       b_.read(of_b, b, b_start, first, apart);
@@ -167,10 +189,11 @@ class TeamMma {
   }
 
   const Layout& layout_;
-  const Coord& tile_;
-  Coord team_;
+  int k_team_;
   A a_;
   B b_;
+  uint32_t first_sum_;  // The offset of the first accumulator in the staging buffer.
+  Position room_;       // From there to the end of the block's tile.
   Accumulator acc_[A::kRows][B::kRows][kPair] = {};
 };
 

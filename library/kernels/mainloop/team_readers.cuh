@@ -2,6 +2,7 @@
 // kernel serves every layout and alignment. It reads vectors where those allow it.
 #pragma once
 
+#include "kernels/arch/compiler_hints.cuh"
 #include "kernels/arch/ldmatrix.cuh"
 #include "kernels/arch/memory.cuh"
 #include "kernels/skinny/traits.cuh"
@@ -111,22 +112,19 @@ class WarpReader {
   static constexpr bool kHasVectorsAlongSide = kBytes == 2;
   using Fragment = Word[kRows][kWords];
 
-  __device__ WarpReader(const OperandLayout& layout, int team, int teams, int side, bool conjugated)
-      : layout_(layout), team_(team), teams_(teams), conjugated_(conjugated) {
+  __device__ WarpReader(const OperandLayout& layout, int team, int /*teams*/, int side, bool conjugated)
+      : layout_(layout), team_(team), side_(side), conjugated_(conjugated) {
     const int stride = layout.k_major ? layout.box.pitch : kBytes;
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) rows_[i] = min(first_row() + rows_to(i), side - 1) * stride;
-#pragma unroll
     for (int i = 0; i < kRows; i += kGroupsAtOnce) {
-      const int first = team * T::kGroups + rows_to(i + group_of(lane() / 8));
+      const int first = team * kSide + rows_to(i + group_of(lane() / 8));
       const int row = layout.k_major ? min(first + lane() % 8, side - 1) : min(first, (side - 1) & -8);
       matrix_rows_[i / kGroupsAtOnce] = row * stride;
     }
   }
 
-  // The warps take groups of 8 rows in turn.
-  [[nodiscard]] __device__ int first_row() const { return team_ * T::kGroups + T::group(); }
-  [[nodiscard]] __device__ int rows_to(int i) const { return i * teams_ * T::kGroups; }
+  [[nodiscard]] __device__ int first_row() const { return team_ * kSide + T::group(); }
+  [[nodiscard]] __device__ int rows_to(int i) const { return i * T::kGroups; }
 
   [[nodiscard]] __device__ bool has_vectors_at(uint32_t start) const {
     return kHasMatrices ? layout_.reads_vectors && start % kVectorBytes == 0 : layout_.k_major;
@@ -181,6 +179,9 @@ class WarpReader {
   template <class End>
   __device__ void gather(Fragment& fragment, uint32_t start, int stride, int k, End end) const {
     const int first = k + T::lane_in_group() * kInWord;
+    // Beside ldmatrix this is the rare path, so its rows' offsets should not occupy registers.
+    const int row = kHasMatrices ? opaque(first_row()) : first_row();
+    const int row_stride = layout_.k_major ? layout_.box.pitch : kBytes;
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
 #pragma unroll
@@ -190,7 +191,7 @@ class WarpReader {
           if constexpr (!std::is_null_pointer_v<End>) {
             if (first + offset >= end) return Word{};
           }
-          return to_word<Word, kType>(*in_shared<Storage>(rows_[i] + start + first * stride + offset * stride), conjugated_);
+          return to_word<Word, kType>(*in_shared<Storage>(min(row + rows_to(i), side_ - 1) * row_stride + start + first * stride + offset * stride), conjugated_);
         };
         fragment[i][word] = element(0);
         if constexpr (kInWord > 1) {
@@ -203,9 +204,8 @@ class WarpReader {
 
   const OperandLayout& layout_;
   int team_;
-  int teams_;
+  int side_;
   bool conjugated_;
-  uint32_t rows_[kRows];
   uint32_t matrix_rows_[kRows / kGroupsAtOnce];  // Whose address the lane gives to ldmatrix.
 };
 

@@ -33,6 +33,8 @@ struct TileStream {
   Divisor along_n;  // Tiles; but 1 for the side of the ranges.
   Divisor along_m;
   uint32_t ranges;
+  Coord unit;
+  bool interleave;
 
   // The parts of k are neighbours, as a cluster needs, and so are blocks that read the same `a`.
   [[nodiscard]] constexpr TileRange operator[](uint32_t index) const {
@@ -41,7 +43,7 @@ struct TileStream {
     const uint32_t row = column / along_n;
     const Coord first{static_cast<int>(row % along_m) * tile.m, static_cast<int>(column % along_n) * tile.n, 0,
                       static_cast<int>(row / along_m) * tile.product};
-    return {first + advance * static_cast<int>(parts.start(part)),
+    return {first + unit * static_cast<int>(interleave ? part : parts.start(part)),
             static_cast<int>(parts.start(part + 1) - parts.start(part)), static_cast<int>(part)};
   }
 

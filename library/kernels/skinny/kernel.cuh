@@ -86,7 +86,7 @@ class Kernel {
 
       auto* staging = reinterpret_cast<Accumulator*>(skinny_shared + layout.staging_start);
       if (layout.staging_start == 0) __syncthreads();  // The stages become the staging buffer.
-      mma.drain(staging);
+      mma.drain(shared + layout.staging_start);
       __syncthreads();
       reduce_slices(staging, static_cast<int>(layout.teams.k.value()), layout.staging_slice);
       if (params.split == TW_SPLIT_CLUSTER) {

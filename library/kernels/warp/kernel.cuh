@@ -31,12 +31,16 @@ class Kernel {
     extern __shared__ __align__(kBankRowBytes) unsigned char warp_shared[];
     const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(warp_shared));
 
-    await_previous_kernel();
+    if constexpr (T::kKernel.grouped != 0) await_previous_kernel();  // It may write the groups' ends.
     // Every warp has its own scheduler, and all find the same, so they need no barrier to agree.
     Scheduler scheduler(params);
     for (uint32_t index = blockIdx.x; index < scheduler.size(); index += gridDim.x) {
       WorkTile work = scheduler[index];
       if (work.k_tiles == 0) continue;
+      if constexpr (T::kKernel.grouped == 0) {
+        if (params.prefetch != 0) prefetch(params, work);
+        await_previous_kernel();
+      }
       Mma mma(params);
       multiply(params, work, shared, mma);
       // Any sooner, and the next kernel's blocks would crowd onto the SMs that have room.
@@ -59,6 +63,13 @@ class Kernel {
   }
 
  private:
+  static __device__ void prefetch(const Params& params, const WorkTile& work) {
+    const int first_k = work.first_k_tile * T::kKernel.tile.k;
+    const int end_k = min(params.k, first_k + work.k_tiles * T::kKernel.tile.k);
+    TileIterator<kA>::template prefetch<T::kKernel.threads>(params.a, work.tile.batch, {work.coord.at.m, first_k}, {work.end_m, end_k}, params.prefetch);
+    TileIterator<kB>::template prefetch<T::kKernel.threads>(params.b, work.tile.batch, {work.coord.at.n, first_k}, {work.coord.end_n, end_k}, params.prefetch);
+  }
+
   // Operands of 32 bits or more are never repacked. If their lines are not whole, aligned vectors,
   // a second copy of the mainloop loads them element by element.
   static __device__ void multiply(const Params& params, const WorkTile& work, uint32_t shared,

@@ -45,7 +45,7 @@ float bytes_read(const Problem& problem, const Larger& larger, int depth) {
   // Clusters drift apart in k, so what two of them read may leave the cache between the two.
   const float again =
       kGridFit.read_apart * (1 - 1 / real(larger.readers)) +
-      (larger.straddles() ? kGridFit.straddled_reads / real(larger.side * larger.blocks) : 0);
+      (larger.straddles() ? kGridFit.straddled_reads * 2 / real(matrix.bytes(larger.side * larger.blocks)) : 0);
   const float read = real(problem.a.size_bytes() + problem.b.size_bytes()) +
                      again * real(matrix.size_bytes()) +
                      (problem.beta != 0 ? real(problem.d.size_bytes()) : 0);

@@ -220,6 +220,19 @@ struct SkinnyConstants {
   float second_kernel;
   float second_kernel_per_slice;
   float second_kernel_per_byte;
+  float per_read_of_shared;
+  float per_distinct_wavefront;
+  float f64_mma_arithmetic;
+  float f64_arithmetic;
+  float hot_tiles;
+  float per_reader_of_line;
+  float crowding_of_clusters;
+  float most_crowding;
+  float lone_shared;
+  float lone_block;
+  float lone_ends;
+  float late_ends;
+  float contention;
   float x0;
   float x1;
   float x2;
@@ -228,10 +241,6 @@ struct SkinnyConstants {
   float x5;
   float x6;
   float x7;
-  float x8;
-  float x9;
-  float x10;
-  float x11;
 };
 
 // Of the coarse model, fitted to keep the full model's choice among the finalists.

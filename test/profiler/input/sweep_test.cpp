@@ -36,7 +36,7 @@ class ProfilerSweep : public BuiltKernelsTest {
 
 class ProfilerArithmetics : public ProfilerSweep {
  protected:
-  const tw_kernel* tf32x3_ = built_like("sm90_wgmma_f32_f32_f32_tn_*_tf32x3");
+  const tw_kernel* tf32x3_ = built_like("sm90_wgmma_f32_f32_f32_tn_*_tf32x3*");
   const tw_kernel* and_ = built_like("*_b1_s32_s32_tn_*_and");
   const tw_kernel* f16_sums_ = built_like("*_f16_f16_f16_tn_*[0-9]");
   const tw_kernel* complex_ = built_like("*_cf64_cf64_cf64_nt_*");
@@ -78,7 +78,7 @@ TEST_F(ProfilerArithmetics, AWorkloadTakesOneFromTheFlagOrTheChosenKernels) {
   const std::string permitted = "1x2x3 f32 nn arithmetic=tf32x3";
   EXPECT_THAT(rows_with({}), ElementsAre("1x2x3 f32 nn", "1x2x3 f64 nn"));
   EXPECT_EQ(rows_with({"--kernels=*"}), rows_with({}));
-  EXPECT_THAT(rows_with({"--kernels=*_tf32x3"}), ElementsAre(permitted, "1x2x3 f64 nn"));
+  EXPECT_THAT(rows_with({"--kernels=*_tf32x3*"}), ElementsAre(permitted, "1x2x3 f64 nn"));
   EXPECT_THAT(rows_with({"--arithmetic=default,tf32x3"}),
               ElementsAre("1x2x3 f32 nn", permitted, "1x2x3 f64 nn"));
 }

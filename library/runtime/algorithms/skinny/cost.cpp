@@ -14,12 +14,16 @@ namespace {
 constexpr const SkinnyConstants& kFit = kSkinnyFit;
 
 // Things that run side by side take the time of the longest, and more if others come close to it.
-float side_by_side(auto... times) { return std::sqrt(std::sqrt(((times * times * times * times) + ...))); }
+float side_by_side(auto... times) {
+  const auto square = [](double time) { return time * time; };  // A float would overflow.
+  return real(std::sqrt(std::sqrt((square(square(times)) + ...))));
+}
 
 float real_products(const tw_kernel& kernel) { return facts_of(kernel.a_type).encoding == TW_COMPLEX ? 4 : 1; }
 
-// A warp's reads of one operand in a k-block. `side` is that of a team's tile.
-Work reading(const tw_kernel& kernel, const Matrix& operand, const BoxShape& box, int side) {
+// A warp's reads of one operand in a k-block. `side` is that of a team's tile, and `sharers` of
+// the warp's lanes read the same elements.
+Work reading(const tw_kernel& kernel, const Matrix& operand, const BoxShape& box, int side, int sharers) {
   const auto element = static_cast<int>(operand.bytes(1));
   const float elements = real(side * kernel.tile.k) / real(team_threads(kernel));
   const float wavefronts = elements * real(element) / 4;
@@ -31,7 +35,7 @@ Work reading(const tw_kernel& kernel, const Matrix& operand, const BoxShape& box
   const int length = vector_length(operand.row_major ? kernel.tile.k : side, element);
   const float reads = elements / real(box.reads_vectors ? length : 1);
   return {kFit.per_read * reads + (element < 4 || operand.type == TW_TF32 ? kFit.per_conversion * elements : 0),
-          kFit.per_wavefront * std::max(wavefronts, reads), 0};
+          kFit.per_read_of_shared * reads + wavefronts * (kFit.per_wavefront + kFit.per_distinct_wavefront / real(sharers)), 0};
 }
 
 Work multiplying(const tw_kernel& kernel, const Blocking& blocking, const Operands& operands, int64_t k, int k_tiles,
@@ -40,11 +44,17 @@ Work multiplying(const tw_kernel& kernel, const Blocking& blocking, const Operan
   const float products = real(kernel.tile.m * kernel.tile.n * kernel.tile.k) * real_products(kernel);
   const float per_instruction = !is_mma ? kFit.per_multiply_add : ((kernel.a_type == TW_E4M3 || kernel.a_type == TW_E5M2) ? kFit.per_fp8_mma : kFit.per_mma);
   const auto [m, n, depth] = kernel.instruction;
-  Work k_block = reading(kernel, operands.a, blocking.a, kernel.tile.m) + reading(kernel, operands.b, blocking.b, kernel.tile.n);
+  const int across_k = operands.a.row_major ? std::max(kWarpThreads / blocking.teams.k, 1) : kWarpThreads;
+  const int along_m = std::min(blocking.teams.m, across_k);
+  const int along_n = std::min(blocking.teams.n, across_k / along_m);
+  Work k_block = reading(kernel, operands.a, blocking.a, kernel.tile.m, along_n) + reading(kernel, operands.b, blocking.b, kernel.tile.n, along_m);
+  const bool is_double = kernel.accumulator == TW_F64 || kernel.accumulator == TW_CF64;
+  const float arithmetic = is_mma ? (is_double ? kFit.f64_mma_arithmetic : kFit.mma_arithmetic)
+                                  : kWarpThreads * (is_double ? kFit.f64_arithmetic : kFit.simt_arithmetic);
   // Threads that take runs of k from an operand whose lines lie across k meet in the banks.
   if (!is_mma && blocking.teams.k > 1 && operands.a.row_major != operands.b.row_major) k_block.shared *= kFit.mixed_layouts;
   k_block = k_block + Work{kFit.per_k_block + per_instruction * products / real(m * n * depth), 0,
-                           (is_mma ? kFit.mma_arithmetic : kFit.simt_arithmetic * kWarpThreads) * products / peak_of(kernel, device)};
+                           arithmetic * products / peak_of(kernel, device)};
 
   // What is left of k after the whole k-blocks takes a slower path.
   const int whole = blocking.teams.k * kernel.tile.k;
@@ -92,13 +102,15 @@ CostModel::CostModel(const Design& whole, const Problem& problem, const Operands
   const auto [m, n, k, products] = blocking.tile;
   turn_ = Work{kFit.per_turn, 0, 0} + multiplying(kernel, blocking, operands, problem.k(), whole.cover.tiles.k, device);
   finish_ = finishing(kernel, blocking, problem);
-  cached_ = reads_ = 0;
+  cached_ = reads_ = hottest_ = 0;
   // The last tile along k may be nearly empty.
   const float filled = real(problem.k()) / (real(k) * real(whole.cover.tiles.k));
   const auto add_operand = [&](const Matrix& matrix, const BoxShape& box, int side, bool stands_still, int readers) {
     const Piece piece = piece_of(matrix, side, k, products);
     const float per_run = piece.cuts_cache_lines ? kFit.straddling_run : kFit.read_run;
     reads_ += real(matrix.size_bytes()) * (kFit.reads + per_run * piece.runs / piece.bytes + (readers > 1 ? kFit.read_apart : 0));
+    const float tiles_apart = real(matrix.size_bytes()) / piece.bytes;
+    hottest_ = std::max(hottest_, 1 / (tiles_apart + kFit.hot_tiles));
     if (stands_still) return;
     turn_ = turn_ + Work{(box.aligned ? kFit.per_copy : kFit.per_unaligned_copy) * real(box.steps),
                          kFit.per_copied_byte * piece.bytes * kWarpThreads / real(blocking.threads), 0} * filled;
@@ -128,32 +140,38 @@ float CostModel::estimate(const Design& design) const {
   const float blocks = real(design.blocks());
   const float room = real(limit == 0 ? design.blocks_per_sm(device_) : 1);
 
+  // Blocks that have room beside the last kernel's set themselves up while it runs. But they take
+  // whatever SMs have room, and may crowd onto a few.
+  const float early = device_.starts_early && limit == 0 ? std::clamp(room * sms / blocks - 1, 0.0F, 1.0F) : 0;
+  const float busy = std::min(blocks / sms, 1.0F);
+
   // All that follows is of the busiest SM. Clusters leave some SMs idle.
   const float places = real(device_.resident_clusters(cluster, limit) * cluster);
-  const float on_sm = rounded_up(blocks / (room > 1 ? sms - kFit.lost_to_clusters * (sms - places) : places));
-  const float waves = rounded_up(on_sm / room);
+  const float share = rounded_up(blocks / (room > 1 ? sms - kFit.lost_to_clusters * (sms - places) : places));
+  const float waves = rounded_up(share / room);
+  const float together = std::min(share, room);
+  const float on_sm = share + busy * std::min((cluster > 1 ? kFit.crowding_of_clusters : kFit.crowding) * early * (room - together), kFit.most_crowding);
   const float tiles = real(design.tiles_of_block());
   const float finishes = design.streams_k() ? 1 : tiles;
   const float warps = real(design.blocking.threads) / kWarpThreads;
 
   const Work of_warp = turn_ * tiles + finish_ * finishes;
-  const Work of_sm = (of_warp + Work{kFit.set_up, 0, 0}) * (on_sm * warps);
+  const Work of_sm = of_warp * (on_sm * warps);
+  const float issuing = kFit.per_issue * (of_sm.instructions + kFit.set_up * warps * (share - together));
   const float alone = kFit.lone_instruction * of_warp.instructions + kFit.lone_arithmetic * of_warp.arithmetic +
-                      kFit.barrier * tiles + (waves - 1) / waves * kFit.between_blocks;
-  const float computing = side_by_side(kFit.per_issue * of_sm.instructions, of_sm.shared, of_sm.arithmetic, waves * alone);
+                      kFit.lone_shared * of_warp.shared + kFit.barrier * tiles;
+  const float computing = side_by_side(issuing, of_sm.shared, of_sm.arithmetic, waves * alone + (waves - 1) * kFit.between_blocks) * (1 + kFit.lone_block / together);
 
-  const float waiting = waves * (tiles - 1) * kFit.load_latency / real(design.kernel().stages - 1);
-  const float busy = std::min(blocks / sms, 1.0F);
-  const float moving = side_by_side((reads_ + writes_) * (1 + kFit.uneven * (1 - blocks / (on_sm * sms)) * busy),
-                                    on_sm * (tiles * cached_ + finishes * stored_) * (1 + kFit.cache_contention * busy), waiting);
+  const float waiting = waves * tiles * kFit.load_latency / real(design.kernel().stages - 1);
+  const float contending = blocks * std::min(tiles, real(design.kernel().stages)) * hottest_ * kFit.per_reader_of_line;
+  const float moving = side_by_side((reads_ + writes_) * (1 + kFit.uneven * (1 - blocks / (share * sms))),
+                                    on_sm * (tiles * cached_ + finishes * stored_) * (1 + kFit.cache_contention * busy), waiting, contending);
 
-  // Nothing overlaps the first tile's loads, or the last one's arithmetic.
-  const float ends = std::min(computing, moving) / (waves * tiles);
-  const bool starts_early = device_.starts_early && limit == 0;
-  const bool has_room = starts_early && 2 * blocks <= room * sms;
-  const float start = has_room ? kFit.launch : kFit.late_launch + kFit.late_set_up * warps * std::min(on_sm, room);
-  const float crowding = has_room && room > 2 * on_sm ? kFit.crowding : 1;
-  return panels_ * (start + kFit.per_block * on_sm + crowding * (side_by_side(computing, moving) + kFit.ends * ends) + reduction(design, waves));
+  // Only other blocks overlap a block's first loads, and its last arithmetic.
+  const float ends = std::min(computing, moving) / (waves * tiles) * (kFit.ends + kFit.lone_ends / together + kFit.late_ends * (1 - early));
+  const float start = kFit.launch + (1 - early) * (kFit.late_launch + kFit.late_set_up * warps * together) + kFit.per_block * share;
+  const float overlapped = std::max(computing, moving) + kFit.contention * std::min(computing, moving) * std::min(computing, moving) / std::max(computing, moving);
+  return panels_ * (start + overlapped + ends + reduction(design, waves));
 }
 
 float CostModel::reduction(const Design& design, float waves) const {
@@ -174,7 +192,7 @@ float least_cycles(Registry kernels, const Problem& problem, const Device& devic
   if (peak == 0) return INFINITY;
   const float products = real(problem.m()) * real(problem.n()) * real(problem.k()) * real(problem.batches());
   const float bytes = kFit.reads * real(problem.a.size_bytes() + problem.b.size_bytes()) + kFit.writes * real(problem.d.size_bytes());
-  return std::min(kFit.launch, kFit.late_launch) + std::max(bytes / bandwidth_of(device), products / (peak * real(device.sm_count)));
+  return kFit.launch + std::max(bytes / bandwidth_of(device), products / (peak * real(device.sm_count)));
 }
 
 }  // namespace tilewright::skinny

@@ -36,6 +36,7 @@ class CostModel {
   float stored_;  // And to send it a tile of D.
   float reads_;   // The memory's time for all of A and B.
   float writes_;
+  float hottest_;  // The share of the blocks that read the same tile of an operand.
   float panels_;
 };
 

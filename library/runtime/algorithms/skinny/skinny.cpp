@@ -19,7 +19,7 @@ void require_splits(const KernelEntry& entry, Split split, const Problem& proble
     return;
   }
   fail(TW_UNSUPPORTED, entry.description.name, " cannot split k in mode ", tw_split_name(split.mode),
-       ": a skinny kernel has the parallel split, and from sm_90 the split in a cluster of at most ",
+       ": a skinny kernel has the parallel split, and from sm_90 the split in a cluster, with a split_count of at most ",
        kLargestCluster, problem.resources.sm_limit == 0 ? "" : " and at most sm_limit");
 }
 

@@ -33,11 +33,11 @@ TileStream stream_of(const Design& design, const Problem& problem, bool swapped)
   advance.*side = tile.*side;
   return {.size = cover.size,
           .tile = tile,
-          .advance = advance,
+          .advance = advance * (g_interleave ? parts : 1),
           .parts = Shares(cover.streamed_tiles(), parts),
           .along_n = Divisor(cover.tiles.n),
           .along_m = Divisor(side == &Coord::m ? 1 : cover.tiles.m),
-          .ranges = static_cast<uint32_t>(cover.rows() * parts)};
+          .ranges = static_cast<uint32_t>(cover.rows() * parts), .unit = advance, .interleave = g_interleave != 0};
 }
 
 // `step` counts `step_unit` bytes along a line, and the advance counts elements.
