@@ -137,7 +137,6 @@ E4M3_TILES = [
     tile(128, 256, 128, swap=True),
     tile(128, 192, 128, cluster=(2, 1)),
     tile(128, 128, 128),
-    tile(192, 128, 128),
     tile(192, 96, 128),
     tile(128, 64, 128),
     tile(64, 64, 256),
@@ -179,7 +178,7 @@ kernels("sm90_wgmma", every(OTHER_FP8, "f32", "f16 f32"), TN, ONE_TILE, default=
 # ---- 8-bit integers, and bits
 
 S8_TILES = [tile(128, 256, 128), tile(128, 128, 128), tile(64, 64, 256)]
-kernels("sm90_wgmma", ["s8_s32_s32"], TN, [tile(128, 64, 128), tile(128, 128, 64), tile(64, 128, 128), tile(64, 16, 512)])
+kernels("sm90_wgmma", ["s8_s32_s32"], TN, [tile(128, 128, 64), tile(128, 64, 128), tile(64, 16, 512)])
 kernels("sm90_wgmma", ["s8_s32_s32"], TN, S8_TILES)
 kernels("sm90_wgmma", ["s8_s32_bf16", "s8_s32_s8"], TN, S8_TILES, epilogue="fused")
 kernel("sm90_wgmma_s8_s32_s32_tn_64x32x128_unaligned", default=False)
@@ -208,17 +207,19 @@ fused("sm90_wgmma", ["tf32_f32_f32"], TN, TF32_TILES)
 # These transpose one operand in registers, which saves a pass over it in memory.
 fused("sm90_wgmma", ["tf32_f32_f32"], ["nn"], [tile(128, 256, 32), tile(128, 64, 32), tile(64, 64, 64)])
 fused("sm90_wgmma", ["tf32_f32_f32"], ["tt"], [tile(256, 128, 32, swap=True), tile(64, 128, 32, swap=True), tile(64, 64, 64, swap=True)])
+# These two have no registers to spare for an epilogue.
 kernels("sm90_wgmma", ["tf32_f32_f32"], ["nn"], [tile(128, 128, 32)])
 kernels("sm90_wgmma", ["tf32_f32_f32"], ["tt"], [tile(112, 128, 32, swap=True)])
-kernels("sm80_mma", ["tf32_f32_f32"], ["nt"], [tile(128, 64, 32), tile(128, 32, 32)])
 
 # f32 on tensor cores, for calls that permit it.
 TF32X3_TILES = [tile(256, 128, 16, arithmetic="tf32x3"), tile(128, 64, 32, arithmetic="tf32x3")]
 fused("sm90_wgmma", ["f32_f32_f32"], TN, TF32X3_TILES)
 
 # wgmma has no f64.
-kernels("sm90_mma", ["f64_f64_f64"], EVERY_LAYOUT, [tile(128, 128, 16), tile(128, 64, 16), tile(64, 64, 16), tile(64, 64, 16, stages=3), tile(64, 32, 16), tile(64, 32, 16, warps=2, stages=3), tile(32, 32, 32), tile(32, 32, 16, warps=2, stages=3), tile(48, 48, 16, warps=1, stages=2)])
-kernels("sm90_mma", ["cf64_cf64_cf64"], EVERY_LAYOUT, [tile(64, 128, 8), tile(64, 64, 8), tile(64, 32, 8), tile(32, 32, 16), tile(32, 32, 8, warps=2, stages=3), tile(64, 16, 8), tile(48, 32, 8, warps=2, stages=3)])
+F64_TILES = [tile(128, 128, 16), tile(64, 64, 16), tile(64, 32, 16), tile(32, 32, 32)]
+kernels("sm90_mma", ["f64_f64_f64"], EVERY_LAYOUT, F64_TILES)
+CF64_TILES = [tile(64, 128, 8), tile(64, 64, 8), tile(48, 32, 8, warps=2, stages=3), tile(32, 32, 16)]
+kernels("sm90_mma", ["cf64_cf64_cf64"], EVERY_LAYOUT, CF64_TILES)
 
 # ==== Ampere and Ada. Blackwell takes these too.
 #
@@ -398,15 +399,20 @@ kernels("sm75_wmma", ["b1_s32_s32"], TN, [tile(128, 128, 512)], default=False)
 # ==== Without tensor cores
 
 # Every GPU takes these, because no tensor core multiplies f32 at full precision.
-kernels("sm50_simt", ["f32_f32_f32"], EVERY_LAYOUT, [tile(128, 128, 8), tile(128, 128, 16, warps=8), tile(128, 64, 16), tile(96, 64, 16), tile(64, 64, 16), tile(64, 64, 8, warps=2), tile(64, 32, 32, slices=2), tile(128, 32, 16), tile(32, 32, 8, warps=1), tile(32, 64, 8, warps=1), tile(96, 48, 8, warps=2)])
-kernels("sm50_simt", ["cf32_cf32_cf32"], EVERY_LAYOUT, [tile(64, 64, 8), tile(64, 32, 8), tile(32, 32, 16), tile(32, 32, 8, warps=2), tile(32, 32, 8, warps=1), tile(64, 32, 8, warps=2), tile(48, 48, 8, warps=3)])
-kernels(
-    "sm50_simt",
-    ["f32_f32_f32"],
-    EVERY_LAYOUT,
-    [tile(128, 128, 8), tile(64, 64, 16)],
-    epilogue="fused",
-)
+F32_TILES = [
+    tile(128, 128, 8),
+    tile(128, 128, 8, epilogue="fused"),
+    # One or two waves.
+    tile(128, 128, 16, warps=8),
+    tile(64, 64, 16),
+    tile(64, 64, 16, epilogue="fused"),
+    # Batches of middling matrices, which square tiles often cover badly.
+    tile(96, 48, 8, warps=2),
+    tile(64, 32, 32, slices=2),
+]
+kernels("sm50_simt", ["f32_f32_f32"], EVERY_LAYOUT, F32_TILES)
+CF32_TILES = [tile(64, 64, 8), tile(64, 32, 8), tile(32, 32, 16), tile(32, 32, 8, warps=1)]
+kernels("sm50_simt", ["cf32_cf32_cf32"], EVERY_LAYOUT, CF32_TILES)
 
 # The rest are for GPUs whose tensor cores, if any, lack the type.
 kernels(
@@ -436,20 +442,46 @@ kernels(
 # The tile is that of one thread, or of one warp on tensor cores. A plan arranges these into a block
 # that suits the product, so one kernel serves every layout.
 
-fused("sm50_skinnysimt", HALVES, TN, [tile(1, 1, 8), tile(8, 1, 2), tile(4, 1, 4), tile(4, 4, 2)])
-fused("sm80_skinnymma", HALVES, TN, [tile(16, 8, 64), tile(16, 16, 32), tile(32, 32, 16)])
-fused("sm80_skinnysimt", ["tf32_f32_f32"], TN, [tile(1, 1, 4), tile(4, 1, 4), tile(4, 4, 4)])
-fused("sm80_skinnymma", ["tf32_f32_f32"], TN, [tile(16, 8, 16), tile(16, 16, 16), tile(32, 32, 8)])
+# ---- On one thread: for a dot product, a matrix times a vector, and tiny matrices
+
+fused("sm50_skinnysimt", HALVES, TN, [tile(1, 1, 8), tile(4, 1, 4), tile(8, 1, 2), tile(4, 4, 2)])
+fused("sm50_skinnysimt", HALVES_TO_F32, TN, [tile(4, 1, 4)])
 fused("sm89_skinnysimt", E4M3, TN, [tile(1, 1, 16)])
-fused("sm89_skinnymma", E4M3, TN, [tile(16, 8, 64), tile(16, 16, 32), tile(32, 32, 32)])
 kernels("sm61_skinnysimt", ["s8_s32_s32"], TN, [tile(1, 1, 16)])
-kernels("sm80_skinnymma", ["s8_s32_s32"], TN, [tile(16, 8, 64), tile(16, 16, 32), tile(32, 32, 32)])
-fused("sm50_skinnysimt", ["f32_f32_f32"], TN, [tile(1, 1, 4), tile(4, 1, 4), tile(2, 2, 4), tile(4, 4, 4), tile(8, 4, 4)])
-kernels("sm50_skinnysimt", ["cf32_cf32_cf32"], TN, [tile(1, 1, 2), tile(4, 1, 2), tile(2, 2, 2), tile(4, 4, 2)])
-kernels("sm50_skinnysimt", ["f64_f64_f64"], TN, [tile(1, 1, 2), tile(4, 1, 2), tile(4, 4, 2)])
-kernels("sm90_skinnymma", ["f64_f64_f64"], TN, [tile(16, 8, 8), tile(16, 16, 8)])
+
+THREAD_TILES = [tile(1, 1, 4), tile(4, 1, 4), tile(4, 4, 4)]
+fused("sm80_skinnysimt", ["tf32_f32_f32"], TN, THREAD_TILES)
+fused("sm50_skinnysimt", ["f32_f32_f32"], TN, [*THREAD_TILES, tile(2, 2, 4), tile(8, 4, 4)])
+
+WIDE_THREAD_TILES = [tile(1, 1, 2), tile(4, 1, 2), tile(4, 4, 2)]
+kernels("sm50_skinnysimt", ["f64_f64_f64"], TN, WIDE_THREAD_TILES)
+kernels("sm50_skinnysimt", ["cf32_cf32_cf32"], TN, [*WIDE_THREAD_TILES, tile(2, 2, 2)])
 kernels("sm50_skinnysimt", ["cf64_cf64_cf64"], TN, [tile(1, 1, 2), tile(2, 1, 2), tile(2, 2, 2)])
-kernels("sm90_skinnymma", ["cf64_cf64_cf64"], TN, [tile(16, 8, 8), tile(16, 16, 4)])
+
+# ---- On one warp's tensor cores
+
+WARP_TILES = [tile(16, 8, 64), tile(16, 16, 32), tile(32, 32, 16)]
+fused("sm80_skinnymma", HALVES, TN, WARP_TILES)
+fused("sm80_skinnymma", HALVES_TO_F32, TN, [tile(16, 16, 32)])
+fused("sm80_skinnymma", ["tf32_f32_f32"], TN, [tile(16, 8, 16), tile(32, 32, 8)])
+
+BYTE_WARP_TILES = [tile(16, 8, 64), tile(16, 16, 32), tile(32, 32, 32)]
+fused("sm89_skinnymma", E4M3, TN, BYTE_WARP_TILES)
+kernels("sm80_skinnymma", ["s8_s32_s32"], TN, BYTE_WARP_TILES)
+
+for f64_family in ("sm90_skinnymma", "sm80_skinnymma"):
+    kernels(f64_family, ["f64_f64_f64"], TN, [tile(16, 8, 8), tile(16, 16, 8)], fallback=True)
+    kernels(f64_family, ["cf64_cf64_cf64"], TN, [tile(16, 8, 8), tile(16, 16, 4)], fallback=True)
+
+kernels("sm75_skinnymma", ["f16_f32_f16"], TN, WARP_TILES, epilogue="fused", fallback=True)
+kernels("sm75_skinnymma", ["s8_s32_s32"], TN, BYTE_WARP_TILES, fallback=True)
+
+# ---- The other 8-bit inputs, on request
+
+kernels("sm89_skinnysimt", every(OTHER_FP8, "f32", "bf16"), TN, [tile(1, 1, 16)], default=False)
+kernels("sm89_skinnymma", every(OTHER_FP8, "f32", "bf16"), TN, BYTE_WARP_TILES, default=False)
+for int8_family in ("sm80_skinnymma", "sm75_skinnymma"):
+    kernels(int8_family, every(OTHER_INT8, "s32", "s32"), TN, BYTE_WARP_TILES, default=False)
 
 # ==== An epilogue by a formula. It brings a few kernels for every architecture.
 

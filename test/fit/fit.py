@@ -10,7 +10,7 @@ from bridge import AUTOMATIC, CONSTANT, DATA_FILE, PEER, PLAN, SHAPE, TYPES
 from scipy.optimize import minimize
 
 FULL_MODEL = ("grid.", "wgmma.")
-BREADTH_MODEL = ("warp.", "skinny.")
+BREADTH_MODEL = ("warp.", "skinny.", "calibration.")
 COARSE_MODEL = ("coarse.",)
 # Short turns do not reach the power limit, and no trial reads C or promotes its accumulators.
 HELD = {
@@ -67,6 +67,9 @@ class Sweep:
         plans = trials["kernel"] >= 0
         trials["kernel"][plans] = now[trials["kernel"][plans]]
         trials = trials[trials["kernel"] < len(places)]
+        fits = trials["kernel"] < 0  # A plan may need more shared memory than when it was timed.
+        fits[~fits] = np.isfinite(runtime.estimate(trials[~fits]))
+        trials = trials[fits]
         shape = np.cumsum(trials["kernel"] == AUTOMATIC)
         return trials[np.isin(shape, shape[trials["kernel"] >= 0])]
 
@@ -196,7 +199,7 @@ if __name__ == "__main__":
     if options.sweeps:
         runtime = bridge.Runtime(options.build)
         runtime.library.fit_set_clusters_of_four(int(np.load(options.sweeps[0])["fours"]))
-        sweep = Sweep(runtime, options.sweeps, FORGIVEN)
+        sweep = Sweep(runtime, options.sweeps, FORGIVEN / 2 if options.breadth else FORGIVEN)
         model = BREADTH_MODEL if options.breadth else FULL_MODEL
         print(sweep.report(np.log(runtime.estimate(sweep.trials))))
         fit_full_model(runtime, model, sweep, 0, options.rounds[0])

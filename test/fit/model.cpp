@@ -76,9 +76,11 @@ FIT_API void fit_estimate(Trial* trials, size_t count) {
       validated = &trial;
     }
     if (trial.threads != 0) {
-      const skinny::Design design = trial.design(problem).value();
-      const skinny::CostModel model(design, problem, skinny::Operands(problem), gpu());
-      trial.microseconds = microseconds_of(model.estimate(design));
+      const auto design = trial.design(problem);
+      trial.microseconds = INFINITY;
+      if (!design || design->shared_bytes() > gpu().shared_bytes) continue;
+      const skinny::CostModel model(*design, problem, skinny::Operands(problem), gpu());
+      trial.microseconds = microseconds_of(model.estimate(*design));
       continue;
     }
     const TiledPlan plan = plan_of(trial);
@@ -87,7 +89,7 @@ FIT_API void fit_estimate(Trial* trials, size_t count) {
     const Tiling tiling = tiling_of(kernel, plan.blocking, panel, problem.k());
     const Estimate cycles =
         CostModel(*plan.entry, problem, panel, tiling, gpu()).estimate(plan.split);
-    trial.microseconds = microseconds_of(cycles.total);
+    trial.microseconds = microseconds_of(calibrated(cycles.total, kernel, problem, gpu()));
   }
 }
 
@@ -127,7 +129,7 @@ FIT_API size_t fit_list_estimates(const Trial* wishes, size_t count, Trial* foun
              candidates_of(wish, problem), &estimated);
     });
     for (const EstimatedPlan& one : estimated) {
-      if (used < room) found[used++] = with_plan(wish, one.plan, one.cycles.total);
+      if (used < room) found[used++] = with_plan(wish, one.plan, calibrated(one.cycles.total, one.plan.entry->description, problem, gpu()));
     }
   }
   return used;
@@ -139,10 +141,11 @@ FIT_API void fit_choose(Trial* trials, size_t count) {
     const Problem problem = validate(trial.product(), Purpose::kPlanning);
     const Candidates& candidates = candidates_of(trial, problem);
     const EstimatedPlan tiled = select(problem, {}, gpu(), candidates);
-    Trial chosen = with_plan(trial, tiled.plan, tiled.cycles.total);
-    if (skinny::least_cycles(candidates.skinny_kernels, problem, gpu()) < tiled.cycles.total) {
+    const float cycles = calibrated(tiled.cycles.total, tiled.plan.entry->description, problem, gpu());
+    Trial chosen = with_plan(trial, tiled.plan, cycles);
+    if (skinny::least_cycles(candidates.skinny_kernels, problem, gpu()) < cycles) {
       const auto found = skinny::search(candidates.skinny_kernels, problem, {}, gpu());
-      if (found.cycles < tiled.cycles.total) chosen = with_design(trial, found);
+      if (found.cycles < cycles) chosen = with_design(trial, found);
     }
     trial = chosen;
   }

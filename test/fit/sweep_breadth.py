@@ -21,6 +21,7 @@ CHOICES = [
     for stage in range(7)
 ]
 MOST_BYTES = 300e6
+FEW = 14
 
 
 def random_shapes(count, seed):
@@ -78,7 +79,9 @@ def measure(shape, plans):
     estimate = plans["microseconds"][0]
     trials = np.concatenate([trials_of(shape, [(AUTOMATIC,), (PEER,)]), plans])
     trials["launches"] = launches_for(estimate, TURN_MICROSECONDS)
-    return runtime.time(trials) if estimate < LONGEST else trials[:0]
+    if estimate > LONGEST:  # The power limit distorts such launches, and they take long.
+        trials = trials[: FEW * (estimate < 10 * LONGEST)]
+    return runtime.time(trials) if len(trials) else trials
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "fit/trial.hpp"
-#include "kernels/warp/params.hpp"
 #include "measure/cublaslt.hpp"
 #include "runtime/algorithms/skinny/skinny_plan.hpp"
 #include "runtime/support/error.hpp"
@@ -84,16 +83,10 @@ class Timer {
       args.a.data = a_.take(args.a.type, args.m * args.k * trial.batches);
       args.b.data = b_.take(args.b.type, args.k * args.n * trial.batches);
       args.d.data = d_.take(args.d.type, args.m * args.n * trial.batches);
-      skinny::g_pad = skinny::g_mask = skinny::g_interleave = warp::g_prefetch = 0;
-      if (trial.threads) {
-        skinny::g_pad = trial.band & 255; skinny::g_mask = trial.band >> 8 & 255; skinny::g_interleave = trial.band >> 16;
-        const auto d = trial.design(validate(args, Purpose::kLaunching));
-        if (!d || d->shared_bytes() > 227 << 10) skinny::g_pad = 0;
-      } else { warp::g_prefetch = trial.band >> 8; }
       if (peer) {
         peer->launch(args);
       } else if (trial.threads == 0) {
-        Trial t = trial; t.band &= 255; args.run(t.plan());
+        args.run(trial.plan());
       } else {
         const Problem problem = validate(args, Purpose::kLaunching);
         skinny::make_plan(trial.design(problem).value(), problem, 0)

@@ -98,4 +98,10 @@ __device__ Vector<Value, kCount> read_shared(uint32_t address) {
   return __builtin_bit_cast(Vector<Value, kCount>, bits);
 }
 
+template <class Value, int kCount>
+__device__ void write_shared(uint32_t address, Vector<Value, kCount> vector) {
+  using Bits = typename Vector<Value, kCount>::Bits;
+  *in_shared<Bits>(address) = __builtin_bit_cast(Bits, vector);
+}
+
 }  // namespace tilewright

@@ -75,12 +75,12 @@ class BoxLoader {
 
   // Brings the next tile into L2. That is safe before the previous kernel has ended, but not through
   // an array of pointers, which that kernel may write. More tiles gained nothing.
-  __device__ void prefetch(int mask) const {
+  __device__ void prefetch() const {
     if (walk_.bytes.addresses) return;
     uintptr_t from = from_;
 #pragma unroll 1
     for (Remaining left = remaining_; left.to_go > 0; left = box().after_step(left)) {
-      if (left.in_line > 0 && (from & mask) == 0) prefetch_to_l2(reinterpret_cast<const void*>(from));
+      if (left.in_line > 0) prefetch_to_l2(reinterpret_cast<const void*>(from));
       from += walk_.vector_step;
     }
   }

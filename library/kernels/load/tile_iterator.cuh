@@ -32,25 +32,6 @@ struct TileIterator {
     return (address | view.ld) % kBytes == 0 && kMap.operand.along(size) % kMap.vector == 0;
   }
 
-  // Brings the start of a tile's range of k into L2, in a matrix that ends at `end`. A whole block
-  // calls this. It is safe before the previous kernel has ended.
-  template <int kThreads>
-  static __device__ void prefetch(const View& view, int batch, Place origin, Place end, int stride) {
-    constexpr Operand kOperand = kThreadMap.operand;
-    constexpr int kInCacheLine = 8 * 128 / kOperand.bits;
-    constexpr Place kExtent{kOperand.extent.side, 4 * kInCacheLine};
-    constexpr int kAlong = ceil_div(kOperand.along(kExtent), kInCacheLine);
-    const uint8_t* matrix = view.at<uint8_t>(0, 0, batch);
-#pragma unroll 1
-    for (int i = this_thread(); i < kAlong * kOperand.line(kExtent); i += kThreads) {
-      const Place place = origin + kOperand.place(i % kAlong * kInCacheLine, i / kAlong);
-      if (place.side < end.side && place.k < end.k) {
-#pragma unroll 1
-        for (int at = 0; at < 128; at += stride) prefetch_to_l2(matrix + distance(place, view.ld) + at);
-      }
-    }
-  }
-
   // An equal copy, for a rare path. `k_left` is positive, so the shift adds nothing. But ptxas then
   // leaves that path's arithmetic where it is, and keeps none of it in registers.
   [[nodiscard]] __device__ TileIterator recomputed(int k_left) const {

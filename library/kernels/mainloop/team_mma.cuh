@@ -71,6 +71,8 @@ class TeamMma {
     const int pitch = layout_.staging.pitch * kBytes;
     if (layout_.swapped) {
       store(staging, {pitch, kBytes});
+    } else if (stores_vectors()) {
+      store<kSumsInVector>(staging, {kBytes, pitch});
     } else {
       store(staging, {kBytes, pitch});
     }
@@ -83,9 +85,17 @@ class TeamMma {
 
  private:
   static constexpr int kBytes = sizeof(Accumulator);
+  static constexpr int kSumsInVector = T::kIsMma ? 1 : vector_length(A::kRows, kBytes);
 
   static __device__ int count(const Divisor& teams) { return static_cast<int>(teams.value()); }
 
+  // A thread whose rows are neighbours would meet others in the banks if it stored them singly.
+  [[nodiscard]] __device__ bool stores_vectors() const {
+    const int strides = layout_.staging.pitch | layout_.staging.batch_pitch;
+    return kSumsInVector > 1 && layout_.a.reads_vectors && !layout_.a.k_major && strides % kSumsInVector == 0;
+  }
+
+  template <int kWidth = 1>
   __device__ __forceinline__ void store(uint32_t staging, Position step) const {
     // Opaque, or the compiler would keep every offset and predicate in a register for all the tiles.
     const Position room{opaque(room_.m), opaque(room_.n)};
@@ -94,10 +104,15 @@ class TeamMma {
       const int column = b_.rows_to(j / kPair) + j % kPair;
       const uint32_t first = staging + first_sum_ + column * step.n;
 #pragma unroll
-      for (int i = 0; i < A::kRows; ++i) {
-        if (a_.rows_to(i) < room.m && column < room.n) {
-          *in_shared<Accumulator>(first + a_.rows_to(i) * step.m) = acc_[i][j / kPair][j % kPair];
+      for (int i = 0; i < A::kRows; i += kWidth) {
+        Vector<Accumulator, kWidth> sums;
+#pragma unroll
+        for (int at = 0; at < kWidth; ++at) {
+          sums.values[at] = acc_[i + at][j / kPair][j % kPair];
+          // An addition keeps a vector from tying the accumulators to register banks, as in WarpMma.
+          if constexpr (kWidth > 1) sums.values[at] += Accumulator{};
         }
+        if (a_.rows_to(i) < room.m && column < room.n) write_shared(first + a_.rows_to(i) * step.m, sums);
       }
     }
   }

@@ -1,5 +1,6 @@
-// The skinny kernel's tile scheduler. A block takes a range of neighbouring tiles along one side:
-// k, m or the batch. From one tile to the next, every address then only grows by a constant.
+// The skinny kernel's tile scheduler. A block takes a range of tiles along one side: k, m or the
+// batch. From one tile to the next, every address then only grows by a constant. Blocks take that
+// side's tiles in turn, because memory is faster if they all work on neighbouring addresses.
 #pragma once
 
 #include "kernels/scheduler/schedule.hpp"
@@ -28,13 +29,12 @@ struct TileRange {
 struct TileStream {
   Coord size;
   Coord tile;
-  Coord advance;    // The tile's side along which ranges run. The others are 0.
-  Shares parts;     // Into which that side is cut.
+  Coord next_part;  // The tile's side along which ranges run. The others are 0.
+  Coord advance;    // From one of a range's tiles to the next, past those of the other parts.
+  Shares parts;     // Which take that side's tiles in turn.
   Divisor along_n;  // Tiles; but 1 for the side of the ranges.
   Divisor along_m;
   uint32_t ranges;
-  Coord unit;
-  bool interleave;
 
   // The parts of k are neighbours, as a cluster needs, and so are blocks that read the same `a`.
   [[nodiscard]] constexpr TileRange operator[](uint32_t index) const {
@@ -43,7 +43,7 @@ struct TileStream {
     const uint32_t row = column / along_n;
     const Coord first{static_cast<int>(row % along_m) * tile.m, static_cast<int>(column % along_n) * tile.n, 0,
                       static_cast<int>(row / along_m) * tile.product};
-    return {first + unit * static_cast<int>(interleave ? part : parts.start(part)),
+    return {first + next_part * static_cast<int>(part),
             static_cast<int>(parts.start(part + 1) - parts.start(part)), static_cast<int>(part)};
   }
 

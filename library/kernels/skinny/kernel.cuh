@@ -46,8 +46,8 @@ class Kernel {
     const int last = range.count - 1;
     const Coord last_extent = tiles.extent_at(range.origin + tiles.advance * last);
     if (blockIdx.x < params.first_wave) {
-      a.prefetch(params.mask);
-      b.prefetch(params.mask);
+      a.prefetch();
+      b.prefetch();
     }
     await_previous_kernel();
     // At once, so that the next kernel can prefetch in its turn. That gains up to 13%.

@@ -70,7 +70,6 @@ struct Params {
   bool conjugate_a;
   bool conjugate_b;
   int first_wave;  // The blocks that may start before the previous kernel has ended.
-  int mask;
   Output output;
 };
 

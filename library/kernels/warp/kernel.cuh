@@ -37,10 +37,7 @@ class Kernel {
     for (uint32_t index = blockIdx.x; index < scheduler.size(); index += gridDim.x) {
       WorkTile work = scheduler[index];
       if (work.k_tiles == 0) continue;
-      if constexpr (T::kKernel.grouped == 0) {
-        if (params.prefetch != 0) prefetch(params, work);
-        await_previous_kernel();
-      }
+      await_previous_kernel();  // As late as can be. Some block of the grid always gets here.
       Mma mma(params);
       multiply(params, work, shared, mma);
       // Any sooner, and the next kernel's blocks would crowd onto the SMs that have room.
@@ -63,13 +60,6 @@ class Kernel {
   }
 
  private:
-  static __device__ void prefetch(const Params& params, const WorkTile& work) {
-    const int first_k = work.first_k_tile * T::kKernel.tile.k;
-    const int end_k = min(params.k, first_k + work.k_tiles * T::kKernel.tile.k);
-    TileIterator<kA>::template prefetch<T::kKernel.threads>(params.a, work.tile.batch, {work.coord.at.m, first_k}, {work.end_m, end_k}, params.prefetch);
-    TileIterator<kB>::template prefetch<T::kKernel.threads>(params.b, work.tile.batch, {work.coord.at.n, first_k}, {work.coord.end_n, end_k}, params.prefetch);
-  }
-
   // Operands of 32 bits or more are never repacked. If their lines are not whole, aligned vectors,
   // a second copy of the mainloop loads them element by element.
   static __device__ void multiply(const Params& params, const WorkTile& work, uint32_t shared,

@@ -33,7 +33,6 @@ struct Params {
   int k;
   bool conjugate_a;
   bool conjugate_b;
-  int prefetch = 0;
 };
 
 // For a kernel with a functor or with groups. Any other takes only the Params.
@@ -45,7 +44,6 @@ struct VariantParams : Params {
   View gate{};  // Like `a`, but for its address.
 };
 
-inline int g_prefetch = 0;
 extern const Family kFamily;
 
 }  // namespace tilewright::warp

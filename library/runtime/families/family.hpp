@@ -33,7 +33,7 @@ struct TileCost {
   int store_parts;       // Among how many blocks a cluster split can divide it.
   bool shares_sm;        // The next kernel's block fits beside it.
 
-  int blocks_on_sm = 1;  // That work side by side, and together have these times.
+  int blocks_on_sm = 0;  // That work side by side, and together have these times.
 };
 
 // Nothing is copied if `to` is null.

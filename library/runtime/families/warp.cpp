@@ -29,7 +29,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
                      .schedule = schedule,
                      .k = static_cast<int>(problem.k()),
                      .conjugate_a = problem.a.conjugated,
-                     .conjugate_b = problem.b.conjugated, .prefetch = problem.a.indirect ? 0 : g_prefetch};
+                     .conjugate_b = problem.b.conjugated};
   VariantParams params{plain, problem.epilogue_args, problem.groups};
   if (problem.gated()) params.gate = problem.gate.source().bytes;
   Grid grid = grid_of(entry, tiling.blocks(), schedule);

@@ -42,43 +42,39 @@ float products_per_cycle(const tw_kernel& kernel, const Device& device) {
   return real(m * n * k) / k_tile_cycles(kernel, device);
 }
 
-TileCost tile_cost(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
+TileCost tile_cost(const KernelEntry& entry, const Problem& problem, const Tiling& /*tiling*/,
                    const Device& device) {
   const tw_kernel& kernel = entry.description;
   const int blocks_per_sm = static_cast<const Policy*>(entry.policy)->blocks_per_sm;
 
-  // Blocks that share an SM fill each other's waits, for barriers and for loads. Under an SM limit
-  // there is only one for each.
-  const int most = problem.resources.sm_limit == 0 ? blocks_per_sm : 1;
-  const auto blocks = static_cast<int>(
-      std::clamp<int64_t>(ceil_div<int64_t>(tiling.tiles(), device.sm_count), 1, most));
   const bool is_simt = kernel.math == TW_MATH_SIMT;
-  const float few_warps = (is_simt ? kWarpFit.simt_few_warps : kWarpFit.few_warps) * 32 / real(blocks * kernel.threads);
-  const float loads = loading(kernel, problem.a, kernel.tile.m) + loading(kernel, problem.b.transposed(), kernel.tile.n);
-  const float k_tile =
-      std::max((k_tile_cycles(kernel, device) + loads) * (1 + few_warps) + kWarpFit.barrier / real(blocks),
-               kWarpFit.load_latency / real(blocks * std::max(kernel.stages - 1, 1)));
-  const int results = kernel.tile.m / problem.products() * kernel.tile.n;
-  const float bytes = real(problem.d.bytes(results));
-  const float store = kWarpFit.store + kWarpFit.per_stored_byte * bytes + kWarpFit.per_byte_of_thread * bytes / real(kernel.threads);
-  const auto reads = [&](int side) {
-    return Reads{real(problem.a.bytes(side * kernel.tile.k)) / 128, Reads::kAllDiffer};
+  const float multiply = k_tile_cycles(kernel, device) + kWarpFit.per_warp * real(kernel.threads) / 32 + loading(kernel, problem.a, kernel.tile.m) +
+                         loading(kernel, problem.b.transposed(), kernel.tile.n);
+  const float warps = real(kernel.threads) / 32;
+  const auto rows = std::min<int64_t>(kernel.tile.m / problem.products(), problem.m());
+  const float bytes = real(problem.d.bytes(rows * std::min<int64_t>(kernel.tile.n, problem.n())));
+  const float of_thread = real(sum_bytes(kernel.accumulator) * kernel.tile.m * kernel.tile.n) / real(kernel.threads);
+  const auto reads = [&](int side, int64_t extent) {
+    const int64_t elements = std::min<int64_t>(side, extent) * kernel.tile.k;
+    return Reads{real(problem.a.bytes(elements)) / 128, Reads::kAllDiffer};
   };
-  return {.multiply = k_tile,
-          .load_alone = 0,
-          .a = reads(kernel.tile.m),
-          .b = reads(kernel.tile.n),
+  const float lone = (is_simt ? kWarpFit.simt_alone : kWarpFit.alone) * multiply * 4 / std::min(warps, 4.0F + kWarpFit.x2 * 2) + (is_simt ? kWarpFit.simt_barrier : kWarpFit.barrier);
+  return {.multiply = multiply,
+          .load_alone = std::max(lone, (is_simt ? kWarpFit.simt_load_latency : kWarpFit.load_latency) / real(std::max(kernel.stages - 1, 1))),
+          .a = reads(kernel.tile.m, problem.m()),
+          .b = reads(kernel.tile.n, problem.n()),
           .rows_of_zeros = 0,
           .writes = 0,
           .power = 0,
-          .start = kWarpFit.start,
-          .between = kWarpFit.between_tiles / real(blocks),
-          .store = store / (1 + kWarpFit.shared_store * real(blocks - 1)),
-          .store_seen = kWarpFit.store_seen,
-          .store_partials = kWarpFit.partials + kWarpFit.per_partial_byte * bytes,
+          .start = 0,
+          .between = kWarpFit.between_tiles * warps + (problem.d.aligned_to(kVectorBytes) ? kWarpFit.per_stored_byte : kWarpFit.per_unaligned_byte) * bytes,
+          .store = kWarpFit.tile_wait + kWarpFit.per_byte_of_thread * of_thread,
+          .store_seen = 1,
+          .store_partials = 0,
           .store_parts = 1,
           .shares_sm = true,
-          .blocks_on_sm = blocks};
+          // Under an SM limit there is only one block for each.
+          .blocks_on_sm = problem.resources.sm_limit == 0 ? blocks_per_sm : 1};
 }
 
 }  // namespace tilewright::warp

@@ -7,6 +7,7 @@
 #include "kernels/wgmma/layout.hpp"
 #include "kernels/wgmma/params.hpp"
 #include "runtime/families/wgmma_stages.hpp"
+#include "runtime/heuristics/cost.hpp"
 #include "runtime/heuristics/fitted.hpp"
 
 namespace tilewright::wgmma {
@@ -233,6 +234,10 @@ float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
                : by_threads(a, b, problem);
   const auto [multiply, reading] = multiplying(entry, tiling.tile, consumers, a.bytes + b.bytes);
   const Storing store = storing(problem.d, policy, tiling.tile, consumers, uses_tma);
+  const auto transposed = [&](const Matrix& operand) { return needs_transposing(operand, kernel) ? real(operand.size_bytes()) : 0; };
+  const bool in_registers = problem.a.type == TW_TF32 && kernel.any_layout == 0;
+  const float wide = facts_of(problem.d.type).bits == 32 ? store.elements : 0;
+  const float more_multiply = in_registers ? kCalibrationFit.x0 * real(kernel.tile.k) + kCalibrationFit.x1 * multiply * 0.1F : 0;
   const auto reads_of = [&](const Loads& loads) {
     const float zeros =
         kWgmmaFit.zeros_read * loads.rows_of_zeros / static_cast<float>(tiling.k_tiles);
@@ -241,8 +246,8 @@ float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
   const auto accumulators_of_a_thread = static_cast<float>(kernel.tile.m * kernel.tile.n) /
                                         static_cast<float>(consumers * kGroupThreads);
   return {
-      .multiply = multiply,
-      .load_alone = loading.later,
+      .multiply = multiply + more_multiply,
+      .load_alone = loading.later * (problem.a.type == TW_TF32 && !uses_tma ? kCalibrationFit.x2 : 1),
       .a = reads_of(a),
       .b = reads_of(b),
       .rows_of_zeros = uses_tma ? a.rows_of_zeros + b.rows_of_zeros : 0,
@@ -251,11 +256,11 @@ float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
       .start = kWgmmaFit.per_consumer * static_cast<float>(consumers) +
                kWgmmaFit.per_accumulator * accumulators_of_a_thread +
                kWgmmaFit.per_reader_of_line * std::max(a.readers_of_a_line, b.readers_of_a_line) +
-               loading.first,
+               loading.first + kCalibrationFit.x3 * 1e-4F * (transposed(problem.a) + transposed(problem.b.transposed())) + (in_registers ? 300 * kCalibrationFit.x6 : 0),
       .between = kWgmmaFit.between_tiles +
                  kWgmmaFit.between_per_accumulator * accumulators_of_a_thread +
-                 kWgmmaFit.between_per_k_tile * multiply,
-      .store = store.cycles,
+                 kWgmmaFit.between_per_k_tile * multiply + (wide > 0 ? 100 * kCalibrationFit.x5 : 0) + (policy.promotes ? 100 * kCalibrationFit.x7 : 0),
+      .store = store.cycles + kCalibrationFit.x4 * 0.03F * wide,
       .store_seen = policy.defer_stores ? kWgmmaFit.deferred_store_seen : 1,
       .store_partials = kWgmmaFit.per_partial * accumulators_of_a_thread +
                         (policy.swap ? kWgmmaFit.per_swapped_partial * store.elements : 0),

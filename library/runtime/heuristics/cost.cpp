@@ -99,6 +99,13 @@ float repacking(const Problem& problem, const Panel& panel, const Device& device
   return kGridFit.repack_launch + moved / bandwidth_of(device);
 }
 
+float calibrated(float cycles, const tw_kernel& kernel, const Problem& problem, const Device& device) {
+  if (kernel.math != TW_MATH_WGMMA) return cycles;
+  const float bytes = kCalibrationFit.reads * real(problem.a.size_bytes() + problem.b.size_bytes()) +
+                      kCalibrationFit.writes * real(problem.d.size_bytes());
+  return side_by_side(cycles, kCalibrationFit.launch + bytes / bandwidth_of(device), kCalibrationFit.contention) * kCalibrationFit.factor;
+}
+
 CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Panel& panel,
                      const Tiling& tiling, const Device& device)
     : kernel_(entry.description),
@@ -123,6 +130,54 @@ CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Pan
 }
 
 Estimate CostModel::estimate(Split split) const {
+  return tile_cost_.blocks_on_sm == 0 ? estimate_persistent(split) : estimate_resident(split);
+}
+
+Estimate CostModel::estimate_resident(Split split) const {
+  const float sms = real(device_.resident_clusters(1, problem_.resources.sm_limit));
+  const float parts = real(split.count);
+  const bool streams = split.mode == TW_SPLIT_STREAM;
+  const float blocks = streams ? parts : tiles_ * parts;
+  const float k_tiles = rounded_up(k_tiles_ * tiles_ / blocks);
+  const float ends = streams ? tiles_ / parts + kWarpFit.stream_ends : 1;
+
+  // The busiest SM takes its blocks in rounds. Their warps are dealt out to four schedulers.
+  const float share = rounded_up(blocks / sms);
+  const float room = real(tile_cost_.blocks_on_sm);
+  const float rounds = rounded_up(share / room);
+  const float warps = real(kernel_.threads) / 32;
+  const float work = k_tiles * tile_cost_.multiply + ends * tile_cost_.between;
+  const float alone = k_tiles * tile_cost_.load_alone + ends * tile_cost_.store;
+  const auto round_of = [&](float together) {
+    const float dealt = rounded_up(together * warps / 4) * 4 / warps;
+    return side_by_side((together + kWarpFit.uneven_warps * (dealt - together)) * work, alone, kWarpFit.waits);
+  };
+  Estimate estimate = fixed_;
+  estimate.launches = kWarpFit.launch;
+  const float last = share - (rounds - 1) * room;
+  estimate.blocks = (rounds - 1) * round_of(room) + round_of(last);
+
+  const float written = real(problem_.d.size_bytes());
+  const float read = real(problem_.a.size_bytes() + problem_.b.size_bytes()) + (problem_.beta != 0 ? written : 0);
+  const float reading = kWarpFit.reads * read / (bandwidth_of(device_) * panels_);
+  const float writing = kWarpFit.writes * written / (bandwidth_of(device_) * panels_);
+  const float from_cache = kWarpFit.per_cache_read * (tile_cost_.a.requests + tile_cost_.b.requests) * k_tiles * blocks / sms;
+  estimate.memory = side_by_side(reading + writing, from_cache, kWarpFit.cache_contention);
+
+  const float tile_bytes = real(sum_bytes(kernel_.accumulator) * kernel_.tile.m * kernel_.tile.n);
+  if (split.mode == TW_SPLIT_PARALLEL) {
+    estimate.reduction = kWarpFit.second_kernel + kWarpFit.second_kernel_per_byte * parts * outputs_ * real(sum_bytes(kernel_.accumulator));
+  } else if (split.mode != TW_SPLIT_NONE) {
+    const float slices = streams ? rounded_up(parts / tiles_) + 1 : parts;
+    estimate.reduction = kWarpFit.in_memory + tile_bytes * (kWarpFit.in_memory_per_byte * share + kWarpFit.in_memory_per_byte_read * slices / warps) + kWarpFit.x1 * 100 * slices;
+  }
+  // Nothing overlaps the last round's stores, or the first one's first loads.
+  const float exposed = std::min(estimate.blocks, kWarpFit.last_stores * writing / (rounds * ends) + kWarpFit.first_loads * reading / (rounds * k_tiles));
+  estimate.total = panels_ * (estimate.launches + estimate.repacking + side_by_side(estimate.blocks, estimate.memory, kWarpFit.memory_contention) + exposed + estimate.reduction);
+  return estimate;
+}
+
+Estimate CostModel::estimate_persistent(Split split) const {
   const bool in_cluster = split.mode == TW_SPLIT_CLUSTER;
   const int cluster = in_cluster ? split.count : blocks_;
   const int64_t limit = problem_.resources.sm_limit;
@@ -211,6 +266,7 @@ float CostModel::waiting_for_room(Split split, float busy) const {
 
 float CostModel::floor(tw_split mode) const {
   const float k_tiles = tiles_ * k_tiles_ * real(blocks_) / real(device_.sm_count);
+  if (tile_cost_.blocks_on_sm != 0) return k_tiles * tile_cost_.multiply + (mode == TW_SPLIT_PARALLEL ? kWarpFit.second_kernel : kWarpFit.in_memory);
   const float blocks = k_tiles * std::max(tile_cost_.multiply, tile_cost_.load_alone);
   return panels_ * (fixed_.launches + fixed_.repacking + std::max(blocks, fixed_.memory) +
                     reduction({mode, 2}, 1));

@@ -25,6 +25,10 @@ float panels_in(const Problem& problem, const Panel& panel);
 // The cycles that it takes for one range of k of one panel.
 float repacking(const Problem& problem, const Panel& panel, const Device& device);
 
+// An estimate that can be compared with another algorithm's. The model was fitted only to put a
+// problem's plans in order, and leaves out some of the memory's time that all of them share.
+float calibrated(float cycles, const tw_kernel& kernel, const Problem& problem, const Device& device);
+
 // For one kernel on one problem.
 class CostModel {
  public:
@@ -40,6 +44,8 @@ class CostModel {
   [[nodiscard]] int blocks_on_sm() const { return tile_cost_.blocks_on_sm; }
 
  private:
+  [[nodiscard]] Estimate estimate_persistent(Split split) const;
+  [[nodiscard]] Estimate estimate_resident(Split split) const;
   // A k-tile's requests that reach the cache, where k is in so many parts.
   [[nodiscard]] float cache_reads(float parts) const;
   // If this share of the SMs is at work.

@@ -134,22 +134,38 @@ struct WarpConstants {
   float simt_contention;
   float f64_contention;
   float contention;
-  float simt_few_warps;
-  float few_warps;
-  float barrier;
-  float load_latency;
-  float start;
-  float between_tiles;
+  float per_warp;
   float per_loaded_byte;
   float per_transposed_byte;
   float per_unaligned_element;
-  float store;
+  float simt_alone;
+  float alone;
+  float simt_barrier;
+  float barrier;
+  float simt_load_latency;
+  float load_latency;
+  float between_tiles;
   float per_stored_byte;
+  float per_unaligned_byte;
+  float tile_wait;
   float per_byte_of_thread;
-  float shared_store;
-  float store_seen;
-  float partials;
-  float per_partial_byte;
+  float launch;
+  float stream_ends;
+  float uneven_warps;
+  float waits;
+  float tail;
+  float reads;
+  float writes;
+  float per_cache_read;
+  float cache_contention;
+  float second_kernel;
+  float second_kernel_per_byte;
+  float in_memory;
+  float in_memory_per_byte;
+  float in_memory_per_byte_read;
+  float last_stores;
+  float first_loads;
+  float memory_contention;
   float x0;
   float x1;
   float x2;
@@ -243,6 +259,24 @@ struct SkinnyConstants {
   float x7;
 };
 
+struct CalibrationConstants {
+  float reads;
+  float writes;
+  float launch;
+  float contention;
+  float factor;
+  float x0;
+  float x1;
+  float x2;
+  float x3;
+  float x4;
+  float x5;
+  float x6;
+  float x7;
+  float x8;
+  float x9;
+};
+
 // Of the coarse model, fitted to keep the full model's choice among the finalists.
 struct CoarseConstants {
   // Cycles.
@@ -291,6 +325,7 @@ struct FittedConstants {
   WgmmaConstants wgmma;
   WarpConstants warp;
   SkinnyConstants skinny;
+  CalibrationConstants calibration;
   CoarseConstants coarse;
 };
 
@@ -303,6 +338,7 @@ inline constexpr const GridConstants& kGridFit = kFitted.grid;
 inline constexpr const WgmmaConstants& kWgmmaFit = kFitted.wgmma;
 inline constexpr const WarpConstants& kWarpFit = kFitted.warp;
 inline constexpr const SkinnyConstants& kSkinnyFit = kFitted.skinny;
+inline constexpr const CalibrationConstants& kCalibrationFit = kFitted.calibration;
 inline constexpr const CoarseConstants& kCoarseFit = kFitted.coarse;
 
 }  // namespace tilewright

@@ -155,8 +155,17 @@ class Search {
       }
     }
     if (count == 0 ? allows(TW_SPLIT_STREAM) : mode == TW_SPLIT_STREAM) {
-      const int shares = static_cast<int>(resident) * model.blocks_on_sm();
-      visit(Split{TW_SPLIT_STREAM, count != 0 ? count : shares});
+      visit(Split{TW_SPLIT_STREAM, count != 0 ? count : static_cast<int>(resident)});
+    }
+
+    // Where blocks share an SM, more of them fill each other's waits.
+    const int most = count == 0 ? model.blocks_on_sm() : 0;
+    for (int on_sm = most; on_sm > 1; on_sm /= 2) {
+      const int64_t places = resident * on_sm;
+      for (const tw_split sliced : {TW_SPLIT_SERIAL, TW_SPLIT_PARALLEL}) {
+        if (2 * tiles <= places && allows(sliced)) visit(Split{sliced, slices_for(places, tiling)});
+      }
+      if (allows(TW_SPLIT_STREAM)) visit(Split{TW_SPLIT_STREAM, static_cast<int>(places)});
     }
   }
 

@@ -26,7 +26,9 @@ int padded(int length, int run) {
 int spacing(int length, int64_t stride, bool aligned, int run) {
   const int least = aligned ? length : length + kVectorBytes - 1;
   if (stride % kVectorBytes != 0) return least + static_cast<int>((stride - least) & 15);
-  if (g_pad && stride % kSectorBytes == 0) run = std::max(run, g_pad);
+  // cp.async fetches a sector twice if it lands across two in shared memory. That costs more than
+  // the bank conflicts do.
+  if (stride % kSectorBytes == 0) run = std::max(run, kSectorBytes);
   return padded(round_up(least, kVectorBytes), run);
 }
 

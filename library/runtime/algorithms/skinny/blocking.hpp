@@ -67,7 +67,6 @@ struct Operands {
 };
 
 constexpr int kWarpThreads = 32;
-inline int g_pad = 0, g_mask = 0, g_interleave = 0;
 
 inline int team_threads(const tw_kernel& kernel) { return kernel.math == TW_MATH_MMA ? kWarpThreads : 1; }
 

@@ -185,14 +185,19 @@ float CostModel::reduction(const Design& design, float waves) const {
 }
 
 float least_cycles(Registry kernels, const Problem& problem, const Device& device) {
-  float peak = 0;
+  // Bounds that hardly any timed design beat by more than the model's error.
+  constexpr float kLeastStart = 3500;
+  constexpr float kLeastMemory = 1.2F;
+  constexpr float kLeastArithmetic = 1.5F;
+  float fastest = INFINITY;  // Of a multiply-add, on an SM.
   for (const KernelEntry* entry : kernels) {
-    peak = std::max(peak, peak_of(entry->description, device) / real_products(entry->description));
+    const tw_kernel& kernel = entry->description;
+    const bool has_narrow_mma = kernel.math == TW_MATH_MMA && facts_of(kernel.a_type).bits < 64;
+    fastest = std::min(fastest, (has_narrow_mma ? kFit.mma_arithmetic : kLeastArithmetic) * real_products(kernel) / peak_of(kernel, device));
   }
-  if (peak == 0) return INFINITY;
   const float products = real(problem.m()) * real(problem.n()) * real(problem.k()) * real(problem.batches());
-  const float bytes = kFit.reads * real(problem.a.size_bytes() + problem.b.size_bytes()) + kFit.writes * real(problem.d.size_bytes());
-  return kFit.launch + std::max(bytes / bandwidth_of(device), products / (peak * real(device.sm_count)));
+  const float bytes = real(problem.a.size_bytes() + problem.b.size_bytes() + problem.d.size_bytes());
+  return kLeastStart + std::max(kLeastMemory * bytes / bandwidth_of(device), products * fastest / real(device.sm_count));
 }
 
 }  // namespace tilewright::skinny

@@ -40,7 +40,7 @@ class CostModel {
   float panels_;
 };
 
-// No design of these kernels takes less.
+// No design of these kernels is likely to take less. Infinite if there are none.
 float least_cycles(Registry kernels, const Problem& problem, const Device& device);
 
 }  // namespace tilewright::skinny

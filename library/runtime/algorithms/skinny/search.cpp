@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <vector>
 
 #include "runtime/algorithms/skinny/cost.hpp"
 #include "runtime/algorithms/skinny/divisions.hpp"
@@ -13,9 +12,8 @@ namespace tilewright::skinny {
 namespace {
 
 constexpr int kLeastStageBytes = 512;
-
-// A kernel whose first design is this much slower than the best so far is taken no further.
-constexpr float kHopeless = 1.25F;
+constexpr int kFirstStageBytes = 24 << 10;
+constexpr int kLongLineBytes = 1024;  // Memory gives longer parts of a line no faster.
 
 // Each doubles or halves a choice's threads, teams along k, and stage.
 struct Move {
@@ -68,17 +66,24 @@ class Descent {
  private:
   [[nodiscard]] const tw_kernel& kernel() const { return entry_.description; }
 
-  // Its teams divide k if D alone cannot give each of them a tile.
   [[nodiscard]] Choice first_choice() const {
-    constexpr int kThreads = 256;
-    constexpr int kStageBytes = 24 << 10;
-    const int teams = kThreads / team_threads(kernel());
-    const double tiles = 1.0 * ceil_div<int64_t>(operands_.a.rows, kernel().tile.m) *
-                         ceil_div<int64_t>(operands_.b.rows, kernel().tile.n) * problem_.batches();
-    const double spare = teams * device_.sm_count / tiles;
-    const double most = std::min<int64_t>(teams, problem_.k() / kernel().tile.k / wanted_.forced_parts());
-    const auto k_teams = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(std::min(spare, most), 1.0))));
-    return {kThreads, k_teams, kStageBytes, wanted_.forced_parts()};
+    const Matrix& a = operands_.a;
+    const int64_t along_m = ceil_div<int64_t>(a.rows, kernel().tile.m);
+    const int64_t along_n = ceil_div<int64_t>(operands_.b.rows, kernel().tile.n);
+    const double tiles = 1.0 * along_m * along_n * problem_.batches();
+    const int threads = a.bytes(problem_.k()) > 2 * kLongLineBytes ? 256 : 128;
+    const int teams = threads / team_threads(kernel());
+
+    // Teams divide k if D cannot give each of them a tile, or if a stage could otherwise hold
+    // only short parts of a's lines.
+    double k_teams = teams * device_.sm_count / tiles;
+    if (a.row_major) {
+      const double line = std::min<int64_t>(a.bytes(problem_.k()), kLongLineBytes);
+      k_teams = std::max(k_teams, line * teams * kernel().tile.m / (1.0 * along_n * kFirstStageBytes));
+    }
+    const double most = std::min<int64_t>(teams, problem_.k() / kernel().tile.k / wanted_.forced_parts() / 2);
+    const auto whole = static_cast<unsigned>(std::max(std::min(k_teams, most), 1.0));
+    return {threads, static_cast<int>(std::bit_floor(whole)), kFirstStageBytes, wanted_.forced_parts()};
   }
 
   // Whether it has a design that is the best so far.
@@ -111,15 +116,14 @@ class Descent {
 
 EstimatedDesign search(Registry kernels, const Problem& problem, Split wanted, const Device& device) {
   const Operands operands(problem);
-  std::vector<Descent> descents;
-  descents.reserve(kernels.size());
-  for (const KernelEntry* entry : kernels) descents.emplace_back(*entry, problem, operands, wanted, device);
-  const auto rank = [](const Descent& descent) { return descent.rank(descent.best()); };
-  const float likeliest = std::ranges::min_element(descents, {}, rank)->best().cycles;
-  for (Descent& descent : descents) {
-    if (descent.best().cycles <= kHopeless * likeliest) descent.descend();
+  // Taking more than the likeliest kernel further gains under 1%, and doubles the host's time.
+  std::optional<Descent> likeliest;
+  for (const KernelEntry* entry : kernels) {
+    const Descent descent(*entry, problem, operands, wanted, device);
+    if (!likeliest || descent.rank(descent.best()) < likeliest->rank(likeliest->best())) likeliest.emplace(descent);
   }
-  return std::ranges::min_element(descents, {}, rank)->best();
+  likeliest->descend();
+  return likeliest->best();
 }
 
 }  // namespace tilewright::skinny

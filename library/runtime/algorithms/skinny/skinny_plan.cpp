@@ -29,15 +29,16 @@ TileStream stream_of(const Design& design, const Problem& problem, bool swapped)
   Cover cover = cover_of(tile, {problem.m(), problem.n(), problem.batches()}, problem.k(), swapped);
   const auto side = cover.streamed = design.cover.streamed;
   const int parts = std::min(design.parts, cover.streamed_tiles());
-  Coord advance{};
-  advance.*side = tile.*side;
+  Coord next_part{};
+  next_part.*side = tile.*side;
   return {.size = cover.size,
           .tile = tile,
-          .advance = advance * (g_interleave ? parts : 1),
+          .next_part = next_part,
+.advance = next_part * parts,
           .parts = Shares(cover.streamed_tiles(), parts),
           .along_n = Divisor(cover.tiles.n),
           .along_m = Divisor(side == &Coord::m ? 1 : cover.tiles.m),
-          .ranges = static_cast<uint32_t>(cover.rows() * parts), .unit = advance, .interleave = g_interleave != 0};
+          .ranges = static_cast<uint32_t>(cover.rows() * parts)};
 }
 
 // `step` counts `step_unit` bytes along a line, and the advance counts elements.
@@ -91,7 +92,6 @@ class SkinnyPlan final : public ExecutionPlan {
          .conjugate_a = a.conjugated,
          .conjugate_b = b.conjugated,
          .first_wave = queue.device->starts_early ? design_.blocks_per_sm(*queue.device) * queue.device->sm_count : 0,
-         .mask = g_mask,
          .output = problem.output()},
         problem.epilogue_args};
     const int cluster = design_.split == TW_SPLIT_CLUSTER ? design_.parts : 1;

@@ -16,12 +16,12 @@ SharedPlan plan_tiled(const Problem& problem, const PlanRequest& request, const 
   if (reasons) *reasons = explain(best, estimated, request.is_tuned, problem, device);
 
   const Panel& panel = best.plan.panel;
-  SharedPlan of_panel = std::make_shared<KernelPlan>(best.plan, best.cycles.total);
+  const float cycles = calibrated(best.cycles.total, best.plan.entry->description, problem, device);
+  SharedPlan of_panel = std::make_shared<KernelPlan>(best.plan, cycles);
   const bool is_whole = panel.m == problem.products() * problem.m() && panel.n == problem.n() &&
                         panel.batches == problem.a.batches;
   if (is_whole && panel.scratch_bytes() == 0) return of_panel;
-  return std::make_shared<PanelPlan>(*best.plan.entry, panel, std::move(of_panel),
-                                     best.cycles.total);
+  return std::make_shared<PanelPlan>(*best.plan.entry, panel, std::move(of_panel), cycles);
 }
 
 }  // namespace
