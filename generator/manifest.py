@@ -29,9 +29,11 @@ def every(inputs: str, accumulator: str, outputs: str) -> list[str]:
     return [f"{one}_{accumulator}_{d}" for one in inputs.split() for d in outputs.split()]
 
 
-def fused(family: str, types: list[str], layouts: list[str], tiles: list[Tile]) -> None:
+def fused(
+    family: str, types: list[str], layouts: list[str], tiles: list[Tile], fallback: bool = False
+) -> None:
     """These kernels with the fused epilogue, and on request without it."""
-    kernels(family, types, layouts, tiles, epilogue="fused")
+    kernels(family, types, layouts, tiles, epilogue="fused", fallback=fallback)
     kernels(family, types, layouts, tiles, default=False)
 
 
@@ -178,8 +180,8 @@ kernels("sm90_wgmma", every(OTHER_FP8, "f32", "f16 f32"), TN, ONE_TILE, default=
 # ---- 8-bit integers, and bits
 
 S8_TILES = [tile(128, 256, 128), tile(128, 128, 128), tile(64, 64, 256)]
-kernels("sm90_wgmma", ["s8_s32_s32"], TN, [tile(128, 128, 64), tile(128, 64, 128), tile(64, 16, 512)])
-kernels("sm90_wgmma", ["s8_s32_s32"], TN, S8_TILES)
+MORE_S8_TILES = [tile(128, 128, 64), tile(128, 64, 128), tile(64, 16, 512)]
+kernels("sm90_wgmma", ["s8_s32_s32"], TN, S8_TILES + MORE_S8_TILES)
 kernels("sm90_wgmma", ["s8_s32_bf16", "s8_s32_s8"], TN, S8_TILES, epilogue="fused")
 kernel("sm90_wgmma_s8_s32_s32_tn_64x32x128_unaligned", default=False)
 
@@ -205,8 +207,14 @@ TF32_TILES = [
 fused("sm90_wgmma", ["tf32_f32_f32"], TN, TF32_TILES)
 
 # These transpose one operand in registers, which saves a pass over it in memory.
-fused("sm90_wgmma", ["tf32_f32_f32"], ["nn"], [tile(128, 256, 32), tile(128, 64, 32), tile(64, 64, 64)])
-fused("sm90_wgmma", ["tf32_f32_f32"], ["tt"], [tile(256, 128, 32, swap=True), tile(64, 128, 32, swap=True), tile(64, 64, 64, swap=True)])
+NN_TILES = [tile(128, 256, 32), tile(128, 64, 32), tile(64, 64, 64)]
+TT_TILES = [
+    tile(256, 128, 32, swap=True),
+    tile(64, 128, 32, swap=True),
+    tile(64, 64, 64, swap=True),
+]
+fused("sm90_wgmma", ["tf32_f32_f32"], ["nn"], NN_TILES)
+fused("sm90_wgmma", ["tf32_f32_f32"], ["tt"], TT_TILES)
 # These two have no registers to spare for an epilogue.
 kernels("sm90_wgmma", ["tf32_f32_f32"], ["nn"], [tile(128, 128, 32)])
 kernels("sm90_wgmma", ["tf32_f32_f32"], ["tt"], [tile(112, 128, 32, swap=True)])
@@ -218,7 +226,13 @@ fused("sm90_wgmma", ["f32_f32_f32"], TN, TF32X3_TILES)
 # wgmma has no f64.
 F64_TILES = [tile(128, 128, 16), tile(64, 64, 16), tile(64, 32, 16), tile(32, 32, 32)]
 kernels("sm90_mma", ["f64_f64_f64"], EVERY_LAYOUT, F64_TILES)
-CF64_TILES = [tile(64, 128, 8), tile(64, 64, 8), tile(48, 32, 8, warps=2, stages=3), tile(32, 32, 16)]
+CF64_TILES = [
+    tile(64, 128, 8),
+    tile(64, 64, 8),
+    tile(48, 32, 8, warps=2, stages=3),
+    tile(32, 32, 16),
+    tile(16, 16, 32, slices=4),
+]
 kernels("sm90_mma", ["cf64_cf64_cf64"], EVERY_LAYOUT, CF64_TILES)
 
 # ==== Ampere and Ada. Blackwell takes these too.
@@ -261,31 +275,22 @@ kernels(
 )
 
 TWO_TILES = [tile(128, 128, 32), tile(64, 64, 64)]
+kernels("sm80_mma", HALVES, EVERY_LAYOUT, TWO_TILES, epilogue="fused", fallback=True)
 kernels("sm80_mma", HALVES_TO_F32, EVERY_LAYOUT, TWO_TILES, fallback=True)
-kernels(
-    "sm80_mma", HALVES + HALVES_TO_F32, EVERY_LAYOUT, TWO_TILES, epilogue="fused", fallback=True
-)
-kernels(
-    "sm80_mma",
-    ["f16_f16_f16"],
-    EVERY_LAYOUT,
-    [tile(128, 128, 64), tile(128, 128, 64, epilogue="fused")],
-)
+kernels("sm80_mma", HALVES_TO_F32, EVERY_LAYOUT, TWO_TILES[1:], epilogue="fused", fallback=True)
+fused("sm80_mma", ["f16_f16_f16"], EVERY_LAYOUT, [tile(128, 128, 64)])
 
 # ---- fp8, from Ada on
 
+FP8_TILES = [tile(128, 128, 64, warps=8), tile(64, 32, 128)]
+kernels("sm89_mma", E4M3, TN, FP8_TILES, fallback=True)
+kernels("sm89_mma", E4M3, TN, FP8_TILES, epilogue="fused", fallback=True)
+fused("sm89_mma", [types for types in FP8 if types not in E4M3], TN, FP8_TILES, fallback=True)
 kernels(
     "sm89_mma",
     FP8,
     TN,
-    [
-        tile(128, 128, 64, warps=8),
-        tile(64, 32, 128),
-        tile(128, 128, 64, arithmetic="fastacc"),
-        tile(64, 64, 64, unaligned=True),
-        tile(128, 128, 64, warps=8, epilogue="fused"),
-        tile(64, 32, 128, epilogue="fused"),
-    ],
+    [tile(128, 128, 64, arithmetic="fastacc"), tile(64, 64, 64, unaligned=True)],
     fallback=True,
 )
 kernels("sm89_mma", E4M3, TN, [tile(64, 32, 128, grouped=True)], epilogue="fused", fallback=True)
@@ -331,6 +336,8 @@ for layouts, tf32_tile in [
 ]:
     kernels("sm80_mma", ["tf32_f32_f32"], layouts, [tf32_tile], fallback=True)
     kernels("sm80_mma", ["tf32_f32_f32"], layouts, [tf32_tile], epilogue="fused", fallback=True)
+# Hopper takes these too, because in nt wgmma must first transpose both operands in memory.
+kernels("sm80_mma", ["tf32_f32_f32"], ["nt"], [tile(128, 32, 32), tile(64, 64, 16)])
 
 kernels(
     "sm80_mma", ["f64_f64_f64"], EVERY_LAYOUT, [tile(128, 128, 16), tile(32, 32, 16)], fallback=True
@@ -404,14 +411,19 @@ F32_TILES = [
     tile(128, 128, 8, epilogue="fused"),
     # One or two waves.
     tile(128, 128, 16, warps=8),
-    tile(64, 64, 16),
+    tile(64, 64, 16, default=False),
     tile(64, 64, 16, epilogue="fused"),
     # Batches of middling matrices, which square tiles often cover badly.
     tile(96, 48, 8, warps=2),
     tile(64, 32, 32, slices=2),
 ]
 kernels("sm50_simt", ["f32_f32_f32"], EVERY_LAYOUT, F32_TILES)
-CF32_TILES = [tile(64, 64, 8), tile(64, 32, 8), tile(32, 32, 16), tile(32, 32, 8, warps=1)]
+CF32_TILES = [
+    tile(64, 64, 8),
+    tile(64, 32, 8, warps=2),
+    tile(32, 32, 16),
+    tile(32, 32, 8, warps=1),
+]
 kernels("sm50_simt", ["cf32_cf32_cf32"], EVERY_LAYOUT, CF32_TILES)
 
 # The rest are for GPUs whose tensor cores, if any, lack the type.
@@ -476,8 +488,13 @@ for f64_family in ("sm90_skinnymma", "sm80_skinnymma"):
 kernels("sm75_skinnymma", ["f16_f32_f16"], TN, WARP_TILES, epilogue="fused", fallback=True)
 kernels("sm75_skinnymma", ["s8_s32_s32"], TN, BYTE_WARP_TILES, fallback=True)
 
-# ---- The other 8-bit inputs, on request
+# ---- The other 8-bit inputs and results, on request
 
+for family, types in [
+    ("sm89_skinnymma", every("e4m3", "f32", "f16 f32")),
+    ("sm80_skinnymma", every("s8", "s32", "bf16 f16 s8")),
+]:
+    kernels(family, types, TN, BYTE_WARP_TILES, epilogue="fused", default=False)
 kernels("sm89_skinnysimt", every(OTHER_FP8, "f32", "bf16"), TN, [tile(1, 1, 16)], default=False)
 kernels("sm89_skinnymma", every(OTHER_FP8, "f32", "bf16"), TN, BYTE_WARP_TILES, default=False)
 for int8_family in ("sm80_skinnymma", "sm75_skinnymma"):

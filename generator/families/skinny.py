@@ -14,9 +14,11 @@ THREADS = (768, 640, 512, 384, 256)
 STAGES = 4
 MOST_UNROLLED = 16
 BASE_REGISTERS = 66  # For the loaders, the tile's place and the epilogue.
-FUSED_MMA_REGISTERS = 10
-CONVERTING_REGISTERS = 4  # Where an instruction's operands are first rounded, widened or negated.
-CONVERTED = ("tf32", "e4m3", "e5m2", "cf64")
+# Beyond those, on tensor cores.
+EPILOGUE_REGISTERS = 10
+INTEGER_EPILOGUE_REGISTERS = 16
+CONVERTING_REGISTERS = 4  # Where an instruction's operands are first rounded or negated.
+WIDENING_REGISTERS = 14  # Hopper widens fp8 to f16. An epilogue then reuses these.
 LDMATRIX_BYTES = 32  # That a warp reads of a row at once.
 SIMT = Shape(1, 1, 1)
 
@@ -47,6 +49,16 @@ def check_variants(name: KernelName, instruction: Shape) -> None:
     )
 
 
+def registers_around_mma(name: KernelName) -> int:
+    if name.types.a in ("e4m3", "e5m2"):
+        return WIDENING_REGISTERS
+    of_epilogue = (
+        INTEGER_EPILOGUE_REGISTERS if name.types.accumulator == "s32" else EPILOGUE_REGISTERS
+    )
+    converts = name.types.a in ("tf32", "cf64")
+    return of_epilogue * bool(name.epilogue) + CONVERTING_REGISTERS * converts
+
+
 def count_registers(name: KernelName, instruction: Shape) -> int:
     """For accumulators, half of a k-block's fragments, and an address for each row of them."""
     lanes, groups = (1, 1) if instruction == SIMT else (LANES, 8)
@@ -58,8 +70,7 @@ def count_registers(name: KernelName, instruction: Shape) -> int:
         f"and the limit is {MOST_ACCUMULATOR_REGISTERS}",
     )
     depth = name.tile.k * stored_bytes(name.types.wider_input) * groups // lanes
-    extra = FUSED_MMA_REGISTERS * bool(name.epilogue) + CONVERTING_REGISTERS * (name.types.a in CONVERTED)
-    extra *= instruction != SIMT
+    extra = 0 if instruction == SIMT else registers_around_mma(name)
     return BASE_REGISTERS + extra + accumulators + (m + n) // groups * (depth // 8 + 1) + 2 * words
 
 
@@ -85,7 +96,7 @@ def family(math: str, oldest: int, rows: dict[tuple[int, int, int], tuple[Types,
             blocks_per_sm=1,
             policy={},
             wrappers=wrappers,
-            aliases={"Instruction": f"instructions::{one.name}" for one in wrappers},
+            aliases={"Instruction": f"instructions::{wrappers[0].name}"} if wrappers else {},
             any_layout=True,
         )
 
@@ -108,7 +119,9 @@ SKINNY_FAMILIES = (
     family("simt", 80, {SIMT: TF32}),
     family("simt", 89, {SIMT: FP8}),
     family("mma", 75, {(16, 8, 8): F16, (8, 8, 16): INT8}),
-    family("mma", 80, {(8, 8, 4): F64, (16, 8, 8): TF32, (16, 8, 16): F16 + BF16, (16, 8, 32): INT8}),
+    family(
+        "mma", 80, {(8, 8, 4): F64, (16, 8, 8): TF32, (16, 8, 16): F16 + BF16, (16, 8, 32): INT8}
+    ),
     family("mma", 89, {(16, 8, 32): FP8}),
     family("mma", 90, {(16, 8, 4): F64}),
 )

@@ -27,8 +27,9 @@ FRAGMENT_REGISTERS = 32  # For the fragment that an epilogue works on, beside th
 EPILOGUE_REGISTERS = 96  # All that an epilogue adds, as ptxas reports it for small tiles.
 SPARE_REGISTERS = 40  # Left to the compiler, before another block is asked to fit beside this one.
 ENOUGH_WARPS = 8  # On an SM: each scheduler can then turn to one while another waits.
-MOST_BLOCKS = 4  # On an SM; but more if they have fewer warps than these in all.
-LEAST_OF_MOST_WARPS = 16
+# No more blocks are asked to fit on an SM once there are both this many, and this many warps.
+AMPLE_BLOCKS = 4
+AMPLE_WARPS = 16
 RESERVED_BYTES = 1024  # Of shared memory, for each block.
 
 
@@ -268,8 +269,8 @@ def count_blocks(design: Design, warps: Shape, shared_bytes: int, target: Target
     if design.name.epilogue:
         registers = max(registers, design.accumulator_registers(warps) + EPILOGUE_REGISTERS)
     registers = min(MOST_REGISTERS, registers)
-    enough = max(MOST_BLOCKS, LEAST_OF_MOST_WARPS * LANES // threads_of(warps))
-    most = min(enough, REGISTERS_PER_SM // (threads_of(warps) * registers))
+    ample = max(AMPLE_BLOCKS, AMPLE_WARPS * LANES // threads_of(warps))
+    most = min(ample, REGISTERS_PER_SM // (threads_of(warps) * registers))
     return next((each for each in range(most, 1, -1) if shared_bytes <= room_for(each, target)), 1)
 
 

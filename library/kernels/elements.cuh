@@ -60,7 +60,8 @@ struct Element<TW_B1> : StoredAs<uint8_t, 1> {};
 template <>
 struct Element<TW_TF32> : StoredAs<float> {};
 
-// These two saturate, and turn NaN into 0.
+// These two saturate, and turn NaN into 0. Their pack(), from sm_75, shifts two more bytes into a
+// word. With the rounding before it, it is one instruction, and far faster than two of narrow().
 template <>
 struct Element<TW_S8> : StoredAs<int8_t> {
   using Wide = float;
@@ -71,6 +72,12 @@ struct Element<TW_S8> : StoredAs<int8_t> {
     int32_t whole;
     asm("cvt.rni.sat.s8.f32 %0, %1;" : "=r"(whole) : "f"(value));
     return static_cast<int8_t>(whole);
+  }
+
+  static __device__ uint32_t pack(int32_t low, int32_t high, uint32_t above) {
+    uint32_t bits;
+    asm("cvt.pack.sat.s8.s32.b32 %0, %1, %2, %3;" : "=r"(bits) : "r"(high), "r"(low), "r"(above));
+    return bits;
   }
 };
 
@@ -84,6 +91,12 @@ struct Element<TW_U8> : StoredAs<uint8_t> {
     uint32_t whole;
     asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(whole) : "f"(value));
     return static_cast<uint8_t>(whole);
+  }
+
+  static __device__ uint32_t pack(int32_t low, int32_t high, uint32_t above) {
+    uint32_t bits;
+    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(bits) : "r"(high), "r"(low), "r"(above));
+    return bits;
   }
 };
 

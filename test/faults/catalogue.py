@@ -81,7 +81,7 @@ FAULTS = {
         "kernels/warp/kernel.cuh", "__syncthreads();  // And the staging", "//"
     ),
     "warp_starts_before_the_last_kernel_ends": Fault(
-        "kernels/warp/kernel.cuh", "await_previous_kernel();"
+        "kernels/warp/kernel.cuh", "await_previous_kernel();  // As late", "//"
     ),
     "slices_count_themselves_in_without_a_fence": Fault(
         "kernels/epilogue/split_k.cuh", "if (arrivals > 0) __threadfence();"

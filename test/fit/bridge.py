@@ -40,12 +40,8 @@ def build(folder):
     constant = "inline constexpr FittedConstants kFitted"
     variable = 'inline FittedConstants kFitted asm("fitted_constants")'
     header.write_text((RUNTIME / "heuristics/fitted.hpp").read_text().replace(constant, variable))
-    sources = sorted(RUNTIME.glob("**/*.cpp"))
-    units = {folder / "fit_skinny.cpp": [path for path in sources if path.parent.name == "skinny"]}
-    units[folder / "fit_warp.cpp"] = [path for path in sources if path.name == "warp_cost.cpp"]
-    units[folder / "fit_runtime.cpp"] = [p for p in sources if not any(p in u for u in units.values())]
-    for unit, paths in units.items():
-        unit.write_text("".join(f'#include "{path}"\n' for path in paths))
+    unit = folder / "fit_runtime.cpp"
+    unit.write_text("".join(f'#include "{path}"\n' for path in sorted(RUNTIME.glob("**/*.cpp"))))
     cuda = Path(shutil.which("nvcc")).resolve().parents[1]
     flags = ["-std=c++20", "-fPIC", "-DTILEWRIGHT_HAS_CUBLASLT", "-DFMT_HEADER_ONLY"]
     flags += [f"-I{path}" for path in (overlay, library, library / "include", CHECKOUT / "test")]
@@ -54,9 +50,9 @@ def build(folder):
     clients = [*(CHECKOUT / "test/fit").glob("*.cpp")]
     clients.append(library / "profiler/measure/cublaslt.cpp")
     objects = []
-    for source in (*units, *clients):
+    for source in (unit, *clients):
         objects.append(folder / f"fit_{source.stem}.o")
-        subprocess.run(["ccache", "g++", *flags, "-O2", "-c", source, "-o", objects[-1]], check=True)
+        subprocess.run(["g++", *flags, "-O2", "-c", source, "-o", objects[-1]], check=True)
     archives = [folder / "lib/libtilewright_util.a", folder / "lib/libtilewright.a"]
     link = [
         "g++",
@@ -81,6 +77,7 @@ class Runtime:
         self.library = ctypes.CDLL(str(folder / "libfit.so"))
         self.library.tw_kernel_at.restype = ctypes.POINTER(Kernel)
         self.library.fit_time.restype = ctypes.c_bool
+        self.prepared = None
         self.kernels = [
             self.library.tw_kernel_at(ctypes.c_size_t(i)).contents.name.decode()
             for i in range(self.library.tw_kernel_count())
@@ -98,10 +95,18 @@ class Runtime:
         return {name: ctypes.c_float.from_buffer(values, i * size) for i, name in enumerate(names)}
 
     def estimate(self, trials):
-        return self._update(self.library.fit_estimate, trials)["microseconds"]
+        """Asking again about the same array is far faster, so it must not have changed."""
+        if trials is not self.prepared:
+            self.library.fit_prepare(*_span(trials))
+            self.prepared = trials
+        microseconds = np.empty(len(trials), "f4")
+        self.library.fit_estimate(ctypes.c_void_p(microseconds.ctypes.data))
+        return microseconds
 
     def choose(self, shapes):
-        return self._update(self.library.fit_choose, shapes)
+        chosen = shapes.copy()
+        self.library.fit_choose(*_span(chosen))
+        return chosen
 
     def list_estimates(self, wishes):
         found = np.zeros(64 * len(wishes), TRIAL)
@@ -112,11 +117,6 @@ class Runtime:
         if not self.library.fit_time(*_span(timed)):
             raise RuntimeError(f"could not time {trials[0]}")
         return timed
-
-    def _update(self, function, trials):
-        updated = trials.copy()
-        function(*_span(updated))
-        return updated
 
 
 def _span(trials):

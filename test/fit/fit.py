@@ -10,7 +10,7 @@ from bridge import AUTOMATIC, CONSTANT, DATA_FILE, PEER, PLAN, SHAPE, TYPES
 from scipy.optimize import minimize
 
 FULL_MODEL = ("grid.", "wgmma.")
-BREADTH_MODEL = ("warp.", "skinny.", "calibration.")
+BREADTH_MODEL = ("wgmma_types.", "calibration.", "resident.", "simt.", "mma.", "skinny.")
 COARSE_MODEL = ("coarse.",)
 # Short turns do not reach the power limit, and no trial reads C or promotes its accumulators.
 HELD = {
@@ -18,8 +18,7 @@ HELD = {
     "wgmma.per_shared_read",
     "grid.reading_c",
     "wgmma.per_promotion",
-    "skinny.per_multiply_add",  # The unit of the others.
-    "warp.contention",
+    "resident.writes",  # Several others are its factors, so the timings cannot tell it from them.
 }
 TURN_OVERHEAD = 4.5  # Microseconds that a turn takes beside its launches.
 DOUBT = 0.012  # Plans whose estimates are about this close may each be chosen.
@@ -28,6 +27,7 @@ FORGIVEN = 0.7  # Of the error that a shape's plans share.
 TRUST = 0.7  # In one timing of a plan, beside its estimate.
 OUTLIER = 0.04  # Greater errors count linearly.
 STEADY = np.log(200)  # Longer launches vary by a tenth, as the power limit sets in.
+LARGE = 800  # Of a product's least side.
 PAR = np.log(1.02)  # To be slower than this beside cuBLASLt costs extra.
 
 
@@ -53,8 +53,10 @@ class Sweep:
         first = self.trials[self.starts]
         lines = np.where(first["layout"] < 2, first["m"], first["k"])
         lines |= np.where(first["layout"] % 2 == 1, first["n"], first["k"])
-        is_of_wgmma = (first["type"] == TYPES["bf16"]).all()
-        self.weights = np.select([lines % 256 == 0, lines % 64 == 0], [10, 3], 1) ** is_of_wgmma
+        if (first["type"] == TYPES["bf16"]).all():
+            self.weights = np.select([lines % 256 == 0, lines % 64 == 0], [10, 3], 1)
+        else:  # Large products are few in such a sweep, because they take long to time.
+            self.weights = np.where(np.min([first[side] for side in "mnk"], axis=0) >= LARGE, 12, 1)
         self.pain *= self.weights[self.shape]
         self.shares = self.weights[self.shape] / self.weights[self.shape].sum()
 
@@ -203,7 +205,7 @@ if __name__ == "__main__":
         model = BREADTH_MODEL if options.breadth else FULL_MODEL
         print(sweep.report(np.log(runtime.estimate(sweep.trials))))
         fit_full_model(runtime, model, sweep, 0, options.rounds[0])
-        fit_full_model(runtime, model, sweep, 0.5, options.rounds[1])
+        fit_full_model(runtime, model, sweep, 2 if options.breadth else 0.5, options.rounds[1])
         if not options.breadth:
             fit_coarse_model(runtime, sweep, options.rounds[2])
         write_constants(runtime)

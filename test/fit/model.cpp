@@ -1,7 +1,9 @@
 // The selector's model, for Python to question. It needs no GPU.
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
+#include <memory>
 #include <span>
 
 #include "fit/trial.hpp"
@@ -9,6 +11,7 @@
 #include "runtime/algorithms/skinny/cost.hpp"
 #include "runtime/algorithms/skinny/divisions.hpp"
 #include "runtime/algorithms/skinny/search.hpp"
+#include "runtime/families/family.hpp"
 
 namespace tilewright::fit {
 namespace {
@@ -20,7 +23,8 @@ Device& gpu() {
 
 const Candidates& candidates_of(const Trial& trial, const Problem& problem) {
   static std::map<std::pair<tw_type, int32_t>, Candidates> known;
-  return known.try_emplace({trial.type, trial.layout}, Candidates::Key(problem), gpu(), built_kernels())
+  return known
+      .try_emplace({trial.type, trial.layout}, Candidates::Key(problem), gpu(), built_kernels())
       .first->second;
 }
 
@@ -54,10 +58,31 @@ Trial with_plan(Trial trial, const TiledPlan& plan, float cycles) {
   return trial;
 }
 
-TiledPlan plan_of(const Trial& trial) {
-  return {.entry = built_kernels()[trial.kernel],
-          .split = {trial.split, trial.count},
-          .blocking = {trial.width, {trial.cluster_m, trial.cluster_n, 1}}};
+// It holds all that no fitted constant changes, and returns cycles.
+using Estimator = std::function<float()>;
+
+std::vector<Estimator>& estimators() {
+  static std::vector<Estimator> prepared;
+  return prepared;
+}
+
+Estimator skinny_estimator(const Trial& trial, const std::shared_ptr<const Problem>& problem) {
+  const auto design = trial.design(*problem);
+  if (!design || design->shared_bytes() > gpu().shared_bytes) return [] { return INFINITY; };
+  return [problem, design = *design, operands = skinny::Operands(*problem)] {
+    return skinny::CostModel(design, *problem, operands, gpu()).estimate(design);
+  };
+}
+
+Estimator tiled_estimator(const Trial& trial, const std::shared_ptr<const Problem>& problem) {
+  const KernelEntry* entry = built_kernels()[trial.kernel];
+  const Blocking blocking{trial.width, {trial.cluster_m, trial.cluster_n, 1}};
+  const Panel panel = PanelChooser(*problem).choose(entry->description);
+  const Tiling tiling = tiling_of(entry->description, blocking, panel, problem->k());
+  return [=, split = Split{trial.split, trial.count}] {
+    const CostModel model = entry->family->cost_model(*entry, *problem, panel, tiling, gpu());
+    return calibrated(model.estimate(split).total, entry->description, *problem, gpu());
+  };
 }
 
 }  // namespace
@@ -66,44 +91,21 @@ TiledPlan plan_of(const Trial& trial) {
 FIT_API int fit_count_clusters_of_four() { return current_device().clusters[4]; }
 FIT_API void fit_set_clusters_of_four(int count) { gpu().clusters[4] = count; }
 
-// The plans must be complete.
-FIT_API void fit_estimate(Trial* trials, size_t count) {
-  Problem problem{};
-  const Trial* validated = nullptr;
-  for (Trial& trial : std::span(trials, count)) {
-    if (!validated || validated->shape() != trial.shape()) {
-      problem = validate(trial.product(), Purpose::kPlanning);
-      validated = &trial;
+// Makes ready to estimate these complete plans many times, with other constants each time.
+FIT_API void fit_prepare(const Trial* trials, size_t count) {
+  estimators().clear();
+  std::shared_ptr<const Problem> problem;
+  for (size_t i = 0; i < count; ++i) {
+    if (i == 0 || trials[i].shape() != trials[i - 1].shape()) {
+      problem = std::make_shared<Problem>(validate(trials[i].product(), Purpose::kPlanning));
     }
-    if (trial.threads != 0) {
-      const auto design = trial.design(problem);
-      trial.microseconds = INFINITY;
-      if (!design || design->shared_bytes() > gpu().shared_bytes) continue;
-      const skinny::CostModel model(*design, problem, skinny::Operands(problem), gpu());
-      trial.microseconds = microseconds_of(model.estimate(*design));
-      continue;
-    }
-    const TiledPlan plan = plan_of(trial);
-    const tw_kernel& kernel = plan.entry->description;
-    const Panel panel = PanelChooser(problem).choose(kernel);
-    const Tiling tiling = tiling_of(kernel, plan.blocking, panel, problem.k());
-    const Estimate cycles =
-        CostModel(*plan.entry, problem, panel, tiling, gpu()).estimate(plan.split);
-    trial.microseconds = microseconds_of(calibrated(cycles.total, kernel, problem, gpu()));
+    estimators().push_back(trials[i].threads != 0 ? skinny_estimator(trials[i], problem)
+                                                  : tiled_estimator(trials[i], problem));
   }
 }
 
-FIT_API void fit_describe(Trial* trials, size_t count, int* out) {
-  for (Trial& trial : std::span(trials, count)) {
-    const Problem problem = validate(trial.product(), Purpose::kPlanning);
-    const auto design = trial.threads ? trial.design(problem) : std::nullopt;
-    if (design) {
-      const auto& b = design->blocking;
-      const int v[] = {b.tile.m, b.tile.n, b.tile.k, b.tile.product, design->parts, int(design->blocks()), design->tiles_of_block(), design->shared_bytes(), design->blocks_per_sm(gpu()), b.a.steps, b.b.steps, b.staging.steps, b.a.aligned+2*b.a.reads_vectors, b.b.aligned+2*b.b.reads_vectors, b.a.pitch, b.b.pitch};
-      std::ranges::copy(v, out);
-    }
-    out += 16;
-  }
+FIT_API void fit_estimate(float* microseconds) {
+  for (const Estimator& cycles : estimators()) *microseconds++ = microseconds_of(cycles());
 }
 
 // Lists the plans that the selector estimates for each wish, at most `room`. Returns how many.
@@ -113,7 +115,8 @@ FIT_API size_t fit_list_estimates(const Trial* wishes, size_t count, Trial* foun
     const Problem problem = validate(wish.product(), Purpose::kPlanning);
     if (wish.threads != 0) {
       const skinny::Operands operands(problem);
-      const auto whole = skinny::Design::of(*built_kernels()[wish.kernel], problem, operands, wish.choice());
+      const auto whole =
+          skinny::Design::of(*built_kernels()[wish.kernel], problem, operands, wish.choice());
       if (!whole) continue;
       const skinny::CostModel model(*whole, problem, operands, gpu());
       for (const auto [mode, parts] : skinny::Divisions(*whole, problem, {}, gpu())) {
@@ -129,7 +132,10 @@ FIT_API size_t fit_list_estimates(const Trial* wishes, size_t count, Trial* foun
              candidates_of(wish, problem), &estimated);
     });
     for (const EstimatedPlan& one : estimated) {
-      if (used < room) found[used++] = with_plan(wish, one.plan, calibrated(one.cycles.total, one.plan.entry->description, problem, gpu()));
+      if (used < room)
+        found[used++] =
+            with_plan(wish, one.plan,
+                      calibrated(one.cycles.total, one.plan.entry->description, problem, gpu()));
     }
   }
   return used;
@@ -141,7 +147,8 @@ FIT_API void fit_choose(Trial* trials, size_t count) {
     const Problem problem = validate(trial.product(), Purpose::kPlanning);
     const Candidates& candidates = candidates_of(trial, problem);
     const EstimatedPlan tiled = select(problem, {}, gpu(), candidates);
-    const float cycles = calibrated(tiled.cycles.total, tiled.plan.entry->description, problem, gpu());
+    const float cycles =
+        calibrated(tiled.cycles.total, tiled.plan.entry->description, problem, gpu());
     Trial chosen = with_plan(trial, tiled.plan, cycles);
     if (skinny::least_cycles(candidates.skinny_kernels, problem, gpu()) < cycles) {
       const auto found = skinny::search(candidates.skinny_kernels, problem, {}, gpu());

@@ -12,7 +12,12 @@ from bridge import AUTOMATIC, LAYOUTS, PEER, SPLITS, TYPES, trials_of
 from sweep import LONGEST, TURN_MICROSECONDS, launches_for, workload_shapes
 
 NAMES = {number: name for name, number in TYPES.items()}
-SIGNATURES = {"tf32": "tf32_f32_f32", "bf16": "bf16_f32_bf16", "e4m3": "e4m3_f32_bf16", "s8": "s8_s32_s32"}
+SIGNATURES = {
+    "tf32": "tf32_f32_f32",
+    "bf16": "bf16_f32_bf16",
+    "e4m3": "e4m3_f32_bf16",
+    "s8": "s8_s32_s32",
+}
 BYTES = {"f64": 8, "f32": 4, "tf32": 4, "bf16": 2, "e4m3": 1, "s8": 1, "cf32": 8, "cf64": 16}
 CHOICES = [
     (1 << threads, 1 << k_teams, 3072 << stage)
@@ -21,24 +26,42 @@ CHOICES = [
     for stage in range(7)
 ]
 MOST_BYTES = 300e6
+TIMER_BYTES = 1.5e9  # Its buffers hold no more.
 FEW = 14
 
 
+def bytes_of(shape):
+    m, n, k, _, element, batches = shape
+    return (m * k + k * n + m * n) * batches * BYTES[NAMES[element]]
+
+
 def random_shapes(count, seed):
-    """Any two of m, n, k and the batch are short. cuBLASLt needs 8-bit inputs to be aligned and tn."""
+    """Two of m, n, k and the batch are short. cuBLASLt needs 8-bit inputs aligned and in tn."""
     random = np.random.default_rng(seed)
     while count > 0:
         name = random.choice(list(TYPES))
-        sides = np.rint(random.permutation([2e6, 1e4, 64, 16]) ** np.maximum(random.uniform(-0.3, 1, 4), 0)).astype(int)
+        sides = np.rint(
+            random.permutation([2e6, 1e4, 64, 16]) ** np.maximum(random.uniform(-0.3, 1, 4), 0)
+        ).astype(int)
         m, n, k, batches = sides.tolist()
         layout = random.integers(4)
         if BYTES[name] == 1:
             m, k, layout = -(-m // 16) * 16, -(-k // 16) * 16, LAYOUTS.index("tn")
         elif random.random() < 0.6:
             m, n, k = (side if side < 8 else side // 8 * 8 for side in (m, n, k))
-        if 1e4 < (m * k + k * n + m * n) * batches * BYTES[name] < MOST_BYTES:
+        shape = m, n, k, int(layout), TYPES[name], batches
+        if 1e4 < bytes_of(shape) < MOST_BYTES:
             count -= 1
-            yield m, n, k, int(layout), TYPES[name], batches
+            yield shape
+
+
+def large_shapes(seed):
+    """Of the types that the warp-level families serve. Larger ones would take too long."""
+    random = np.random.default_rng(seed)
+    for name, longest in {"f32": 3000, "f64": 3000, "cf32": 2000, "cf64": 2000}.items():
+        for _ in range(16):
+            sides = (600 * (longest / 600) ** random.random(3) // 8 * 8).astype(int)
+            yield (*sides.tolist(), int(random.integers(4)), TYPES[name], 1)
 
 
 def likeliest(wishes, count, doubt):
@@ -50,7 +73,11 @@ def likeliest(wishes, count, doubt):
     order = np.argsort(found["microseconds"] * luck)
     kernels = found["kernel"][order]
     earlier = np.tril(kernels[:, None] == kernels, -1).sum(axis=1)
-    return found[order[np.argsort((found["microseconds"] * luck)[order] * (1 + doubt / 5) ** earlier)][:count]]
+    return found[
+        order[np.argsort((found["microseconds"] * luck)[order] * (1 + doubt / 5) ** earlier)][
+            :count
+        ]
+    ]
 
 
 def plans_for(shape):
@@ -64,7 +91,10 @@ def plans_for(shape):
         if not is_skinny
     ]
     skinny = [
-        (kernel, 0, 0, 0, 0, 0, *choice) for kernel, is_skinny in kernels if is_skinny for choice in CHOICES
+        (kernel, 0, 0, 0, 0, 0, *choice)
+        for kernel, is_skinny in kernels
+        if is_skinny
+        for choice in CHOICES
     ]
     chosen = runtime.choose(trials_of(shape, [(AUTOMATIC,)]))
     plans = [chosen]
@@ -99,15 +129,13 @@ if __name__ == "__main__":
     fours = runtime.library.fit_count_clusters_of_four()
     runtime.library.fit_set_clusters_of_four(fours)
     listed = itertools.chain(*map(workload_shapes, options.workload))
-    shapes = [*listed, *random_shapes(options.random, options.seed)]
+    shapes = [shape for shape in listed if bytes_of(shape) < TIMER_BYTES]
+    shapes += [*large_shapes(options.seed), *random_shapes(options.random, options.seed)]
     timed, end = [], time.monotonic() + options.seconds
     try:
         with Pool() as pool:
             for shape, plans in zip(shapes, pool.imap(plans_for, shapes), strict=True):
-                try:
-                    timed.append(measure(shape, plans))
-                except RuntimeError as error:
-                    print(error)
+                timed.append(measure(shape, plans))
                 if time.monotonic() > end:
                     break
     finally:

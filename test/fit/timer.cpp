@@ -89,7 +89,9 @@ class Timer {
         args.run(trial.plan());
       } else {
         const Problem problem = validate(args, Purpose::kLaunching);
-        skinny::make_plan(trial.design(problem).value(), problem, 0)
+        const auto design = trial.design(problem);
+        if (!design) throw std::runtime_error("the trial has no design");
+        skinny::make_plan(*design, problem, 0)
             ->run(problem, Arena(workspace_.get()), {&current_device(stream_), stream_, 0});
       }
     }

@@ -48,7 +48,7 @@ INSTRUCTIONS = {
     "sm89_mma": {FP8: r"QMMA\.16832\.F32\.{a}\.{b}"},
     "sm90_mma": {"f64 cf64": r"DMMA\.16x8x\d+"},
     "sm50_skinnysimt": {"f32 cf32 f16 bf16": "FFMA", "f64 cf64": "DFMA"},
-    "sm61_skinnysimt": {"s8": "IMAD"},
+    "sm61_skinnysimt": {"s8": r"XMAD.*"},  # Pascal has no 32-bit multiply-add.
     "sm80_skinnysimt": {"tf32": "FFMA"},
     "sm89_skinnysimt": {FP8: "FFMA"},
     "sm90_wgmma": {

@@ -174,7 +174,7 @@ def test_the_first_call_builds_the_kernels_of_its_signature_and_says_so(capsys, 
     signature = "cf32_cf32_cf32_tn"
     assert f"{len(kernels)} kernels for the first product of the signature {signature}" in progress
     assert registry == "registry.cpp"
-    assert {name.rpartition("_")[0] for name in kernels} == {
+    assert {name.partition("_tn_")[0] + "_tn" for name in kernels} == {
         f"sm50_simt_{signature}",
         f"sm50_skinnysimt_{signature}",
     }

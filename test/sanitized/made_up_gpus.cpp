@@ -88,6 +88,7 @@ const void* helpers::clear_ungrouped_kernel() { return nullptr; }
 const void* helpers::f64_epilogue_kernel() { return nullptr; }
 const void* helpers::reduce_kernel(tw_type /*accumulator*/) { return nullptr; }
 const void* helpers::repack_kernel(bool /*only_aligns*/) { return nullptr; }
+const void* helpers::repack_on_demand_kernel() { return nullptr; }
 void util::fill(const MatrixView&, const Distribution&, uint64_t, tw_stream) {}
 void util::poison(const MatrixView&, const Region&, tw_stream) {}
 

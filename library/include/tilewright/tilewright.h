@@ -218,9 +218,9 @@ typedef enum tw_span TW_INT32 {
 
 /** A scale, a bias or another input of an epilogue. It is there if `data` or `span` is set. */
 typedef struct tw_values {
-  const void* data;     /**< The first value in device memory, aligned to its own size. */
+  const void* data; /**< The first value in device memory, aligned to its own size. */
   tw_type type; /**< f32, f16 or bf16; f64 for an f64 product's bias. See tw_effect for defaults. */
-  tw_span span;         /**< What there is a value for. */
+  tw_span span; /**< What there is a value for. */
   int64_t batch_stride; /**< Values from one batch or group to the next; 0: all share them. */
   int64_t
       ld; /**< Values from one line of a matrix, token or 128 features to the next; 0: packed. */
@@ -230,8 +230,8 @@ typedef struct tw_values {
 /** What an auxiliary tensor does. */
 typedef enum tw_effect TW_INT32 {
   TW_MULTIPLIES = 1, /**< A tw_values that scales something. It is f32 by default. */
-  TW_ADDS = 2,       /**< A tw_values that is added. It needs a span; a vector or f64, a type too. */
-  TW_RECEIVES = 3    /**< A `float*` that the call writes. */
+  TW_ADDS = 2,    /**< A tw_values that is added. It needs a span; a vector or f64, a type too. */
+  TW_RECEIVES = 3 /**< A `float*` that the call writes. */
 } tw_effect;
 
 /** An optional tensor of tw_gemm_args, so that a client can treat them all in one loop. */

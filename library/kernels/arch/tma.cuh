@@ -4,16 +4,37 @@
 #pragma once
 
 #include "kernels/arch/barriers.cuh"
+#include "kernels/arch/compiler_hints.cuh"
 #include "kernels/load/tma_params.hpp"
 
 namespace tilewright::wgmma::tma {
+
+// A matrix's coordinates in its map.
+struct Batch {
+  int index;
+  int segment = 0;  // Of the address space, in a map of all memory.
+};
 
 // The first element of a box.
 struct Box {
   int along_line;
   int line;
-  int batch;
+  Batch batch;
 };
+
+struct Located {
+  Batch batch;
+  int length;  // Of the part of each line that the map covers.
+};
+
+// A matrix behind a pointer, in a map of all memory. That covers nothing of an unaligned one. A
+// whole warp calls this, once it has awaited the previous kernel, which may write the pointers.
+__device__ inline Located locate(const MapUse& use, int batch) {
+  const uintptr_t distance = warp_uniform(use.addresses[batch] + use.displacement);
+  return {{static_cast<int>((distance >> AllMemory::kBatchBits) % AllMemory::kExtent),
+           static_cast<int>(distance >> AllMemory::kSegmentBits)},
+          distance % (1 << AllMemory::kBatchBits) == 0 ? use.length_if_aligned : 0};
+}
 
 __device__ inline void prefetch_map(const TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
@@ -21,9 +42,9 @@ __device__ inline void prefetch_map(const TensorMap& map) {
 
 __device__ inline void prefetch_to_l2(const TensorMap& map, Box box, uint64_t policy) {
   asm volatile(
-      "cp.async.bulk.prefetch.tensor.3d.L2.global.L2::cache_hint [%0, {%1, %2, %3}], %4;" ::"l"(
+      "cp.async.bulk.prefetch.tensor.4d.L2.global.L2::cache_hint [%0, {%1, %2, %3, %4}], %5;" ::"l"(
           &map),
-      "r"(box.along_line), "r"(box.line), "r"(box.batch), "l"(policy)
+      "r"(box.along_line), "r"(box.line), "r"(box.batch.index), "r"(box.batch.segment), "l"(policy)
       : "memory");
 }
 
@@ -40,9 +61,10 @@ __device__ inline uint64_t cache_policy(const MapUse& use) {
 __device__ inline void load(uint32_t to, const TensorMap& map, Box box, Barrier done,
                             uint64_t policy) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      ".L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
-      "l"(&map), "r"(box.along_line), "r"(box.line), "r"(box.batch), "r"(done.address), "l"(policy)
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      ".L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" ::"r"(to),
+      "l"(&map), "r"(box.along_line), "r"(box.line), "r"(box.batch.index), "r"(box.batch.segment),
+      "r"(done.address), "l"(policy)
       : "memory");
 }
 
@@ -50,18 +72,19 @@ __device__ inline void load(uint32_t to, const TensorMap& map, Box box, Barrier 
 __device__ inline void multicast(uint32_t to, const TensorMap& map, Box box, Barrier done,
                                  uint64_t policy, uint16_t blocks) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" ::"r"(to),
-      "l"(&map), "r"(box.along_line), "r"(box.line), "r"(box.batch), "r"(done.address), "h"(blocks),
-      "l"(policy)
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;" ::"r"(to),
+      "l"(&map), "r"(box.along_line), "r"(box.line), "r"(box.batch.index), "r"(box.batch.segment),
+      "r"(done.address), "h"(blocks), "l"(policy)
       : "memory");
 }
 
 __device__ inline void store(const TensorMap& map, Box box, uint32_t from, uint64_t policy) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint"
-      " [%0, {%1, %2, %3}], [%4], %5;" ::"l"(&map),
-      "r"(box.along_line), "r"(box.line), "r"(box.batch), "r"(from), "l"(policy)
+      "cp.async.bulk.tensor.4d.global.shared::cta.bulk_group.L2::cache_hint"
+      " [%0, {%1, %2, %3, %4}], [%5], %6;" ::"l"(&map),
+      "r"(box.along_line), "r"(box.line), "r"(box.batch.index), "r"(box.batch.segment), "r"(from),
+      "l"(policy)
       : "memory");
 }
 

@@ -34,13 +34,15 @@ class SkinnyEpilogue {
 
   // For the next tile.
   __device__ void resize(Coord extent) {
-    remaining_ = box().remaining(box().joins.apply(in_box(extent)), box().place_of(this_thread(), kWidth), 0);
+    remaining_ = box().remaining(box().joins.apply(in_box(extent)),
+                                 box().place_of(this_thread(), kWidth), 0);
   }
 
   // Finishes the block's `tile`th tile of D. A whole block calls this.
   __device__ void run(uint32_t staging, int tile) const {
     if (writes_partials()) {
-      return for_each_vector<Accumulator>(staging, tile, [](const Sums& sums, BoxCoord, int) { return sums; });
+      return for_each_vector<Accumulator>(staging, tile,
+                                          [](const Sums& sums, BoxCoord, int) { return sums; });
     }
     const Combination combine(params_.output);
     if constexpr (T::kKernel.epilogue != nullptr) {
@@ -52,20 +54,25 @@ class SkinnyEpilogue {
     if (combine.multiplies() && !combine.reads_c()) {
       const auto scale = [&](const Sums& sums, BoxCoord, int) { return scaled(combine, sums); };
       const Walk& d = params_.d;
-      const bool is_aligned = !d.bytes.addresses && (d_ | d.vector_step | d.tile_step) % sizeof(Results) == 0;
-      return is_aligned ? for_each_vector<Storage, true>(staging, tile, scale) : for_each_vector<Storage>(staging, tile, scale);
+      const bool is_aligned =
+          !d.bytes.addresses && (d_ | d.vector_step | d.tile_step) % sizeof(Results) == 0;
+      return is_aligned ? for_each_vector<Storage, true>(staging, tile, scale)
+                        : for_each_vector<Storage>(staging, tile, scale);
     }
     for_each_vector<Storage>(staging, tile, [&](const Sums& sums, BoxCoord at, int count) {
       Results values = combine.reads_c() ? c_at(at, count) : Results{};
 #pragma unroll
-      for (int i = 0; i < kWidth; ++i) values.values[i] = combine.result(sums.values[i], values.values + i);
+      for (int i = 0; i < kWidth; ++i)
+        values.values[i] = combine.result(sums.values[i], values.values + i);
       return values;
     });
   }
 
  private:
   [[nodiscard]] __device__ const Box& box() const { return params_.layout.staging; }
-  [[nodiscard]] __device__ bool writes_partials() const { return params_.split == TW_SPLIT_PARALLEL; }
+  [[nodiscard]] __device__ bool writes_partials() const {
+    return params_.split == TW_SPLIT_PARALLEL;
+  }
 
   [[nodiscard]] __device__ BoxCoord in_box(Coord coord) const {
     return params_.layout.swapped ? BoxCoord{coord.n, coord.m, coord.product}
@@ -78,13 +85,16 @@ class SkinnyEpilogue {
   __device__ void for_each_vector(uint32_t staging, int tile, Finish finish) const {
     const Walk& d = params_.d;
     const BoxCoord moved = in_box(params_.tiles.advance * tile);
-    BoxCoord at{first_.along + moved.along, first_.line + moved.line, first_.product + moved.product};
+    BoxCoord at{first_.along + moved.along, first_.line + moved.line,
+                first_.product + moved.product};
     uintptr_t to = d_ + tile * d.tile_step;
     uint32_t sums = staging + sums_ * sizeof(Accumulator);
 #pragma unroll 1
     for (Remaining left = remaining_; left.to_go > 0; left = box().after_step(left)) {
-      const Vector<Value, kWidth> values = finish(read_shared<Accumulator, kWidth>(sums), at, left.in_line);
-      auto* first = in_global(reinterpret_cast<Value*>(to + (kIsAligned ? 0 : d.bytes.displacement(at.product))));
+      const Vector<Value, kWidth> values =
+          finish(read_shared<Accumulator, kWidth>(sums), at, left.in_line);
+      auto* first = in_global(
+          reinterpret_cast<Value*>(to + (kIsAligned ? 0 : d.bytes.displacement(at.product))));
       if (kIsAligned ? left.in_line >= kWidth : is_vector(first, left.in_line)) {
         values.store(reinterpret_cast<Vector<Value, kWidth>*>(first));
       } else {
@@ -93,7 +103,8 @@ class SkinnyEpilogue {
           if (i < left.in_line) first[i] = values.values[i];
         }
       }
-      at = {at.along + box().step.along, at.line + box().step.line, at.product + box().step.product};
+      at = {at.along + box().step.along, at.line + box().step.line,
+            at.product + box().step.product};
       to += d.vector_step;
       sums += box().step_pitch * sizeof(Accumulator);
     }
@@ -106,8 +117,9 @@ class SkinnyEpilogue {
     for_each_vector<Storage>(staging, tile, [&](const Sums& sums, BoxCoord at, int count) {
       const Results c = combine.reads_c() ? c_at(at, count) : Results{};
       Results results{};
-      epilogue::ColumnFragment<Functor, Combination, kWidth>(
-          params_.epilogue_args, combine, {at.along, at.line, at.product}, min(count, kWidth), c.values)
+      epilogue::ColumnFragment<Functor, Combination, kWidth>(params_.epilogue_args, combine,
+                                                             {at.along, at.line, at.product},
+                                                             min(count, kWidth), c.values)
           .finish(
               functor, [&](int /*product*/, int i) { return sums.values[i]; },
               [&](int i, Storage result) { results.values[i] = result; });
@@ -120,7 +132,8 @@ class SkinnyEpilogue {
     using Result = typename Combination::Result;
     const auto& x = sums.values;
     if constexpr (sizeof(Storage) == 2) {
-      const uint2 pairs{Result::narrow(combine(x[0]), combine(x[1])), Result::narrow(combine(x[2]), combine(x[3]))};
+      const uint2 pairs{Result::narrow(combine(x[0]), combine(x[1])),
+                        Result::narrow(combine(x[2]), combine(x[3]))};
       return __builtin_bit_cast(Results, pairs);
     } else {
       Results values;
@@ -146,8 +159,8 @@ class SkinnyEpilogue {
 
   template <class Value>
   static __device__ bool is_vector(const Value* first, int count) {
-    return kWidth == 1 || (count >= kWidth &&
-                           reinterpret_cast<uintptr_t>(first) % (kWidth * sizeof(Value)) == 0);
+    return kWidth == 1 ||
+           (count >= kWidth && reinterpret_cast<uintptr_t>(first) % (kWidth * sizeof(Value)) == 0);
   }
 
   const typename T::KernelParams& params_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/arch/cluster.cuh"
+#include "kernels/skinny/params.hpp"
 
 namespace tilewright::skinny {
 
@@ -41,7 +42,7 @@ __device__ void reduce_cluster(Accumulator* slice, int blocks, int rank, int siz
        at += static_cast<int>(blockDim.x)) {
     Accumulator sum = slice[at];
 #pragma unroll
-    for (int i = 1; i < kAddedAtOnce; ++i) {
+    for (int i = 1; i < kMostSlicesInCluster; ++i) {
       sum += i < blocks ? *in_block(slice + at, i) : Accumulator{};
     }
     slice[at] = sum;

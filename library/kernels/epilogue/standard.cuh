@@ -40,8 +40,14 @@ class Standard {
   __device__ __forceinline__ void apply(Fragment& fragment,
                                         float (&products)[kProducts][Fragment::kSize]) {
     auto& x = products[0];
-    scale_and_add<kScaleOfA, kBias>(fragment, x);
-    if constexpr (kHasGate) scale_and_add<kScaleOfGate, kBiasOfGate>(fragment, products[1]);
+    scale_and_add_c<kScaleOfA>(fragment, x);
+    // A plain product with a C comes this far, and each branch that it skips saves a stall.
+    if (!kHasGate && !epilogue_args_.any) return;
+    add<kBias>(fragment, x);
+    if constexpr (kHasGate) {
+      scale_and_add_c<kScaleOfGate>(fragment, products[1]);
+      add<kBiasOfGate>(fragment, products[1]);
+    }
     activate(fragment, products[kProducts - 1]);
     if constexpr (kHasGate) {
 #pragma unroll
@@ -72,15 +78,18 @@ class Standard {
                                      [](float one, float scale) { return __fmul_rn(one, scale); });
   }
 
-  template <int kScale, int kAdded, class Fragment>
-  __device__ void scale_and_add(Fragment& fragment, float (&x)[Fragment::kSize]) const {
-    if (epilogue_args_.before_bias) {
-      if (fragment.multiplies()) {
-        multiply_by<kScale>(fragment, x);
-        multiply_by<kScaleOfB>(fragment, x);
-      }
-      if constexpr (!kHasGate) fragment.add_c(x);
+  template <int kScale, class Fragment>
+  __device__ void scale_and_add_c(Fragment& fragment, float (&x)[Fragment::kSize]) const {
+    if (!epilogue_args_.before_bias) return;
+    if (epilogue_args_.any && fragment.multiplies()) {
+      multiply_by<kScale>(fragment, x);
+      multiply_by<kScaleOfB>(fragment, x);
     }
+    if constexpr (!kHasGate) fragment.add_c(x);
+  }
+
+  template <int kAdded, class Fragment>
+  __device__ void add(Fragment& fragment, float (&x)[Fragment::kSize]) const {
     if (!epilogue_args_.inputs[kAdded].exists()) return;
     fragment.template combine<kAdded>(x,
                                       [](float one, float bias) { return __fadd_rn(one, bias); });

@@ -56,7 +56,8 @@ class WarpEpilogue {
   // stores partials instead, and the reduce helper runs the epilogue.
   template <class Store>
   static __device__ void drain(const Params& params, const WorkTile& work,
-                               const typename T::Accumulators& acc, uint32_t staging, bool is_plain, Store store) {
+                               const typename T::Accumulators& acc, uint32_t staging, bool is_plain,
+                               Store store) {
     const Output& output = params.output;
     const int batch = work.tile.batch;
     const Position origin = work.coord.at + T::warp_origin();
@@ -69,9 +70,11 @@ class WarpEpilogue {
     const Position extent{min(work.end_m - origin.m, kExtent.m), work.coord.end_n - origin.n};
     const bool in_vectors =
         extent.m % kVectorLength == 0 && d.is_aligned() && (!combine.reads_c() || c.is_aligned());
-    const bool stores_partials = T::Scheduler::kSplitsK && params.schedule.split() == TW_SPLIT_PARALLEL;
+    const bool stores_partials =
+        T::Scheduler::kSplitsK && params.schedule.split() == TW_SPLIT_PARALLEL;
     if constexpr (kColumns % LaneVectors<kVectorLength>::thread_map().across() == 0) {
-      if (is_plain && in_vectors && !stores_partials && combine.multiplies() && !combine.reads_c()) {
+      if (is_plain && in_vectors && !stores_partials && combine.multiplies() &&
+          !combine.reads_c()) {
         return store_scaled(acc, staging, extent, d, combine);
       }
     }
@@ -95,15 +98,17 @@ class WarpEpilogue {
     }
   }
 
-  // The usual case, unrolled. It takes under half of the instructions, which counts where k is short.
-  // Every lane must have vectors in each group of columns.
-  static __device__ void store_scaled(const typename T::Accumulators& acc, uint32_t staging, Position extent,
-                                      Columns<Storage> d, const Combination& combine) {
+  // The usual case, unrolled. It takes under half of the instructions, which counts where k is
+  // short. Every lane must have vectors in each group of columns.
+  static __device__ void store_scaled(const typename T::Accumulators& acc, uint32_t staging,
+                                      Position extent, Columns<Storage> d,
+                                      const Combination& combine) {
     constexpr ThreadMap kMap = LaneVectors<kVectorLength>::thread_map();
     constexpr int kTogether = lesser(kMap.count(), int{kInFlight});
     const unsigned lane = T::lane();
     const LaneVectors<kVectorLength> vectors(staging, extent, lane);
-    const Place left{opaque(extent.m - kMap.first(lane).side), opaque(extent.n - kMap.first(lane).k)};
+    const Place left{opaque(extent.m - kMap.first(lane).side),
+                     opaque(extent.n - kMap.first(lane).k)};
     auto* line = reinterpret_cast<Storage*>(vectors.in(d, 0));
     const int64_t step = opaque(kMap.across() * d.ld);
     Vector<Accumulator, kVectorLength> sums[kTogether];
@@ -116,15 +121,18 @@ class WarpEpilogue {
 #pragma unroll
       for (int i = 0; i < kMap.count(); ++i) {
 #pragma unroll
-        for (int next = i; i % kTogether == 0 && next < lesser(i + kTogether, kMap.count()); ++next) {
+        for (int next = i; i % kTogether == 0 && next < lesser(i + kTogether, kMap.count());
+             ++next) {
           sums[next - i] = vectors.acc(next);
         }
         const Place offset = kMap.offset(i);
         if (offset.side == 0 && column + i > 0) line = opaque(line + step);
         Vector<Storage, kVectorLength> values;
 #pragma unroll
-        for (int j = 0; j < kVectorLength; ++j) values.values[j] = Combination::Result::narrow(combine(sums[i % kTogether].values[j]));
-        if (offset.side < left.side && column + offset.k < left.k) values.store(reinterpret_cast<decltype(values)*>(in_global(line) + offset.side));
+        for (int j = 0; j < kVectorLength; ++j)
+          values.values[j] = Combination::Result::narrow(combine(sums[i % kTogether].values[j]));
+        if (offset.side < left.side && column + offset.k < left.k)
+          values.store(reinterpret_cast<decltype(values)*>(in_global(line) + offset.side));
       }
     }
   }

@@ -36,19 +36,28 @@ class Staging {
     write(from);
     fence_before_async_proxy();
     sync_warpgroup(consumer_);
-    const int mapped = params_.d.length;
-    if (subtile.at.m < mapped && leads()) {
+    const auto store_rows_before = [&](int mapped, tma::Batch batch) {
+      if (subtile.at.m >= mapped || !leads()) return;
       const bool is_whole = T::kGrouped || width == T::kSubtileWidth;
       const TensorMap& map = is_whole ? params_.d_map : params_.d_rest_map;
-      for_each_box(subtile, params_.d, [&](tma::Box box, uint32_t at) {
+      for_each_box(subtile, batch, [&](tma::Box box, uint32_t at) {
         tma::store(map, T::kGrouped ? in_window(box, subtile.end_n) : box, from + at,
                    tma::cache_policy(params_.d));
       });
+    };
+    int mapped = params_.d.length;
+    store_rows_before(mapped, {subtile.batch * params_.d.batch_step});
+    if (mapped < params_.output.m && mapped < subtile.at.m + T::kSubtileM) {
+      if (has_pointers(params_.d)) {
+        const tma::Located located = tma::locate(params_.d, subtile.batch);
+        mapped = located.length;
+        store_rows_before(mapped, located.batch);
+      }
+      if (mapped < params_.output.m) {
+        copy_by_threads<true>(params_.output.d, subtile, T::in_d({kMmaM, width}), mapped, from);
+      }
     }
     tma::commit_stores();
-    if (mapped < params_.output.m && mapped < subtile.at.m + T::kSubtileM) {
-      copy_by_threads<true>(params_.output.d, subtile, T::in_d({kMmaM, width}), mapped, from);
-    }
   }
 
   // After this, TMA may write the buffers that have been stored or received.
@@ -59,7 +68,7 @@ class Staging {
 
   __device__ void prefetch(const TileCoord& subtile) const {
     if (params_.c.length == 0 || !leads()) return;
-    for_each_box(subtile, params_.c, [&](tma::Box box, uint32_t) {
+    for_each_box(subtile, {subtile.batch * params_.c.batch_step}, [&](tma::Box box, uint32_t) {
       tma::prefetch_to_l2(params_.c_map, box, tma::cache_policy(params_.c));
     });
   }
@@ -67,12 +76,21 @@ class Staging {
   // Starts to load the subtile of C that is `ahead` (0 or 1) of the next one to be received. Call
   // free_buffers() first.
   __device__ void request(const TileCoord& subtile, int ahead) const {
-    if (params_.c.length == 0 || !leads()) return;
     const uint32_t turn = loads_ + ahead;
-    loaded(turn).arrive_and_expect(T::kSubtileBytes);
-    for_each_box(subtile, params_.c, [&](tma::Box box, uint32_t at) {
-      tma::load(buffer(turn) + at, params_.c_map, box, loaded(turn), tma::cache_policy(params_.c));
-    });
+    const auto load = [&](tma::Batch batch) {
+      loaded(turn).arrive_and_expect(T::kSubtileBytes);
+      for_each_box(subtile, batch, [&](tma::Box box, uint32_t at) {
+        tma::load(buffer(turn) + at, params_.c_map, box, loaded(turn),
+                  tma::cache_policy(params_.c));
+      });
+    };
+    if (params_.c.length > 0) {
+      if (leads()) load({subtile.batch * params_.c.batch_step});
+    } else if (has_pointers(params_.c)) {
+      const tma::Located located = tma::locate(params_.c, subtile.batch);
+      // Only some matrices may be aligned, and the barrier's phases must still keep step.
+      if (leads()) located.length > 0 ? load(located.batch) : loaded(turn).arrive();
+    }
   }
 
   // Waits for the oldest subtile that was requested, and returns its buffer.
@@ -80,11 +98,15 @@ class Staging {
     const uint32_t turn = loads_++;
     if (params_.c.length > 0) {
       loaded(turn).wait(turn / 2 % 2);
-    } else {
-      copy_by_threads<false>(params_.output.c, subtile, {T::kSubtileM, T::kSubtileN}, 0,
-                             buffer(turn));
-      sync_warpgroup(consumer_);  // Each thread reads what others copied.
+      return buffer(turn);
     }
+    if (has_pointers(params_.c)) {
+      loaded(turn).wait(turn / 2 % 2);
+      if (tma::locate(params_.c, subtile.batch).length > 0) return buffer(turn);
+    }
+    copy_by_threads<false>(params_.output.c, subtile, {T::kSubtileM, T::kSubtileN}, 0,
+                           buffer(turn));
+    sync_warpgroup(consumer_);  // Each thread reads what others copied.
     return buffer(turn);
   }
 
@@ -109,62 +131,30 @@ class Staging {
     return {shared_ + T::kStagingBarriersStart + (2 * consumer_ + turn % 2) * 8};
   }
 
+  // Only the paths for matrices with no strided map ask this, because a branch on each subtile's
+  // usual path costs a product with a short k up to 3%. Groups never have pointers.
+  static __device__ bool has_pointers(const MapUse& use) { return !T::kGrouped && use.addresses; }
+
   // A grouped kernel's map of D has a window that ends at each token. A store through the window
   // that ends with the tile's tokens is clipped there.
   static __device__ tma::Box in_window(tma::Box box, int end) {
     const int tokens = lesser(end - box.line, +T::kSubtileN);
-    return {box.along_line, T::kSubtileN - tokens, box.line + tokens};
+    return {box.along_line, T::kSubtileN - tokens, {box.line + tokens}};
   }
 
   // A box is one panel wide, so 64 rows of f32 are two.
   template <class Visit>
-  static __device__ void for_each_box(const TileCoord& subtile, MapUse use, Visit visit) {
+  static __device__ void for_each_box(const TileCoord& subtile, tma::Batch batch, Visit visit) {
 #pragma unroll
     for (int row = 0; row < T::kSubtileM; row += T::kPolicy.subtile_swizzle / sizeof(Storage)) {
-      visit({subtile.at.m + row, subtile.at.n, subtile.batch * use.batch_step},
-            Subtile<T>::offset({row, 0}));
+      visit({subtile.at.m + row, subtile.at.n, batch}, Subtile<T>::offset({row, 0}));
     }
-  }
-
-  // Does nothing, and returns false, unless the subtile's columns are whole, aligned vectors. That
-  // is usual behind an array of pointers, for which there is no tensor map.
-  template <bool kStores>
-  __device__ bool copy_in_vectors(const View& view, const TileCoord& subtile, Position size, uint32_t buffer) const {
-    constexpr int kLength = kVectorBytes / sizeof(Storage);
-    constexpr int kInColumn = kMmaM / kLength;
-    constexpr int kApart = kGroupThreads / kInColumn;
-    using Values = Vector<Storage, kLength>;
-    auto* first = view.at<Storage>(subtile.at.m, subtile.at.n, subtile.batch);
-    const int rows = lesser(size.m, params_.output.m - subtile.at.m);
-    if (reinterpret_cast<uintptr_t>(first) % kVectorBytes != 0 || (view.ld | rows) % kLength != 0) return false;
-    const uint32_t thread = this_thread() % kGroupThreads;
-    const auto row = static_cast<int>(thread % kInColumn * kLength);
-    const int columns = row < rows ? lesser(size.n, T::end_of(params_, subtile).n - subtile.at.n) : 0;
-#pragma unroll
-    for (int i = 0; i < ceil_div(T::kSubtileN, kApart); ++i) {
-      const auto column = static_cast<int>(thread / kInColumn + i * kApart);
-      if (column >= columns) break;
-      auto* global = reinterpret_cast<Values*>(first + column * view.ld + row);
-      Values& staged = *in_shared<Values>(buffer + Subtile<T>::offset({row, column}));
-      Values values;
-      if constexpr (kStores) {
-        values = staged;
-        values.store(global);
-      } else {
-        values.load(global);
-        staged = values;
-      }
-    }
-    return true;
   }
 
   // A thread takes one row of every other column, so that a warp's accesses are contiguous.
   template <bool kStores>
   __device__ void copy_by_threads(const View& view, const TileCoord& subtile, Position size,
                                   int first_row, uint32_t buffer) const {
-    if constexpr (!T::kUsesTma) {
-      if (first_row == 0 && copy_in_vectors<kStores>(view, subtile, size, buffer)) return;
-    }
     constexpr int kInFlight = T::kSubtileN % 16 == 0 ? 8 : 4;
     const uint32_t thread = this_thread();
     const int row = static_cast<int>(thread % kMmaM);

@@ -26,6 +26,9 @@ class Subtile {
     for (int i = 0; i < kWords; ++i) {
       if constexpr (kPaired) {
         words[i] = T::Result::narrow(map(acc[2 * i]), map(acc[2 * i + 1]));
+      } else if constexpr (T::kKernel.d_type == TW_S8 || T::kKernel.d_type == TW_U8) {
+        const auto whole = [&](int byte) { return __float2int_rn(map(acc[4 * i + byte])); };
+        words[i] = T::Result::pack(whole(0), whole(1), T::Result::pack(whole(2), whole(3), 0));
       } else {
         words[i] = word_of(i, [&](int index) -> uint32_t {
           return __builtin_bit_cast(Bits, T::Result::narrow(map(acc[index])));

@@ -1,4 +1,5 @@
 #include "kernels/arch/dependent_launch.cuh"
+#include "kernels/arithmetic.hpp"
 #include "kernels/helpers/repack.hpp"
 #include "kernels/load/unaligned_vectors.cuh"
 #include "kernels/transform/tf32_split.hpp"
@@ -166,7 +167,64 @@ __global__ void __launch_bounds__(kRepackThreads, 4) tilewright_reshape(const Re
   });
 }
 
+// One batch's part of a job on demand.
+__device__ RepackJob job_of_batch(RepackJob job, int64_t batch) {
+  job.from = job.from.of_batch(batch);
+  job.to = static_cast<uint4*>(job.to) + batch * job.vectors;
+  return job;
+}
+
+__device__ uintptr_t source_of(const RepackJob& job) {
+  return reinterpret_cast<uintptr_t>(job.from.bytes.data);
+}
+
+// The blocks form teams, each with a range of the batches. A team has several blocks only if the
+// batches are few, and they then divide each copy.
+__device__ void align_on_demand(const RepackJob& job) {
+  if (job.batches == 0) return;
+  const auto batches = static_cast<uint32_t>(job.batches);
+  const uint32_t blocks_in_team = max(gridDim.x / batches, 1U);
+  const uint32_t member = blockIdx.x % blocks_in_team;
+  const uint32_t share = ceil_div(batches, gridDim.x / blocks_in_team);
+  const uint32_t first = blockIdx.x / blocks_in_team * share;
+  const uint32_t end = min(first + share, batches);
+
+  // Pointers are nearly always aligned, so the threads first look at them side by side.
+  bool any_unaligned = false;
+#pragma unroll 1
+  for (uint32_t batch = first + threadIdx.x; batch < end; batch += kRepackThreads) {
+    const RepackJob one = job_of_batch(job, batch);
+    const bool is_aligned = source_of(one) % kVectorBytes == 0;
+    any_unaligned |= !is_aligned;
+    if (member != 0) continue;
+    job.pointers[batch] = is_aligned ? source_of(one) : reinterpret_cast<uintptr_t>(one.to);
+  }
+  if (__syncthreads_or(static_cast<int>(any_unaligned)) == 0) return;
+
+#pragma unroll 1
+  for (uint32_t batch = first; batch < end; ++batch) {
+    const RepackJob one = job_of_batch(job, batch);
+    if (source_of(one) % kVectorBytes == 0) continue;
+    // The general copy, because a line of 4-bit elements may end within a byte.
+#pragma unroll 1
+    for (int64_t tile = member; tile < job.tiles; tile += blocks_in_team)
+      copy_tile<false>(one, tile);
+  }
+}
+
+__global__ void __launch_bounds__(kRepackThreads)
+    tilewright_repack_on_demand(const RepackParams params) {
+  release_next_kernel();
+  await_previous_kernel();
+  align_on_demand(params.a);
+  align_on_demand(params.b);
+}
+
 }  // namespace
+
+const void* repack_on_demand_kernel() {
+  return reinterpret_cast<const void*>(tilewright_repack_on_demand);
+}
 
 const void* repack_kernel(bool only_aligns) {
   return reinterpret_cast<const void*>(only_aligns ? tilewright_repack : tilewright_reshape);

@@ -58,6 +58,11 @@ struct RepackJob {
   Square square;    // Its element_bytes is 0 unless the job transposes.
   bool splits_f32;  // Into tf32 parts.
 
+  // A job on demand copies only the unaligned ones of its `batches` matrices, and writes to
+  // `pointers` where each can now be read. `vectors` and `tiles` then count those of one matrix.
+  uintptr_t* pointers = nullptr;
+  int64_t batches = 0;
+
   [[nodiscard]] constexpr int64_t line_bytes() const { return (line_bits + 7) >> 3; }
 
   [[nodiscard]] constexpr bool only_aligns() const {
@@ -65,7 +70,7 @@ struct RepackJob {
   }
 };
 
-// One launch copies both.
+// One launch does both jobs, which are either both on demand or both not.
 struct RepackParams {
   RepackJob a;
   RepackJob b;
@@ -73,5 +78,7 @@ struct RepackParams {
 
 // The one that only aligns needs no shared memory and fewer registers.
 const void* repack_kernel(bool only_aligns);
+
+const void* repack_on_demand_kernel();
 
 }  // namespace tilewright::helpers

@@ -1,7 +1,9 @@
-// The skinny kernel's loader. It copies aligned vectors of 16 bytes whatever an operand's alignment,
-// because each line keeps, in shared memory, the low four bits of its address. A line's first
-// vector may therefore begin before the line. Its last is cut where the line ends.
+// The skinny kernel's loader. It copies aligned vectors of 16 bytes whatever an operand's
+// alignment, because each line keeps, in shared memory, the low four bits of its address. A line's
+// first vector may therefore begin before the line. Its last is cut where the line ends.
 #pragma once
+
+#include <type_traits>
 
 #include "kernels/arch/compiler_hints.cuh"
 #include "kernels/arch/cp_async.cuh"
@@ -32,10 +34,11 @@ class BoxLoader {
   // For the next tile and all after it.
   __device__ void resize(Coord extent) {
     BoxCoord size = in_box(extent);
-    size = box().joins.apply({size.along * kElementBytes, size.line, layout_.shared ? 1 : size.product});
+    size = box().joins.apply(
+        {size.along * kElementBytes, size.line, layout_.shared ? 1 : size.product});
     remaining_ = box().remaining(size, box().place_of(this_thread(), kVectorBytes),
                                  layout_.aligned ? 0 : kVectorBytes - 1);
-    is_whole_vectors_ = layout_.aligned && size.along % kVectorBytes == 0;
+    is_whole_vectors_ = layout_.aligned && !walk_.bytes.addresses && size.along % kVectorBytes == 0;
   }
 
   // Whether all of the block's tiles need the same box.
@@ -43,8 +46,8 @@ class BoxLoader {
     return walk_.tile_step == 0 && !walk_.bytes.addresses;
   }
 
-  // Starts to copy the next tile.
-  __device__ void load(uint32_t stage) {
+  // Starts to copy the next tile. `pointers_are_aligned` is of its matrices, if they have pointers.
+  __device__ void load(uint32_t stage, bool pointers_are_aligned) {
     uintptr_t from = from_;
     uint32_t to = stage + to_;
     const auto for_each_vector = [&](auto copy) {
@@ -55,10 +58,21 @@ class BoxLoader {
         to += box().step_pitch;
       }
     };
+    int product = product_;
     if (is_whole_vectors_) {
       for_each_vector([&](int /*in_line*/) { copy_first(to, from, kVectorBytes); });
+    } else if (layout_.aligned && walk_.bytes.addresses) {
+      // The plan has only guessed that the pointers are aligned.
+      for_each_vector([&](int in_line) {
+        const uintptr_t address = from + walk_.bytes.addresses[product];
+        if (pointers_are_aligned) {
+          copy_first(to, address, min(in_line, kVectorBytes));
+        } else {
+          copy_elements(to, address, min(in_line, kVectorBytes));
+        }
+        product += box().step.product;
+      });
     } else {
-      int product = product_;
       for_each_vector([&](int in_line) {
         const uintptr_t address = from + walk_.bytes.displacement(product);
         const auto lead = static_cast<int>(address % kVectorBytes);
@@ -73,8 +87,8 @@ class BoxLoader {
     product_ += tiles_.advance.product;
   }
 
-  // Brings the next tile into L2. That is safe before the previous kernel has ended, but not through
-  // an array of pointers, which that kernel may write. More tiles gained nothing.
+  // Brings the next tile into L2. That is safe before the previous kernel has ended, but not
+  // through an array of pointers, which that kernel may write. More tiles gained nothing.
   __device__ void prefetch() const {
     if (walk_.bytes.addresses) return;
     uintptr_t from = from_;
@@ -85,11 +99,14 @@ class BoxLoader {
     }
   }
 
+  [[nodiscard]] __device__ int own_product() const { return own_product_; }  // In the first tile.
+
   // Where the first element of the thread's own product lies in a stage, in the block's `tile`th.
   [[nodiscard]] __device__ uint32_t own_start(int tile) const {
     if (layout_.aligned) return own_to_;
     const int product = min(own_product_ + tile * tiles_.advance.product, tiles_.size.product - 1);
-    const auto from = static_cast<uint32_t>(own_from_ + tile * walk_.tile_step + walk_.bytes.displacement(product));
+    const auto from = static_cast<uint32_t>(own_from_ + tile * walk_.tile_step +
+                                            walk_.bytes.displacement(product));
     return own_to_ + (from - own_to_) % kVectorBytes;
   }
 
@@ -101,6 +118,23 @@ class BoxLoader {
                            : BoxCoord{coord.*kSide, coord.k, coord.product};
   }
 
+  static __device__ void copy_elements(uint32_t to, uintptr_t address, int bytes) {
+    constexpr int kUnit = kElementBytes < kWordBytes ? kElementBytes : kWordBytes;
+    using Unit =
+        std::conditional_t<kUnit == 1, uint8_t, std::conditional_t<kUnit == 2, uint16_t, uint32_t>>;
+#pragma unroll 1
+    for (int at = 0; at < bytes; at += kUnit) {
+      const auto* from = reinterpret_cast<const Unit*>(address + at);
+#if __CUDA_ARCH__ >= 800
+      if constexpr (kUnit == kWordBytes) {
+        cp_async::copy_word(to + at, from, true);
+        continue;
+      }
+#endif
+      *in_shared<Unit>(to + at) = *in_global(from);
+    }
+  }
+
   static __device__ void copy_first(uint32_t to, uintptr_t address, int bytes) {
     const auto* from = reinterpret_cast<const uint8_t*>(address);
 #if __CUDA_ARCH__ >= 800
@@ -109,7 +143,7 @@ class BoxLoader {
     if (bytes == kVectorBytes) {
       *in_shared<uint4>(to) = __ldcg(reinterpret_cast<const uint4*>(from));
     } else {
-      for (int i = 0; i < bytes; ++i) *in_shared<uint8_t>(to + i) = __ldcg(from + i);
+      copy_elements(to, address, bytes);
     }
 #endif
   }

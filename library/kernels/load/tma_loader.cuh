@@ -16,7 +16,7 @@ class BoxIterator {
         plan_(plan),
         policy_(tma::cache_policy(use)),
         side_(side),
-        batch_(batch * use.batch_step),
+        batch_{batch * use.batch_step},
         multicast_(multicast) {}
 
   // A block that lies beyond the operand, only to fill its cluster, needs no boxes.
@@ -33,6 +33,8 @@ class BoxIterator {
     other.maps_ = maps;
     return other;
   }
+
+  __device__ void move_to(tma::Batch batch) { batch_ = batch; }
 
   // What reaches a stage from the whole multicast group.
   [[nodiscard]] __device__ int bytes() const { return plan_.bytes; }
@@ -75,7 +77,7 @@ class BoxIterator {
   BoxPlan plan_;
   uint64_t policy_;
   int side_;
-  int batch_;
+  tma::Batch batch_;
   MulticastGroup multicast_;
 };
 

@@ -8,7 +8,18 @@ namespace tilewright::wgmma {
 // K-tiles that are prefetched into L2 while the previous kernel ends. More gained nothing.
 constexpr int kPrefetchedKTiles = 4;
 
-// A CUtensorMap of (along a line, line, batch). It is opaque, so kernels need not include cuda.h.
+// A map of all memory has a "batch" at every aligned address, so that one map serves an array of
+// pointers. A coordinate has only 31 bits, so the high bits of an address choose a segment.
+// The map starts at the array itself, because TMA touches a map's start for a box that lies wholly
+// beyond the matrix. Lower addresses are reached by wrapping around at 2^64.
+struct AllMemory {
+  static constexpr int kBatchBits = 4;
+  static constexpr int kSegmentBits = 34;
+  static constexpr uint32_t kExtent = 1 << 30;  // Of both coordinates.
+};
+
+// A CUtensorMap of (along a line, line, batch, segment). It is opaque, so kernels need not include
+// cuda.h.
 struct alignas(128) TensorMap {
   uint64_t opaque[16];
 };
@@ -19,6 +30,11 @@ struct MapUse {
   int batch_step;  // 0 where all batches share one matrix, which a map's strides cannot express.
   bool constant;   // No earlier kernel is writing the matrix.
   bool used_once;  // It should not evict anything else from the L2 cache.
+
+  // If the map is of all memory. `length` is then 0.
+  const uintptr_t* addresses = nullptr;
+  uintptr_t displacement = 0;  // Added to one, it gives the distance from the map's start.
+  int length_if_aligned = 0;
 };
 
 // The boxes that load one k-tile of an operand: a BoxCover, and its tensor map.

@@ -47,6 +47,8 @@ class TmaProducer {
   __device__ void prefetch(const Work& first, const BoxIterator& boxes) const {
     if (boxes.bytes() == 0) return;
     if (elect_one()) boxes.prefetch_maps();
+    // The repack before this kernel may not have written the addresses yet.
+    if (params_.operands[operand_].use.addresses) return;
     const int turns = params_.operands[operand_].turns;
     const int reader = of_a() ? first.tile.cluster.n : first.tile.cluster.m;
     const int end = lesser(lesser(2 * turns, +kPrefetchedKTiles), first.k_tiles);
@@ -59,7 +61,9 @@ class TmaProducer {
   }
 
   // The choices are made outside the loop, in which every branch would delay a stage.
-  __device__ void load(const Work& work, const BoxIterator& boxes) {
+  __device__ void load(const Work& work, BoxIterator boxes) {
+    const MapUse& use = params_.operands[operand_].use;
+    if (use.addresses) boxes.move_to(tma::locate(use, work.tile.batch).batch);
     const auto fill_stages = [&](bool in_cluster, auto start_loads) {
       int k_tile = work.first_k_tile;
 #pragma unroll 1

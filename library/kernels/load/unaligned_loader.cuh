@@ -124,7 +124,8 @@ struct UnalignedLoader {
 #pragma unroll
       for (int i = 0; i < Units::kCount; ++i, from += vectors.stride) {
         if (!vectors.in_tile(i)) continue;
-        cp_async::stream_first(tile + vectors.offset_in_tile(i), from, i < vectors.existing ? bytes : 0);
+        cp_async::stream_first(tile + vectors.offset_in_tile(i), from,
+                               i < vectors.existing ? bytes : 0);
       }
     }
   }

@@ -10,7 +10,8 @@ template <class T>
 class TeamMma {
   using Accumulator = typename T::Accumulator;
   template <tw_type kType, int kSide, bool kIsA>
-  using Reader = std::conditional_t<T::kIsMma, WarpReader<T, kType, kSide, kIsA>, ThreadReader<T, kType, kSide>>;
+  using Reader = std::conditional_t<T::kIsMma, WarpReader<T, kType, kSide, kIsA>,
+                                    ThreadReader<T, kType, kSide>>;
   using A = Reader<T::kKernel.a_type, T::kKernel.tile.m, true>;
   using B = Reader<T::kKernel.b_type, T::kKernel.tile.n, false>;
   static constexpr int kDepth = T::kKernel.tile.k;
@@ -25,7 +26,8 @@ class TeamMma {
     const Coord& tile = params.tiles.tile;
     const Box& box = layout_.staging;
     const Position first{a_.first_row(), b_.first_row() - T::group() + T::lane_in_group() * kPair};
-    const BoxCoord place = layout_.swapped ? BoxCoord{first.n, first.m, team.product} : BoxCoord{first.m, first.n, team.product};
+    const BoxCoord place = layout_.swapped ? BoxCoord{first.n, first.m, team.product}
+                                           : BoxCoord{first.m, first.n, team.product};
     first_sum_ = opaque((team.k * layout_.staging_slice + box.offset_of(place)) * kBytes);
     room_ = {team.product < tile.product ? tile.m - first.m : 0, tile.n - first.n};
   }
@@ -50,8 +52,10 @@ class TeamMma {
       if (k >= depth) return;
       typename A::Fragment a;
       typename B::Fragment b;
-      with_access(a_, layout_.a, a_start, [&](auto access) { a_.read(access, a, a_start, k, depth); });
-      with_access(b_, layout_.b, b_start, [&](auto access) { b_.read(access, b, b_start, k, depth); });
+      with_access(a_, layout_.a, a_start,
+                  [&](auto access) { a_.read(access, a, a_start, k, depth); });
+      with_access(b_, layout_.b, b_start,
+                  [&](auto access) { b_.read(access, b, b_start, k, depth); });
       accumulate(a, b);
     } else {
 #pragma unroll 1
@@ -92,12 +96,14 @@ class TeamMma {
   // A thread whose rows are neighbours would meet others in the banks if it stored them singly.
   [[nodiscard]] __device__ bool stores_vectors() const {
     const int strides = layout_.staging.pitch | layout_.staging.batch_pitch;
-    return kSumsInVector > 1 && layout_.a.reads_vectors && !layout_.a.k_major && strides % kSumsInVector == 0;
+    return kSumsInVector > 1 && layout_.a.reads_vectors && !layout_.a.k_major &&
+           strides % kSumsInVector == 0;
   }
 
   template <int kWidth = 1>
   __device__ __forceinline__ void store(uint32_t staging, Position step) const {
-    // Opaque, or the compiler would keep every offset and predicate in a register for all the tiles.
+    // Opaque, or the compiler would keep every offset and predicate in a register for all the
+    // tiles.
     const Position room{opaque(room_.m), opaque(room_.n)};
 #pragma unroll
     for (int j = 0; j < B::kRows * kPair; ++j) {
@@ -109,16 +115,19 @@ class TeamMma {
 #pragma unroll
         for (int at = 0; at < kWidth; ++at) {
           sums.values[at] = acc_[i + at][j / kPair][j % kPair];
-          // An addition keeps a vector from tying the accumulators to register banks, as in WarpMma.
+          // An addition keeps a vector from tying the accumulators to register banks, as in
+          // WarpMma.
           if constexpr (kWidth > 1) sums.values[at] += Accumulator{};
         }
-        if (a_.rows_to(i) < room.m && column < room.n) write_shared(first + a_.rows_to(i) * step.m, sums);
+        if (a_.rows_to(i) < room.m && column < room.n)
+          write_shared(first + a_.rows_to(i) * step.m, sums);
       }
     }
   }
 
   template <class Own>
-  static __device__ __forceinline__ void with_access(const Own& reader, const OperandLayout& layout, uint32_t start, auto visit) {
+  static __device__ __forceinline__ void with_access(const Own& reader, const OperandLayout& layout,
+                                                     uint32_t start, auto visit) {
     const bool has_vectors = reader.has_vectors_at(start);
     if (has_vectors && layout.k_major) return visit(AccessTag<Access::kVectorsAlongK>{});
     if constexpr (Own::kHasVectorsAlongSide) {
@@ -128,7 +137,8 @@ class TeamMma {
   }
 
   // The team's share of the k-block that starts at `k`.
-  __device__ __forceinline__ void k_block(auto of_a, auto of_b, uint32_t a_start, uint32_t b_start, int k) {
+  __device__ __forceinline__ void k_block(auto of_a, auto of_b, uint32_t a_start, uint32_t b_start,
+                                          int k) {
     typename A::Word a[A::kRows][A::kWords];
     typename B::Word b[B::kRows][B::kWords];
     if constexpr (T::kIsMma) {
@@ -146,7 +156,8 @@ class TeamMma {
   }
 
   template <class WordA, class WordB, int kWords>
-  __device__ __forceinline__ void accumulate(const WordA (&a)[A::kRows][kWords], const WordB (&b)[B::kRows][kWords]) {
+  __device__ __forceinline__ void accumulate(const WordA (&a)[A::kRows][kWords],
+                                             const WordB (&b)[B::kRows][kWords]) {
     constexpr int kRows = T::kKernel.instruction.m / T::kGroups;
     constexpr int kStep = T::kIsMma ? kWords * T::kKernel.instruction.k / kDepth : 1;
 #pragma unroll
@@ -170,7 +181,8 @@ class TeamMma {
     }
   }
 
-  static __device__ __forceinline__ void complex_mma(const auto& a, const auto& b, const auto& acc) {
+  static __device__ __forceinline__ void complex_mma(const auto& a, const auto& b,
+                                                     const auto& acc) {
     const auto a_real = [&](int at) { return a(at).real; };
     const auto a_imag = [&](int at) { return a(at).imag; };
     const auto b_real = [&](int at) { return b(at).real; };
@@ -183,7 +195,8 @@ class TeamMma {
   }
 
   // One instruction. Each argument gives a register by its number.
-  static __device__ __forceinline__ void mma(const auto& a_at, const auto& b_at, const auto& acc_at) {
+  static __device__ __forceinline__ void mma(const auto& a_at, const auto& b_at,
+                                             const auto& acc_at) {
     using Instruction = typename T::Instruction;
     // An instruction that sums with too few bits starts from zero each time.
     constexpr bool kPromotes = Element<T::kKernel.a_type>::kNeedsPromotion;

@@ -47,7 +47,8 @@ class ThreadReader {
   static constexpr int kWords = T::kKernel.tile.k;  // Of a row.
   static constexpr bool kHasVectorsAlongSide = kAlongSide > 1;
 
-  __device__ ThreadReader(const OperandLayout& layout, int team, int teams, int side, bool conjugated)
+  __device__ ThreadReader(const OperandLayout& layout, int team, int teams, int side,
+                          bool conjugated)
       : layout_(layout), team_(team), teams_(teams), conjugated_(conjugated) {
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {
@@ -63,31 +64,38 @@ class ThreadReader {
   }
 
   [[nodiscard]] __device__ bool has_vectors_at(uint32_t start) const {
-    return layout_.reads_vectors && start % (kBytes * (layout_.k_major ? kAlongK : kAlongSide)) == 0;
+    return layout_.reads_vectors &&
+           start % (kBytes * (layout_.k_major ? kAlongK : kAlongSide)) == 0;
   }
 
   // Elements k, k + apart, and so on. Vectors along k need them to be neighbours.
   template <Access kAccess, int kCount>
-  __device__ void read(AccessTag<kAccess>, Word (&fragment)[kRows][kCount], uint32_t start, int k, int apart) const {
+  __device__ void read(AccessTag<kAccess>, Word (&fragment)[kRows][kCount], uint32_t start, int k,
+                       int apart) const {
     constexpr int kHigh = kAccess == Access::kVectorsAlongSide ? kAlongSide : 1;
     constexpr int kDeep = kAccess == Access::kVectorsAlongK ? kAlongK : 1;
-    const bool k_major = kAccess == Access::kElements ? layout_.k_major : kAccess == Access::kVectorsAlongK;
+    const bool k_major =
+        kAccess == Access::kElements ? layout_.k_major : kAccess == Access::kVectorsAlongK;
     const int stride = k_major ? kBytes : layout_.box.pitch;
 #pragma unroll
     for (int j = 0; j < kCount; j += kDeep) {
 #pragma unroll
       for (int i = 0; i < kRows; i += kHigh) {
-        const auto vector = read_shared<Storage, kHigh * kDeep>(rows_[i] + start + k * stride + j * apart * stride);
+        const auto vector =
+            read_shared<Storage, kHigh * kDeep>(rows_[i] + start + k * stride + j * apart * stride);
 #pragma unroll
         for (int at = 0; at < kHigh * kDeep; ++at) {
-          fragment[i + at % kHigh][j + at % kDeep] = to_word<Word, kType>(vector.values[at], conjugated_);
+          fragment[i + at % kHigh][j + at % kDeep] =
+              to_word<Word, kType>(vector.values[at], conjugated_);
         }
       }
     }
   }
 
  private:
-  [[nodiscard]] __device__ int run() const { return layout_.reads_vectors && !layout_.k_major ? kAlongSide : 1; }
+  [[nodiscard]] __device__ int run() const {
+    return layout_.reads_vectors && !layout_.k_major ? kAlongSide : 1;
+  }
 
   const OperandLayout& layout_;
   int team_;
@@ -112,13 +120,15 @@ class WarpReader {
   static constexpr bool kHasVectorsAlongSide = kBytes == 2;
   using Fragment = Word[kRows][kWords];
 
-  __device__ WarpReader(const OperandLayout& layout, int team, int /*teams*/, int side, bool conjugated)
+  __device__ WarpReader(const OperandLayout& layout, int team, int /*teams*/, int side,
+                        bool conjugated)
       : layout_(layout), team_(team), side_(side), conjugated_(conjugated) {
     const int stride = layout.k_major ? layout.box.pitch : kBytes;
 #pragma unroll
     for (int i = 0; i < kRows; i += kGroupsAtOnce) {
       const int first = team * kSide + rows_to(i + group_of(lane() / 8));
-      const int row = layout.k_major ? min(first + lane() % 8, side - 1) : min(first, (side - 1) & -8);
+      const int row =
+          layout.k_major ? min(first + lane() % 8, side - 1) : min(first, (side - 1) & -8);
       matrix_rows_[i / kGroupsAtOnce] = row * stride;
     }
   }
@@ -132,7 +142,8 @@ class WarpReader {
 
   // The tile's depth from `k` on. With an `end`, zeros stand for all that lies from there on.
   template <Access kAccess, class End = std::nullptr_t>
-  __device__ void read(AccessTag<kAccess>, Fragment& fragment, uint32_t start, int k, End end = nullptr) const {
+  __device__ void read(AccessTag<kAccess>, Fragment& fragment, uint32_t start, int k,
+                       End end = nullptr) const {
     if constexpr (kHasMatrices && kAccess != Access::kElements) {
       read_matrices<kAccess == Access::kVectorsAlongSide>(fragment, start, k, end);
     } else {
@@ -145,7 +156,9 @@ class WarpReader {
   // One ldmatrix gives two words of each of one or two groups of rows.
   static constexpr int kGroupsAtOnce = kRows % 2 == 0 ? 2 : 1;
   static constexpr bool kRowsFirst = kIsA && kGroupsAtOnce == 2;
-  static constexpr int group_of(int matrix) { return (kRowsFirst ? matrix : matrix / 2) % kGroupsAtOnce; }
+  static constexpr int group_of(int matrix) {
+    return (kRowsFirst ? matrix : matrix / 2) % kGroupsAtOnce;
+  }
   static constexpr int word_of(int matrix) { return (kRowsFirst ? matrix / 2 : matrix) % 2; }
 
   static __device__ int lane() { return static_cast<int>(threadIdx.x % 32); }
@@ -162,15 +175,18 @@ class WarpReader {
 #pragma unroll
       for (int i = 0; i < kRows; i += kGroupsAtOnce) {
         uint32_t words[4];
-        load_matrices<kTransposed>(matrix_rows_[i / kGroupsAtOnce] + start + at * stride, words, 2 * kGroupsAtOnce);
+        load_matrices<kTransposed>(matrix_rows_[i / kGroupsAtOnce] + start + at * stride, words,
+                                   2 * kGroupsAtOnce);
 #pragma unroll
         for (int matrix = 0; matrix < 2 * kGroupsAtOnce; ++matrix) {
           uint32_t bits = words[matrix];
           if constexpr (kIsCut) {
-            const int left = end - k - (word + word_of(matrix)) * kWordsApart - T::lane_in_group() * kInWord;
+            const int left =
+                end - k - (word + word_of(matrix)) * kWordsApart - T::lane_in_group() * kInWord;
             bits &= __funnelshift_lc(~0U, 0, max(left, 0) * 8 * kBytes);
           }
-          fragment[i + group_of(matrix)][word + word_of(matrix)] = RoundingOf<kType, CheapestRounding>::apply(bits);
+          fragment[i + group_of(matrix)][word + word_of(matrix)] =
+              RoundingOf<kType, CheapestRounding>::apply(bits);
         }
       }
     }
@@ -191,7 +207,10 @@ class WarpReader {
           if constexpr (!std::is_null_pointer_v<End>) {
             if (first + offset >= end) return Word{};
           }
-          return to_word<Word, kType>(*in_shared<Storage>(min(row + rows_to(i), side_ - 1) * row_stride + start + first * stride + offset * stride), conjugated_);
+          return to_word<Word, kType>(
+              *in_shared<Storage>(min(row + rows_to(i), side_ - 1) * row_stride + start +
+                                  first * stride + offset * stride),
+              conjugated_);
         };
         fragment[i][word] = element(0);
         if constexpr (kInWord > 1) {

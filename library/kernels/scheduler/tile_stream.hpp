@@ -17,7 +17,9 @@ struct Coord {
     return {m + other.m, n + other.n, k + other.k, product + other.product};
   }
 
-  constexpr Coord operator*(int times) const { return {m * times, n * times, k * times, product * times}; }
+  constexpr Coord operator*(int times) const {
+    return {m * times, n * times, k * times, product * times};
+  }
 };
 
 struct TileRange {
@@ -41,7 +43,8 @@ struct TileStream {
     const uint32_t part = index % parts.count();
     const uint32_t column = index / parts.count();
     const uint32_t row = column / along_n;
-    const Coord first{static_cast<int>(row % along_m) * tile.m, static_cast<int>(column % along_n) * tile.n, 0,
+    const Coord first{static_cast<int>(row % along_m) * tile.m,
+                      static_cast<int>(column % along_n) * tile.n, 0,
                       static_cast<int>(row / along_m) * tile.product};
     return {first + next_part * static_cast<int>(part),
             static_cast<int>(parts.start(part + 1) - parts.start(part)), static_cast<int>(part)};

@@ -64,7 +64,8 @@ struct Box {
     const BoxCoord left{size.along - place.along, size.line - place.line,
                         size.product - place.product};
     const bool is_inside = left.along + lead > 0 && left.line > 0 && left.product > 0;
-    const int to_go = step.along != 0 ? left.along + lead : (step.line != 0 ? left.line : left.product);
+    const int to_go =
+        step.along != 0 ? left.along + lead : (step.line != 0 ? left.line : left.product);
     return {is_inside ? to_go : 0, left.along};
   }
 

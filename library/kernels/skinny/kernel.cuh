@@ -1,6 +1,6 @@
 // The GEMM for products with a short side: GEMV, dot products, thin and tall products, and batches
-// of tiny matrices. Only a team's tile is compiled in. The plan arranges a block's teams along m, n,
-// k and the batch, so that few threads work on padding and every load is of whole vectors.
+// of tiny matrices. Only a team's tile is compiled in. The plan arranges a block's teams along m,
+// n, k and the batch, so that few threads work on padding and every load is of whole vectors.
 #pragma once
 
 #include "kernels/arch/dependent_launch.cuh"
@@ -29,7 +29,26 @@ class Kernel {
   }
 
  private:
-  static __device__ __forceinline__ void run_range(const Params& params, const TileRange& range, bool is_last) {
+  // Whether the pointers to a tile's operands are all aligned. A whole block calls this, each
+  // thread with its own product. It brings them into L1 at once, where the copies would wait for
+  // each.
+  static __device__ bool check_pointers(const Params& params, int first_product, int tile) {
+    const auto product_in = [&](int later) {
+      return min(first_product + (tile + later) * params.tiles.advance.product,
+                 params.tiles.size.product - 1);
+    };
+    const uintptr_t* a = params.a.bytes.addresses;
+    const uintptr_t* b = params.b.bytes.addresses;
+    prefetch_to_l1(a + product_in(1));
+    prefetch_to_l1(b + product_in(1));
+    // A parallel split writes its partial sums instead.
+    if (params.d.bytes.addresses) prefetch_to_l1(params.d.bytes.addresses + product_in(0));
+    const uintptr_t both = a[product_in(0)] | b[product_in(0)];
+    return __syncthreads_or(static_cast<int>(both % kVectorBytes)) == 0;
+  }
+
+  static __device__ __forceinline__ void run_range(const Params& params, const TileRange& range,
+                                                   bool is_last) {
     extern __shared__ __align__(kVectorBytes) unsigned char skinny_shared[];
     const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(skinny_shared));
     const Layout& layout = params.layout;
@@ -39,13 +58,15 @@ class Kernel {
     // that is left over repeats the last product, so that the loops need no branch.
     const Coord team = layout.teams.place_of(this_thread() / T::kTeamThreads);
     const int product = min(team.product, tiles.tile.product - 1);
-    BoxLoader<Element<T::kKernel.a_type>::kBits / 8, &Coord::m> a(params.a, layout.a, tiles, range.origin, product);
-    BoxLoader<Element<T::kKernel.b_type>::kBits / 8, &Coord::n> b(params.b, layout.b, tiles, range.origin, product);
+    BoxLoader<Element<T::kKernel.a_type>::kBits / 8, &Coord::m> a(params.a, layout.a, tiles,
+                                                                  range.origin, product);
+    BoxLoader<Element<T::kKernel.b_type>::kBits / 8, &Coord::n> b(params.b, layout.b, tiles,
+                                                                  range.origin, product);
     TeamMma<T> mma(params, team);
     SkinnyEpilogue<T> epilogue(params, range);
     const int last = range.count - 1;
     const Coord last_extent = tiles.extent_at(range.origin + tiles.advance * last);
-    if (blockIdx.x < params.first_wave) {
+    if (blockIdx.x < static_cast<uint32_t>(params.first_wave)) {
       a.prefetch();
       b.prefetch();
     }
@@ -64,17 +85,22 @@ class Kernel {
         __syncthreads();  // This tile has arrived, and all threads have finished the last.
       }
       if (const int next = tile + kStages - 1; next <= last) {
+        const bool aligned =
+            !params.a.bytes.addresses || check_pointers(params, a.own_product(), next);
         if (next == last && next > 0) {
           a.resize(last_extent);
           b.resize(last_extent);
         }
         // An operand that stands still is in every stage once the pipeline has wrapped.
-        if (next < kStages || !a.stands_still()) a.load(shared + stage * layout.stage_bytes);
-        if (next < kStages || !b.stands_still()) b.load(shared + stage * layout.stage_bytes);
+        if (next < kStages || !a.stands_still())
+          a.load(shared + stage * layout.stage_bytes, aligned);
+        if (next < kStages || !b.stands_still())
+          b.load(shared + stage * layout.stage_bytes, aligned);
       }
 #if __CUDA_ARCH__ >= 800
       cp_async::commit();
 #endif
+      // The stage after the one just filled is the oldest: it holds this turn's tile.
       stage = stage == kStages - 1 ? 0 : stage + 1;
       if (tile < 0) continue;
 
@@ -90,7 +116,8 @@ class Kernel {
       __syncthreads();
       reduce_slices(staging, static_cast<int>(layout.teams.k.value()), layout.staging_slice);
       if (params.split == TW_SPLIT_CLUSTER) {
-        reduce_cluster(staging, static_cast<int>(tiles.parts.count().value()), range.part, layout.staging_slice);
+        reduce_cluster(staging, static_cast<int>(tiles.parts.count().value()), range.part,
+                       layout.staging_slice);
         if (range.part != 0) return;
       }
       if (tile == last && tile > 0 && !sums_tiles) epilogue.resize(last_extent);

@@ -9,6 +9,8 @@
 
 namespace tilewright::skinny {
 
+constexpr int kMostSlicesInCluster = 8;
+
 struct Policy {};  // The plan settles what other families compile in.
 
 // How a block's teams divide its tile. A team is a thread, or a warp if it multiplies on tensor
@@ -34,8 +36,8 @@ struct OperandLayout {
   Box box;
   int start;  // Bytes into the stage.
   bool k_major;
-  bool shared;   // By all products, so the box holds it once.
-  bool aligned;  // Every line of every tile starts on a whole vector.
+  bool shared;         // By all products, so the box holds it once.
+  bool aligned;        // Every line of every tile starts on a whole vector.
   bool reads_vectors;  // The pitches let a team read vectors, wherever its product starts on one.
 };
 

@@ -31,7 +31,8 @@ class Kernel {
     extern __shared__ __align__(kBankRowBytes) unsigned char warp_shared[];
     const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(warp_shared));
 
-    if constexpr (T::kKernel.grouped != 0) await_previous_kernel();  // It may write the groups' ends.
+    if constexpr (T::kKernel.grouped != 0)
+      await_previous_kernel();  // It may write the groups' ends.
     // Every warp has its own scheduler, and all find the same, so they need no barrier to agree.
     Scheduler scheduler(params);
     for (uint32_t index = blockIdx.x; index < scheduler.size(); index += gridDim.x) {

@@ -20,7 +20,7 @@ constexpr const char* kApproximateNote =
     "cuBLASLt's epilogue misses our bound, but is as near as an approximate one, so its time "
     "counts";
 
-using Outputs = std::vector<Output>;
+using CheckedOutputs = std::vector<Output>;
 
 struct Finding : util::Comparison {
   bool is_conclusive = true;  // If not, passing proves nothing.
@@ -28,7 +28,7 @@ struct Finding : util::Comparison {
 
 using Findings = std::vector<Finding>;
 
-Findings compare_each(const Outputs& outputs, const util::MatrixView& expected,
+Findings compare_each(const CheckedOutputs& outputs, const util::MatrixView& expected,
                       const OperandSets& sets, const Checks& checks,
                       EpilogueAccuracy epilogue = EpilogueAccuracy::kExact) {
   const util::Closeness closeness = checks.closeness(sets.problem(), epilogue);
@@ -55,7 +55,7 @@ Output stored_reference(const OperandSets& sets) {
 }
 
 // Of the first of all_products() that each output gets wrong, if any.
-Findings within_bounds(const Outputs& outputs, const OperandSets& sets) {
+Findings within_bounds(const CheckedOutputs& outputs, const OperandSets& sets) {
   Findings found(outputs.size());
   for (int64_t set = 0; const Gemm& product : sets.all_products(outputs.front())) {
     std::vector<tw_matrix> results;
@@ -75,7 +75,8 @@ Findings within_bounds(const Outputs& outputs, const OperandSets& sets) {
   return found;
 }
 
-Findings against_device(const Outputs& outputs, const OperandSets& sets, const Checks& checks) {
+Findings against_device(const CheckedOutputs& outputs, const OperandSets& sets,
+                        const Checks& checks) {
   const auto by_closeness = [&] {
     return compare_each(outputs, d_of(stored_reference(sets)), sets, checks);
   };
@@ -93,7 +94,7 @@ Findings against_device(const Outputs& outputs, const OperandSets& sets, const C
 }
 
 // On a corner of the first product, for which the host's long doubles are quick enough.
-void measure_errors(const Outputs& outputs, const OperandSets& sets,
+void measure_errors(const CheckedOutputs& outputs, const OperandSets& sets,
                     std::vector<Verdict>& verdicts) {
   constexpr int64_t kCornerSide = 128;
   if (util::is_integer(sets.problem().a_type)) return;
@@ -120,7 +121,7 @@ void measure_errors(const Outputs& outputs, const OperandSets& sets,
 }
 
 // Then no result is the right one: an infinite part times alpha's other part, 0, may make a NaN.
-bool overflows_as_complex(const Outputs& outputs, const OperandSets& sets) {
+bool overflows_as_complex(const CheckedOutputs& outputs, const OperandSets& sets) {
   const auto is_finite = [&](const Output& one) {
     return util::is_finite(d_of(one), sets.stream());
   };
@@ -134,7 +135,7 @@ void mark_incorrect(Verdict& verdict, const std::string& fault) {
 }
 
 // Only the device's reference bounds these, and not for biased terms.
-void check_received(const Outputs& outputs, const OperandSets& sets,
+void check_received(const CheckedOutputs& outputs, const OperandSets& sets,
                     std::vector<Verdict>& verdicts) {
   if (outputs.front().operands().size() == 1 || has_biased_terms(sets.problem().fill)) return;
   for (int64_t set = 0; set < sets.count(); ++set) {
@@ -177,7 +178,7 @@ void save_inputs(const std::string& prefix, const OperandSets& sets, int64_t set
 
 }  // namespace
 
-std::vector<Verdict> Verifier::verify(const OperandSets& sets, const Outputs& outputs,
+std::vector<Verdict> Verifier::verify(const OperandSets& sets, const CheckedOutputs& outputs,
                                       const std::vector<std::string>& names) const {
   const bool has_no_answer = checks.enabled && overflows_as_complex(outputs, sets);
   const bool compares = checks.enabled && !has_no_answer;

@@ -46,7 +46,8 @@ struct Algorithm {
   SharedPlan (*plan)(const Problem& problem, const PlanRequest& request, const Device& device,
                      std::string* reasons);
 
-  // None of its plans is likely to take fewer cycles, so the planner need not ask once it has one as fast.
+  // None of its plans is likely to take fewer cycles, so the planner need not ask once it has one
+  // as fast.
   float (*floor)(const Problem& problem, const Device& device) = nullptr;
 };
 

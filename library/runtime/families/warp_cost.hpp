@@ -7,7 +7,7 @@ namespace tilewright::warp {
 
 float products_per_cycle(const tw_kernel& kernel, const Device& device);
 
-TileCost tile_cost(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
-                   const Device& device);
+CostModel cost_model(const KernelEntry& entry, const Problem& problem, const Panel& panel,
+                     const Tiling& tiling, const Device& device);
 
 }  // namespace tilewright::warp

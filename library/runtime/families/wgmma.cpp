@@ -163,7 +163,7 @@ void launch(const KernelEntry& entry, const Problem& problem, const Tiling& tili
 }  // namespace
 
 const Family kFamily{.products_per_cycle = products_per_cycle,
-                     .tile_cost = tile_cost,
+                     .cost_model = cost_model,
                      .splits_in_cluster = splits_in_cluster,
                      .launch = launch,
                      .repack = repack};

@@ -7,7 +7,6 @@
 #include "kernels/wgmma/layout.hpp"
 #include "kernels/wgmma/params.hpp"
 #include "runtime/families/wgmma_stages.hpp"
-#include "runtime/heuristics/cost.hpp"
 #include "runtime/heuristics/fitted.hpp"
 
 namespace tilewright::wgmma {
@@ -182,7 +181,7 @@ struct Storing {
   int subtiles;
 };
 
-Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consumers, bool uses_tma) {
+Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consumers) {
   const auto rows = static_cast<int>(std::min<int64_t>(tile.m, d.rows));
   const auto columns = static_cast<int>(std::min<int64_t>(tile.n, d.columns));
   const auto elements = static_cast<float>(rows * columns);
@@ -191,7 +190,7 @@ Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consum
                               start_bits(d) | (tile.m < d.rows ? d.bytes(tile.m) : 0));
   float cycles = kWgmmaFit.per_subtile * static_cast<float>(ceil_div(subtiles, consumers)) +
                  kWgmmaFit.per_store_request * stored.requests(0, kWgmmaFit.part_sectors_stored);
-  if (!d.aligned_to(kVectorBytes) && (uses_tma || !d.is_likely_aligned())) {
+  if (!d.aligned_to(kVectorBytes) && !d.is_likely_aligned()) {
     cycles =
         cycles * (policy.swap ? kWgmmaFit.unaligned_swapped_store : kWgmmaFit.unaligned_store) +
         kWgmmaFit.per_unaligned_element * elements / static_cast<float>(consumers);
@@ -200,16 +199,8 @@ Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consum
           elements, subtiles};
 }
 
-}  // namespace
-
-// Whatever its types, an instruction takes a cycle for every two of its columns.
-float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
-  const auto products = static_cast<float>(facts_of(kernel.arithmetic).products);
-  return static_cast<float>(2 * kMmaM * kernel.instruction.k) / products;
-}
-
-[[gnu::flatten]] TileCost tile_cost(const KernelEntry& entry, const Problem& problem,
-                                    const Tiling& tiling, const Device& device) {
+TileCost tile_cost(const KernelEntry& entry, const Problem& problem, const Tiling& tiling,
+                   const Device& device) {
   const tw_kernel& kernel = entry.description;
   const Policy& policy = policy_of(entry);
   const int consumers = kernel.threads / kGroupThreads - 1;
@@ -233,11 +224,7 @@ float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
       uses_tma ? by_tma(a, b, stages_of(entry, problem, tiling).count, tiling.cluster)
                : by_threads(a, b, problem);
   const auto [multiply, reading] = multiplying(entry, tiling.tile, consumers, a.bytes + b.bytes);
-  const Storing store = storing(problem.d, policy, tiling.tile, consumers, uses_tma);
-  const auto transposed = [&](const Matrix& operand) { return needs_transposing(operand, kernel) ? real(operand.size_bytes()) : 0; };
-  const bool in_registers = problem.a.type == TW_TF32 && kernel.any_layout == 0;
-  const float wide = facts_of(problem.d.type).bits == 32 ? store.elements : 0;
-  const float more_multiply = in_registers ? kCalibrationFit.x0 * real(kernel.tile.k) + kCalibrationFit.x1 * multiply * 0.1F : 0;
+  const Storing store = storing(problem.d, policy, tiling.tile, consumers);
   const auto reads_of = [&](const Loads& loads) {
     const float zeros =
         kWgmmaFit.zeros_read * loads.rows_of_zeros / static_cast<float>(tiling.k_tiles);
@@ -246,8 +233,8 @@ float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
   const auto accumulators_of_a_thread = static_cast<float>(kernel.tile.m * kernel.tile.n) /
                                         static_cast<float>(consumers * kGroupThreads);
   return {
-      .multiply = multiply + more_multiply,
-      .load_alone = loading.later * (problem.a.type == TW_TF32 && !uses_tma ? kCalibrationFit.x2 : 1),
+      .multiply = multiply,
+      .load_alone = loading.later,
       .a = reads_of(a),
       .b = reads_of(b),
       .rows_of_zeros = uses_tma ? a.rows_of_zeros + b.rows_of_zeros : 0,
@@ -256,16 +243,61 @@ float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
       .start = kWgmmaFit.per_consumer * static_cast<float>(consumers) +
                kWgmmaFit.per_accumulator * accumulators_of_a_thread +
                kWgmmaFit.per_reader_of_line * std::max(a.readers_of_a_line, b.readers_of_a_line) +
-               loading.first + kCalibrationFit.x3 * 1e-4F * (transposed(problem.a) + transposed(problem.b.transposed())) + (in_registers ? 300 * kCalibrationFit.x6 : 0),
+               loading.first,
       .between = kWgmmaFit.between_tiles +
                  kWgmmaFit.between_per_accumulator * accumulators_of_a_thread +
-                 kWgmmaFit.between_per_k_tile * multiply + (wide > 0 ? 100 * kCalibrationFit.x5 : 0) + (policy.promotes ? 100 * kCalibrationFit.x7 : 0),
-      .store = store.cycles + kCalibrationFit.x4 * 0.03F * wide,
+                 kWgmmaFit.between_per_k_tile * multiply,
+      .store = store.cycles,
       .store_seen = policy.defer_stores ? kWgmmaFit.deferred_store_seen : 1,
       .store_partials = kWgmmaFit.per_partial * accumulators_of_a_thread +
                         (policy.swap ? kWgmmaFit.per_swapped_partial * store.elements : 0),
       .store_parts = store.subtiles,
       .shares_sm = uses_tma && consumers == 1 && 2 * kernel.shared_bytes < device.shared_bytes};
+}
+
+// The constants above are fitted to bf16 products. This adds what other types take beyond those.
+TileCost with_cost_of_types(TileCost cost, const KernelEntry& entry, const Problem& problem,
+                            tw_shape tile) {
+  const WgmmaTypeConstants& fit = kFitted.wgmma_types;
+  const tw_kernel& kernel = entry.description;
+  if (problem.a.type == TW_TF32) {
+    if (kernel.alignment < kVectorBytes) cost.load_alone *= fit.unaligned_tf32;
+    if (kernel.any_layout == 0) {  // It transposes an operand in registers.
+      cost.multiply = fit.transposing * cost.multiply + fit.transposing_per_k * real(kernel.tile.k);
+      cost.start += fit.transposing_start;
+    }
+  }
+  for (const Matrix& operand : {problem.a, problem.b.transposed()}) {
+    if (needs_transposing(operand, kernel)) {
+      cost.start += fit.per_transposed_byte * real(operand.size_bytes());
+    }
+  }
+  if (facts_of(problem.d.type).bits == 32) {
+    const int64_t elements =
+        std::min<int64_t>(tile.m, problem.d.rows) * std::min<int64_t>(tile.n, problem.d.columns);
+    const bool straddles = !problem.d.aligned_to(kCacheLineBytes);
+    cost.between +=
+        fit.wide_tile +
+        (straddles ? fit.per_straddling_element : fit.per_wide_element) * real(elements);
+  }
+  if (policy_of(entry).promotes) cost.between += fit.promoted_tile;
+  return cost;
+}
+
+}  // namespace
+
+// Whatever its types, an instruction takes a cycle for every two of its columns.
+float products_per_cycle(const tw_kernel& kernel, const Device& /*device*/) {
+  const auto products = static_cast<float>(facts_of(kernel.arithmetic).products);
+  return static_cast<float>(2 * kMmaM * kernel.instruction.k) / products;
+}
+
+[[gnu::flatten]] CostModel cost_model(const KernelEntry& entry, const Problem& problem,
+                                      const Panel& panel, const Tiling& tiling,
+                                      const Device& device) {
+  const TileCost cost =
+      with_cost_of_types(tile_cost(entry, problem, tiling, device), entry, problem, tiling.tile);
+  return {PersistentModel(cost, entry.description, problem, panel, tiling, device)};
 }
 
 }  // namespace tilewright::wgmma

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "runtime/heuristics/cost.hpp"
+#include "runtime/families/family.hpp"
 #include "runtime/support/once.hpp"
 #include "runtime/support/singleton.hpp"
 
@@ -36,7 +36,8 @@ void drop_fused_twins(std::vector<const KernelEntry*>& kernels) {
   });
 }
 
-std::vector<const KernelEntry*> kernels_for(tw_algorithm algorithm, const Candidates::Key& key, const Device& device, Registry registry) {
+std::vector<const KernelEntry*> kernels_for(tw_algorithm algorithm, const Candidates::Key& key,
+                                            const Device& device, Registry registry) {
   std::vector<const KernelEntry*> kernels;
   for (const KernelEntry* entry : registry) {
     const tw_kernel& kernel = entry->description;
@@ -88,7 +89,8 @@ Candidates::Key::Key(const Problem& problem)
 
 Candidates::Candidates(const Key& key, const Device& device, Registry registry)
     : Candidates(kernels_for(TW_ALGORITHM_TILED, key, device, registry), device) {
-  if (!key.batch_invariant) skinny_kernels = kernels_for(TW_ALGORITHM_SKINNY, key, device, registry);
+  if (!key.batch_invariant)
+    skinny_kernels = kernels_for(TW_ALGORITHM_SKINNY, key, device, registry);
 }
 
 Candidates::Candidates(std::vector<const KernelEntry*> entries, const Device& device)

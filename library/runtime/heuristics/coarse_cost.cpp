@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/heuristics/cost.hpp"
+#include "runtime/families/family.hpp"
 #include "runtime/heuristics/fitted.hpp"
 
 namespace tilewright {

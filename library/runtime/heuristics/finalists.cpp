@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "runtime/heuristics/cost.hpp"
+#include "runtime/heuristics/estimate.hpp"
 #include "runtime/heuristics/fitted.hpp"
 
 namespace tilewright {

@@ -4,7 +4,7 @@
 
 namespace tilewright {
 
-// Of the full model, for every family.
+// Of the model for persistent kernels.
 struct GridConstants {
   // Cycles.
   float launch;
@@ -127,154 +127,173 @@ struct WgmmaConstants {
   float between_per_k_tile;  // A tile's last k-tile ends before its stores begin.
 };
 
-// Of the warp-level families' tile cost. They come from a few timings, and fitting leaves them.
-struct WarpConstants {
-  float simt_arithmetic;
-  float arithmetic;
-  float simt_contention;
-  float f64_contention;
-  float contention;
-  float per_warp;
-  float per_loaded_byte;
-  float per_transposed_byte;
-  float per_unaligned_element;
-  float simt_alone;
-  float alone;
-  float simt_barrier;
-  float barrier;
-  float simt_load_latency;
-  float load_latency;
-  float between_tiles;
-  float per_stored_byte;
-  float per_unaligned_byte;
-  float tile_wait;
-  float per_byte_of_thread;
-  float launch;
-  float stream_ends;
-  float uneven_warps;
-  float waits;
-  float tail;
+// What the wgmma family takes for other types, beyond the above.
+struct WgmmaTypeConstants {
+  // Cycles.
+  float transposing_per_k;  // Of a k-tile, where tf32 is transposed in registers.
+  float transposing_start;
+  float per_transposed_byte;  // Of an operand that is transposed in memory.
+  float wide_tile;            // Where D's elements have 32 bits.
+  float per_wide_element;
+  float per_straddling_element;  // The same, where lines of D start within cache lines.
+  float promoted_tile;
+
+  // Factors.
+  float transposing;
+  float unaligned_tf32;
+};
+
+// These make the wgmma family's estimates comparable with the skinny algorithm's.
+struct CalibrationConstants {
+  float launch;  // Cycles.
+
+  // Factors.
   float reads;
+  float reads_of_batch;
   float writes;
+  float turnaround;  // Of the lesser of the two.
+  float contention;
+  float factor;
+};
+
+// Of the model for blocks that share an SM.
+struct ResidentConstants {
+  // Cycles.
+  float launch;
+  float stream_launch;  // More, for stream-K.
   float per_cache_read;
-  float cache_contention;
+
+  // The split-K reduction. Bytes are those of partial sums.
   float second_kernel;
   float second_kernel_per_byte;
   float in_memory;
+  float in_memory_per_slice;
   float in_memory_per_byte;
   float in_memory_per_byte_read;
-  float last_stores;
+
+  // Factors of the memory's time.
+  float reads;
+  float writes;
   float first_loads;
+  float last_stores;
+  float stores;  // What no other block overlaps, in all waves.
+  float streamed_stores;
+  float drift;
+
+  // Other factors.
+  float in_step;       // Of a wave whose blocks started together.
+  float uneven_warps;  // Of the schedulers that have a warp fewer, the share that spares no time.
+  float wait_contention;
+  float cache_contention;
   float memory_contention;
-  float x0;
-  float x1;
-  float x2;
-  float x3;
+};
+
+// Of a warp-level block's cost. Kernels with tensor cores and those without have a set each.
+struct WarpConstants {
+  // Cycles of a k-tile.
+  float per_k_major_byte;
+  float per_unaligned_element;
+  float barrier;
+  float load_latency;
+
+  // Cycles of an epilogue.
+  float epilogue_per_warp;
+  float per_stored_byte;
+  float per_unaligned_stored_byte;
+  float epilogue_alone;
+  float per_byte_of_thread;  // Of its accumulators.
+
+  // Factors.
+  float arithmetic;
+  float traffic;  // With shared memory.
+  float contention;
+  float wide_contention;  // Where elements have 64 bits or more.
+  float alone;
+  float enough_warps;  // More than these make a lone block no faster.
 };
 
 // Of the skinny algorithm.
 struct SkinnyConstants {
+  // A warp's instructions, where a thread's multiply-add counts as 1.
   float set_up;
   float per_turn;
   float per_copy;
   float per_unaligned_copy;
   float per_k_block;
-  float per_read;
   float per_mma_read;
   float per_conversion;
-  float per_multiply_add;
   float per_mma;
   float per_fp8_mma;
-  float mma_tail;
-  float per_step;
-  float per_step_read;
+  float mma_tail;  // More, as a factor, for a k-block that k does not fill.
+  float per_step;  // Of one element of k, in such a k-block without tensor cores.
+
+  // The same, to finish a tile of D.
   float finish;
   float per_accumulator;
-  float per_round;
+  float per_round;  // Of the reduction among a block's teams.
   float per_addition;
   float per_store;
-  float per_unaligned_store;
+
+  // Cycles of shared memory. A wavefront has 4 bytes for each lane.
   float per_wavefront;
+  float per_distinct_wavefront;  // More, where the lanes read different elements.
+  float per_conflict;            // More, for each further line in the same banks.
   float per_mma_wavefront;
-  float mixed_layouts;
+  float per_mma_conflict;
+  float mixed_layouts;  // A factor.
   float per_staged_word;
-  float per_copied_byte;
-  float simt_arithmetic;
+
+  // The time of arithmetic, beside that at the GPU's peak.
+  float f64_arithmetic;
   float mma_arithmetic;
+  float f64_mma_arithmetic;
+
+  // Cycles of an SM. Lone ones are those of a warp that has no other to fill its waits.
   float per_issue;
   float lone_instruction;
   float lone_arithmetic;
-  float barrier;
   float between_blocks;
-  float load_latency;
+
+  // Cycles between an SM and the cache. A run is a range of contiguous bytes.
   float per_cache_byte;
-  float per_cut_byte;
+  float per_cut_byte;  // Where the tiles cut sectors.
   float per_cache_line;
-  float per_stored_byte;
   float per_stored_run;
-  float cache_contention;
+  float per_reader_of_line;
+
+  // Bytes that memory takes the time of, for each byte and for each run.
   float reads;
   float writes;
-  float read_run;
   float straddling_run;
-  float read_apart;
   float written_run;
   float cut_cache_line;
   float cut_sector;
-  float uneven;
-  float ends;
+  float turnaround;  // Of the lesser of reads and writes.
+  float drift;       // More of that, at half its strength for a block with so many tiles:
+  float drifting_tiles;
+
+  // Cycles.
   float launch;
-  float late_launch;
-  float late_set_up;
-  float crowding;
-  float per_block;
-  float lost_to_clusters;
+  float late_launch;  // More, for blocks that have no room beside the last kernel's.
+
+  // The split-K reduction, in cycles.
   float in_cluster;
-  float in_cluster_per_slice;
   float in_cluster_per_step;
   float in_cluster_per_read;
   float second_kernel;
   float second_kernel_per_slice;
   float second_kernel_per_byte;
-  float per_read_of_shared;
-  float per_distinct_wavefront;
-  float f64_mma_arithmetic;
-  float f64_arithmetic;
-  float hot_tiles;
-  float per_reader_of_line;
-  float crowding_of_clusters;
-  float most_crowding;
-  float lone_shared;
-  float lone_block;
-  float lone_ends;
-  float late_ends;
-  float contention;
-  float x0;
-  float x1;
-  float x2;
-  float x3;
-  float x4;
-  float x5;
-  float x6;
-  float x7;
-};
 
-struct CalibrationConstants {
-  float reads;
-  float writes;
-  float launch;
+  // Factors.
+  float lone_block;  // More, for one that has an SM to itself.
+  float crowding;    // Of an SM's spare room, what blocks that start early take.
+  float crowding_of_clusters;
+  float most_crowding;  // In blocks.
+  float hot_tiles;      // An operand with so many has half the contention for its lines.
+  float cache_contention;
   float contention;
-  float factor;
-  float x0;
-  float x1;
-  float x2;
-  float x3;
-  float x4;
-  float x5;
-  float x6;
-  float x7;
-  float x8;
-  float x9;
+  float ends;        // Of a tile's time, what is not overlapped.
+  float later_ends;  // The same, in each later wave.
 };
 
 // Of the coarse model, fitted to keep the full model's choice among the finalists.
@@ -323,9 +342,12 @@ struct CoarseConstants {
 struct FittedConstants {
   GridConstants grid;
   WgmmaConstants wgmma;
-  WarpConstants warp;
-  SkinnyConstants skinny;
+  WgmmaTypeConstants wgmma_types;
   CalibrationConstants calibration;
+  ResidentConstants resident;
+  WarpConstants simt;
+  WarpConstants mma;
+  SkinnyConstants skinny;
   CoarseConstants coarse;
 };
 
@@ -336,9 +358,7 @@ inline constexpr FittedConstants kFitted{
 
 inline constexpr const GridConstants& kGridFit = kFitted.grid;
 inline constexpr const WgmmaConstants& kWgmmaFit = kFitted.wgmma;
-inline constexpr const WarpConstants& kWarpFit = kFitted.warp;
-inline constexpr const SkinnyConstants& kSkinnyFit = kFitted.skinny;
-inline constexpr const CalibrationConstants& kCalibrationFit = kFitted.calibration;
+inline constexpr const ResidentConstants& kResidentFit = kFitted.resident;
 inline constexpr const CoarseConstants& kCoarseFit = kFitted.coarse;
 
 }  // namespace tilewright

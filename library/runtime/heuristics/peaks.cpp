@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/heuristics/cost.hpp"
+#include "runtime/heuristics/estimate.hpp"
 
 namespace tilewright {
 namespace {
@@ -30,8 +30,7 @@ constexpr auto kPeaks = std::to_array<Peaks>({
     {103, 128, 2, 256, 2},
 });
 
-}  // namespace
-
+// In real multiply-adds.
 float peak_of(const tw_kernel& kernel, const Device& device) {
   const Peaks& peaks = *std::find_if(kPeaks.rbegin(), kPeaks.rend(), [&](const Peaks& row) {
     return row.capability <= device.capability;
@@ -45,6 +44,16 @@ float peak_of(const tw_kernel& kernel, const Device& device) {
   const int bits = facts_of(kernel.a_type).bits;
   const float used = device.capability < 80 ? 1 : real(m * k * bits) / (16 * 256);
   return peaks.tensor_f16 * 16 / real(bits) * std::clamp(used, 0.25F, 1.0F);
+}
+
+}  // namespace
+
+float real_products(const tw_kernel& kernel) {
+  return facts_of(kernel.a_type).encoding == TW_COMPLEX ? 4 : 1;
+}
+
+float cycles_per_product(const tw_kernel& kernel, const Device& device) {
+  return real_products(kernel) / peak_of(kernel, device);
 }
 
 float bandwidth_of(const Device& device) {

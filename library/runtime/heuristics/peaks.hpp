@@ -6,8 +6,13 @@
 
 namespace tilewright {
 
-// An SM's real multiply-adds, with the instruction of a kernel that does not use wgmma.
-float peak_of(const tw_kernel& kernel, const Device& device);
+constexpr float kSchedulers = 4;  // Of an SM. Each issues an instruction of one of its warps.
+
+// In one multiply-add of the kernel's elements.
+float real_products(const tw_kernel& kernel);
+
+// An SM's time for a multiply-add of the kernel's elements, real or complex. It is not for wgmma.
+float cycles_per_product(const tw_kernel& kernel, const Device& device);
 
 // The memory's bytes.
 float bandwidth_of(const Device& device);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runtime/algorithms/tiled/can_implement.hpp"
+#include "runtime/families/family.hpp"
 #include "runtime/heuristics/best_plan.hpp"
 #include "runtime/heuristics/finalists.hpp"
 #include "runtime/heuristics/select_grouped.hpp"
@@ -85,7 +86,7 @@ class Search {
     plan.entry = &entry;
     plan.panel = panel;
     plan.blocking = {width_of(tiling.tile, entry.description), tiling.cluster};
-    const CostModel model(entry, problem_, plan.panel, tiling, device_);
+    const CostModel model = entry.family->cost_model(entry, problem_, plan.panel, tiling, device_);
     const auto try_split = [&](Split split) {
       plan.split = feasible(split, tiling);
       plan.split_scratch = scratch_of(plan.split, entry.description, plan.panel, tiling);
@@ -133,7 +134,9 @@ class Search {
     const bool must_split = wanted_.split.forced_parts() > 1;
     if (!must_split) visit(Split{TW_SPLIT_NONE, 1});
     if (mode == TW_SPLIT_NONE) return;
-    if (!must_split && (tiling.k_tiles == 1 || tiles > kMostWavesToSplit * resident)) return;
+    // Blocks that share an SM gain from a stream at any size, because each takes tile after tile.
+    const bool has_many_waves = model.blocks_on_sm() == 1 && tiles > kMostWavesToSplit * resident;
+    if (!must_split && (tiling.k_tiles == 1 || has_many_waves)) return;
 
     if (tiling.blocks() == 1 && can_split_in_cluster(entry, 2, problem_, device_) &&
         allows(TW_SPLIT_CLUSTER)) {

@@ -6,7 +6,7 @@
 
 #include "runtime/algorithms/tiled/plan.hpp"
 #include "runtime/heuristics/candidates.hpp"
-#include "runtime/heuristics/cost.hpp"
+#include "runtime/heuristics/estimate.hpp"
 
 namespace tilewright {
 

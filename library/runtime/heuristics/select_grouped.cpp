@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/families/family.hpp"
+
 namespace tilewright {
 namespace {
 
@@ -45,7 +47,8 @@ void estimate_grouped(const Problem& problem, const TiledPlan& wanted, const Dev
     const Blocking likely{likely_width(kernel, plan.blocking.tile_width, panel.n),
                           plan.blocking.cluster};
     const Tiling tiling = tiling_of(kernel, likely, panel, problem.k());
-    const CostModel model(*plan.entry, batch, panel, tiling, device);
+    const CostModel model =
+        plan.entry->family->cost_model(*plan.entry, batch, panel, tiling, device);
     candidate.cycles = model.estimate(plan.split);
     best.consider(candidate);
   };

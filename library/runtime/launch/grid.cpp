@@ -64,7 +64,7 @@ void launch_grid(const Grid& grid, const Queue& queue, const void* params) {
   }
   if (queue.sm_limit != 0) clusters = std::min(clusters, queue.sm_limit / grid.cluster_size);
 
-  std::array<CUlaunchAttribute, 2> attributes{};
+  std::array<CUlaunchAttribute, 3> attributes{};
   CUlaunchConfig config{};
   config.gridDimX = clusters * grid.cluster_size;
   config.blockDimX = grid.threads;
@@ -78,6 +78,12 @@ void launch_grid(const Grid& grid, const Queue& queue, const void* params) {
   };
   if (const unsigned size = grid.cluster_size; size > 1) {
     add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {size, 1, 1};
+    // By default each block of a cluster needs an SM of its own. If an SM has room for several,
+    // the GPU may give a cluster to a GPC with too few free SMs, where it waits for other kernels.
+    if (!grid.persistent) {
+      add(CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE)
+          .clusterSchedulingPolicyPreference = CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING;
+    }
   }
   // Under a limit, a grid that started early would wait on SMs that are not ours to hold.
   if (queue.device->starts_early && grid.awaits && queue.sm_limit == 0) {

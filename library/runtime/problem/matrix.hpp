@@ -19,6 +19,8 @@ struct Range {
 
 // Distances are in elements. One that is never stepped over is 0, so it cannot spoil alignment.
 struct Matrix {
+  static constexpr int64_t kStrideLimit = int64_t{1} << 40;  // TMA's, in bytes.
+
   std::byte* data;
   tw_type type;
   int64_t rows;
@@ -29,9 +31,10 @@ struct Matrix {
   int64_t batch_stride;
   bool constant = false;    // No work that is still queued writes it.
   bool conjugated = false;  // Its elements are, before they are multiplied. Never for real types.
-  bool split = false;     // Each element is stored as several terms, which the repack interleaves.
-  bool indirect = false;  // `data` is an array of a pointer for each batch, on the device.
-  int64_t offset = 0;     // Bytes from each of those pointers to the first element.
+  bool split = false;      // Each element is stored as several terms, which the repack interleaves.
+  bool indirect = false;   // `data` is an array of a pointer for each batch, on the device.
+  int64_t offset = 0;      // Bytes from each of those pointers to the first element.
+  bool realigned = false;  // The pointers come from a repack on demand, and are aligned.
 
   // A line is a contiguous column, or row. It starts on a whole byte.
   [[nodiscard]] int64_t line_length() const { return row_major ? columns : rows; }
@@ -48,7 +51,7 @@ struct Matrix {
 
   // Of the first element. Behind pointers, a stand-in with the only alignment that is certain.
   [[nodiscard]] uintptr_t address() const {
-    return indirect ? bytes(1) : reinterpret_cast<uintptr_t>(data);
+    return indirect ? (realigned ? kVectorBytes : bytes(1)) : reinterpret_cast<uintptr_t>(data);
   }
 
   [[nodiscard]] View view() const {
@@ -65,7 +68,6 @@ struct Matrix {
   // Whether every line starts on a multiple of `alignment` bytes. An alignment of whole vectors is
   // for TMA, which also limits strides.
   [[nodiscard]] bool aligned_to(int alignment) const {
-    constexpr int64_t kStrideLimit = int64_t{1} << 40;
     const int64_t strides = bytes(ld) | bytes(batch_stride);
     return ((address() | strides) & (alignment - 1)) == 0 &&
            (alignment < kVectorBytes || strides < kStrideLimit);
@@ -74,7 +76,7 @@ struct Matrix {
   // Behind pointers, whose lines all start on vectors if the pointers do. They nearly always do, so
   // plans are estimated as if they did. A kernel finds out.
   [[nodiscard]] bool is_likely_aligned() const {
-    return indirect && (offset | bytes(ld)) % kVectorBytes == 0;
+    return indirect && (offset | bytes(ld)) % kVectorBytes == 0 && bytes(ld) < kStrideLimit;
   }
 
   [[nodiscard]] Matrix transposed() const {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "host/fakes.hpp"
+#include "runtime/families/family.hpp"
 
 namespace tilewright::test {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "host/fakes.hpp"
 #include "runtime/algorithms/tiled/panel_plan.hpp"
+#include "runtime/families/family.hpp"
 
 namespace tilewright::test {
 namespace {

@@ -56,7 +56,7 @@ TEST(PointerBatch, IsCopiedForAKernelThatNeedsMoreThanItsElementsAlignment) {
   EXPECT_FALSE(problem.a.constant || problem.d.aligned_to(4));
   PanelChooser chooser(problem);
   EXPECT_EQ(chooser.choose(kDirect.description).scratch_bytes(), 0U);
-  EXPECT_EQ(chooser.choose(kSmall.description).scratch_bytes(), 2U * 5 * 16 * (64 + 32));
+  EXPECT_EQ(chooser.choose(kSmall.description).scratch_bytes(), 2U * 5 * 16 * (64 + 32) + 2 * 128);
   const View copy = packed(problem.a, kSmall.description, nullptr).view();
   EXPECT_EQ(copy.addresses, nullptr);
   EXPECT_EQ(copy.batch_stride, 64 * 16);
@@ -64,6 +64,31 @@ TEST(PointerBatch, IsCopiedForAKernelThatNeedsMoreThanItsElementsAlignment) {
   const std::array library = {&kSmall};
   EXPECT_THAT(outcome_of([&] { select_among(library, problem_of(with_scratch(0, args)), {}); }),
               fails_with(TW_NO_KERNEL, "a is given by pointers", "_unaligned"));
+}
+
+TEST(PointerBatch, IsCopiedOnDemandOnlyIfItsLeadingDimensionIsAlignedAndWastesLittle) {
+  const auto panel_with = [](int64_t ld) {
+    Gemm args = by_pointers(call(64, 32, 16, 5));
+    args.a.ld = ld;
+    const Problem problem = problem_of(args);
+    return PanelChooser(problem).choose(kSmall.description);
+  };
+  EXPECT_TRUE(panel_with(24).a_on_demand && panel_with(24).b_on_demand);
+  EXPECT_EQ(panel_with(24).a_bytes, 128U + 2 * 5 * 24 * 64);
+  for (const int64_t ld : {17, 1024}) {
+    EXPECT_FALSE(panel_with(ld).a_on_demand) << ld;
+    EXPECT_EQ(panel_with(ld).a_bytes, 2U * 5 * 16 * 64) << ld;
+  }
+}
+
+TEST(PointerBatch, NeedsNoMoreScratchThanACompactCopyOfOneTile) {
+  const auto least_with = [](int64_t ld) {
+    Gemm args = with_scratch(0, by_pointers(call(512, 512, 4096, 4)));
+    args.a.ld = args.b.ld = ld;
+    const Problem problem = problem_of(args);
+    return PanelChooser(problem, TW_SPLIT_NONE).choose(kSmall.description).scratch_bytes();
+  };
+  EXPECT_EQ(least_with(4 * 4096), least_with(4097));
 }
 
 }  // namespace

@@ -218,6 +218,17 @@ TEST(Skinny, OneKernelServesEverySizeOnEveryGpu) {
   }
 }
 
+// Each of its short lines takes several times its own bytes of a stage.
+TEST(Skinny, ABatchOfShortUnalignedLinesFitsTheLeastSharedMemory) {
+  static constexpr KernelEntry kWide = skinny_kernel("wide", {8, 8, 2});
+  const KernelEntry* entry = &kWide;
+  Device device = small_gpu(90);
+  device.shared_bytes = 48 << 10;
+  const Problem problem = problem_of(by_pointers(call(8, 8, 1919, 1024)));
+  EXPECT_LE(skinny::search(Registry(&entry, 1), problem, {}, device).design.shared_bytes(),
+            device.shared_bytes);
+}
+
 TEST(Skinny, AProductOfManySecondsHasAFiniteEstimate) {
   for (const Gemm& args : {on_sms(1, call(8192, 8192, 8192)), call(1 << 17, 1 << 17, 1 << 16)}) {
     const float cycles = skinny::search(kSkinny, problem_of(args), {}, h100()).cycles;

@@ -376,12 +376,19 @@ Cases arrays_of_pointers(const Geometry& kernel) {
   Case only_c = product;
   only_c.alpha = 0;
   only_c.beta = 2;
+  // More matrices than the repack has blocks, of which some are aligned.
+  const Case many =
+      Case{.m = 9, .n = 7, .k = 40, .batches = 700, .pointers = true}.stored({.gap = 1});
   Cases cases = {product,
+                 many,
+                 in_workspace(0.4, many),
                  alone,
                  sharing,
                  by_rows,
                  only_c,
                  product.stored(kAligned),
+                 product.stored({.gap = 1}),                // Only the first matrix is aligned.
+                 product.stored({.offset = 1, .gap = 15}),  // Only the second is.
                  in_place(product.with_c()),
                  on_clusters(1, kernel, product.stored({.offset = 1}))};
   for (const tw_split mode : kSplitModes) {

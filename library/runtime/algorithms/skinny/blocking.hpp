@@ -67,8 +67,11 @@ struct Operands {
 };
 
 constexpr int kWarpThreads = 32;
+constexpr int kBankRowBytes = 128;  // Of shared memory: a word in each bank.
 
-inline int team_threads(const tw_kernel& kernel) { return kernel.math == TW_MATH_MMA ? kWarpThreads : 1; }
+inline int team_threads(const tw_kernel& kernel) {
+  return kernel.math == TW_MATH_MMA ? kWarpThreads : 1;
+}
 
 // Nothing if the threads cannot share the loads or the stores of such a block.
 std::optional<Blocking> blocking_of(const tw_kernel& kernel, const Problem& problem,

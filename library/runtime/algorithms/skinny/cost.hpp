@@ -2,25 +2,15 @@
 #pragma once
 
 #include "runtime/algorithms/skinny/design.hpp"
+#include "runtime/algorithms/skinny/warp_work.hpp"
 
 namespace tilewright::skinny {
-
-// What some part of a warp's work takes.
-struct Work {
-  float instructions;
-  float shared;      // Cycles of the SM's shared memory.
-  float arithmetic;  // Cycles of the SM's cores or tensor cores.
-
-  Work operator+(Work other) const {
-    return {instructions + other.instructions, shared + other.shared, arithmetic + other.arithmetic};
-  }
-  Work operator*(float times) const { return {instructions * times, shared * times, arithmetic * times}; }
-};
 
 // For the designs that divide one whole design among more or fewer blocks.
 class CostModel {
  public:
-  CostModel(const Design& whole, const Problem& problem, const Operands& operands, const Device& device);
+  CostModel(const Design& whole, const Problem& problem, const Operands& operands,
+            const Device& device);
 
   // Its shared memory must fit the device.
   [[nodiscard]] float estimate(const Design& design) const;

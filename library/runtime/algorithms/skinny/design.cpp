@@ -20,7 +20,8 @@ Cover cover_of(Coord tile, const Panel& panel, int64_t k, bool swapped) {
 
 std::optional<Design> Design::of(const KernelEntry& entry, const Problem& problem,
                                  const Operands& operands, Choice choice) {
-  const std::optional<Blocking> blocking = blocking_of(entry.description, problem, operands, choice);
+  const std::optional<Blocking> blocking =
+      blocking_of(entry.description, problem, operands, choice);
   if (!blocking) return std::nullopt;
   Panel panel{std::min(problem.m(), kLongestSide), std::min(problem.n(), kLongestSide),
               std::min(problem.batches(), kLongestSide)};
@@ -51,11 +52,14 @@ std::optional<Design> Design::in_parts(int64_t count, tw_split mode, const Probl
   return design;
 }
 
-int Design::staging_start() const { return streams_k() || tiles_of_block() == 1 ? 0 : stages_bytes(*this); }
+int Design::staging_start() const {
+  return streams_k() || tiles_of_block() == 1 ? 0 : stages_bytes(*this);
+}
 
 int Design::shared_bytes() const {
   const auto sum = static_cast<int>(sum_bytes(kernel().accumulator));
-  return std::max(stages_bytes(*this), staging_start() + blocking.teams.k * blocking.staging.size * sum);
+  return std::max(stages_bytes(*this),
+                  staging_start() + blocking.teams.k * blocking.staging.size * sum);
 }
 
 int Design::blocks_per_sm(const Device& device) const {

@@ -6,7 +6,10 @@
 
 namespace tilewright::skinny {
 
-Divisions::Divisions(const Design& whole, const Problem& problem, Split wanted, const Device& device) {
+static_assert(kLargestCluster <= kMostSlicesInCluster, "The kernel would drop partial sums.");
+
+Divisions::Divisions(const Design& whole, const Problem& problem, Split wanted,
+                     const Device& device) {
   const int64_t limit = problem.resources.sm_limit;
   const int64_t rows = whole.cover.rows();
   const int64_t sms = device.resident_clusters(1, limit);
@@ -18,7 +21,8 @@ Divisions::Divisions(const Design& whole, const Problem& problem, Split wanted, 
     return;
   }
 
-  const auto affordable = static_cast<int64_t>(problem.resources.scratch_budget() / slice_bytes(whole.panel, whole.kernel()));
+  const auto affordable = static_cast<int64_t>(problem.resources.scratch_budget() /
+                                               slice_bytes(whole.panel, whole.kernel()));
   if (const int forced = wanted.forced_parts(); forced > 1) {
     const bool is_free = wanted.count == 0 && wanted.mode == TW_SPLIT_PARALLEL;
     add(wanted.mode == TW_SPLIT_CLUSTER ? TW_SPLIT_CLUSTER : TW_SPLIT_PARALLEL,
@@ -37,7 +41,8 @@ Divisions::Divisions(const Design& whole, const Problem& problem, Split wanted, 
       add(TW_SPLIT_CLUSTER, cluster = size);
     }
     // A cluster does the same work sooner.
-    if (std::min(slices, affordable) > cluster) add(TW_SPLIT_PARALLEL, std::min(slices, affordable));
+    if (std::min(slices, affordable) > cluster)
+      add(TW_SPLIT_PARALLEL, std::min(slices, affordable));
   }
 }
 

@@ -13,6 +13,7 @@ struct EstimatedDesign {
 
 // The kernels are not empty, and serve the problem. Their designs keep `wanted`, which is a split
 // that they have, as far as k is long enough.
-EstimatedDesign search(Registry kernels, const Problem& problem, Split wanted, const Device& device);
+EstimatedDesign search(Registry kernels, const Problem& problem, Split wanted,
+                       const Device& device);
 
 }  // namespace tilewright::skinny

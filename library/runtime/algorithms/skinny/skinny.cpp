@@ -12,41 +12,51 @@ namespace tilewright {
 namespace skinny {
 namespace {
 
-void require_splits(const KernelEntry& entry, Split split, const Problem& problem, const Device& device) {
+void require_splits(const KernelEntry& entry, Split split, const Problem& problem,
+                    const Device& device) {
   const bool in_cluster = split.mode == TW_SPLIT_CLUSTER;
   if (in_cluster ? can_split_in_cluster(entry, std::max(split.count, 2), problem, device)
                  : split.mode != TW_SPLIT_SERIAL && split.mode != TW_SPLIT_STREAM) {
     return;
   }
-  fail(TW_UNSUPPORTED, entry.description.name, " cannot split k in mode ", tw_split_name(split.mode),
-       ": a skinny kernel has the parallel split, and from sm_90 the split in a cluster, with a split_count of at most ",
+  fail(TW_UNSUPPORTED, entry.description.name, " cannot split k in mode ",
+       tw_split_name(split.mode),
+       ": a skinny kernel has the parallel split, and from sm_90 the split in a cluster, with a "
+       "split_count of at most ",
        kLargestCluster, problem.resources.sm_limit == 0 ? "" : " and at most sm_limit");
 }
 
-std::string explain(const EstimatedDesign& best, bool is_tuned, const Problem& problem, const Device& device) {
+std::string explain(const EstimatedDesign& best, bool is_tuned, const Problem& problem,
+                    const Device& device) {
   const Design& design = best.design;
   const auto [m, n, k, products] = design.blocking.tile;
   const bool exchanged = Operands(problem).swapped != problem.flipped;
-  return concat(design.kernel().name, " in ", design.blocks(), " blocks of ", design.blocking.threads,
-                " threads, tiles of ", exchanged ? n : m, 'x', exchanged ? m : n, 'x', k,
-                products > 1 ? concat(" of ", products, " products") : "",
-                design.slices() > 1 ? concat(", ", tw_split_name(design.split), " split in ", design.slices()) : "",
-                ", ", design.scratch_bytes(), " bytes of scratch\n  because ",
-                is_tuned ? "the tuning file chose it" : "it is the fastest of the likely plans", "; estimated ",
-                std::fixed, std::setprecision(1), best.cycles / device.cycles_per_microsecond, " us\n");
+  return concat(
+      design.kernel().name, " in ", design.blocks(), " blocks of ", design.blocking.threads,
+      " threads, tiles of ", exchanged ? n : m, 'x', exchanged ? m : n, 'x', k,
+      products > 1 ? concat(" of ", products, " products") : "",
+      design.slices() > 1 ? concat(", ", tw_split_name(design.split), " split in ", design.slices())
+                          : "",
+      ", ", design.scratch_bytes(), " bytes of scratch\n  because ",
+      is_tuned ? "the tuning file chose it" : "it is the fastest of the likely plans",
+      "; estimated ", std::fixed, std::setprecision(1), best.cycles / device.cycles_per_microsecond,
+      " us\n");
 }
 
-SharedPlan plan(const Problem& problem, const PlanRequest& request, const Device& device, std::string* reasons) {
-  if (problem.k() > kLongestSide) fail(TW_UNSUPPORTED, "k is ", problem.k(), ", and the limit is ", kLongestSide);
+SharedPlan plan(const Problem& problem, const PlanRequest& request, const Device& device,
+                std::string* reasons) {
+  if (problem.k() > kLongestSide)
+    fail(TW_UNSUPPORTED, "k is ", problem.k(), ", and the limit is ", kLongestSide);
   const TiledPlan& wanted = request.tiled;
   if (wanted.entry) {
     require_runs_on(wanted.entry->description, device);
     require_serves(wanted.entry->description, problem);
   }
-  const Registry kernels = wanted.entry ? Registry(&wanted.entry, 1) : candidates_for(problem, device).skinny_kernels;
+  const Registry kernels =
+      wanted.entry ? Registry(&wanted.entry, 1) : candidates_for(problem, device).skinny_kernels;
   if (kernels.empty()) {
-    fail(TW_NO_KERNEL, "this library has no skinny ", problem.signature().text(), " kernel for sm_", device.capability,
-         problem.batch_invariant ? " that is batch-invariant" : "");
+    fail(TW_NO_KERNEL, "this library has no skinny ", problem.signature().text(), " kernel for sm_",
+         device.capability, problem.batch_invariant ? " that is batch-invariant" : "");
   }
   for (const KernelEntry* entry : kernels) require_splits(*entry, wanted.split, problem, device);
 
@@ -54,7 +64,8 @@ SharedPlan plan(const Problem& problem, const PlanRequest& request, const Device
   // design that it came from, so the search with a free split comes first.
   EstimatedDesign best = search(kernels, problem, {}, device);
   const auto [mode, count] = wanted.split;
-  const bool keeps_split = (mode == TW_SPLIT_AUTO || mode == best.design.split) && (count == 0 || count == best.design.slices());
+  const bool keeps_split = (mode == TW_SPLIT_AUTO || mode == best.design.split) &&
+                           (count == 0 || count == best.design.slices());
   if (!keeps_split) best = search(kernels, problem, wanted.split, device);
   if (reasons) *reasons = explain(best, request.is_tuned, problem, device);
   return make_plan(best.design, problem, best.cycles);

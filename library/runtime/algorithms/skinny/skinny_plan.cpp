@@ -9,9 +9,11 @@ namespace {
 Layout layout_of(const Design& design, const Operands& operands) {
   const Blocking& blocking = design.blocking;
   const auto operand = [](const BoxShape& shape, int start, const Matrix& matrix) {
-    return OperandLayout{box_of(shape, kVectorBytes), start, matrix.row_major, matrix.is_shared(), shape.aligned, shape.reads_vectors};
+    return OperandLayout{box_of(shape, kVectorBytes), start,         matrix.row_major,
+                         matrix.is_shared(),          shape.aligned, shape.reads_vectors};
   };
-  const auto sums_in_vector = static_cast<int>(kVectorBytes / sum_bytes(design.kernel().accumulator));
+  const auto sums_in_vector =
+      static_cast<int>(kVectorBytes / sum_bytes(design.kernel().accumulator));
   return {.teams = {Divisor(blocking.teams.m), Divisor(blocking.teams.n), Divisor(blocking.teams.k),
                     operands.a.row_major},
           .a = operand(blocking.a, 0, operands.a),
@@ -34,7 +36,7 @@ TileStream stream_of(const Design& design, const Problem& problem, bool swapped)
   return {.size = cover.size,
           .tile = tile,
           .next_part = next_part,
-.advance = next_part * parts,
+          .advance = next_part * parts,
           .parts = Shares(cover.streamed_tiles(), parts),
           .along_n = Divisor(cover.tiles.n),
           .along_m = Divisor(side == &Coord::m ? 1 : cover.tiles.m),
@@ -42,9 +44,11 @@ TileStream stream_of(const Design& design, const Problem& problem, bool swapped)
 }
 
 // `step` counts `step_unit` bytes along a line, and the advance counts elements.
-Walk walk_of(const Matrix& matrix, BoxCoord step, int64_t step_unit, int rows, int columns, int products) {
+Walk walk_of(const Matrix& matrix, BoxCoord step, int64_t step_unit, int rows, int columns,
+             int products) {
   const View bytes = matrix.source().bytes;
-  const auto [along, lines] = matrix.row_major ? std::pair(columns, rows) : std::pair(rows, columns);
+  const auto [along, lines] =
+      matrix.row_major ? std::pair(columns, rows) : std::pair(rows, columns);
   return {bytes, step.along * step_unit + step.line * bytes.ld + step.product * bytes.batch_stride,
           matrix.bytes(along) + lines * bytes.ld + products * bytes.batch_stride};
 }
@@ -60,8 +64,14 @@ class SkinnyPlan final : public ExecutionPlan {
     if (design_.split != TW_SPLIT_PARALLEL) return launch(problem, problem.d, 0, queue);
     std::byte* data = arena.take(scratch_bytes());
     const Strided sums = parallel_sums(problem.m(), problem.n(), data);
-    const Matrix first_slices{data, facts_of(problem.accumulator).scalar, problem.m(), problem.n(),
-                              problem.batches(), false, sums.ld, sums.batch_stride * design_.parts};
+    const Matrix first_slices{data,
+                              facts_of(problem.accumulator).scalar,
+                              problem.m(),
+                              problem.n(),
+                              problem.batches(),
+                              false,
+                              sums.ld,
+                              sums.batch_stride * design_.parts};
     launch(problem, first_slices, first_slices.bytes(sums.batch_stride), queue);
     reduce(problem, design_.entry, sums, design_.parts, queue);
   }
@@ -77,7 +87,8 @@ class SkinnyPlan final : public ExecutionPlan {
   }
 
  private:
-  void launch(const Problem& problem, const Matrix& target, int64_t slice_bytes, const Queue& queue) const {
+  void launch(const Problem& problem, const Matrix& target, int64_t slice_bytes,
+              const Queue& queue) const {
     const auto [a, b, swapped] = Operands(problem, layout_.swapped);
     const TileStream tiles = stream_of(design_, problem, swapped);
     const auto [m, n, k, products] = tiles.advance;
@@ -86,12 +97,15 @@ class SkinnyPlan final : public ExecutionPlan {
          .tiles = tiles,
          .a = walk_of(a, layout_.a.box.step, 1, m, k, products),
          .b = walk_of(b, layout_.b.box.step, 1, n, k, products),
-         .d = walk_of(target, layout_.staging.step, target.bytes(1), swapped ? n : m, swapped ? m : n, products),
+         .d = walk_of(target, layout_.staging.step, target.bytes(1), swapped ? n : m,
+                      swapped ? m : n, products),
          .slice_bytes = slice_bytes,
          .split = design_.split,
          .conjugate_a = a.conjugated,
          .conjugate_b = b.conjugated,
-         .first_wave = queue.device->starts_early ? design_.blocks_per_sm(*queue.device) * queue.device->sm_count : 0,
+         .first_wave = queue.device->starts_early
+                           ? design_.blocks_per_sm(*queue.device) * queue.device->sm_count
+                           : 0,
          .output = problem.output()},
         problem.epilogue_args};
     const int cluster = design_.split == TW_SPLIT_CLUSTER ? design_.parts : 1;

@@ -71,7 +71,8 @@ bool runs_better(const tw_kernel& one, const tw_kernel& other, const Device& dev
 
 bool can_split_in_cluster(const KernelEntry& entry, int size, const Problem& problem,
                           const Device& device) {
-  const bool has_code = entry.family ? entry.family->splits_in_cluster(entry) : entry.description.target >= 90;
+  const bool has_code =
+      entry.family ? entry.family->splits_in_cluster(entry) : entry.description.target >= 90;
   return size <= kLargestCluster && has_code &&
          device.resident_clusters(size, problem.resources.sm_limit) > 0;
 }

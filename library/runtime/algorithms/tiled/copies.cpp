@@ -18,13 +18,20 @@ Matrix packed(const Matrix& operand, const tw_kernel& kernel, std::byte* data) {
   // Lines that start on a cache line are read fastest, but short ones would be mostly padding.
   const int64_t alignment = copy.bytes(length) > 512 ? kCacheLineBytes : kVectorBytes;
   copy.ld = round_up(length, 8 * alignment / facts_of(copy.type).bits);
+  if (is_copied_on_demand(operand, kernel)) copy.ld = operand.ld;
   copy.batch_stride = operand.is_shared() ? 0 : copy.ld * copy.line_count();
   return copy;
 }
 
+size_t pointer_bytes(const Matrix& operand, const tw_kernel& kernel) {
+  if (!is_copied_on_demand(operand, kernel)) return 0;
+  return round_up<size_t>(operand.batches * sizeof(void*), kCacheLineBytes);
+}
+
 size_t copy_bytes(const Matrix& operand, const tw_kernel& kernel) {
   const Matrix copy = packed(operand, kernel, nullptr);
-  return copy.bytes(copy.ld * copy.line_count() * copy.distinct_batches());
+  return pointer_bytes(operand, kernel) +
+         copy.bytes(copy.ld * copy.line_count() * copy.distinct_batches());
 }
 
 }  // namespace tilewright

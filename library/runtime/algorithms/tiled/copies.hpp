@@ -2,6 +2,9 @@
 // has k along its columns: it is A, or the transpose of B.
 #pragma once
 
+#include <algorithm>
+
+#include "kernels/epilogue/arguments.hpp"
 #include "runtime/problem/matrix.hpp"
 
 namespace tilewright {
@@ -26,6 +29,18 @@ inline bool needs_copy(const Matrix& operand, const tw_kernel& kernel) {
          splits_operands(kernel) || needs_masking(operand, kernel);
 }
 
+// Whether only those of its matrices are copied whose pointers turn out to be unaligned. The kernel
+// gets a new array of pointers, so the copies keep the leading dimension, which must waste little.
+// A panel of one matrix gets a compact copy instead, so that the least panel stays small.
+inline bool is_copied_on_demand(const Matrix& operand, const tw_kernel& kernel) {
+  constexpr int kMostWaste = 4;
+  constexpr int kLongestLine = 1 << 24;  // The helper counts a line's padding in bits, in an int.
+  return operand.is_likely_aligned() && operand.batches > 1 && operand.ld != 0 &&
+         operand.ld <= std::min<int64_t>(kMostWaste * operand.line_length(), kLongestLine) &&
+         !needs_transposing(operand, kernel) && !splits_operands(kernel) &&
+         !needs_masking(operand, kernel) && kernel.epilogue != &epilogue::kGated;
+}
+
 // Whether the two need the same copies, whatever the operands.
 inline bool read_alike(const tw_kernel& one, const tw_kernel& other) {
   return one.alignment == other.alignment && one.any_layout == other.any_layout &&
@@ -36,6 +51,10 @@ inline bool read_alike(const tw_kernel& one, const tw_kernel& other) {
 // The layout of the copy at `data`.
 Matrix packed(const Matrix& operand, const tw_kernel& kernel, std::byte* data);
 
+// Of the array of pointers that comes before copies on demand; otherwise 0.
+size_t pointer_bytes(const Matrix& operand, const tw_kernel& kernel);
+
+// With those pointers.
 size_t copy_bytes(const Matrix& operand, const tw_kernel& kernel);
 
 }  // namespace tilewright

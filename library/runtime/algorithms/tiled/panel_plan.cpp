@@ -26,9 +26,19 @@ class OperandCopy {
     if (!data_) return {};
     const bool held = operand == source_;
     source_ = operand;
-    operand = transposed_ ? packed(source_.transposed(), kernel, data_).transposed()
-                          : packed(source_, kernel, data_);
-    return held ? Repack{} : Repack{source_, operand};
+    const auto turned = [&](const Matrix& matrix) {
+      return transposed_ ? matrix.transposed() : matrix;
+    };
+    const size_t pointers = pointer_bytes(turned(source_), kernel);
+    const Repack repack{source_, turned(packed(turned(source_), kernel, data_ + pointers)),
+                        pointers > 0 ? data_ : nullptr};
+    operand = repack.to;
+    if (repack.pointers) {
+      operand.data = repack.pointers;
+      operand.batch_stride = 0;
+      operand.indirect = operand.realigned = true;
+    }
+    return held ? Repack{} : repack;
   }
 
  private:

@@ -46,9 +46,11 @@ size_t least_scratch_bytes(const Panel& panel, const tw_kernel& kernel) {
 
 // Panels are taken row by row, and a copy that the next one needs too is not made again.
 size_t Panel::bytes_copied(const Problem& problem) const {
-  if (k_ranges > 1) return scratch_bytes();
-  if (n < problem.n()) return a_bytes / ceil_div(problem.n(), n) + b_bytes;
-  return m < problem.m() ? a_bytes + b_bytes / ceil_div(problem.m(), m) : scratch_bytes();
+  const size_t a = likely_a_bytes();
+  const size_t b = likely_b_bytes();
+  if (k_ranges > 1) return a + b;
+  if (n < problem.n()) return a / ceil_div(problem.n(), n) + b;
+  return m < problem.m() ? a + b / ceil_div(problem.m(), m) : a + b;
 }
 
 Range Panel::k_range(int64_t index, int64_t k, const tw_kernel& kernel) const {
@@ -61,13 +63,17 @@ Range Panel::k_range(int64_t index, int64_t k, const tw_kernel& kernel) const {
 
 Panel PanelChooser::measured(Panel panel, const tw_kernel& kernel) const {
   const Range k{0, panel.longest_k(problem_.k(), kernel)};
-  const auto bytes = [&](const Matrix& whole, int64_t side, int64_t batches) {
+  const auto bytes = [&](const Matrix& whole, int64_t side, int64_t batches, bool& on_demand) {
     if (!needs_copy(whole, kernel)) return size_t{0};
-    return copy_bytes(whole.block({0, side}, k, {0, batches}), kernel);
+    const Matrix part = whole.block({0, side}, k, {0, batches});
+    on_demand = is_copied_on_demand(part, kernel);
+    return copy_bytes(part, kernel);
   };
   const int products = problem_.products();
-  panel.a_bytes = products * bytes(problem_.a, panel.m / products, panel.batches);
-  panel.b_bytes = bytes(problem_.b.transposed(), panel.n, problem_.grouped ? 1 : panel.batches);
+  panel.a_bytes =
+      products * bytes(problem_.a, panel.m / products, panel.batches, panel.a_on_demand);
+  panel.b_bytes = bytes(problem_.b.transposed(), panel.n, problem_.grouped ? 1 : panel.batches,
+                        panel.b_on_demand);
   return panel;
 }
 

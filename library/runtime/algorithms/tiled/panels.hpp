@@ -24,9 +24,14 @@ struct Panel {
   // If there are several, a panel has one batch, and keeps its running total in scratch memory.
   int64_t k_ranges = 1;
 
-  [[nodiscard]] size_t scratch_bytes() const { return a_bytes + b_bytes; }
+  bool a_on_demand = false;  // Its copy is seldom made.
+  bool b_on_demand = false;
 
-  // For each panel and range of k, on average.
+  [[nodiscard]] size_t scratch_bytes() const { return a_bytes + b_bytes; }
+  [[nodiscard]] size_t likely_a_bytes() const { return a_on_demand ? 0 : a_bytes; }
+  [[nodiscard]] size_t likely_b_bytes() const { return b_on_demand ? 0 : b_bytes; }
+
+  // For each panel and range of k, on average. Copies on demand do not count.
   [[nodiscard]] size_t bytes_copied(const Problem& problem) const;
 
   // They are whole k-tiles, and as even as can be. None is longer than the first.

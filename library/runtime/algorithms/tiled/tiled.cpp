@@ -10,9 +10,8 @@ namespace {
 SharedPlan plan_tiled(const Problem& problem, const PlanRequest& request, const Device& device,
                       std::string* reasons) {
   std::vector<EstimatedPlan> estimated;
-  const EstimatedPlan best =
-      select(problem, request.tiled, device, candidates_for(problem, device),
-             reasons ? &estimated : nullptr);
+  const EstimatedPlan best = select(problem, request.tiled, device, candidates_for(problem, device),
+                                    reasons ? &estimated : nullptr);
   if (reasons) *reasons = explain(best, estimated, request.is_tuned, problem, device);
 
   const Panel& panel = best.plan.panel;

@@ -1,6 +1,4 @@
-#include "runtime/heuristics/cost.hpp"
-
-#include <algorithm>
+#include "runtime/heuristics/persistent_cost.hpp"
 
 #include "runtime/heuristics/fitted.hpp"
 #include "runtime/heuristics/lanes.hpp"
@@ -8,12 +6,6 @@
 
 namespace tilewright {
 namespace {
-
-// Two things that run side by side hold each other up, the more so the closer their times are.
-float side_by_side(float one, float other, float contention) {
-  const auto [shorter, longer] = std::minmax(one, other);
-  return longer + contention * shorter * shorter / longer;
-}
 
 // The operand that takes the longer to read, with the tiles' side along its rows.
 struct Larger {
@@ -43,9 +35,10 @@ float bytes_read(const Problem& problem, const Larger& larger, int depth) {
   const float shortness =
       contiguous < matrix.ld ? 128 / real(std::max<int64_t>(matrix.bytes(contiguous), 128)) : 0;
   // Clusters drift apart in k, so what two of them read may leave the cache between the two.
-  const float again =
-      kGridFit.read_apart * (1 - 1 / real(larger.readers)) +
-      (larger.straddles() ? kGridFit.straddled_reads * 2 / real(matrix.bytes(larger.side * larger.blocks)) : 0);
+  const float again = kGridFit.read_apart * (1 - 1 / real(larger.readers)) +
+                      (larger.straddles() ? kGridFit.straddled_reads * 2 /
+                                                real(matrix.bytes(larger.side * larger.blocks))
+                                          : 0);
   const float read = real(problem.a.size_bytes() + problem.b.size_bytes()) +
                      again * real(matrix.size_bytes()) +
                      (problem.beta != 0 ? real(problem.d.size_bytes()) : 0);
@@ -72,52 +65,21 @@ bool fits_twice(float busy) { return busy < 0.501F; }
 // did.
 float unevenness(float busy) { return fits_twice(busy) ? 0 : 1 - busy; }
 
-// From 0 to 1, and a half where the two are equal.
-float outweighs(float one, float other) { return one * one / (one * one + other * other); }
-
-// The bytes of a copy that have not left the cache when the product reads them.
-float still_cached(float copied, const Device& device) {
-  if (copied == 0) return 0;  // A GPU may have no cache, and 0 / 0 is NaN.
-  return copied * outweighs(kGridFit.copy_reach * real(device.cache_bytes), copied);
-}
-
 }  // namespace
 
-float panels_in(const Problem& problem, const Panel& panel) {
-  if (panel.m == problem.m() && panel.n == problem.n() && panel.batches == problem.batches()) {
-    return 1;
-  }
-  return real(ceil_div(problem.m(), panel.m) * ceil_div(problem.n(), panel.n) *
-              ceil_div(problem.batches(), panel.batches));
-}
-
-float repacking(const Problem& problem, const Panel& panel, const Device& device) {
-  if (panel.scratch_bytes() == 0) return 0;
-  const float bytes = real(panel.bytes_copied(problem));
-  const float moved =
-      kGridFit.copy * bytes + kGridFit.copy_leaving * (bytes - still_cached(bytes, device));
-  return kGridFit.repack_launch + moved / bandwidth_of(device);
-}
-
-float calibrated(float cycles, const tw_kernel& kernel, const Problem& problem, const Device& device) {
-  if (kernel.math != TW_MATH_WGMMA) return cycles;
-  const float bytes = kCalibrationFit.reads * real(problem.a.size_bytes() + problem.b.size_bytes()) +
-                      kCalibrationFit.writes * real(problem.d.size_bytes());
-  return side_by_side(cycles, kCalibrationFit.launch + bytes / bandwidth_of(device), kCalibrationFit.contention) * kCalibrationFit.factor;
-}
-
-CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Panel& panel,
-                     const Tiling& tiling, const Device& device)
-    : kernel_(entry.description),
+PersistentModel::PersistentModel(const TileCost& tile_cost, const tw_kernel& kernel,
+                                 const Problem& problem, const Panel& panel, const Tiling& tiling,
+                                 const Device& device)
+    : kernel_(kernel),
       problem_(problem),
       device_(device),
-      tile_cost_(entry.family->tile_cost(entry, problem, tiling, device)),
+      tile_cost_(tile_cost),
       blocks_(tiling.blocks()),
       tiles_(real(tiling.tiles())),
       k_tiles_(real(tiling.k_tiles)),
       panels_(panels_in(problem, panel) * real(panel.k_ranges)),
       outputs_(real(panel.m * panel.n * panel.batches)),
-      copied_(real(panel.scratch_bytes())),
+      copied_(real(panel.likely_a_bytes() + panel.likely_b_bytes())),
       starts_early_(device.starts_early && problem.resources.sm_limit == 0) {
   fixed_.launches = kGridFit.launch;
   fixed_.repacking = repacking(problem, panel, device);
@@ -129,55 +91,7 @@ CostModel::CostModel(const KernelEntry& entry, const Problem& problem, const Pan
   if (larger.straddles()) split_reads_ += kGridFit.straddled_split;
 }
 
-Estimate CostModel::estimate(Split split) const {
-  return tile_cost_.blocks_on_sm == 0 ? estimate_persistent(split) : estimate_resident(split);
-}
-
-Estimate CostModel::estimate_resident(Split split) const {
-  const float sms = real(device_.resident_clusters(1, problem_.resources.sm_limit));
-  const float parts = real(split.count);
-  const bool streams = split.mode == TW_SPLIT_STREAM;
-  const float blocks = streams ? parts : tiles_ * parts;
-  const float k_tiles = rounded_up(k_tiles_ * tiles_ / blocks);
-  const float ends = streams ? tiles_ / parts + kWarpFit.stream_ends : 1;
-
-  // The busiest SM takes its blocks in rounds. Their warps are dealt out to four schedulers.
-  const float share = rounded_up(blocks / sms);
-  const float room = real(tile_cost_.blocks_on_sm);
-  const float rounds = rounded_up(share / room);
-  const float warps = real(kernel_.threads) / 32;
-  const float work = k_tiles * tile_cost_.multiply + ends * tile_cost_.between;
-  const float alone = k_tiles * tile_cost_.load_alone + ends * tile_cost_.store;
-  const auto round_of = [&](float together) {
-    const float dealt = rounded_up(together * warps / 4) * 4 / warps;
-    return side_by_side((together + kWarpFit.uneven_warps * (dealt - together)) * work, alone, kWarpFit.waits);
-  };
-  Estimate estimate = fixed_;
-  estimate.launches = kWarpFit.launch;
-  const float last = share - (rounds - 1) * room;
-  estimate.blocks = (rounds - 1) * round_of(room) + round_of(last);
-
-  const float written = real(problem_.d.size_bytes());
-  const float read = real(problem_.a.size_bytes() + problem_.b.size_bytes()) + (problem_.beta != 0 ? written : 0);
-  const float reading = kWarpFit.reads * read / (bandwidth_of(device_) * panels_);
-  const float writing = kWarpFit.writes * written / (bandwidth_of(device_) * panels_);
-  const float from_cache = kWarpFit.per_cache_read * (tile_cost_.a.requests + tile_cost_.b.requests) * k_tiles * blocks / sms;
-  estimate.memory = side_by_side(reading + writing, from_cache, kWarpFit.cache_contention);
-
-  const float tile_bytes = real(sum_bytes(kernel_.accumulator) * kernel_.tile.m * kernel_.tile.n);
-  if (split.mode == TW_SPLIT_PARALLEL) {
-    estimate.reduction = kWarpFit.second_kernel + kWarpFit.second_kernel_per_byte * parts * outputs_ * real(sum_bytes(kernel_.accumulator));
-  } else if (split.mode != TW_SPLIT_NONE) {
-    const float slices = streams ? rounded_up(parts / tiles_) + 1 : parts;
-    estimate.reduction = kWarpFit.in_memory + tile_bytes * (kWarpFit.in_memory_per_byte * share + kWarpFit.in_memory_per_byte_read * slices / warps) + kWarpFit.x1 * 100 * slices;
-  }
-  // Nothing overlaps the last round's stores, or the first one's first loads.
-  const float exposed = std::min(estimate.blocks, kWarpFit.last_stores * writing / (rounds * ends) + kWarpFit.first_loads * reading / (rounds * k_tiles));
-  estimate.total = panels_ * (estimate.launches + estimate.repacking + side_by_side(estimate.blocks, estimate.memory, kWarpFit.memory_contention) + exposed + estimate.reduction);
-  return estimate;
-}
-
-Estimate CostModel::estimate_persistent(Split split) const {
+Estimate PersistentModel::estimate(Split split) const {
   const bool in_cluster = split.mode == TW_SPLIT_CLUSTER;
   const int cluster = in_cluster ? split.count : blocks_;
   const int64_t limit = problem_.resources.sm_limit;
@@ -187,8 +101,7 @@ Estimate CostModel::estimate_persistent(Split split) const {
   const float works = split.mode == TW_SPLIT_STREAM ? parts : tiles_ * parts;
   const float waves = rounded_up(works / places);
   const float busy = std::min(works, places) * share;
-  // Beyond 2^24, the difference is mostly rounding.
-  const float last = std::clamp(works - (waves - 1) * places, 1.0F, places);
+  const float last = last_wave(works, places);
 
   const float stored = in_cluster ? 1 / std::min(parts, real(tile_cost_.store_parts)) : 1;
   const auto store_among = [&](float at_work) {
@@ -249,7 +162,7 @@ Estimate CostModel::estimate_persistent(Split split) const {
   return estimate;
 }
 
-float CostModel::waiting_for_room(Split split, float busy) const {
+float PersistentModel::waiting_for_room(Split split, float busy) const {
   if (tile_cost_.shares_sm && starts_early_) return 0;
   const bool reduces = split.mode == TW_SPLIT_PARALLEL;
   if (copied_ == 0 && !reduces)
@@ -264,15 +177,14 @@ float CostModel::waiting_for_room(Split split, float busy) const {
                   : 0);
 }
 
-float CostModel::floor(tw_split mode) const {
+float PersistentModel::floor(tw_split mode) const {
   const float k_tiles = tiles_ * k_tiles_ * real(blocks_) / real(device_.sm_count);
-  if (tile_cost_.blocks_on_sm != 0) return k_tiles * tile_cost_.multiply + (mode == TW_SPLIT_PARALLEL ? kWarpFit.second_kernel : kWarpFit.in_memory);
   const float blocks = k_tiles * std::max(tile_cost_.multiply, tile_cost_.load_alone);
   return panels_ * (fixed_.launches + fixed_.repacking + std::max(blocks, fixed_.memory) +
                     reduction({mode, 2}, 1));
 }
 
-float CostModel::cache_reads(float parts) const {
+float PersistentModel::cache_reads(float parts) const {
   const auto unmerged = [&](Reads reads) {
     const float tiles = reads.tiles * parts;
     return reads.requests * tiles / (kGridFit.merging_reach + tiles);
@@ -280,7 +192,7 @@ float CostModel::cache_reads(float parts) const {
   return unmerged(tile_cost_.a) + unmerged(tile_cost_.b);
 }
 
-float CostModel::k_tile_time(float busy, float parts) const {
+float PersistentModel::k_tile_time(float busy, float parts) const {
   const float reads = cache_reads(parts);
   const float from_cache =
       (busy + kGridFit.uneven * unevenness(busy)) * kGridFit.per_cache_read * reads;
@@ -289,7 +201,7 @@ float CostModel::k_tile_time(float busy, float parts) const {
          busy * (tile_cost_.power + kGridFit.power_per_cache_read * reads);
 }
 
-float CostModel::reduction(Split split, float waves) const {
+float PersistentModel::reduction(Split split, float waves) const {
   const float sum = real(sum_bytes(kernel_.accumulator));
   const float bytes = sum * real(kernel_.tile.m * kernel_.tile.n);
   const float parts = real(split.count);
