@@ -80,7 +80,7 @@ def draw_breadth(results: list[Path]) -> None:
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.invert_yaxis()
     axes.spines[:].set_visible(False)
-    axes.set_xlabel("cuBLAS's time divided by ours, on an H100: geometric means")
+    axes.set_xlabel("cuBLAS's time divided by ours: geometric means")
     save("breadth.svg")
 
 
