@@ -42,7 +42,8 @@ struct View {
 };
 
 constexpr int kVectorBytes = 16;
-constexpr int kWordBytes = 4;  // The least that cp.async copies.
+constexpr int kWordBytes = 4;       // The least that cp.async copies.
+constexpr int kBankRowBytes = 128;  // Of shared memory: a word in each bank.
 
 // An operand that threads read, whatever its alignment.
 struct Source {

@@ -6,7 +6,7 @@ from pathlib import Path
 import bridge
 import cma
 import numpy as np
-from bridge import AUTOMATIC, CONSTANT, DATA_FILE, PEER, PLAN, SHAPE, TYPES
+from bridge import AUTOMATIC, CONSTANT, DATA_FILE, PEER, PLAN, SHAPE
 from scipy.optimize import minimize
 
 FULL_MODEL = ("grid.", "wgmma.")
@@ -34,8 +34,8 @@ PAR = np.log(1.02)  # To be slower than this beside cuBLASLt costs extra.
 class Sweep:
     """Times are logarithms. The trials of a shape lie together."""
 
-    def __init__(self, runtime, paths, forgiven):
-        self.forgiven = forgiven
+    def __init__(self, runtime, paths, is_of_breadth):
+        self.forgiven = FORGIVEN / 2 if is_of_breadth else FORGIVEN
         trials = np.concatenate([self._read(runtime, path) for path in paths])
         times = np.log((trials["microseconds"] - TURN_OVERHEAD) / trials["launches"])
         shape = np.cumsum(trials["kernel"] == AUTOMATIC) - 1
@@ -49,14 +49,13 @@ class Sweep:
         lost = self.times - self.best[self.shape]
         self.pain = lost + 2 * lost**2 + 2 * behind + 60 * np.minimum(behind, 0.2) ** 2
         self.pain = np.where(self.best[self.shape] < STEADY, self.pain, lost)
-        # Few random shapes have lines of one or several whole cache lines, but most real ones do.
         first = self.trials[self.starts]
-        lines = np.where(first["layout"] < 2, first["m"], first["k"])
-        lines |= np.where(first["layout"] % 2 == 1, first["n"], first["k"])
-        if (first["type"] == TYPES["bf16"]).all():
-            self.weights = np.select([lines % 256 == 0, lines % 64 == 0], [10, 3], 1)
-        else:  # Large products are few in such a sweep, because they take long to time.
+        if is_of_breadth:  # Large products are few in it, because they take long to time.
             self.weights = np.where(np.min([first[side] for side in "mnk"], axis=0) >= LARGE, 12, 1)
+        else:  # Few random shapes have lines of whole cache lines, but most real ones do.
+            lines = np.where(first["layout"] < 2, first["m"], first["k"])
+            lines |= np.where(first["layout"] % 2 == 1, first["n"], first["k"])
+            self.weights = np.select([lines % 256 == 0, lines % 64 == 0], [10, 3], 1)
         self.pain *= self.weights[self.shape]
         self.shares = self.weights[self.shape] / self.weights[self.shape].sum()
 
@@ -201,7 +200,7 @@ if __name__ == "__main__":
     if options.sweeps:
         runtime = bridge.Runtime(options.build)
         runtime.library.fit_set_clusters_of_four(int(np.load(options.sweeps[0])["fours"]))
-        sweep = Sweep(runtime, options.sweeps, FORGIVEN / 2 if options.breadth else FORGIVEN)
+        sweep = Sweep(runtime, options.sweeps, options.breadth)
         model = BREADTH_MODEL if options.breadth else FULL_MODEL
         print(sweep.report(np.log(runtime.estimate(sweep.trials))))
         fit_full_model(runtime, model, sweep, 0, options.rounds[0])

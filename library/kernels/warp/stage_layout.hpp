@@ -7,7 +7,6 @@
 namespace tilewright::warp {
 
 constexpr int kLanes = 32;
-constexpr int kBankRowBytes = 128;
 
 // In a tile of A or B, whose side is m or n.
 struct Place {

@@ -13,8 +13,8 @@ namespace tilewright {
 struct Repack {
   Matrix from;
   Matrix to;  // Laid out as packed() says.
-  std::byte* pointers =
-      nullptr;  // For copies on demand: it gets the address of each aligned matrix.
+  // For copies on demand. It gets the address at which each matrix can be read aligned.
+  std::byte* pointers = nullptr;
 };
 
 struct Family {

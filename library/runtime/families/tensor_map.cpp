@@ -39,8 +39,7 @@ Matrix storable_part(const Matrix& matrix) {
 }
 
 MapUse encode(TensorMap& map, const Matrix& matrix, Panels box, int line_bytes) {
-  if (!matrix.data || matrix.empty()) return {};
-  if (!matrix.aligned_to(kAlignment) && !matrix.is_likely_aligned()) return {};
+  if (!matrix.data || matrix.empty() || !matrix.is_likely_in_vectors()) return {};
 
   const int64_t element = matrix.bytes(1);
   // A stride that is never stepped over must still be a valid one.

@@ -29,10 +29,9 @@ float multiplying(const tw_kernel& kernel, const Device& device) {
 // What a k-tile's loads of one operand take from its arithmetic. Its k lies along its columns.
 float loading(const tw_kernel& kernel, const Matrix& operand, int side) {
   const WarpConstants& fit = fit_of(kernel);
-  const bool in_vectors = operand.aligned_to(kVectorBytes) || operand.is_likely_aligned();
   const int elements = side * kernel.tile.k;
   return (operand.row_major ? fit.per_k_major_byte : 0) * real(operand.bytes(elements)) +
-         (in_vectors ? 0 : fit.per_unaligned_element * real(elements));
+         (operand.is_likely_in_vectors() ? 0 : fit.per_unaligned_element * real(elements));
 }
 
 BlockCost block_cost(const KernelEntry& entry, const Problem& problem, const Device& device) {

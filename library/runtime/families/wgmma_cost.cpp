@@ -190,7 +190,7 @@ Storing storing(const Matrix& d, const Policy& policy, tw_shape tile, int consum
                               start_bits(d) | (tile.m < d.rows ? d.bytes(tile.m) : 0));
   float cycles = kWgmmaFit.per_subtile * static_cast<float>(ceil_div(subtiles, consumers)) +
                  kWgmmaFit.per_store_request * stored.requests(0, kWgmmaFit.part_sectors_stored);
-  if (!d.aligned_to(kVectorBytes) && !d.is_likely_aligned()) {
+  if (!d.is_likely_in_vectors()) {
     cycles =
         cycles * (policy.swap ? kWgmmaFit.unaligned_swapped_store : kWgmmaFit.unaligned_store) +
         kWgmmaFit.per_unaligned_element * elements / static_cast<float>(consumers);

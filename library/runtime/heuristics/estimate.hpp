@@ -27,7 +27,7 @@ inline float side_by_side(float one, float other, float contention) {
   return longer + contention * shorter * shorter / longer;
 }
 
-// How many of the blocks it has. Beyond 2^24, the difference is mostly rounding.
+// The number of blocks in the last wave. Beyond 2^24, the difference is mostly rounding.
 inline float last_wave(float blocks, float places) {
   return std::clamp(blocks - (rounded_up(blocks / places) - 1) * places, 1.0F, places);
 }

@@ -36,7 +36,7 @@ float peak_of(const tw_kernel& kernel, const Device& device) {
     return row.capability <= device.capability;
   });
   const auto [m, n, k] = kernel.instruction;
-  const bool is_double = kernel.accumulator == TW_F64 || kernel.accumulator == TW_CF64;
+  const bool is_double = sums_doubles(kernel);
   if (kernel.math == TW_MATH_SIMT) return is_double ? peaks.f64 : peaks.f32 * real(k);
   if (is_double) return std::min(peaks.tensor_f64, real(8 * m));
 

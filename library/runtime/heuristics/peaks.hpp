@@ -8,6 +8,10 @@ namespace tilewright {
 
 constexpr float kSchedulers = 4;  // Of an SM. Each issues an instruction of one of its warps.
 
+inline bool sums_doubles(const tw_kernel& kernel) {
+  return kernel.accumulator == TW_F64 || kernel.accumulator == TW_CF64;
+}
+
 // In one multiply-add of the kernel's elements.
 float real_products(const tw_kernel& kernel);
 

@@ -79,6 +79,11 @@ struct Matrix {
     return indirect && (offset | bytes(ld)) % kVectorBytes == 0 && bytes(ld) < kStrideLimit;
   }
 
+  // Whether its lines start on vectors, or are likely to behind their pointers.
+  [[nodiscard]] bool is_likely_in_vectors() const {
+    return aligned_to(kVectorBytes) || is_likely_aligned();
+  }
+
   [[nodiscard]] Matrix transposed() const {
     Matrix result = *this;
     result.rows = columns;

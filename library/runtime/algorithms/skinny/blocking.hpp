@@ -67,7 +67,6 @@ struct Operands {
 };
 
 constexpr int kWarpThreads = 32;
-constexpr int kBankRowBytes = 128;  // Of shared memory: a word in each bank.
 
 inline int team_threads(const tw_kernel& kernel) {
   return kernel.math == TW_MATH_MMA ? kWarpThreads : 1;

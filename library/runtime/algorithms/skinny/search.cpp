@@ -17,7 +17,7 @@ constexpr int kLeastStageBytes = 64;
 constexpr int kFirstStageBytes = 24 << 10;
 constexpr int kLongLineBytes = 1024;  // Memory gives longer parts of a line no faster.
 
-// A wider search takes the host longer than a shorter product takes the GPU.
+// A wider search takes the host tens of microseconds, which a shorter product would not repay.
 constexpr float kCyclesWorthAWiderSearch = 20'000;
 // A kernel whose first design is slower than the best by this factor seldom catches up.
 constexpr float kTooFarBehind = 1.25F;

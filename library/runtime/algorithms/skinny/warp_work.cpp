@@ -17,7 +17,7 @@ struct Readers {
   int along_k;
 };
 
-// How many of these lines start in the same bank of shared memory.
+// How many of these lines start in the same bank of shared memory as the first one.
 float conflicts(int lines, int pitch) {
   const int period = (pitch | kBankRowBytes) & -(pitch | kBankRowBytes);
   return real(std::max(lines * period / kBankRowBytes, 1) - 1);
@@ -50,7 +50,7 @@ Work computing(const tw_kernel& kernel, const Device& device) {
   const auto [m, n, k] = kernel.instruction;
   const float instructions = products * real_products(kernel) / real(m * n * k);
   const float at_peak = products * cycles_per_product(kernel, device);
-  const bool is_double = kernel.accumulator == TW_F64 || kernel.accumulator == TW_CF64;
+  const bool is_double = sums_doubles(kernel);
   if (kernel.math != TW_MATH_MMA) {
     // Narrower arithmetic keeps up with the schedulers that issue it.
     return {instructions, 0, is_double ? kFit.f64_arithmetic * kWarpThreads * at_peak : 0};
