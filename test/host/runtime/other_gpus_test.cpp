@@ -131,7 +131,7 @@ TEST(OtherGpus, ADeepProductIsSplitAmongMostOfTheSms) {
   }
 }
 
-TEST(OtherGpus, AStreamHasNoMoreSharesThanTheGpuHoldsBlocks) {
+TEST(OtherGpus, AStreamHasAShareForEachBlockThatAnSmHoldsUnlessTheProductIsSmall) {
   static constexpr warp::Policy kThreeBlocks = [] {
     warp::Policy policy{};
     policy.blocks_per_sm = 3;
@@ -146,7 +146,8 @@ TEST(OtherGpus, AStreamHasNoMoreSharesThanTheGpuHoldsBlocks) {
         .plan.split.count;
   };
   EXPECT_EQ(shares(call(4096, 4096, 4096)), 3 * a100().sm_count);
-  EXPECT_THAT(shares(call(512, 512, 4096)), testing::AnyOf(a100().sm_count, 3 * a100().sm_count));
+  EXPECT_EQ(shares(call(512, 512, 4096)), 3 * a100().sm_count);
+  EXPECT_EQ(shares(call(256, 256, 4096)), a100().sm_count);
 }
 
 TEST(OtherGpus, WithoutMemoryPoolsOnlyTheCallerGivesScratch) {
